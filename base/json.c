@@ -1,0 +1,34 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+json_t *json_text(struct slice text)
+{
+	struct buf mended = { 0 };
+
+	text_mend(&mended, text);
+	json_t *string = mended.failed ? NULL : json_stringn(buf_slice(&mended).data, mended.len);
+	buf_free(&mended);
+	return string;
+}
+
+struct slice json_get_text(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_string(value) ? slice_make(json_string_value(value), json_string_length(value)) : slice_of("");
+}
+
+static int append_part(const char *part, size_t len, void *out)
+{
+	buf_append(out, part, len);
+	return 0;
+}
+
+void json_append_line(struct buf *out, const json_t *value)
+{
+	if (json_dump_callback(value, append_part, out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) <
+	    0)
+		out->failed = true;
+	buf_append_char(out, '\n');
+}

@@ -1,0 +1,54 @@
+#include "base/thread.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "base/units.h"
+
+int thread_start(pthread_t *thread_r, const char *name, void *(*run)(void *), void *argument, struct error *err)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int code = pthread_create(thread_r, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (code)
+		return error_sys(err, code, "cannot start the %s thread", name);
+	pthread_setname_np(*thread_r, name);
+	return 0;
+}
+
+void condition_init(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
+static struct timespec deadline_after(uint64_t duration)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	duration += (uint64_t)now.tv_nsec / 1000;
+	return (struct timespec){ now.tv_sec + (time_t)(duration / SECOND), (long)(duration % SECOND * 1000) };
+}
+
+bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t limit)
+{
+	struct timespec deadline = deadline_after(limit);
+
+	return pthread_cond_timedwait(condition, mutex, &deadline) == 0;
+}
+
+void thread_sleep(uint64_t duration)
+{
+	struct timespec deadline = deadline_after(duration);
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
+		;
+}

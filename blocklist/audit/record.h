@@ -1,0 +1,33 @@
+/* One verdict on one recipient of one message, as the audit trail keeps it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "blocklist/action.h"
+
+/* A record's key, and the host that has it. */
+struct audit_id {
+	uint64_t time;
+	uint32_t sequence;
+	uint32_t host;
+};
+
+/* The id as it stands in a bounce: letters, digits and hyphens. */
+struct reference {
+	char text[40];
+};
+
+struct reference reference_format(struct audit_id id);
+bool reference_parse(struct slice text, struct audit_id *id_r);
+
+struct audit_record {
+	struct audit_id id;
+	enum action action;
+	enum role role; /* of the address that matched */
+	bool shadow; /* the mail passed all the same */
+	bool by_hand;
+	struct slice client, queue_id;
+	struct slice sender, recipient; /* the envelope's, as seen, without brackets */
+	struct slice header_address; /* that matched, with ROLE_HEADERS */
+	struct slice list, entry;
+};

@@ -1,0 +1,11 @@
+/* The store's families of cells. Each feed is a bulk family besides, under its list's name. */
+#pragma once
+
+enum family {
+	FAMILY_LISTS, /* list -> what is known of it apart from its feed */
+	FAMILY_LISTINGS, /* list, entry -> what was said by hand */
+	FAMILY_AUDIT_TIME, /* salt, reversed time and sequence -> a verdict */
+	FAMILY_AUDIT_ADDRESS, /* digest, reversed time and sequence -> the same verdict */
+	FAMILY_FLEET, /* the outbox, and this host's place in the stream */
+	FAMILIES,
+};

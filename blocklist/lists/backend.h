@@ -1,0 +1,31 @@
+/*
+ * The ways to answer for one version of a feed: its filters confirmed by its tables, a set of digests, or a set of
+ * texts. All give the same marks, and all ask the tables until they are warm. Safe from many threads.
+ */
+#pragma once
+
+#include "blocklist/lists/feed.h"
+#include "store/bulk/bulk.h"
+
+struct backend;
+
+const char *backend_name(enum backend_kind kind);
+int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error *err);
+
+/* Holds the bulk, and reads nothing. */
+int backend_create(const struct feed_version *version, struct bulk *bulk, struct backend **backend_r,
+		   struct error *err);
+struct backend *backend_hold(struct backend *backend);
+void backend_release(struct backend **backend);
+
+/* The mark of each entry. If any fails, so does the call. */
+int backend_get(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
+		struct error *err);
+
+/* As bulk_warm(), from one thread at a time. */
+int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err);
+bool backend_is_warm(const struct backend *backend);
+/* What it takes once warm. */
+uint64_t backend_memory(const struct backend *backend);
+/* Whether warming would cost less than that many lookups in the tables. */
+bool backend_warming_repays(const struct backend *backend, uint64_t lookups);

@@ -1,0 +1,47 @@
+/* One version of a bulk family: an immutable list of runs, of which the newest wins. Safe from many threads. */
+#pragma once
+
+#include "store/bulk/run.h"
+
+struct bulk;
+
+/* Holds each run. They come oldest first. */
+int bulk_create(struct run *const *runs, size_t count, struct bulk **bulk_r, struct error *err);
+/* A version whose runs could not be opened: every read gives that error. */
+int bulk_create_broken(const struct error *cause, struct bulk **bulk_r, struct error *err);
+struct bulk *bulk_hold(struct bulk *bulk);
+void bulk_release(struct bulk **bulk);
+
+/* NULL unless it is broken. */
+const struct error *bulk_failure(const struct bulk *bulk);
+size_t bulk_run_count(const struct bulk *bulk);
+struct run *bulk_run(const struct bulk *bulk, size_t index);
+/* Summed over the runs. */
+void bulk_get_stats(const struct bulk *bulk, struct run_stats *stats_r);
+
+/*
+ * Gives MARK_LISTED, MARK_EXCEPTED or MARK_ABSENT for each key, asking the filters that are in memory first, with
+ * prefetching. If any key fails, so does the call.
+ */
+int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum mark *marks_r, struct error *err);
+
+/*
+ * Reads the filters into memory, beside lookups, until done or `*stop` (which may be NULL) is set. A damaged filter is
+ * an error, but the others are still read, and lookups in its range go to the table.
+ */
+int bulk_warm(struct bulk *bulk, const atomic_bool *stop, struct error *err);
+bool bulk_is_warm(const struct bulk *bulk);
+
+struct bulk_item {
+	struct key128 key;
+	enum mark mark;
+	struct slice text; /* empty unless the run keeps text; valid until the next item */
+};
+
+/* Goes through the keys in force, in order, past the cache. */
+struct bulk_cursor;
+
+int bulk_cursor_open(struct bulk *bulk, struct bulk_cursor **cursor_r, struct error *err);
+/* Returns 1 for an item, 0 at the end, -1 on error. */
+int bulk_cursor_next(struct bulk_cursor *cursor, struct bulk_item *item_r, struct error *err);
+void bulk_cursor_close(struct bulk_cursor **cursor);

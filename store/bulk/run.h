@@ -1,0 +1,35 @@
+/*
+ * A run: an immutable folder of fixed-width tables, split by key range, each with its own filter. It describes itself,
+ * so it is published by renaming the folder. Safe to read from many threads.
+ */
+#pragma once
+
+#include "base/env.h"
+#include "store/cache.h"
+#include "store/counters.h"
+#include "store/key128.h"
+
+/* What a run says of a key. Where one input gives a key two marks, the greater stands. */
+enum mark { MARK_ABSENT, MARK_LISTED, MARK_EXCEPTED, MARK_DELETED };
+
+struct run;
+
+struct run_stats {
+	uint64_t keys, tables, disk_bytes, filter_bytes;
+};
+
+/*
+ * Opens every file, so that the run outlives their deletion, but reads nothing that grows with the keys. ENOENT means
+ * that a file has gone, EBADMSG damage, EPROTONOSUPPORT a format from the future.
+ * The cache and counters, either of which may be NULL, must outlive the run.
+ */
+int run_open(struct env *env, const char *path, struct cache *cache, struct read_counters *counters, struct run **run_r,
+	     struct error *err);
+struct run *run_hold(struct run *run);
+void run_release(struct run **run);
+
+void run_get_stats(const struct run *run, struct run_stats *stats_r);
+/* Reads every byte. Damage is an error that names the file. */
+int run_verify(struct run *run, struct error *err);
+/* Writes a checked and synced copy, from the open files, to a folder that it creates. */
+int run_copy(struct run *run, const char *path, struct error *err);

@@ -1,0 +1,28 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from rig import Host
+
+
+@pytest.fixture
+def new_host():
+    """Makes hosts. Their folders have short paths, for sockets, and can be entered by other users."""
+    hosts = []
+
+    def make():
+        root = Path(tempfile.mkdtemp(prefix="bloomgate-"))
+        root.chmod(0o755)
+        hosts.append(Host(root))
+        return hosts[-1]
+
+    yield make
+    for made in hosts:
+        made.kill()
+        shutil.rmtree(made.root)
+
+
+@pytest.fixture
+def host(new_host):
+    return new_host()
