@@ -1,0 +1,235 @@
+/*
+ * Adding and probing. For each of its lines a key has a 64-bit pattern: eight 6-bit fields, each naming a bit of one
+ * of the line's words; 3 bits for the first of the words that are used; and 13 that pick the line within the page.
+ */
+#include "store/bloom/bloom.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/cpu.h"
+
+#if HAVE_AVX2
+#include <immintrin.h>
+#endif
+
+#define FIELD_BITS 6
+#define FIRST_WORD_AT 48
+#define LINE_CHOICE_AT 51
+/* How far a batch fetches ahead: enough to keep the memory system busy. */
+#define KEYS_AHEAD 16
+
+/* The loops below are written once, and compiled once for each way to treat a line. */
+#define INLINE static inline __attribute__((always_inline))
+typedef void set_line_fn(uint8_t *line, uint64_t pattern, unsigned bits);
+typedef bool test_line_fn(const uint8_t *line, uint64_t pattern, unsigned bits);
+
+INLINE uint64_t first_line(const struct bloom *bloom, struct key128 key)
+{
+#ifdef __SIZEOF_INT128__
+	return (uint64_t)((unsigned __int128)key.high * bloom->shape.lines >> 64);
+#else
+	return XXH_mult64to128(key.high, bloom->shape.lines).high64;
+#endif
+}
+
+/* SplitMix64, so that each line's pattern depends on every bit of `low`. */
+INLINE uint64_t later_pattern(struct key128 key, unsigned nth)
+{
+	uint64_t x = key.low + nth * UINT64_C(0x9e3779b97f4a7c15);
+
+	x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+	return x ^ x >> 31;
+}
+
+INLINE uint64_t later_line(const struct bloom *bloom, uint64_t first, uint64_t pattern)
+{
+	uint64_t page = first - first % BLOOM_PAGE_LINES, left = bloom->shape.lines - page;
+	uint64_t page_lines = left < BLOOM_PAGE_LINES ? left : BLOOM_PAGE_LINES;
+
+	return page + ((pattern >> LINE_CHOICE_AT) * page_lines >> (64 - LINE_CHOICE_AT));
+}
+
+INLINE uint8_t *line_at(const struct bloom *bloom, uint64_t line)
+{
+	return bloom->bits + line * BLOOM_LINE_BYTES;
+}
+
+INLINE void prefetch_key(const struct bloom *bloom, struct key128 key)
+{
+	uint64_t first = first_line(bloom, key);
+
+	__builtin_prefetch(line_at(bloom, first));
+	for (unsigned nth = 1; nth < bloom->shape.lines_per_key; nth++)
+		__builtin_prefetch(line_at(bloom, later_line(bloom, first, later_pattern(key, nth))));
+}
+
+INLINE void add_key(const struct bloom *bloom, struct key128 key, set_line_fn *set)
+{
+	uint64_t first = first_line(bloom, key);
+
+	set(line_at(bloom, first), key.low, bloom->shape.bits_per_line);
+	for (unsigned nth = 1; nth < bloom->shape.lines_per_key; nth++) {
+		uint64_t pattern = later_pattern(key, nth);
+
+		set(line_at(bloom, later_line(bloom, first, pattern)), pattern, bloom->shape.bits_per_line);
+	}
+}
+
+INLINE bool probe_key(const struct bloom *bloom, struct key128 key, test_line_fn *test)
+{
+	uint64_t first = first_line(bloom, key);
+	bool maybe = test(line_at(bloom, first), key.low, bloom->shape.bits_per_line);
+
+	for (unsigned nth = 1; nth < bloom->shape.lines_per_key && maybe; nth++) {
+		uint64_t pattern = later_pattern(key, nth);
+
+		maybe = test(line_at(bloom, later_line(bloom, first, pattern)), pattern, bloom->shape.bits_per_line);
+	}
+	return maybe;
+}
+
+/* The filter is passed by value so that a store to its bits cannot make the compiler read its shape again. */
+INLINE void add_keys(struct bloom bloom, const struct key128 *keys, size_t count, set_line_fn *set)
+{
+	for (size_t i = 0; i < count && i < KEYS_AHEAD; i++)
+		prefetch_key(&bloom, keys[i]);
+	for (size_t i = 0; i < count; i++) {
+		if (i + KEYS_AHEAD < count)
+			prefetch_key(&bloom, keys[i + KEYS_AHEAD]);
+		add_key(&bloom, keys[i], set);
+	}
+}
+
+/* Only first lines are fetched ahead, since they turn most absent keys away. */
+INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t count, bool *maybe_r, test_line_fn *test)
+{
+	for (size_t i = 0; i < count && i < KEYS_AHEAD; i++)
+		__builtin_prefetch(line_at(&bloom, first_line(&bloom, keys[i])));
+	for (size_t i = 0; i < count; i++) {
+		if (i + KEYS_AHEAD < count)
+			__builtin_prefetch(line_at(&bloom, first_line(&bloom, keys[i + KEYS_AHEAD])));
+		maybe_r[i] = probe_key(&bloom, keys[i], test);
+	}
+}
+
+INLINE unsigned nth_word(uint64_t pattern, unsigned nth)
+{
+	return ((unsigned)(pattern >> FIRST_WORD_AT) + nth) % BLOOM_LINE_WORDS;
+}
+
+INLINE unsigned bit_of_word(uint64_t pattern, unsigned word)
+{
+	return (pattern >> FIELD_BITS * word) % 64;
+}
+
+INLINE void set_portable(uint8_t *line, uint64_t pattern, unsigned bits)
+{
+	for (unsigned nth = 0; nth < bits; nth++) {
+		unsigned word = nth_word(pattern, nth);
+
+		save_le64(line + 8 * word, load_le64(line + 8 * word) | UINT64_C(1) << bit_of_word(pattern, word));
+	}
+}
+
+INLINE bool test_portable(const uint8_t *line, uint64_t pattern, unsigned bits)
+{
+	uint64_t all = 1;
+
+	for (unsigned nth = 0; nth < bits; nth++) {
+		unsigned word = nth_word(pattern, nth);
+
+		all &= load_le64(line + 8 * word) >> bit_of_word(pattern, word);
+	}
+	return all;
+}
+
+#if HAVE_AVX2
+/* The key's bits in the four words that start at `word`. */
+INLINE TARGET_AVX2 __m256i half_mask(uint64_t pattern, unsigned bits, int word)
+{
+	unsigned used = ((1u << bits) - 1) * 0x101 >> (BLOOM_LINE_WORDS - nth_word(pattern, 0));
+	__m256i words = _mm256_setr_epi64x(word, word + 1, word + 2, word + 3);
+	__m256i fields = _mm256_setr_epi64x(FIELD_BITS * word, FIELD_BITS * (word + 1), FIELD_BITS * (word + 2),
+					    FIELD_BITS * (word + 3));
+	__m256i ones = _mm256_srlv_epi64(_mm256_set1_epi64x(used), words) & _mm256_set1_epi64x(1);
+	__m256i places = _mm256_srlv_epi64(_mm256_set1_epi64x((long long)pattern), fields) & _mm256_set1_epi64x(63);
+
+	return _mm256_sllv_epi64(ones, places);
+}
+
+INLINE TARGET_AVX2 void set_avx2(uint8_t *line, uint64_t pattern, unsigned bits)
+{
+	__m256i *halves = (__m256i *)line;
+
+	halves[0] |= half_mask(pattern, bits, 0);
+	halves[1] |= half_mask(pattern, bits, 4);
+}
+
+INLINE TARGET_AVX2 bool test_avx2(const uint8_t *line, uint64_t pattern, unsigned bits)
+{
+	const __m256i *halves = (const __m256i *)line;
+	__m256i missing = (half_mask(pattern, bits, 0) & ~halves[0]) | (half_mask(pattern, bits, 4) & ~halves[1]);
+
+	return _mm256_testz_si256(missing, missing);
+}
+
+static TARGET_AVX2 void add_key_avx2(const struct bloom *bloom, struct key128 key)
+{
+	add_key(bloom, key, set_avx2);
+}
+
+static TARGET_AVX2 bool probe_key_avx2(const struct bloom *bloom, struct key128 key)
+{
+	return probe_key(bloom, key, test_avx2);
+}
+
+static TARGET_AVX2 void add_keys_avx2(const struct bloom *bloom, const struct key128 *keys, size_t count)
+{
+	add_keys(*bloom, keys, count, set_avx2);
+}
+
+static TARGET_AVX2 void probe_keys_avx2(const struct bloom *bloom, const struct key128 *keys, size_t count,
+					bool *maybe_r)
+{
+	probe_keys(*bloom, keys, count, maybe_r, test_avx2);
+}
+
+#define EITHER(bloom, fast, portable) ((bloom)->avx2 ? (fast) : (portable))
+#else
+#define EITHER(bloom, fast, portable) (portable)
+#endif
+
+void bloom_add(struct bloom *bloom, struct key128 key)
+{
+	EITHER(bloom, add_key_avx2(bloom, key), add_key(bloom, key, set_portable));
+}
+
+bool bloom_may_contain(const struct bloom *bloom, struct key128 key)
+{
+	return EITHER(bloom, probe_key_avx2(bloom, key), probe_key(bloom, key, test_portable));
+}
+
+void bloom_prefetch(const struct bloom *bloom, struct key128 key)
+{
+	prefetch_key(bloom, key);
+}
+
+void bloom_add_many(struct bloom *bloom, const struct key128 *keys, size_t count)
+{
+	EITHER(bloom, add_keys_avx2(bloom, keys, count), add_keys(*bloom, keys, count, set_portable));
+}
+
+void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size_t count, bool *maybe_r)
+{
+	EITHER(bloom, probe_keys_avx2(bloom, keys, count, maybe_r),
+	       probe_keys(*bloom, keys, count, maybe_r, test_portable));
+}
+
+struct key128 bloom_hash(struct slice bytes)
+{
+	XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.len);
+
+	return (struct key128){ hash.high64, hash.low64 };
+}
