@@ -1,0 +1,90 @@
+#include "tools/feed/words.h"
+
+#include <strings.h>
+#include <unicase.h>
+#include <unistr.h>
+
+size_t wide_blank_length(struct slice text)
+{
+	ucs4_t c;
+	int len = u8_mbtouc(&c, (const uint8_t *)text.data, text.len);
+	bool blank = c == 0x85 || c == 0xa0 || (c >= 0x2000 && c <= 0x200b) || c == 0x200e || c == 0x200f ||
+		     (c >= 0x2028 && c <= 0x202f) || c == 0x205f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
+
+	return blank ? len : 0;
+}
+
+static struct slice skip_blanks(struct slice text)
+{
+	for (size_t blank; (blank = blank_length(text));)
+		text = slice_skip(text, blank);
+	return text;
+}
+
+static size_t final_blank_length(struct slice text)
+{
+	size_t len = 1;
+
+	if (!text.len)
+		return 0;
+	while (len < 3 && len < text.len && (text.data[text.len - len] & 0xc0) == 0x80)
+		len++;
+	return blank_length(slice_skip(text, text.len - len)) == len ? len : 0;
+}
+
+struct slice trim_blanks(struct slice text)
+{
+	text = skip_blanks(text);
+	for (size_t blank; (blank = final_blank_length(text));)
+		text.len -= blank;
+	return text;
+}
+
+struct slice take_word(struct slice *rest)
+{
+	struct slice word = skip_blanks(*rest);
+
+	for (*rest = word; rest->len && !blank_length(*rest);)
+		*rest = slice_skip(*rest, 1);
+	word.len -= rest->len;
+	return word;
+}
+
+bool take_line(struct slice *rest, struct slice *line_r)
+{
+	if (!rest->len)
+		return false;
+	const char *end = memchr(rest->data, '\n', rest->len);
+
+	*line_r = slice_make(rest->data, end ? (size_t)(end - rest->data) : rest->len);
+	*rest = slice_skip(*rest, line_r->len + (end != NULL));
+	return true;
+}
+
+bool is_number(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (text.data[i] < '0' || text.data[i] > '9')
+			return false;
+	return text.len;
+}
+
+bool same_name(struct slice a, struct slice b)
+{
+	int order;
+
+	return u8_casecmp((const uint8_t *)a.data, a.len, (const uint8_t *)b.data, b.len, NULL, NULL, &order) == 0 &&
+	       order == 0;
+}
+
+bool is_one_of(struct slice word, const char *words)
+{
+	while (*words) {
+		size_t len = strchrnul(words, ' ') - words;
+
+		if (len == word.len && strncasecmp(words, word.data, len) == 0)
+			return true;
+		words += len + (words[len] == ' ');
+	}
+	return false;
+}
