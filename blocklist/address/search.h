@@ -16,13 +16,17 @@ struct search {
 	struct search_key *keys;
 	size_t count, capacity;
 	struct buf text;
+	struct buf parsed, spelling; /* working memory */
 };
 
 /*
  * Appends the address's keys of those kinds, most specific first, then those of the address that it wraps. Any bytes
- * will do: the only error is lack of memory.
+ * will do: the only error is lack of memory. ENTRY_PUBLISHED brings ENTRY_ADDRESS and ENTRY_DOMAIN with it, and each
+ * publisher's spelling follows the key of its entry. A bare public suffix is an ENTRY_DOMAIN like any other.
  */
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err);
+/* Its twin without the tuned path. */
+int search_add_plain(struct search *search, struct slice address, unsigned kinds, struct error *err);
 void search_clear(struct search *search);
 void search_free(struct search *search);
 

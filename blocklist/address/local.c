@@ -1,0 +1,163 @@
+#include "blocklist/address/local.h"
+
+#include <stdlib.h>
+#include <unicase.h>
+#include <unictype.h>
+#include <uninorm.h>
+#include <unistr.h>
+
+#include "blocklist/address/syntax.h"
+
+/* Folding can shorten a text, but not to a quarter. */
+#define UNFOLDED_MAX (4 * LOCAL_MAX)
+
+enum { CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, SMALL_SIGMA = 0x3c3, NON_JOINER = 0x200c, JOINER = 0x200d };
+
+/* A * or ? outside quotes would read as a wildcard. */
+static bool needs_quotes(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (text.data[i] < 'a' && syntax_is_among(text.data[i], " \"(),:;<>@[\\]*?"))
+			return true;
+	return false;
+}
+
+static enum local_flaw spell(struct slice text, struct local *local)
+{
+	bool quoted = needs_quotes(text);
+	size_t len = quoted;
+
+	local->text[0] = '"';
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.data[i];
+		bool escaped = c == '"' || c == '\\';
+
+		if ((uint8_t)c < ' ' || c == 0x7f)
+			return LOCAL_UNPRINTABLE;
+		if (len + 1 + escaped + quoted > LOCAL_MAX)
+			return LOCAL_TOO_LONG;
+		if (escaped)
+			local->text[len++] = '\\';
+		local->text[len++] = ascii_lower(c);
+	}
+	if (quoted)
+		local->text[len++] = '"';
+	local->len = len;
+	return len ? LOCAL_SOUND : LOCAL_EMPTY;
+}
+
+static bool is_unprintable(ucs4_t c)
+{
+	return c > 0x7f && c != NON_JOINER && c != JOINER &&
+	       uc_is_general_category_withtable(c, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf | UC_CATEGORY_MASK_Z);
+}
+
+/* Lower case rather than case folding, which would make one address of straße and strasse. */
+static enum local_flaw spell_unicode(uint8_t *text, size_t len, struct local *local)
+{
+	for (size_t i = 0; i < len;) {
+		ucs4_t c;
+		int width = u8_mbtoucr(&c, text + i, len - i);
+
+		if (width <= 0)
+			return LOCAL_NOT_UTF8;
+		if (is_unprintable(c))
+			return LOCAL_UNPRINTABLE;
+		/* One capital has two small forms, so let its place in the word choose. */
+		if (c == FINAL_SIGMA || c == SMALL_SIGMA)
+			u8_uctomb(text + i, CAPITAL_SIGMA, width);
+		i += (size_t)width;
+	}
+
+	uint8_t *lower = u8_tolower(text, len, NULL, UNINORM_NFC, NULL, &len);
+	enum local_flaw flaw = lower ? spell(slice_make(lower, len), local) : LOCAL_NO_MEMORY;
+
+	free(lower);
+	return flaw;
+}
+
+enum local_flaw local_fold(struct slice text, bool without_dots, struct local *local_r)
+{
+	uint8_t kept[UNFOLDED_MAX];
+	size_t len = 0;
+
+	for (size_t i = 0; i < text.len; i++) {
+		if (without_dots && text.data[i] == '.')
+			continue;
+		if (len == sizeof(kept))
+			return LOCAL_TOO_LONG;
+		kept[len++] = (uint8_t)text.data[i];
+	}
+	if (!len)
+		return LOCAL_EMPTY;
+	return syntax_is_ascii(slice_make(kept, len)) ? spell(slice_make(kept, len), local_r)
+						      : spell_unicode(kept, len, local_r);
+}
+
+/* Takes a field that is not empty, and the = after it. */
+static bool take_field(struct slice *rest, struct slice *field_r)
+{
+	size_t len = syntax_find(*rest, '=');
+
+	if (!len || len == rest->len)
+		return false;
+	*field_r = slice_make(rest->data, len);
+	*rest = slice_skip(*rest, len + 1);
+	return true;
+}
+
+static bool take_one_of(struct slice *rest, const char *set)
+{
+	if (!rest->len || !syntax_is_among(rest->data[0], set))
+		return false;
+	*rest = slice_skip(*rest, 1);
+	return true;
+}
+
+struct slice local_without_batv(struct slice text)
+{
+	static const struct {
+		const char *prefix;
+		bool doubled;
+	} schemes[] = { { "prvs=", false }, { "msprvs1=", false }, { "btv1==", true } };
+
+	for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+		if (!slice_starts_with_word(text, schemes[i].prefix))
+			continue;
+
+		struct slice rest = slice_skip(text, strlen(schemes[i].prefix)), tag;
+
+		if (take_field(&rest, &tag) && (!schemes[i].doubled || take_one_of(&rest, "=")) && rest.len)
+			return rest;
+	}
+	return text;
+}
+
+struct slice local_without_plus(struct slice text)
+{
+	size_t len = syntax_find(text, '+');
+
+	return len ? slice_make(text.data, len) : text;
+}
+
+/* SRS0=HASH=TIME=DOMAIN=LOCAL, or SRS1=HASH=FORWARDER==HASH=TIME=DOMAIN=LOCAL. The first = of each may be + or -. */
+bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain_r)
+{
+	bool forwarded_twice = slice_starts_with_word(text, "srs1");
+	struct slice field;
+
+	if (!forwarded_twice && !slice_starts_with_word(text, "srs0"))
+		return false;
+	text = slice_skip(text, strlen("srs0"));
+	for (int wrappers = 1 + forwarded_twice; wrappers; wrappers--) {
+		struct slice hash;
+
+		if (!take_one_of(&text, "=+-") || !take_field(&text, &hash) || !take_field(&text, &field))
+			return false;
+	}
+	if (!take_field(&text, &field))
+		return false;
+	*domain_r = field;
+	*local_r = text;
+	return true;
+}

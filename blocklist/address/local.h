@@ -1,0 +1,29 @@
+/* Local parts: their one spelling, and the tags and wrappers that mail systems put on them. All take them unquoted. */
+#pragma once
+
+#include "base/slice.h"
+
+/* With an @ and the longest domain, this fills an entry. */
+#define LOCAL_MAX 257
+
+enum local_flaw { LOCAL_SOUND, LOCAL_EMPTY, LOCAL_TOO_LONG, LOCAL_NOT_UTF8, LOCAL_UNPRINTABLE, LOCAL_NO_MEMORY };
+
+struct local {
+	size_t len;
+	char text[LOCAL_MAX];
+};
+
+/* In lower case and NFC, quoted only if it must be, and for Gmail without its dots. */
+enum local_flaw local_fold(struct slice text, bool without_dots, struct local *local_r);
+
+static inline struct slice local_slice(const struct local *local)
+{
+	return slice_make(local->text, local->len);
+}
+
+/* Each gives the text itself if it has no such tag. */
+struct slice local_without_batv(struct slice text);
+struct slice local_without_plus(struct slice text);
+
+/* Whether it is an SRS wrapper, and if so of what. */
+bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain_r);

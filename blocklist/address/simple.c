@@ -1,0 +1,194 @@
+#include "blocklist/address/simple.h"
+
+#include "base/coding.h"
+#include "base/cpu.h"
+#include "blocklist/address/entry.h"
+#include "blocklist/address/syntax.h"
+
+#if HAVE_AVX2
+#include <immintrin.h>
+#endif
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* A byte's class is the AND of what its two halves look up, which is one shuffle each for a whole vector. */
+enum {
+	A_TO_O = 1,
+	P_TO_Z = 2,
+	DIGIT = 4,
+	HYPHEN_OR_DOT = 8,
+	UNDERSCORE = 16,
+	PLUS = 32,
+	EQUALS = 64,
+	AT = 128,
+	LETTER = A_TO_O | P_TO_Z,
+	TAG_MARK = PLUS | EQUALS,
+};
+
+static const uint8_t class_by_high_half[16] = {
+	[2] = HYPHEN_OR_DOT | PLUS, [3] = DIGIT | EQUALS, [4] = A_TO_O | AT,
+	[5] = P_TO_Z | UNDERSCORE,  [6] = A_TO_O,         [7] = P_TO_Z,
+};
+
+static const uint8_t class_by_low_half[16] = {
+	P_TO_Z | DIGIT | AT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER | DIGIT,
+	LETTER,
+	A_TO_O | PLUS,
+	A_TO_O,
+	A_TO_O | HYPHEN_OR_DOT | EQUALS,
+	A_TO_O | HYPHEN_OR_DOT,
+	A_TO_O | UNDERSCORE,
+};
+
+/* A bit for each byte of that sort; the last two only say whether there is any. */
+struct marks {
+	uint64_t ats, dots, tags;
+	uint64_t others, capitals;
+};
+
+/* Of the bytes that have a class, only a capital or an underscore is changed by setting this bit. */
+static ALWAYS_INLINE bool has_word(const char *text, const char *word)
+{
+	return (load_le64(text) | UINT64_C(0x2020202020202020)) == load_le64(word);
+}
+
+static ALWAYS_INLINE bool decide(struct slice text, struct marks marks, struct simple_address *address)
+{
+	if (marks.others || marks.ats <= 1 || (marks.ats & (marks.ats - 1)))
+		return false;
+
+	unsigned at = (unsigned)__builtin_ctzll(marks.ats);
+	uint64_t in_domain = -marks.ats;
+	uint64_t breaks = (marks.dots & in_domain) | marks.ats;
+	unsigned last_label = 64 - (unsigned)__builtin_clzll(breaks);
+
+	if ((marks.tags & in_domain) || (breaks & breaks >> 1) || last_label == text.len ||
+	    !syntax_is_letter(text.data[last_label]))
+		return false;
+
+	const char *domain = text.data + at + 1;
+	size_t domain_len = text.len - at - 1;
+	bool gmail = domain_len == 9 && has_word(domain, "gmail.co") && ascii_lower(domain[8]) == 'm';
+
+	if (gmail && (marks.dots & ~in_domain))
+		return false;
+	if (domain_len == 14 && has_word(domain, "googlema") && has_word(domain + 6, "mail.com"))
+		return false;
+	*address = (struct simple_address){ at, marks.dots & in_domain, !marks.tags && !gmail, marks.capitals != 0 };
+	return true;
+}
+
+bool simple_address_fold_portable(struct slice text, char *lower_r, struct simple_address *address_r)
+{
+	struct marks marks = { 0 };
+
+	if (text.len > SIMPLE_MAX)
+		return false;
+	for (size_t i = text.len; i--;) {
+		uint8_t c = (uint8_t)text.data[i];
+		unsigned sort = class_by_high_half[c >> 4] & class_by_low_half[c & 15];
+		uint8_t lower = sort & LETTER ? c | 0x20 : c;
+
+		marks.ats = marks.ats << 1 | (c == '@');
+		marks.dots = marks.dots << 1 | (c == '.');
+		marks.tags = marks.tags << 1 | ((sort & TAG_MARK) != 0);
+		marks.others |= !sort;
+		marks.capitals |= lower ^ c;
+		lower_r[i] = (char)lower;
+	}
+	return decide(text, marks, address_r);
+}
+
+#if HAVE_AVX2
+TARGET_AVX2 static ALWAYS_INLINE __m256i look_up(const uint8_t table[16], __m256i halves)
+{
+	return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), halves);
+}
+
+TARGET_AVX2 static ALWAYS_INLINE __m256i lacks(__m256i classes, char bits)
+{
+	return _mm256_cmpeq_epi8(_mm256_and_si256(classes, _mm256_set1_epi8(bits)), _mm256_setzero_si256());
+}
+
+TARGET_AVX2 static ALWAYS_INLINE uint32_t places_of(__m256i bytes, char c)
+{
+	return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(c)));
+}
+
+static ALWAYS_INLINE uint64_t place_halves(uint32_t bits, size_t first, size_t second)
+{
+	return (uint64_t)(bits & 0xffff) << first | (uint64_t)(bits >> 16) << second;
+}
+
+/* Marks two pieces of the text, which may overlap, and returns them in lower case. */
+TARGET_AVX2 static ALWAYS_INLINE __m256i mark_pieces(__m256i bytes, size_t first, size_t second, uint32_t used,
+						     struct marks *marks)
+{
+	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(15));
+	__m256i classes = _mm256_and_si256(look_up(class_by_high_half, high), look_up(class_by_low_half, bytes));
+	__m256i lower = _mm256_or_si256(bytes, _mm256_andnot_si256(lacks(classes, LETTER), _mm256_set1_epi8(0x20)));
+
+	marks->ats |= place_halves(places_of(bytes, '@'), first, second);
+	marks->dots |= place_halves(places_of(bytes, '.'), first, second);
+	marks->tags |= place_halves(~(uint32_t)_mm256_movemask_epi8(lacks(classes, TAG_MARK)), first, second);
+	marks->others |= places_of(classes, 0) & used;
+	marks->capitals |= ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(lower, bytes));
+	return lower;
+}
+
+TARGET_AVX2 static ALWAYS_INLINE void fold_pieces(const char *text, char *lower, size_t first, size_t second,
+						  struct marks *marks)
+{
+	__m256i bytes = _mm256_loadu2_m128i((const __m128i *)(text + second), (const __m128i *)(text + first));
+
+	_mm256_storeu2_m128i((__m128i *)(lower + second), (__m128i *)(lower + first),
+			     mark_pieces(bytes, first, second, UINT32_MAX, marks));
+}
+
+/* The last piece is loaded so that it ends with the text: nothing outside is read. */
+TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
+{
+	struct marks marks = { 0 };
+
+	if (text.len > 32) {
+		fold_pieces(text.data, lower, 0, 16, &marks);
+		fold_pieces(text.data, lower, text.len - 32, text.len - 16, &marks);
+	} else if (text.len >= 16) {
+		fold_pieces(text.data, lower, 0, text.len - 16, &marks);
+	} else {
+		size_t second = text.len - 8;
+		__m256i bytes = _mm256_set_m128i(_mm_loadl_epi64((const __m128i *)(text.data + second)),
+						 _mm_loadl_epi64((const __m128i *)text.data));
+
+		bytes = mark_pieces(bytes, 0, second, 0x00ff00ff, &marks);
+		_mm_storel_epi64((__m128i *)lower, _mm256_castsi256_si128(bytes));
+		_mm_storel_epi64((__m128i *)(lower + second), _mm256_extracti128_si256(bytes, 1));
+	}
+	return decide(text, marks, address);
+}
+#endif
+
+bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r)
+{
+#if HAVE_AVX2
+	if (text.len >= 8 && text.len <= SIMPLE_MAX && cpu_has_avx2())
+		return fold_avx2(text, lower_r, address_r);
+#endif
+	return simple_address_fold_portable(text, lower_r, address_r);
+}
+
+bool entry_fold_simple_address(struct slice text, char *lower_r)
+{
+	struct simple_address address;
+
+	return simple_address_fold(text, lower_r, &address);
+}

@@ -1,0 +1,21 @@
+/* The tuned path for ordinary addresses: short, in ASCII, and spelt as their entry is but for the case. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/slice.h"
+
+/* One bit of a word for each byte. */
+#define SIMPLE_MAX 64
+
+struct simple_address {
+	unsigned at;
+	uint64_t domain_dots; /* a bit for the place of each */
+	bool ordinary; /* it has no tag or wrapper, and is not Gmail's */
+	bool had_capitals;
+};
+
+/* Whether the text is such an address. `lower_r` has room for SIMPLE_MAX bytes, and gets it in lower case. */
+bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r);
+/* Its twin for processors without AVX2. */
+bool simple_address_fold_portable(struct slice text, char *lower_r, struct simple_address *address_r);
