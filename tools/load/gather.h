@@ -28,7 +28,6 @@ struct gather_options {
 	enum digest_kind digest; /* unless the content holds digests of another kind */
 	const char *digest_fixed_by; /* if not NULL, those are an error, which names this: "--digest", "the list" */
 	bool keep_text; /* the sink gets each entry's text, so a digest is an error */
-	bool deleting; /* every mark is MARK_DELETED */
 	const struct wide_guard *guard; /* may be NULL */
 	uint64_t replay_memory; /* see source_open() */
 };

@@ -1,0 +1,221 @@
+#include "blocklist/operations/operation.h"
+
+#include "base/units.h"
+#include "store/unique.h"
+
+#define UPDATE_BYTES_MAX (16 * KIB)
+/* A byte of a source that is not UTF-8 has become three. */
+#define SOURCE_BYTES_MAX (3 * FEED_SOURCE_MAX)
+
+/* A request, and the edit that it comes to. */
+struct edit {
+	const struct operation_context *context;
+	json_t *request;
+	const char *name, *step;
+	const struct list *list; /* all zeros but the settings if it has no feed */
+	struct feed_note note; /* owns `history`, and borrows `update` */
+	struct bulk_change change;
+};
+
+static bool allows(const struct edit *edit)
+{
+	return edit->list->settings.action == ACTION_ALLOW;
+}
+
+/* By the version's id and not the store's generation, which a mere annotation changes too. */
+static int check_base(const struct edit *edit, struct error *err)
+{
+	const json_t *base = json_object_get(edit->request, "base");
+
+	if (!json_is_integer(base))
+		return error_code(err, EINVAL, "the request needs a `base`");
+	if ((uint64_t)json_integer_value(base) != edit->note.current.id)
+		return error_code(err, ESTALE,
+				  "another command changed the feed of list %s meanwhile, so this one was not applied; "
+				  "run it again",
+				  edit->name);
+	return 0;
+}
+
+static int take_update(struct edit *edit, struct error *err)
+{
+	json_t *update = json_object_get(edit->request, "update");
+
+	if (!json_is_object(update) || json_dumpb(update, NULL, 0, JSON_COMPACT) > UPDATE_BYTES_MAX)
+		return error_code(err, EINVAL, "`update` must be an object of at most %s",
+				  format_size(UPDATE_BYTES_MAX).text);
+	edit->note.update = update;
+	return 0;
+}
+
+static int add_history(struct edit *edit, struct slice source, struct error *err)
+{
+	const struct feed_version *version = &edit->note.current;
+	json_t *record = json_pack("{s:I, s:s, s:o, s:o, s:I, s:s}", "time",
+				   (json_int_t)env_now(gate_env(edit->context->gate)), "step", edit->step, "source",
+				   json_text(source), "author", json_text(slice_of(edit->context->author)), "entries",
+				   (json_int_t)version->entries, "checksum", version->checksum);
+
+	if (json_array_append_new(edit->note.history, record) < 0)
+		return error_no_memory(err);
+	while (json_array_size(edit->note.history) > FEED_HISTORY_MAX)
+		json_array_remove(edit->note.history, 0);
+	return 0;
+}
+
+static int take_version(struct edit *edit, json_t *object, struct error *err)
+{
+	struct feed_note *note = &edit->note;
+
+	note->previous = note->current;
+	note->previous_allows = note->allows;
+	note->allows = allows(edit);
+	if (feed_version_from_json(object, &note->current, err) < 0)
+		return error_code(err, EINVAL, "bad `version`: %s", err->text);
+	if (unique_number(&note->current.id, err) < 0)
+		return -1;
+	/* JSON's integers are signed, and 0 stands for no feed. */
+	note->current.id = note->current.id >> 1 | 1;
+	note->current.loaded_at = env_now(gate_env(edit->context->gate));
+	if (strcmp(note->rolled_back, note->current.content) == 0)
+		note->rolled_back[0] = '\0';
+	return 0;
+}
+
+static int plan_publish(struct edit *edit, struct error *err)
+{
+	bool replaces = strcmp(edit->step, "load") == 0;
+	size_t runs = edit->list->bulk && !replaces ? bulk_run_count(edit->list->bulk) : 0;
+	json_error_t problem;
+	const char *source;
+	json_t *version;
+	json_int_t keep;
+	int as_allow;
+
+	if (json_unpack_ex(edit->request, &problem, 0, "{s:s, s:I, s:b, s:o, s:s}", "staging", &edit->change.staging_id,
+			   "keep_runs", &keep, "allows", &as_allow, "version", &version, "source", &source) < 0)
+		return error_code(err, EINVAL, "bad request: %s", problem.text);
+	if (check_base(edit, err) < 0)
+		return -1;
+	if (keep < 0 || (uint64_t)keep > runs || strlen(source) > SOURCE_BYTES_MAX)
+		return error_code(err, EINVAL, "bad request: `keep_runs` or `source` is out of range");
+	if (allows(edit) != (as_allow != 0))
+		return error_set(err,
+				 "the entries were read for a list that %s, but in the daemon's configuration list %s "
+				 "has the action %s; run `bloomgate reload`, then load again",
+				 as_allow ? "allows" : "blocks", edit->name, action_name(edit->list->settings.action));
+	edit->change.keep_runs = keep;
+	/* Validators from before a load by hand would keep `update` from fetching the source again. */
+	if (replaces)
+		edit->note.update = NULL;
+	if ((json_object_get(edit->request, "update") && take_update(edit, err) < 0) ||
+	    take_version(edit, version, err) < 0)
+		return -1;
+	return add_history(edit, slice_of(source), err);
+}
+
+static int plan_rollback(struct edit *edit, struct error *err)
+{
+	struct feed_note *note = &edit->note;
+
+	if (check_base(edit, err) < 0)
+		return -1;
+	if (!edit->list->has_previous || !note->previous.id)
+		return error_set(err,
+				 "list %s has no previous version to roll back to; "
+				 "load the entries that it should have, or delete it with `bloomgate drop`",
+				 edit->name);
+	if (note->previous.entries && note->previous_allows != allows(edit))
+		return error_set(err,
+				 "the previous version of list %s was loaded to %s, and its action is now %s; "
+				 "load the entries that it should have",
+				 edit->name, note->previous_allows ? "allow" : "block",
+				 action_name(edit->list->settings.action));
+	if (strcmp(note->current.content, note->previous.content) != 0)
+		memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
+	note->current = note->previous;
+	note->allows = allows(edit);
+	note->previous = (struct feed_version){ 0 };
+	return add_history(edit, slice_of(""), err);
+}
+
+static int plan_free_previous(struct edit *edit, struct error *err)
+{
+	edit->note.previous = (struct feed_version){ 0 };
+	return check_base(edit, err);
+}
+
+static const struct step {
+	const char *name;
+	enum bulk_step bulk_step;
+	int (*plan)(struct edit *edit, struct error *err);
+} steps[] = {
+	{ "load", BULK_PUBLISH, plan_publish },
+	{ "append", BULK_PUBLISH, plan_publish },
+	{ "delete", BULK_PUBLISH, plan_publish },
+	{ "rollback", BULK_ROLLBACK, plan_rollback },
+	{ "free-previous", BULK_FREE_PREVIOUS, plan_free_previous },
+	{ "annotate", BULK_ANNOTATE, take_update },
+};
+
+static int commit(struct edit *edit, struct error *err)
+{
+	struct buf note = { 0 };
+
+	/* Without a feed there is nothing to annotate or to free. */
+	if (!edit->note.current.id)
+		return 0;
+	feed_note_encode(&note, &edit->note);
+	edit->change.note = buf_slice(&note);
+	int result =
+		buf_check(&note, err) < 0 ? -1 : store_change_bulk(gate_store(edit->context->gate), &edit->change, err);
+	buf_free(&note);
+	return result;
+}
+
+static int describe(const struct edit *edit, json_t *reply, struct error *err)
+{
+	const struct feed_version *version = &edit->note.current;
+	json_t *fields =
+		json_pack("{s:s, s:I, s:s, s:s}", "list", edit->name, "entries", (json_int_t)version->entries, "action",
+			  action_name(edit->list->settings.action), "loaded", format_moment(version->loaded_at).text);
+
+	return json_object_update_new(reply, fields) < 0 ? error_no_memory(err) : 0;
+}
+
+static int apply(struct edit edit, const struct step *step, const struct view *view, json_t *reply, struct error *err)
+{
+	const struct list *found = view_find(view, edit.name);
+	const struct list unknown = { .settings = config_list(view->config, edit.name) };
+	int result = -1;
+
+	edit.list = found ? found : &unknown;
+	edit.note = edit.list->note;
+	edit.note.history = edit.note.history ? json_copy(edit.note.history) : json_array();
+	edit.change = (struct bulk_change){ .family = edit.name,
+					    .step = step->bulk_step,
+					    .generation = edit.list->generation };
+	if (!edit.note.history)
+		return error_no_memory(err);
+	if (step->plan(&edit, err) == 0 && describe(&edit, reply, err) == 0)
+		result = commit(&edit, err);
+	json_decref(edit.note.history);
+	return result;
+}
+
+int operation_feed(const struct operation_context *context, json_t *request, json_t *reply, struct error *err)
+{
+	struct slice name = json_get_text(request, "list"), wanted = json_get_text(request, "step");
+	const struct step *step = steps;
+
+	while (step < steps + COUNT_OF(steps) && !slice_equal(wanted, slice_of(step->name)))
+		step++;
+	if (step == steps + COUNT_OF(steps))
+		return error_code(err, EINVAL, "bad request: unknown `step`");
+	if (list_name_check(name, err) < 0)
+		return -1;
+	struct edit edit = { .context = context, .request = request, .name = name.data, .step = step->name };
+	struct view *view = gate_begin_change(context->gate);
+
+	return gate_end_change(context->gate, &view, apply(edit, step, view, reply, err), err);
+}

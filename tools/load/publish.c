@@ -1,0 +1,82 @@
+#include "tools/load/job.h"
+
+#include <stdio.h>
+
+#include "base/units.h"
+
+static json_t *describe_source(const struct job *job)
+{
+	struct buf names = { 0 };
+
+	if (job->options->source)
+		buf_append_string(&names, job->options->source);
+	for (size_t i = 0; !job->options->source && i < job->input_count; i++)
+		buf_printf(&names, "%s%s", i ? ", " : "", job->inputs[i].name);
+	if (names.len > FEED_SOURCE_MAX) {
+		names.len = FEED_SOURCE_MAX - strlen("...");
+		buf_append_string(&names, "...");
+	}
+	json_t *source = names.failed ? NULL : json_text(buf_slice(&names));
+	buf_free(&names);
+	return source;
+}
+
+int job_publish(struct job *job, size_t keep_runs, struct error *err)
+{
+	static const char *const steps[] = {
+		[LOAD_REPLACE] = "load", [LOAD_APPEND] = "append", [LOAD_DELETE] = "delete"
+	};
+	json_t *reply;
+
+	job->version.entries = job->result->total;
+	json_t *request = json_pack(
+		"{s:s, s:s, s:s, s:I, s:s, s:I, s:b, s:o, s:o, s:O*}", "op", "feed", "step", steps[job->options->step],
+		"list", job->options->list, "base", (json_int_t)job->base.id, "staging", staging_id(job->staging),
+		"keep_runs", (json_int_t)keep_runs, "allows", job->reading.feed.allows, "version",
+		feed_version_to_json(&job->version), "source", describe_source(job), "update", job->options->update);
+
+	if (site_operate(job->cli, request, &reply, err) < 0)
+		return -1;
+	/* The daemon's configuration is the one in force. */
+	action_from_name(json_get_text(reply, "action"), &job->result->action);
+	json_decref(reply);
+	return 0;
+}
+
+static int free_previous(struct job *job, struct error *err)
+{
+	const char *list = job->options->list;
+	json_t *request = json_pack("{s:s, s:s, s:s, s:I}", "op", "feed", "step", "free-previous", "list", list, "base",
+				    (json_int_t)job->base.id);
+	char message[256];
+
+	if (site_operate(job->cli, request, NULL, err) < 0)
+		return -1;
+	snprintf(message, sizeof(message),
+		 "the disk is short of room, so the previous version of list %s (%s) was deleted; "
+		 "the one in force is untouched",
+		 list, format_size(job->room.previous).text);
+	progress_say(job->progress, message);
+	job->room = (struct room){ .free = job->room.free + job->room.previous };
+	return 0;
+}
+
+int job_claim_room(struct job *job, uint64_t needed, uint64_t foreseen, struct error *err)
+{
+	enum room_answer answer = room_ask(&job->room, needed, foreseen);
+
+	if (answer == ROOM_LACKING)
+		return error_code(err, ENOSPC, "not enough disk space in %s: the load needs %s %s, and can have %s",
+				  staging_path(job->staging), foreseen > needed ? "about" : "more than",
+				  format_size(foreseen > needed ? foreseen : needed).text,
+				  format_size(job->room.free + job->room.previous).text);
+	return answer == ROOM_WITH_PREVIOUS ? free_previous(job, err) : 0;
+}
+
+int load_note_update(struct cli *cli, const char *list, json_t *update, struct error *err)
+{
+	json_t *request =
+		json_pack("{s:s, s:s, s:s, s:O}", "op", "feed", "step", "annotate", "list", list, "update", update);
+
+	return site_operate(cli, request, NULL, err);
+}
