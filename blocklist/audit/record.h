@@ -5,6 +5,9 @@
 
 #include "blocklist/action.h"
 
+/* How much of a key in FAMILY_AUDIT_ADDRESS stands for the address. */
+#define AUDIT_ADDRESS_PREFIX 16
+
 /* A record's key, and the host that has it. */
 struct audit_id {
 	uint64_t time;

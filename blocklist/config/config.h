@@ -71,6 +71,8 @@ const char *config_choose_dir(const char *option);
 
 /* A NULL path gives the defaults. An error starts with FILE:LINE. */
 int config_read(const char *path, struct config **config_r, struct error *err);
+/* The same for text in memory, which `path` names. */
+int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err);
 struct config *config_hold(struct config *config);
 void config_release(struct config **config);
 

@@ -1,0 +1,289 @@
+#include "blocklist/config/config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "blocklist/audit/record.h"
+#include "blocklist/config/draft.h"
+
+#define DEFAULT_PATH "/etc/bloomgate/bloomgate.conf"
+#define DEFAULT_DIR "/var/lib/bloomgate"
+#define FILE_MAX MIB
+
+static const char *option_or_variable(const char *option, const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return option ? option : value && *value ? value : NULL;
+}
+
+const char *config_choose_path(const char *option)
+{
+	const char *path = option_or_variable(option, "BLOOMGATE_CONFIG");
+
+	/* A file that cannot be reached is not a missing one: reading it will say why. */
+	if (!path && (access(DEFAULT_PATH, F_OK) == 0 || errno != ENOENT))
+		return DEFAULT_PATH;
+	return path;
+}
+
+const char *config_choose_dir(const char *option)
+{
+	const char *dir = option_or_variable(option, "BLOOMGATE_DIR");
+
+	return dir ? dir : DEFAULT_DIR;
+}
+
+int list_name_check(struct slice name, struct error *err)
+{
+	bool sound = name.len && name.len <= LIST_NAME_MAX;
+
+	for (size_t i = 0; sound && i < name.len; i++) {
+		char c = name.data[i];
+
+		sound = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (i && (c == '.' || c == '_' || c == '-'));
+	}
+	if (sound)
+		return 0;
+	name.len = name.len < 80 ? name.len : 80;
+	return error_set(err,
+			 "'%.*s' cannot name a list; use up to %d of a-z 0-9 . _ -, starting with a letter or digit",
+			 SLICE_ARGS(name), LIST_NAME_MAX);
+}
+
+static int blame(const struct config *config, const struct draft_section *written, size_t place, struct error *err)
+{
+	return error_wrap(err, "%s:%u: %s", config->path, written->values[place].line,
+			  config_sections[written->id].settings[place].key);
+}
+
+/* Fills the section's struct from what was written, which may be NULL, and from the defaults. */
+static int apply(const struct config *config, enum section_id id, struct draft_section *written,
+		 const char *const *initial, void *target, struct error *err)
+{
+	for (size_t i = 0; i < config_sections[id].count; i++) {
+		const struct setting *setting = &config_sections[id].settings[i];
+		bool given = written && written->values[i].line;
+		const char *text = setting->initial || !initial ? setting->initial : initial[i];
+
+		if (given)
+			text = buf_string(&written->values[i].text);
+		if (text && setting->type->parse(text, (char *)target + setting->offset, err) < 0)
+			return given ? blame(config, written, i, err) : -1;
+	}
+	return 0;
+}
+
+static void release_fields(enum section_id id, void *target)
+{
+	for (size_t i = 0; i < config_sections[id].count; i++) {
+		const struct setting *setting = &config_sections[id].settings[i];
+
+		if (setting->type->release)
+			setting->type->release((char *)target + setting->offset);
+	}
+}
+
+static bool always_allows(const char *name)
+{
+	return strcmp(name, "allow") == 0;
+}
+
+static int apply_list(const struct config *config, struct draft_section *written, struct list_config *list,
+		      struct error *err)
+{
+	slice_copy(slice_of(written->name), list->name, sizeof(list->name));
+	if (apply(config, SECTION_LIST, written, NULL, list, err) < 0)
+		return -1;
+	if (always_allows(list->name) && !written->values[LIST_ACTION].line)
+		list->action = ACTION_ALLOW;
+	if (always_allows(list->name) && list->action != ACTION_ALLOW) {
+		error_fill(err, 0, "the list named allow always allows; give a list that does otherwise another name");
+		return blame(config, written, LIST_ACTION, err);
+	}
+	if (list->action == ACTION_ALLOW && list->roles != ROLE_ENVELOPE) {
+		error_fill(err, 0, "list %s allows, which only the envelope sender can; set check = envelope",
+			   list->name);
+		return blame(config, written, LIST_CHECK, err);
+	}
+	if (list->roles == ROLE_RECIPIENT && list->action != ACTION_REJECT && list->action != ACTION_TEMPFAIL &&
+	    list->action != ACTION_LOG) {
+		error_fill(
+			err, 0,
+			"list %s checks recipients, and %s would act on the whole message; use reject, tempfail or log",
+			list->name, action_name(list->action));
+		return blame(config, written, LIST_ACTION, err);
+	}
+	return 0;
+}
+
+static int compare_lists(const void *a, const void *b)
+{
+	return strcmp(((const struct list_config *)a)->name, ((const struct list_config *)b)->name);
+}
+
+static int apply_lists(struct config *config, const struct draft *draft, struct error *err)
+{
+	config->lists = calloc(draft->count + 1, sizeof(*config->lists));
+	if (!config->lists)
+		return error_no_memory(err);
+	for (size_t i = 0; i < draft->count; i++)
+		if (draft->sections[i].id == SECTION_LIST &&
+		    apply_list(config, &draft->sections[i], &config->lists[config->list_count++], err) < 0)
+			return -1;
+	qsort(config->lists, config->list_count, sizeof(*config->lists), compare_lists);
+	return 0;
+}
+
+static int apply_family(const struct config *config, const struct draft *draft, const struct family_defaults *defaults,
+			struct family_options *options, struct error *err)
+{
+	struct draft_section *written = draft_find(draft, SECTION_FAMILY, defaults->name);
+
+	for (size_t i = 0; written && i < FAMILY_SETTINGS; i++) {
+		if (!written->values[i].line || defaults->initial[i])
+			continue;
+		if (i == FAMILY_TTL)
+			error_fill(err, 0,
+				   "it would lose the %s without a word; to let a listing lapse, use add --expires",
+				   defaults == &config_families[FAMILY_FLEET] ? "changes not yet sent"
+									      : defaults->name);
+		else
+			error_fill(err, 0, "feeds are written whole, so only block-size and cache can be set");
+		return blame(config, written, i, err);
+	}
+	options->name = defaults->name;
+	if (apply(config, SECTION_FAMILY, written, defaults->initial, options, err) < 0)
+		return -1;
+	if (written && options->time_to_live > config->audit_keep) {
+		error_fill(err, 0, "it is longer than keep under [audit]; raise that instead");
+		return blame(config, written, FAMILY_TTL, err);
+	}
+	if (defaults->initial[FAMILY_TTL] && !options->time_to_live)
+		options->time_to_live = config->audit_keep;
+	return 0;
+}
+
+static int apply_draft(struct config *config, const struct draft *draft, struct error *err)
+{
+	struct family_options feeds = { 0 };
+
+	for (enum section_id id = 0; id < SECTIONS; id++)
+		if (!config_sections[id].named && apply(config, id, draft_find(draft, id, ""), NULL, config, err) < 0)
+			return -1;
+	for (size_t i = 0; i <= FAMILIES; i++)
+		if (apply_family(config, draft, &config_families[i], i < FAMILIES ? &config->families[i] : &feeds,
+				 err) < 0)
+			return -1;
+	config->families[FAMILY_AUDIT_ADDRESS].filter_prefix = AUDIT_ADDRESS_PREFIX;
+	config->feed_block_size = feeds.block_size;
+	config->feed_cache_bytes = feeds.cache_bytes;
+	return apply_lists(config, draft, err);
+}
+
+int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err)
+{
+	struct config *config = calloc(1, sizeof(*config));
+	struct draft draft = { 0 };
+
+	if (!config)
+		return error_no_memory(err);
+	atomic_init(&config->holders, 1);
+	config->path = path ? strdup(path) : NULL;
+
+	int result = path && !config->path ? error_no_memory(err) : draft_parse(&draft, path, text, err);
+
+	if (result == 0)
+		result = apply_draft(config, &draft, err);
+	draft_free(&draft);
+	if (result < 0)
+		config_release(&config);
+	*config_r = config;
+	return result;
+}
+
+/* Through stdio, so that a pipe will do. */
+static int read_file(const char *path, struct buf *text, struct error *err)
+{
+	char *room = buf_reserve(text, FILE_MAX + 1);
+
+	if (!room)
+		return error_no_memory(err);
+
+	FILE *file = fopen(path, "re");
+	int code = errno;
+
+	if (file) {
+		text->len = fread(room, 1, FILE_MAX + 1, file);
+		code = ferror(file) ? errno : 0;
+		fclose(file);
+	}
+	if (code) {
+		error_fill_sys(err, code, "cannot read the configuration %s", path);
+		return error_hint(err, "check the path and its permissions, or name another with --config");
+	}
+	if (text->len > FILE_MAX)
+		return error_set(err, "%s is over 1 MiB, so it is no configuration; name another with --config", path);
+	return 0;
+}
+
+int config_read(const char *path, struct config **config_r, struct error *err)
+{
+	struct buf text = { 0 };
+	int result = path ? read_file(path, &text, err) : 0;
+
+	if (result == 0)
+		result = config_parse(path, buf_slice(&text), config_r, err);
+	buf_free(&text);
+	return result;
+}
+
+struct config *config_hold(struct config *config)
+{
+	atomic_fetch_add(&config->holders, 1);
+	return config;
+}
+
+void config_release(struct config **config)
+{
+	struct config *held = *config;
+
+	*config = NULL;
+	if (!held || atomic_fetch_sub(&held->holders, 1) > 1)
+		return;
+	for (enum section_id id = 0; id < SECTIONS; id++)
+		if (!config_sections[id].named)
+			release_fields(id, held);
+	for (size_t i = 0; i < held->list_count; i++)
+		release_fields(SECTION_LIST, &held->lists[i]);
+	free(held->lists);
+	free(held->path);
+	free(held);
+}
+
+const struct list_config *config_find_list(const struct config *config, const char *name)
+{
+	for (size_t i = 0; i < config->list_count; i++)
+		if (strcmp(config->lists[i].name, name) == 0)
+			return &config->lists[i];
+	return NULL;
+}
+
+struct list_config config_list(const struct config *config, const char *name)
+{
+	const struct list_config *section = config_find_list(config, name);
+	struct list_config list = { .action = always_allows(name) ? ACTION_ALLOW : ACTION_REJECT,
+				    .roles = ROLE_ENVELOPE };
+
+	slice_copy(slice_of(name), list.name, sizeof(list.name));
+	return section ? *section : list;
+}
+
+int config_control_path(const struct config *config, const char *dir, char path_r[PATH_MAX], struct error *err)
+{
+	if (config->control_socket)
+		return path_format(path_r, err, "%s", config->control_socket);
+	return path_format(path_r, err, "%s/control.sock", dir);
+}

@@ -1,0 +1,110 @@
+#include "blocklist/config/settings.h"
+
+#define IN_CONFIG(field) offsetof(struct config, field)
+#define IN_LIST(field) offsetof(struct list_config, field)
+#define IN_FAMILY(field) offsetof(struct family_options, field)
+
+static const struct setting milter[] = {
+	{ "listen", "inet:8895@127.0.0.1", &value_socket, IN_CONFIG(listen),
+	  "Where the MTA finds the milter: inet:PORT@HOST, inet:HOST:PORT or unix:PATH." },
+	{ "socket-mode", "0660", &value_mode, IN_CONFIG(socket_mode), "The permissions of a unix socket, in octal." },
+	{ "socket-group", "", &value_word, IN_CONFIG(socket_group),
+	  "The group of a unix socket, so that the MTA can write to it." },
+	{ "trusted-networks", "", &value_networks, 0,
+	  "IP addresses and networks whose mail is not checked against sender lists." },
+	{ "exempt-authenticated", "yes", &value_switch, IN_CONFIG(exempt_authenticated),
+	  "Whether mail from clients that have logged in is spared the sender lists too." },
+	{ "exempt-recipients", "postmaster@ abuse@", &value_entries, IN_CONFIG(exempt_recipients),
+	  "Entries for the recipients whom a listed sender can still reach." },
+	{ "on-error", "tempfail", &value_on_error, IN_CONFIG(accept_on_error),
+	  "What happens to mail when a lookup fails: tempfail or accept." },
+	{ "shadow", "no", &value_switch, IN_CONFIG(shadow),
+	  "Whether to decide and audit as usual, but let all mail pass untouched." },
+	{ "protect", "", &value_domains, IN_CONFIG(protect),
+	  "Your own domains. Like gmail.com, none can be blocked whole without --allow-wide." },
+	{ "user", "", &value_word, IN_CONFIG(user), "Whom the daemon becomes if it is started as root." },
+};
+
+static const struct setting control[] = {
+	{ "socket", "", &value_socket_path, IN_CONFIG(control_socket),
+	  "The path of the control socket. If empty, it is control.sock in the state directory." },
+	{ "socketmap", "", &value_optional_socket, IN_CONFIG(socketmap),
+	  "Where to answer socketmap lookups: unix:PATH or inet:HOST:PORT. Off if empty." },
+	{ "metrics", "", &value_optional_socket, IN_CONFIG(metrics),
+	  "Where to serve Prometheus metrics: unix:PATH or inet:HOST:PORT. Off if empty." },
+};
+
+static const struct setting audit[] = {
+	{ "keep", "30d", &value_duration, IN_CONFIG(audit_keep),
+	  "How long a record is kept: a number and one of s, m, h, d or w." },
+	{ "max-size", "2G", &value_size, IN_CONFIG(audit_max_size),
+	  "The disk space past which the oldest records go early." },
+};
+
+static const struct setting fleet[] = {
+	{ "url", "", &value_fleet_url, IN_CONFIG(fleet_url),
+	  "The Redis or Valkey server: redis://[[user]:password@]host:port/db or unix:PATH. Off if empty." },
+	{ "password-file", "", &value_text, IN_CONFIG(fleet_password_file),
+	  "A file that holds the server's password, so that this one need not." },
+	{ "name", "", &value_word, IN_CONFIG(fleet_name),
+	  "What this host is called in listings and in fleet status. If empty, it is the host name." },
+};
+
+static const struct setting list[] = {
+	[LIST_ACTION] = { "action", "reject", &value_action, IN_LIST(action),
+			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. The list named "
+			  "allow always "
+			  "allows." },
+	[LIST_CHECK] = { "check", "envelope", &value_roles, IN_LIST(roles),
+			 "Which addresses are looked up: any of envelope and headers, or recipient. Refusing on "
+			 "headers also bounces "
+			 "mailing-list posts." },
+	{ "message", "", &value_message, IN_LIST(message),
+	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
+	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },
+	{ "format", "", &value_word, IN_LIST(format),
+	  "The source's format, as for load --format. If empty, it is recognised from the content." },
+	{ "column", "", &value_text, IN_LIST(column), "The source's column or JSON key, as for load --column." },
+	{ "force", "no", &value_switch, IN_LIST(force),
+	  "Whether update loads a source that looks like a bad download, as load --force does." },
+	{ "allow-wide", "no", &value_switch, IN_LIST(allow_wide),
+	  "Whether update loads entries that block a whole provider or suffix, as load --allow-wide does." },
+};
+
+static const struct setting family[FAMILY_SETTINGS] = {
+	[FAMILY_BLOCK_SIZE] = { "block-size", NULL, &value_block_size, IN_FAMILY(block_size),
+				"How much of a table is read at once, from 1K to 1M. It holds for tables written from "
+				"now on." },
+	[FAMILY_CACHE] = { "cache", NULL, &value_size, IN_FAMILY(cache_bytes),
+			   "The memory for blocks that were read." },
+	[FAMILY_MEMSTORE] = { "memstore", NULL, &value_size, IN_FAMILY(memstore_bytes),
+			      "The memory that writes fill before they become a table." },
+	[FAMILY_VERSIONS] = { "versions", NULL, &value_versions, IN_FAMILY(versions),
+			      "How many versions of a key are kept. For listings, this is the length of an entry's "
+			      "history." },
+	[FAMILY_TTL] = { "ttl", NULL, &value_optional_duration, IN_FAMILY(time_to_live),
+			 "How long a cell is kept. Only the audit families can have one, and no longer than [audit] "
+			 "keep, "
+			 "which holds if this is empty." },
+};
+
+_Static_assert(COUNT_OF(milter) <= SECTION_SETTINGS_MAX && COUNT_OF(list) <= SECTION_SETTINGS_MAX, "the longest fit");
+
+const struct section config_sections[SECTIONS] = {
+	[SECTION_MILTER] = { "milter", false, milter, COUNT_OF(milter), "The daemon, and whose mail it checks." },
+	[SECTION_CONTROL] = { "control", false, control, COUNT_OF(control), "The daemon's other sockets." },
+	[SECTION_AUDIT] = { "audit", false, audit, COUNT_OF(audit), "The trail of verdicts." },
+	[SECTION_FLEET] = { "fleet", false, fleet, COUNT_OF(fleet), "Sharing listings between mail hosts." },
+	[SECTION_LIST] = { "list", true, list, COUNT_OF(list),
+			   "One list. A list that has no section has these defaults." },
+	[SECTION_FAMILY] = { "family", true, family, COUNT_OF(family), "Tuning for one column family of the store." },
+};
+
+const struct family_defaults config_families[FAMILIES + 1] = {
+	[FAMILY_LISTS] = { "lists", { "4K", "1M", "1M", "1" }, "What is known of each list apart from its feed." },
+	[FAMILY_LISTINGS] = { "listings", { "4K", "16M", "4M", "32" }, "What was said by hand, and its history." },
+	[FAMILY_AUDIT_TIME] = { "audit-time", { "64K", "4M", "8M", "1", "" }, "Verdicts by time." },
+	[FAMILY_AUDIT_ADDRESS] = { "audit-address", { "16K", "4M", "16M", "1", "" }, "Verdicts by address." },
+	[FAMILY_FLEET] = { "fleet", { "64K", "1M", "1M", "1" }, "Changes that wait to be sent to other hosts." },
+	[FAMILIES] = { "feeds", { "4K", "8M" }, "Every list's feed. They share one cache." },
+};

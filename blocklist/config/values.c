@@ -1,0 +1,253 @@
+#include "blocklist/config/values.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+
+/* An SMTP reply has 512 bytes, for the code, the reference and Sendmail's copy of the recipient too. */
+#define MESSAGE_MAX 400
+#define WORD_MAX 255
+
+static int parse_switch(const char *text, void *field, struct error *err)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (slice_is_word(slice_of(text), words[i])) {
+			*(bool *)field = i % 2;
+			return 0;
+		}
+	}
+	return error_set(err, "'%s' is neither yes nor no", text);
+}
+
+static int parse_on_error(const char *text, void *field, struct error *err)
+{
+	*(bool *)field = slice_is_word(slice_of(text), "accept");
+	if (!*(bool *)field && !slice_is_word(slice_of(text), "tempfail"))
+		return error_set(err, "'%s' is neither tempfail nor accept", text);
+	return 0;
+}
+
+static int parse_mode(const char *text, void *field, struct error *err)
+{
+	size_t digits = strspn(text, "01234567");
+	unsigned long mode = strtoul(text, NULL, 8);
+
+	if (digits < 3 || text[digits] || mode > 0777)
+		return error_set(err, "'%s' is not a mode; give one in octal, such as 0660", text);
+	*(unsigned *)field = (unsigned)mode;
+	return 0;
+}
+
+static int parse_roles(const char *text, void *field, struct error *err)
+{
+	unsigned *roles = field;
+	struct slice word;
+	enum role role;
+
+	for (struct slice rest = slice_of(text); slice_next_word(&rest, WORD_SEPARATORS, &word);) {
+		if (!role_from_name(word, &role))
+			return error_set(err, "'%.*s' is none of envelope, headers and recipient", SLICE_ARGS(word));
+		*roles |= role;
+	}
+	if (!*roles)
+		return error_set(err, "it is empty; give any of envelope and headers, or recipient");
+	if ((*roles & ROLE_RECIPIENT) && *roles != ROLE_RECIPIENT)
+		return error_set(err, "a list checks either senders or recipients; make two lists");
+	return 0;
+}
+
+static int parse_action(const char *text, void *field, struct error *err)
+{
+	enum action *action = field;
+
+	if (!action_from_name(slice_of(text), action) || *action == ACTION_ACCEPT)
+		return error_set(err, "'%s' is none of reject, discard, tempfail, quarantine, tag, log and allow",
+				 text);
+	return 0;
+}
+
+static int parse_block_size(const char *text, void *field, struct error *err)
+{
+	uint64_t bytes;
+
+	if (parse_size(text, &bytes, err) < 0)
+		return -1;
+	if (bytes < KIB || bytes > MIB)
+		return error_set(err, "'%s' is not between 1K and 1M", text);
+	*(uint32_t *)field = (uint32_t)bytes;
+	return 0;
+}
+
+static int parse_versions(const char *text, void *field, struct error *err)
+{
+	uint64_t count;
+
+	if (parse_count(text, &count, err) < 0)
+		return -1;
+	if (count < 1 || count > 10000)
+		return error_set(err, "'%s' is not between 1 and 10000", text);
+	*(uint32_t *)field = (uint32_t)count;
+	return 0;
+}
+
+static int parse_some_size(const char *text, void *field, struct error *err)
+{
+	if (parse_size(text, field, err) < 0)
+		return -1;
+	return *(uint64_t *)field >= KIB ? 0 : error_set(err, "'%s' is under 1K; give a unit, as in 64M", text);
+}
+
+static int parse_some_duration(const char *text, void *field, struct error *err)
+{
+	if (parse_duration(text, field, err) < 0)
+		return -1;
+	return *(uint64_t *)field >= SECOND ? 0 : error_set(err, "'%s' is under a second; give a longer time", text);
+}
+
+static int parse_optional_duration(const char *text, void *field, struct error *err)
+{
+	return *text ? parse_some_duration(text, field, err) : 0;
+}
+
+static int parse_optional_socket(const char *text, void *field, struct error *err)
+{
+	if (endpoint_parse(text, field, err) == 0)
+		return 0;
+	/* Without an @, the text cannot be a URL with a password. */
+	return strchr(text, '@') ? -1 : error_wrap(err, "'%.120s'", text);
+}
+
+static int parse_socket(const char *text, void *field, struct error *err)
+{
+	return *text ? parse_optional_socket(text, field, err)
+		     : error_set(err, "it is empty; give a socket, or delete the line for the default");
+}
+
+static int parse_text(const char *text, void *field, struct error *err)
+{
+	if (!*text)
+		return 0;
+	*(char **)field = strdup(text);
+	return *(char **)field ? 0 : error_no_memory(err);
+}
+
+static void release_text(void *field)
+{
+	free(*(char **)field);
+}
+
+static int parse_word(const char *text, void *field, struct error *err)
+{
+	if (strpbrk(text, " \t") || strlen(text) > WORD_MAX)
+		return error_set(err, "give one word, of at most %d bytes", WORD_MAX);
+	return parse_text(text, field, err);
+}
+
+static int parse_message(const char *text, void *field, struct error *err)
+{
+	for (size_t i = 0; text[i]; i++)
+		if ((uint8_t)text[i] < ' ' || (uint8_t)text[i] > '~')
+			return error_set(err, "an MTA would garble character %zu; use only printable ASCII", i + 1);
+	if (strlen(text) > MESSAGE_MAX)
+		return error_set(err, "it would not fit an SMTP reply; use at most %d characters", MESSAGE_MAX);
+	return parse_text(text, field, err);
+}
+
+static int parse_source(const char *text, void *field, struct error *err)
+{
+	struct slice source = slice_of(text);
+
+	if (strstr(text, "://") && !slice_starts_with_word(source, "http://") &&
+	    !slice_starts_with_word(source, "https://"))
+		return error_set(err, "that sort of URL cannot be fetched; give a path, or an http or https URL");
+	return parse_text(text, field, err);
+}
+
+static int parse_socket_path(const char *text, void *field, struct error *err)
+{
+	struct slice given = slice_of(text);
+
+	if (slice_starts_with_word(given, "inet:") || slice_starts_with_word(given, "inet6:"))
+		return error_set(err, "whoever reaches this socket can change the lists, so it must be a path");
+	return parse_text(slice_starts_with_word(given, "unix:") ? text + strlen("unix:") : text, field, err);
+}
+
+static int parse_fleet_url(const char *text, void *field, struct error *err)
+{
+	struct slice url = slice_of(text);
+
+	if (url.len && !slice_starts_with(url, slice_of("redis://")) && !slice_starts_with(url, slice_of("unix:")))
+		return error_set(err, "give redis://[[user]:password@]host:port/db or unix:PATH");
+	return parse_text(text, field, err);
+}
+
+static int append_entries(const char *text, unsigned kinds, struct words *words, struct error *err)
+{
+	size_t capacity = 0;
+	struct entry entry;
+	struct slice word;
+
+	for (struct slice rest = slice_of(text); slice_next_word(&rest, WORD_SEPARATORS, &word);) {
+		const char *cause = entry_parse(word, &entry);
+
+		if (!cause && !(entry.kind & kinds))
+			cause = "not a domain";
+		if (cause)
+			return error_set(err, "'%.*s' cannot be used: %s", SLICE_ARGS(word), cause);
+		if (array_reserve(&words->items, &capacity, words->count + 1, sizeof(*words->items), err) < 0 ||
+		    parse_text(entry.text, &words->items[words->count], err) < 0)
+			return -1;
+		words->count++;
+	}
+	return 0;
+}
+
+static int parse_entries(const char *text, void *field, struct error *err)
+{
+	struct words *words = field;
+
+	if (append_entries(text, ENTRY_PLAIN_KINDS, words, err) < 0)
+		return -1;
+	for (size_t i = 0; i < words->count; i++)
+		if (!strpbrk(words->items[i], "@."))
+			return error_set(err, "'%s' would be a domain; for a local part, write %s@", words->items[i],
+					 words->items[i]);
+	return 0;
+}
+
+static int parse_domains(const char *text, void *field, struct error *err)
+{
+	return append_entries(text, ENTRY_DOMAIN | ENTRY_AT_DOMAIN | ENTRY_SUBDOMAINS, field, err);
+}
+
+static void release_words(void *field)
+{
+	struct words *words = field;
+
+	for (size_t i = 0; i < words->count; i++)
+		free(words->items[i]);
+	free(words->items);
+}
+
+const struct value_type value_switch = { parse_switch };
+const struct value_type value_on_error = { parse_on_error };
+const struct value_type value_mode = { parse_mode };
+const struct value_type value_roles = { parse_roles, .is_list = true };
+const struct value_type value_action = { parse_action };
+const struct value_type value_block_size = { parse_block_size };
+const struct value_type value_versions = { parse_versions };
+const struct value_type value_size = { parse_some_size };
+const struct value_type value_duration = { parse_some_duration };
+const struct value_type value_optional_duration = { parse_optional_duration };
+const struct value_type value_socket = { parse_socket };
+const struct value_type value_optional_socket = { parse_optional_socket };
+const struct value_type value_entries = { parse_entries, release_words, .is_list = true };
+const struct value_type value_domains = { parse_domains, release_words, .is_list = true };
+const struct value_type value_text = { parse_text, release_text };
+const struct value_type value_word = { parse_word, release_text };
+const struct value_type value_message = { parse_message, release_text, .is_prose = true };
+const struct value_type value_source = { parse_source, release_text };
+const struct value_type value_socket_path = { parse_socket_path, release_text };
+const struct value_type value_fleet_url = { parse_fleet_url, release_text };
