@@ -1,0 +1,46 @@
+#include "blocklist/operations/operation.h"
+
+#pragma weak operation_feed
+#pragma weak operation_audit_drain
+#pragma weak operation_erase
+#pragma weak operation_store_stats
+#pragma weak operation_store_compact
+
+static const struct {
+	const char *name;
+	operation_function *run;
+} operations[] = {
+	{ "add", operation_change },
+	{ "remove", operation_change },
+	{ "except", operation_change },
+	{ "forget", operation_change },
+	{ "drop", operation_drop },
+	{ "feed", operation_feed },
+	{ "audit-drain", operation_audit_drain },
+	{ "erase", operation_erase },
+	{ "store-stats", operation_store_stats },
+	{ "store-compact", operation_store_compact },
+};
+
+int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err)
+{
+	struct slice name = json_get_text(request, "op");
+
+	for (size_t i = 0; i < COUNT_OF(operations); i++) {
+		if (!operations[i].run || !slice_equal(name, slice_of(operations[i].name)))
+			continue;
+
+		json_t *reply = json_object();
+
+		if (!reply)
+			return error_no_memory(err);
+		if (operations[i].run(context, request, reply, err) < 0) {
+			json_decref(reply);
+			return -1;
+		}
+		*reply_r = reply;
+		return 0;
+	}
+	return error_code(err, EINVAL, "there is no operation '%.*s'; if bloomgate was upgraded, restart the daemon",
+			  SLICE_ARGS(name));
+}

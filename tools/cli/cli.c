@@ -1,0 +1,98 @@
+#include "tools/cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+static const struct cli_given *last_given(const struct cli *cli, const char *name)
+{
+	for (size_t i = cli->given_count; i-- > 0;)
+		if (strcmp(cli->given[i].option->name, name) == 0)
+			return &cli->given[i];
+	return NULL;
+}
+
+bool cli_flag(const struct cli *cli, const char *name)
+{
+	return last_given(cli, name) != NULL;
+}
+
+const char *cli_value(const struct cli *cli, const char *name)
+{
+	const struct cli_given *given = last_given(cli, name);
+
+	return given ? given->value : NULL;
+}
+
+int cli_number(const struct cli *cli, const char *name, int (*parse)(const char *, uint64_t *, struct error *),
+	       uint64_t *value, struct error *err)
+{
+	const char *text = cli_value(cli, name);
+
+	return text && parse(text, value, err) < 0 ? error_wrap(err, "--%s", name) : 0;
+}
+
+int cli_rate(const struct cli *cli, const char *name, double *rate, struct error *err)
+{
+	const char *text = cli_value(cli, name);
+
+	return text && parse_rate(text, rate, err) < 0 ? error_wrap(err, "--%s", name) : 0;
+}
+
+PRINTF_LIKE(3, 0) static void print_line(FILE *stream, const char *start, const char *format, va_list args)
+{
+	struct buf escaped = { 0 };
+	char *line = NULL;
+
+	if (vasprintf(&line, format, args) < 0) {
+		fprintf(stream, "%sout of memory\n", start);
+		return;
+	}
+	text_escape(&escaped, slice_of(line));
+	fprintf(stream, "%s%s\n", start, buf_string(&escaped));
+	buf_free(&escaped);
+	free(line);
+}
+
+void cli_print(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(stdout, "", format, args);
+	va_end(args);
+}
+
+void cli_say(const char *format, ...)
+{
+	va_list args;
+
+	/* So that results and messages keep their order where both go to one place. */
+	fflush(stdout);
+	va_start(args, format);
+	print_line(stderr, "bloomgate: ", format, args);
+	va_end(args);
+}
+
+int cli_print_json(json_t *value, struct error *err)
+{
+	struct buf line = { 0 };
+
+	json_append_line(&line, value);
+	json_decref(value);
+
+	int result = buf_check(&line, err) < 0 ? -1 : cli_write(buf_slice(&line), err);
+
+	buf_free(&line);
+	return result;
+}
+
+int cli_write(struct slice bytes, struct error *err)
+{
+	if (bytes.len && fwrite(bytes.data, 1, bytes.len, stdout) != bytes.len)
+		return error_sys(err, errno, "cannot write to standard output");
+	return 0;
+}

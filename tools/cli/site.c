@@ -1,0 +1,132 @@
+#include "tools/cli/site.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/thread.h"
+#include "base/units.h"
+#include "base/user.h"
+#include "blocklist/operations/operation.h"
+#include "tools/cli/client.h"
+
+#define LOCK_PATIENCE (30 * SECOND)
+
+int site_configure(struct cli *cli, struct error *err)
+{
+	return cli->config ? 0 : config_read(cli->config_path, &cli->config, err);
+}
+
+int site_enter(struct cli *cli, struct error *err)
+{
+	struct stat dir;
+
+	if (site_configure(cli, err) < 0)
+		return -1;
+	if (!cli->entered && geteuid() == 0 && stat(cli->dir, &dir) == 0 && dir.st_uid != 0 &&
+	    user_become(dir.st_uid, dir.st_gid, err) < 0)
+		return -1;
+	cli->entered = true;
+	return 0;
+}
+
+static int open_gate(struct cli *cli, enum gate_mode mode, struct gate **gate_r, struct error *err)
+{
+	if (gate_open(env_system(), cli->dir, cli->config, mode, gate_r, err) == 0)
+		return 0;
+	if (err->code == EACCES || err->code == EROFS)
+		return error_hint(err, "run the command with sudo, or choose another state directory with --dir");
+	return -1;
+}
+
+int site_read(struct cli *cli, bool quiet, struct gate **gate_r, struct error *err)
+{
+	if (site_enter(cli, err) < 0 || open_gate(cli, GATE_READ, gate_r, err) < 0)
+		return -1;
+	if (!quiet && !store_exists(gate_store(*gate_r)))
+		cli_say("warning: the state directory %s holds nothing yet; load a list, or choose another with --dir",
+			cli->dir);
+	return 0;
+}
+
+static int prepare(struct cli *cli, json_t *request, struct error *err)
+{
+	if (json_object_set_new(request, "author", json_text(slice_of(cli->author))) < 0)
+		return error_no_memory(err);
+	return site_enter(cli, err);
+}
+
+static int ask(struct cli *cli, const json_t *request, json_t **reply_r, struct error *err)
+{
+	char path[PATH_MAX];
+
+	return config_control_path(cli->config, cli->dir, path, err) < 0 ? -1
+									 : client_request(path, request, reply_r, err);
+}
+
+static int finish(int result, json_t *request, json_t *reply, json_t **reply_r)
+{
+	json_decref(request);
+	if (reply_r)
+		*reply_r = reply;
+	else
+		json_decref(reply);
+	return result;
+}
+
+int site_ask_daemon(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
+{
+	json_t *reply = NULL;
+	int result = prepare(cli, request, err) < 0 ? -1 : ask(cli, request, &reply, err);
+
+	return finish(result, request, reply, reply_r);
+}
+
+int site_require_daemon(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
+{
+	int answered = site_ask_daemon(cli, request, reply_r, err);
+
+	if (answered == 0)
+		return error_set(
+			err,
+			"no daemon is running on %s; start bloomgate-milter, or name its state directory with --dir",
+			cli->dir);
+	return answered < 0 ? -1 : 0;
+}
+
+/* The lock's holder may be a command, which will finish, or a daemon that is starting, which will answer. */
+static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
+{
+	uint64_t deadline = env_monotonic(env_system()) + LOCK_PATIENCE;
+	struct operation_context context = { .author = cli->author };
+
+	for (;;) {
+		int answered = ask(cli, request, reply_r, err);
+
+		if (answered)
+			return answered < 0 ? -1 : 0;
+		if (open_gate(cli, GATE_WRITE, &context.gate, err) == 0)
+			break;
+		if (err->code != EWOULDBLOCK)
+			return -1;
+		if (env_monotonic(env_system()) > deadline)
+			return error_code(err, EWOULDBLOCK,
+					  "%s has been locked for %s by another command, or by a daemon whose "
+					  "[control] socket is "
+					  "not the one configured here; try again when it is done",
+					  cli->dir, format_duration(LOCK_PATIENCE).text);
+		thread_sleep(5 * MILLISECOND);
+	}
+
+	int result = operation_run(&context, request, reply_r, err);
+
+	gate_close(&context.gate);
+	return result;
+}
+
+int site_operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
+{
+	json_t *reply = NULL;
+	int result = prepare(cli, request, err) < 0 ? -1 : operate(cli, request, &reply, err);
+
+	return finish(result, request, reply, reply_r);
+}
