@@ -34,3 +34,8 @@ int gate_reconfigure(struct gate *gate, struct config *config, struct error *err
  */
 struct view *gate_begin_change(struct gate *gate);
 int gate_end_change(struct gate *gate, struct view **view, int result, struct error *err);
+/* Puts what the store now holds in force in the middle of a change. */
+int gate_refresh(struct gate *gate, struct error *err);
+
+/* With GATE_SERVE, an eventfd that becomes readable after each change or new configuration. For one reader. */
+int gate_change_fd(const struct gate *gate);

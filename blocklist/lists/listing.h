@@ -15,6 +15,8 @@ struct listing {
 	enum listing_verb verb;
 	uint8_t action; /* enum action: the list's, where and when the change was made */
 	uint8_t roles; /* likewise */
+	bool allow_wide; /* the author overrode the guard */
+	bool from_fleet; /* it came here through the server */
 	uint64_t clock; /* a hybrid logical clock, in microseconds; the greater wins, then the greater host */
 	uint64_t host;
 	uint64_t expires; /* 0: never */
@@ -25,9 +27,31 @@ const char *listing_verb_name(enum listing_verb verb);
 /* Whether it still has a say: it is no `forget`, and has not expired. */
 bool listing_in_force(const struct listing *listing, uint64_t now);
 
+/* Whether `a` wins over `b`, the same way on every host. */
+bool listing_supersedes(const struct listing *a, const struct listing *b);
+
+/* The same bytes serve the store and the fleet. Decoding checks the form, not the entry. */
+void listing_encode(struct buf *out, const struct listing *listing);
+int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err);
+/* Appends the row key; with an empty entry, the prefix of all the list's keys. */
+void listing_key(struct buf *out, struct slice list, struct slice entry);
+
+/* Holds the bytes of the listing last found; { 0 } is ready for use. */
+struct listing_finder {
+	struct buf key, value;
+};
+
+/* The entry's newest listing, valid until the finder is used again. Returns 1 if found, 0 if not, -1 on error. */
+int listing_find(struct listing_finder *finder, struct snapshot *snapshot, struct slice list, struct slice entry,
+		 struct listing *listing_r, struct error *err);
+void listing_finder_free(struct listing_finder *finder);
+
 /* Returns 1 to go on, 0 to stop, -1 on error. */
 typedef int listing_visitor(void *context, const struct listing *listing, struct error *err);
 
+/* Visits a range of cells whose values are listings. */
+int listings_scan(struct snapshot *snapshot, unsigned family, const struct scan_range *range, listing_visitor *visit,
+		  void *context, struct error *err);
 /* Visits the newest listing of each entry of the list, or of every list if it is NULL. */
 int listings_each(struct snapshot *snapshot, const char *list, listing_visitor *visit, void *context,
 		  struct error *err);

@@ -8,6 +8,7 @@
 struct list {
 	struct list_config settings;
 	unsigned listing_kinds; /* of the entries that have ever had a listing */
+	bool own; /* this host has it in its own right, and not only because changes came from the fleet */
 
 	/* The feed. Without one, these are zero. */
 	uint64_t generation;
@@ -29,6 +30,12 @@ struct view {
 	atomic_uint holders;
 };
 
+/* Reads what the store holds now. Backends that `before`, which may be NULL, has for the same feeds are shared. */
+int view_build(struct env *env, struct store *store, struct config *config, const struct view *before,
+	       struct view **view_r, struct error *err);
+/* Fails if its configuration would make an allow list of a filled blocklist, or the other way round. */
+int view_check_senses(const struct view *view, struct error *err);
+
 struct view *view_hold(struct view *view);
 void view_release(struct view **view);
 
@@ -37,7 +44,19 @@ const struct list *view_find(const struct view *view, const char *name);
 /* The same, with an error that suggests a near name. */
 const struct list *view_require(const struct view *view, const char *name, struct error *err);
 
-/* Whether this host enforces the listing: it is in force, and was made for a list of this one's kind. */
+/* The list, or if there is none the one that a first change would make. It borrows from the view. */
+struct list view_find_or_default(const struct view *view, const char *name);
+
+static inline bool list_allows(const struct list *list)
+{
+	return list->settings.action == ACTION_ALLOW;
+}
+
+/* Whether the listing was made for a list of this one's kind. One from another host may not have been. */
+bool list_suits(const struct list *list, const struct listing *listing);
+/* What the list says of an entry, given its listing in force, if any, and the feed's mark. */
+enum mark list_mark(const struct listing *listing, enum mark in_feed);
+/* Whether this host enforces the listing: it is in force, and suits the list. */
 bool list_enforces(const struct list *list, const struct listing *listing, uint64_t now);
 
 struct list_count {

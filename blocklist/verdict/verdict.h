@@ -11,6 +11,7 @@ struct verdict {
 	/* The strongest action, `allow` apart, of the lists whose lookup failed; ACTION_ACCEPT if none did. */
 	enum action failed_action;
 	bool allow_failed;
+	const char *failure; /* the cause, if any list failed; valid like `entry` */
 };
 
 /* Working memory for one thread at a time, which is worth keeping between calls. */
@@ -30,7 +31,11 @@ const struct error *judge_failure(const struct judge *judge);
 /* Whether a list that failed could have changed what happens to the mail. */
 bool verdict_in_doubt(const struct verdict *verdict);
 
-/* Appends the line that `check --json` and the control socket give. */
+/* Whether a list that failed could have changed the verdict at all, if only from `accept` to `log`. */
+bool verdict_is_unknown(const struct verdict *verdict);
+
+/* Appends the line that `check` gives, and the one that `check --json` and the control socket give. */
+void verdict_append_text(struct buf *out, struct slice address, const struct verdict *verdict);
 void verdict_append_json(struct buf *out, struct slice address, const struct verdict *verdict);
 
 /* What one list says of one address: the entry that ends its search. */

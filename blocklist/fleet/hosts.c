@@ -1,0 +1,51 @@
+#include "blocklist/fleet/hosts.h"
+
+#include <unistd.h>
+
+#include "blocklist/fleet/rows.h"
+
+struct name_key {
+	char bytes[5];
+};
+
+static struct name_key name_key(uint32_t host)
+{
+	struct name_key key = { { ROW_NAME } };
+
+	save_be32(key.bytes + 1, host);
+	return key;
+}
+
+struct host_name fleet_own_name(const struct config *config)
+{
+	struct host_name name = { "" };
+
+	if (config->fleet_name)
+		slice_copy(slice_of(config->fleet_name), name.text, sizeof(name.text));
+	else
+		gethostname(name.text, sizeof(name.text) - 1);
+	return name;
+}
+
+int fleet_host_name(struct store *store, uint32_t host, struct buf *name, struct error *err)
+{
+	const struct name_key key = name_key(host);
+
+	return store_get(store, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), name, err);
+}
+
+int fleet_remember_host(struct store *store, uint64_t id, struct slice name, struct error *err)
+{
+	const struct name_key key = name_key((uint32_t)(id >> 32));
+	struct batch batch = { 0 };
+	struct buf known = { 0 };
+	int result = fleet_host_name(store, (uint32_t)(id >> 32), &known, err);
+
+	if (result == 0 || (result > 0 && !slice_equal(buf_slice(&known), name))) {
+		batch_put(&batch, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), name);
+		result = store_write(store, &batch, false, err);
+	}
+	batch_free(&batch);
+	buf_free(&known);
+	return result < 0 ? -1 : 0;
+}

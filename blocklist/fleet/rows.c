@@ -1,0 +1,99 @@
+#include "blocklist/fleet/rows.h"
+
+#include "blocklist/families.h"
+
+static const char place_key[] = { ROW_PLACE, '\0' };
+
+static int change_row(struct batch *batch, enum fleet_row row, const struct listing *listing, bool keep,
+		      struct error *err)
+{
+	struct buf bytes = { 0 };
+
+	encode_u8(&bytes, row);
+	encode_be64(&bytes, listing->clock);
+	encode_be64(&bytes, listing->host);
+	listing_key(&bytes, listing->list, listing->entry);
+
+	size_t key_len = bytes.len;
+
+	listing_encode(&bytes, listing);
+
+	int result = buf_check(&bytes, err);
+
+	if (result == 0 && keep)
+		batch_put(batch, FAMILY_FLEET, slice_make(bytes.data, key_len), slice_skip(buf_slice(&bytes), key_len));
+	else if (result == 0)
+		batch_delete(batch, FAMILY_FLEET, slice_make(bytes.data, key_len));
+	buf_free(&bytes);
+	return result;
+}
+
+int fleet_row_put(struct batch *batch, enum fleet_row row, const struct listing *listing, struct error *err)
+{
+	return change_row(batch, row, listing, true, err);
+}
+
+int fleet_row_delete(struct batch *batch, enum fleet_row row, const struct listing *listing, struct error *err)
+{
+	return change_row(batch, row, listing, false, err);
+}
+
+int fleet_rows_each(struct store *store, enum fleet_row row, listing_visitor *visit, void *context, struct error *err)
+{
+	const char letter = (char)row;
+	const struct scan_range range = { .prefix = slice_make(&letter, 1) };
+	struct snapshot *snapshot;
+
+	if (snapshot_take(store, &snapshot, err) < 0)
+		return -1;
+
+	int result = listings_scan(snapshot, FAMILY_FLEET, &range, visit, context, err);
+
+	snapshot_release(&snapshot);
+	return result;
+}
+
+static int count_row(void *count, const struct listing *listing, struct error *err)
+{
+	++*(uint64_t *)count;
+	return 1;
+}
+
+int fleet_rows_count(struct store *store, enum fleet_row row, uint64_t *count_r, struct error *err)
+{
+	*count_r = 0;
+	return fleet_rows_each(store, row, count_row, count_r, err);
+}
+
+int place_read(struct store *store, struct place *place_r, struct error *err)
+{
+	struct buf value = { 0 };
+	int found = store_get(store, FAMILY_FLEET, slice_of(place_key), &value, err);
+	struct decoder in = { buf_slice(&value) };
+
+	*place_r = (struct place){ "" };
+	if (found > 0 && decode_le64(&in) == store_id(store))
+		slice_copy(in.rest, place_r->id, sizeof(place_r->id));
+	buf_free(&value);
+	return found < 0 ? -1 : 0;
+}
+
+void place_put(struct batch *batch, const struct store *store, const struct place *place)
+{
+	char value[8 + sizeof(place->id)];
+
+	save_le64(value, store_id(store));
+	memcpy(value + 8, place->id, sizeof(place->id));
+	batch_put(batch, FAMILY_FLEET, slice_of(place_key), slice_make(value, 8 + strlen(place->id)));
+}
+
+int place_give_up(struct batch *batch, struct store *store, struct error *err)
+{
+	struct place place;
+
+	if (place_read(store, &place, err) < 0)
+		return -1;
+	if (*place.id)
+		batch_delete(batch, FAMILY_FLEET, slice_of(place_key));
+	return 0;
+}

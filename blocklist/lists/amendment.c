@@ -1,0 +1,130 @@
+#include "blocklist/lists/amendment.h"
+
+int amendment_init(struct amendment *amendment, const struct view *view, struct error *err)
+{
+	*amendment = (struct amendment){ .view = view, .pending = json_object() };
+	if (!amendment->pending)
+		return error_no_memory(err);
+	if (catalog_read(view->store, &amendment->catalog, err) < 0)
+		return -1;
+	return snapshot_take(view->store, &amendment->snapshot, err);
+}
+
+void amendment_free(struct amendment *amendment)
+{
+	batch_free(&amendment->batch);
+	catalog_free(&amendment->catalog);
+	snapshot_release(&amendment->snapshot);
+	listing_finder_free(&amendment->finder);
+	buf_free(&amendment->key);
+	buf_free(&amendment->value);
+	json_decref(amendment->pending);
+	wide_guard_destroy(&amendment->guard);
+}
+
+static int check_width(struct amendment *amendment, const struct entry *entry, struct error *err)
+{
+	const struct words *protect = &amendment->view->config->protect;
+
+	if (!amendment->guard && wide_guard_create(protect->items, protect->count, &amendment->guard, err) < 0)
+		return -1;
+
+	const char *cause = wide_guard_entry(amendment->guard, entry);
+
+	return cause ? error_code(err, EINVAL, "'%s' is too wide: %s; if that is meant, give --allow-wide", entry->text,
+				  cause)
+		     : 0;
+}
+
+int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err)
+{
+	struct entry entry;
+
+	if (list_name_check(listing->list, err) < 0)
+		return error_code(err, EINVAL, "%s", err->text);
+	if (entry_parse(listing->entry, &entry) || !slice_equal(entry_slice(&entry), listing->entry))
+		return error_code(err, EINVAL, "'%.*s' is not an entry in its canonical spelling",
+				  SLICE_ARGS(listing->entry));
+	if (listing->reason.len > LISTING_REASON_MAX)
+		return error_code(err, EINVAL, "the reason is over %d bytes; shorten it", LISTING_REASON_MAX);
+	if (listing->author.len > LISTING_NAME_MAX || listing->host_name.len > LISTING_NAME_MAX)
+		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
+	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)
+		return error_code(err, EINVAL, "the listing's action or time is out of range");
+	if (listing->verb != LISTING_ADD || listing->action == ACTION_ALLOW || listing->allow_wide ||
+	    entry.kind == ENTRY_ADDRESS)
+		return 0;
+	return check_width(amendment, &entry, err);
+}
+
+static int set_key(struct amendment *amendment, struct slice list, struct slice entry, struct error *err)
+{
+	buf_clear(&amendment->key);
+	listing_key(&amendment->key, list, entry);
+	return buf_check(&amendment->key, err);
+}
+
+int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
+		   struct error *err)
+{
+	if (set_key(amendment, list, entry, err) < 0)
+		return -1;
+
+	const json_t *bytes = json_object_getn(amendment->pending, amendment->key.data, amendment->key.len);
+
+	if (!bytes)
+		return listing_find(&amendment->finder, amendment->snapshot, list, entry, listing_r, err);
+	return listing_decode(slice_make(json_string_value(bytes), json_string_length(bytes)), listing_r, err) < 0 ? -1
+														   : 1;
+}
+
+static int note_in_catalog(struct amendment *amendment, const struct listing *listing, struct error *err)
+{
+	char name[LIST_NAME_MAX + 1];
+	struct entry entry;
+
+	slice_copy(listing->list, name, sizeof(name));
+
+	struct catalog_record *record = catalog_claim(&amendment->catalog, name, err);
+
+	if (!record)
+		return -1;
+	if (record->dropping)
+		return error_set(err, "the list %s was dropped but not yet cleared away; run `bloomgate drop %s` again",
+				 name, name);
+
+	const struct list list = view_find_or_default(amendment->view, name);
+	const struct catalog_record before = *record;
+
+	record->kinds |= entry_parse(listing->entry, &entry) ? 0 : entry.kind;
+	record->own |= !listing->from_fleet;
+	if (list_suits(&list, listing)) {
+		record->exists = true;
+		record->allows = list_allows(&list);
+	}
+	if (record->kinds == before.kinds && record->own == before.own && record->exists == before.exists &&
+	    record->allows == before.allows)
+		return 0;
+	return catalog_put(&amendment->batch, record, err);
+}
+
+int amendment_put(struct amendment *amendment, const struct listing *listing, struct error *err)
+{
+	struct buf *key = &amendment->key, *value = &amendment->value;
+
+	buf_clear(value);
+	listing_encode(value, listing);
+	if (buf_check(value, err) < 0 || set_key(amendment, listing->list, listing->entry, err) < 0 ||
+	    note_in_catalog(amendment, listing, err) < 0)
+		return -1;
+	batch_put(&amendment->batch, FAMILY_LISTINGS, buf_slice(key), buf_slice(value));
+	if (json_object_setn_new_nocheck(amendment->pending, key->data, key->len,
+					 json_stringn_nocheck(value->data, value->len)) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+int amendment_commit(struct amendment *amendment, struct error *err)
+{
+	return store_write(amendment->view->store, &amendment->batch, true, err);
+}

@@ -1,0 +1,34 @@
+/* Listings, made here or on another host, on their way into the store in one durable batch. */
+#pragma once
+
+#include "blocklist/address/wide.h"
+#include "blocklist/lists/catalog.h"
+#include "blocklist/lists/view.h"
+
+/* Used between gate_begin_change() and gate_end_change(). */
+struct amendment {
+	const struct view *view;
+	struct batch batch; /* the caller may add what must be saved with them */
+	struct catalog catalog;
+	struct snapshot *snapshot;
+	struct listing_finder finder;
+	struct buf key, value;
+	json_t *pending; /* row key -> listing, for those already in the batch */
+	struct wide_guard *guard;
+};
+
+/* On failure too, it must be freed. */
+int amendment_init(struct amendment *amendment, const struct view *view, struct error *err);
+void amendment_free(struct amendment *amendment);
+
+/* The checks that every listing passes, wherever it comes from. A listing that fails them gives EINVAL. */
+int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err);
+
+/* The entry's newest listing, in the batch or the store, valid until the next call. Returns 1, 0 if none, or -1. */
+int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
+		   struct error *err);
+
+/* Adds a valid listing that supersedes the entry's newest. */
+int amendment_put(struct amendment *amendment, const struct listing *listing, struct error *err);
+
+int amendment_commit(struct amendment *amendment, struct error *err);

@@ -1,0 +1,36 @@
+/* What the store remembers of each list apart from its feed: one record a list, in the `lists` family. */
+#pragma once
+
+#include "blocklist/config/config.h"
+
+struct catalog_record {
+	char name[LIST_NAME_MAX + 1];
+	bool own; /* a change was made to it on this host */
+	bool exists; /* a change to it has been enforced; if not, all that came from the fleet was for another kind */
+	bool allows; /* whether it did so then */
+	bool dropping; /* it is gone, but its feed and listings are still to be cleared away */
+	unsigned kinds; /* of the entries that have had a listing */
+	uint64_t dropped_at; /* older changes from the fleet do not bring it back */
+};
+
+struct catalog {
+	struct catalog_record *records;
+	size_t count, capacity;
+};
+
+int catalog_read(struct store *store, struct catalog *catalog_r, struct error *err);
+void catalog_free(struct catalog *catalog);
+
+/* NULL if there is none. */
+struct catalog_record *catalog_find(const struct catalog *catalog, const char *name);
+/* The record, made empty if there was none; valid until the next call. NULL on error. */
+struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, struct error *err);
+
+int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err);
+
+/*
+ * A drop has two steps. The first is one durable write, after which the list is gone; the second clears away what
+ * any such list has left, and is run again after a crash.
+ */
+int catalog_begin_drop(struct store *store, const char *name, uint64_t now, struct error *err);
+int catalog_finish_drops(struct store *store, struct error *err);

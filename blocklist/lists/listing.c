@@ -1,0 +1,142 @@
+#include "blocklist/lists/listing.h"
+
+#include "blocklist/action.h"
+#include "blocklist/families.h"
+
+enum { LISTING_FORMAT = 1 };
+enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2 };
+
+const char *listing_verb_name(enum listing_verb verb)
+{
+	static const char *const names[LISTING_VERBS] = { "add", "remove", "except", "forget" };
+
+	return names[verb];
+}
+
+bool listing_in_force(const struct listing *listing, uint64_t now)
+{
+	return listing->verb != LISTING_FORGET && (!listing->expires || now < listing->expires);
+}
+
+bool listing_supersedes(const struct listing *a, const struct listing *b)
+{
+	return a->clock != b->clock ? a->clock > b->clock : a->host > b->host;
+}
+
+void listing_encode(struct buf *out, const struct listing *listing)
+{
+	encode_u8(out, LISTING_FORMAT);
+	encode_u8(out, listing->verb);
+	encode_u8(out, listing->action);
+	encode_u8(out, listing->roles);
+	encode_u8(out, (listing->allow_wide ? FLAG_ALLOW_WIDE : 0) | (listing->from_fleet ? FLAG_FROM_FLEET : 0));
+	encode_le64(out, listing->clock);
+	encode_le64(out, listing->host);
+	encode_varint(out, listing->expires);
+	encode_slice(out, listing->list);
+	encode_slice(out, listing->entry);
+	encode_slice(out, listing->host_name);
+	encode_slice(out, listing->author);
+	encode_slice(out, listing->reason);
+}
+
+int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err)
+{
+	struct decoder in = { bytes };
+	unsigned format = decode_u8(&in);
+
+	if (format > LISTING_FORMAT)
+		return error_code(err, EPROTONOSUPPORT,
+				  "a listing has format %u, which is newer than this release; upgrade bloomgate",
+				  format);
+
+	unsigned verb = decode_u8(&in);
+
+	listing_r->verb = verb % LISTING_VERBS;
+	listing_r->action = decode_u8(&in);
+	listing_r->roles = decode_u8(&in);
+
+	unsigned flags = decode_u8(&in);
+
+	listing_r->allow_wide = flags & FLAG_ALLOW_WIDE;
+	listing_r->from_fleet = flags & FLAG_FROM_FLEET;
+	listing_r->clock = decode_le64(&in);
+	listing_r->host = decode_le64(&in);
+	listing_r->expires = decode_varint(&in);
+	listing_r->list = decode_slice(&in);
+	listing_r->entry = decode_slice(&in);
+	listing_r->host_name = decode_slice(&in);
+	listing_r->author = decode_slice(&in);
+	listing_r->reason = decode_slice(&in);
+	if (in.failed || in.rest.len || !format || verb >= LISTING_VERBS || listing_r->action >= ACTIONS)
+		return error_code(err, EBADMSG, "a listing is malformed");
+	return 0;
+}
+
+void listing_key(struct buf *out, struct slice list, struct slice entry)
+{
+	buf_append_slice(out, list);
+	buf_append_char(out, '\0');
+	buf_append_slice(out, entry);
+}
+
+int listing_find(struct listing_finder *finder, struct snapshot *snapshot, struct slice list, struct slice entry,
+		 struct listing *listing_r, struct error *err)
+{
+	buf_clear(&finder->key);
+	listing_key(&finder->key, list, entry);
+	if (buf_check(&finder->key, err) < 0)
+		return -1;
+
+	int found = snapshot_get(snapshot, FAMILY_LISTINGS, buf_slice(&finder->key), &finder->value, err);
+
+	return found > 0 && listing_decode(buf_slice(&finder->value), listing_r, err) < 0 ? -1 : found;
+}
+
+void listing_finder_free(struct listing_finder *finder)
+{
+	buf_free(&finder->key);
+	buf_free(&finder->value);
+}
+
+int listings_scan(struct snapshot *snapshot, unsigned family, const struct scan_range *range, listing_visitor *visit,
+		  void *context, struct error *err)
+{
+	struct scan *scan = NULL;
+	struct listing listing;
+	struct cell cell;
+	int more = scan_open(snapshot, family, range, &scan, err) < 0 ? -1 : 1;
+
+	while (more > 0 && (more = scan_next(scan, &cell, err)) > 0)
+		more = listing_decode(cell.value, &listing, err) < 0 ? -1 : visit(context, &listing, err);
+	scan_close(&scan);
+	return more;
+}
+
+int listings_each(struct snapshot *snapshot, const char *list, listing_visitor *visit, void *context, struct error *err)
+{
+	/* A name's final NUL is the separator of its keys. */
+	struct scan_range range = { .prefix = list ? slice_make(list, strlen(list) + 1) : slice_of("") };
+
+	return listings_scan(snapshot, FAMILY_LISTINGS, &range, visit, context, err);
+}
+
+int listing_history(struct snapshot *snapshot, const char *list, struct slice entry, listing_visitor *visit,
+		    void *context, struct error *err)
+{
+	struct buf after = { 0 };
+
+	listing_key(&after, slice_of(list), entry);
+	buf_append_char(&after, '\0');
+
+	int result = buf_check(&after, err);
+
+	if (result == 0) {
+		struct scan_range range = { slice_make(after.data, after.len - 1), buf_slice(&after),
+					    .all_versions = true };
+
+		result = listings_scan(snapshot, FAMILY_LISTINGS, &range, visit, context, err);
+	}
+	buf_free(&after);
+	return result;
+}

@@ -1,0 +1,15 @@
+/* The thread that reads filters and sets into memory while the tables answer. */
+#pragma once
+
+#include "blocklist/lists/view.h"
+
+struct warmer;
+
+int warmer_start(struct store *store, struct warmer **warmer_r, struct error *err);
+void warmer_stop(struct warmer **warmer);
+
+/* Makes it give up what it is reading, and wait. Until the next view has been read, it is not done. */
+void warmer_pause(struct warmer *warmer);
+/* Makes it read the view's backends. */
+void warmer_give(struct warmer *warmer, struct view *view);
+bool warmer_is_done(struct warmer *warmer);

@@ -1,0 +1,46 @@
+#include "blocklist/verdict/verdict.h"
+
+#include "base/text.h"
+
+bool verdict_is_unknown(const struct verdict *verdict)
+{
+	return verdict->failed_action > verdict->action || (verdict->allow_failed && verdict->action != ACTION_ALLOW);
+}
+
+bool verdict_in_doubt(const struct verdict *verdict)
+{
+	if (verdict->failed_action > verdict->action && verdict->failed_action >= ACTION_QUARANTINE)
+		return true;
+	return verdict->allow_failed && verdict->action >= ACTION_QUARANTINE && verdict->action != ACTION_ALLOW;
+}
+
+void verdict_append_text(struct buf *out, struct slice address, const struct verdict *verdict)
+{
+	text_escape(out, address);
+	if (verdict_is_unknown(verdict)) {
+		buf_append_string(out, "\terror\t-\t-\n");
+	} else if (!verdict->list) {
+		buf_append_string(out, "\taccept\t-\t-\n");
+	} else {
+		buf_printf(out, "\t%s\t%s\t", action_name(verdict->action), verdict->list->settings.name);
+		text_escape(out, verdict->entry);
+		buf_append_char(out, '\n');
+	}
+}
+
+void verdict_append_json(struct buf *out, struct slice address, const struct verdict *verdict)
+{
+	buf_append_string(out, "{\"address\": ");
+	text_json(out, address);
+	if (verdict_is_unknown(verdict)) {
+		buf_append_string(out, ", \"action\": \"error\", \"list\": null, \"entry\": null, \"error\": ");
+		text_json(out, slice_of(verdict->failure));
+	} else if (!verdict->list) {
+		buf_append_string(out, ", \"action\": \"accept\", \"list\": null, \"entry\": null");
+	} else {
+		buf_printf(out, ", \"action\": \"%s\", \"list\": \"%s\", \"entry\": ", action_name(verdict->action),
+			   verdict->list->settings.name);
+		text_json(out, verdict->entry);
+	}
+	buf_append_string(out, "}\n");
+}
