@@ -45,8 +45,8 @@ int amendment_validate(struct amendment *amendment, const struct listing *listin
 	if (entry_parse(listing->entry, &entry) || !slice_equal(entry_slice(&entry), listing->entry))
 		return error_code(err, EINVAL, "'%.*s' is not an entry in its canonical spelling",
 				  SLICE_ARGS(listing->entry));
-	if (listing->reason.len > LISTING_REASON_MAX)
-		return error_code(err, EINVAL, "the reason is over %d bytes; shorten it", LISTING_REASON_MAX);
+	if (listing_check_reason(listing->reason, err) < 0)
+		return -1;
 	if (listing->author.len > LISTING_NAME_MAX || listing->host_name.len > LISTING_NAME_MAX)
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
 	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)

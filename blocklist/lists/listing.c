@@ -6,6 +6,24 @@
 enum { LISTING_FORMAT = 1 };
 enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2 };
 
+int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err)
+{
+	const char *cause = entry_parse(text, entry_r);
+
+	if (!cause)
+		return 0;
+	text.len = text.len < 200 ? text.len : 200;
+	return error_code(err, EINVAL, "'%.*s' is not an entry: %s; give one such as ann@example.com or example.com",
+			  SLICE_ARGS(text), cause);
+}
+
+int listing_check_reason(struct slice reason, struct error *err)
+{
+	return reason.len > LISTING_REASON_MAX
+		       ? error_code(err, EINVAL, "the reason is over %d bytes; shorten it", LISTING_REASON_MAX)
+		       : 0;
+}
+
 const char *listing_verb_name(enum listing_verb verb)
 {
 	static const char *const names[LISTING_VERBS] = { "add", "remove", "except", "forget" };

@@ -1,6 +1,7 @@
 /* What was said of an entry by hand. It outranks the feed, and its older versions are its history. */
 #pragma once
 
+#include "blocklist/address/entry.h"
 #include "store/store.h"
 
 #define LISTING_REASON_MAX 1000
@@ -22,6 +23,10 @@ struct listing {
 	uint64_t expires; /* 0: never */
 	struct slice host_name, author, reason;
 };
+
+/* What a person gives, with an error (EINVAL) that says how to mend it. */
+int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err);
+int listing_check_reason(struct slice reason, struct error *err);
 
 const char *listing_verb_name(enum listing_verb verb);
 /* Whether it still has a say: it is no `forget`, and has not expired. */

@@ -52,6 +52,18 @@ static inline bool list_allows(const struct list *list)
 	return list->settings.action == ACTION_ALLOW;
 }
 
+/* The kinds of entry that it may hold: no others need be looked up. */
+static inline unsigned list_kinds(const struct list *list)
+{
+	return list->note.current.kinds | list->listing_kinds;
+}
+
+/* Whether it has anything to say of addresses in that role. Only the envelope's sender is ever allowed. */
+static inline bool list_is_asked(const struct list *list, enum role role)
+{
+	return list_kinds(list) && (list_allows(list) ? role == ROLE_ENVELOPE : list->settings.roles & role);
+}
+
 /* Whether the listing was made for a list of this one's kind. One from another host may not have been. */
 bool list_suits(const struct list *list, const struct listing *listing);
 /* What the list says of an entry, given its listing in force, if any, and the feed's mark. */

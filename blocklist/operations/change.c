@@ -75,12 +75,9 @@ static int change_entry(struct change *change, const json_t *given, struct error
 		slice_make(json_is_string(given) ? json_string_value(given) : "", json_string_length(given));
 	struct listing listing = change->model, last;
 	struct entry entry;
-	const char *cause = entry_parse(text, &entry);
 
-	if (cause)
-		return error_code(err, EINVAL,
-				  "'%.200s' is not an entry: %s; give one such as ann@example.com or example.com",
-				  text.data, cause);
+	if (listing_parse_entry(text, &entry, err) < 0)
+		return -1;
 	listing.entry = entry_slice(&entry);
 	if (amendment_validate(&change->amendment, &listing, err) < 0)
 		return -1;

@@ -42,16 +42,6 @@ const struct error *judge_failure(const struct judge *judge)
 	return &judge->failure;
 }
 
-static unsigned kinds_held(const struct list *list)
-{
-	return list->note.current.kinds | list->listing_kinds;
-}
-
-static bool is_asked(const struct list *list, enum role role)
-{
-	return kinds_held(list) && (list_allows(list) ? role == ROLE_ENVELOPE : list->settings.roles & role);
-}
-
 static void *room_for(struct buf *buf, size_t count, size_t size)
 {
 	buf_clear(buf);
@@ -224,15 +214,15 @@ void judge_addresses(struct judge *judge, const struct view *view, enum role rol
 
 	memset(verdicts_r, 0, count * sizeof(*verdicts_r));
 	for (size_t i = 0; i < view->list_count; i++)
-		if (is_asked(&view->lists[i], role))
-			kinds |= kinds_held(&view->lists[i]);
+		if (list_is_asked(&view->lists[i], role))
+			kinds |= list_kinds(&view->lists[i]);
 	if (!kinds)
 		return;
 
 	bool ready = find_keys(judge, addresses, count, kinds) == 0;
 
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (!is_asked(list, role))
+		if (!list_is_asked(list, role))
 			continue;
 		if (ready)
 			apply_list(judge, view, list, verdicts_r, count);
@@ -245,7 +235,7 @@ void judge_addresses(struct judge *judge, const struct view *view, enum role rol
 int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice address,
 	       struct finding *finding_r, struct error *err)
 {
-	int result = find_keys(judge, &address, 1, kinds_held(list));
+	int result = find_keys(judge, &address, 1, list_kinds(list));
 
 	judge->marked = false;
 	if (result == 0)

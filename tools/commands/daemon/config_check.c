@@ -1,0 +1,30 @@
+#include "tools/cli/site.h"
+
+static int run(struct cli *cli, struct error *err)
+{
+	struct gate *gate;
+
+	/* Opening the state shows whether a filled list would be turned round. */
+	if (site_read(cli, true, &gate, err) < 0)
+		return -1;
+	gate_close(&gate);
+
+	const char *path = cli->config->path;
+
+	if (cli->json)
+		return cli_print_json(
+			json_pack("{s:o?, s:b}", "config", path ? json_text(slice_of(path)) : NULL, "ok", true), err);
+	if (path)
+		cli_print("%s is in order", path);
+	else
+		cli_print("there is no configuration file, so the defaults apply");
+	return CLI_DONE;
+}
+
+const struct command command_config_check = {
+	.name = "config check",
+	.summary = "check the configuration, changing nothing",
+	.description = "Reads the configuration as the daemon would, and names the first error with its line.",
+	.examples = "bloomgate config check -c new.conf\n",
+	.run = run,
+};
