@@ -1,0 +1,55 @@
+/*
+ * Decides what happens to one message after another, as an MTA shows them step by step. It knows nothing of the milter
+ * protocol. A view is needed only during the call that takes it. For one thread at a time.
+ */
+#pragma once
+
+#include "blocklist/audit/record.h"
+#include "blocklist/verdict/envelope.h"
+#include "blocklist/verdict/reply.h"
+#include "blocklist/verdict/tally.h"
+
+/*
+ * Past either limit, From, Sender and Reply-To headers count as a failed lookup. The first is for one header, since
+ * Postfix silently cuts a somewhat longer one; the second is for all of them.
+ */
+#define MESSAGE_HEADER_MAX 56000
+#define MESSAGE_HEADERS_MAX 250000
+
+struct message;
+
+/* Where verdicts are reported. `audit` must not wait. */
+struct message_outlet {
+	struct tally *tally;
+	struct audit_id (*audit)(void *context, const struct audit_record *record);
+	void *context;
+};
+
+enum fate {
+	FATE_CONTINUE,
+	FATE_ACCEPT, /* the whole message, whose later steps are of no interest */
+	FATE_REFUSE, /* this recipient, or at another step the message */
+	FATE_DISCARD,
+};
+
+/* What to do to a message that is accepted at its end. */
+struct edits {
+	size_t forged_tags; /* how many TAG_HEADERs to remove */
+	bool add_tag, quarantine;
+	struct tag tag;
+	struct slice removed; /* recipients as seen, each ending in a NUL; valid until the next message */
+};
+
+int message_create(const struct message_outlet *outlet, struct message **message_r, struct error *err);
+void message_destroy(struct message **message);
+
+/* Whether message_header() has any use under this view. */
+bool message_needs_headers(const struct view *view);
+
+/* The steps. The first forgets the message before, and never refuses. With FATE_REFUSE comes `reply_r`. */
+enum fate message_begin(struct message *message, const struct view *view, const union mail_client *client,
+			bool authenticated, const struct mail_path *sender);
+enum fate message_recipient(struct message *message, const struct view *view, const struct mail_path *path,
+			    struct slice queue_id, struct reply *reply_r);
+void message_header(struct message *message, const struct view *view, struct slice name, struct slice value);
+enum fate message_end(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r);

@@ -1,0 +1,28 @@
+/* What an MTA is told of a verdict, through the milter or the socketmap. */
+#pragma once
+
+#include "blocklist/verdict/verdict.h"
+
+#define TAG_HEADER "X-Bloomgate"
+
+/* An SMTP reply, in printable ASCII. */
+struct reply {
+	char code[4], status[6];
+	char text[600];
+};
+
+/* Applies `on-error`. False if the mail must be deferred; else `action_r` is what to do with it. */
+bool reply_settle(const struct verdict *verdict, const struct config *config, enum action *action_r);
+
+/* For ACTION_REJECT and ACTION_TEMPFAIL. `words` is the list's message, if it has one; `reference` may be NULL. */
+void reply_refusal(enum action action, enum role role, struct slice words, const char *reference,
+		   struct reply *reply_r);
+/* For a lookup that failed. */
+void reply_failure(struct reply *reply_r);
+
+/* The value of TAG_HEADER, which also serves as the reason for a quarantine. */
+struct tag {
+	char text[128];
+};
+
+struct tag reply_tag(const char *list, const char *reference);

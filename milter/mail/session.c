@@ -1,0 +1,266 @@
+#include "milter/mail/session.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "blocklist/verdict/message.h"
+#include "milter/mail/steps.h"
+
+/* libmilter hangs up on a longer packet. Its default of 64 KiB would let one long header defer all of a connection. */
+#define PACKET_MAX (1024 * 1024 - 1)
+
+struct session {
+	union mail_client client;
+	struct message *message; /* from the first MAIL on */
+};
+
+static struct {
+	/* Read-locked by each callback that uses the daemon. A waiting writer keeps new readers out. */
+	pthread_rwlock_t lock;
+	struct daemon *daemon; /* NULL once stopped */
+	bool tcp;
+	atomic_bool ended;
+} shared = { .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP };
+
+/* Returns the current view, or NULL if the daemon is stopping. */
+static struct view *enter(void)
+{
+	pthread_rwlock_rdlock(&shared.lock);
+	return shared.daemon ? gate_view(shared.daemon->gate) : NULL;
+}
+
+static sfsistat leave(struct view *view, sfsistat status)
+{
+	if (view)
+		view_release(&view);
+	pthread_rwlock_unlock(&shared.lock);
+	return status;
+}
+
+static struct session *session_of(SMFICTX *context)
+{
+	struct session *session = smfi_getpriv(context);
+
+	if (!session && (session = calloc(1, sizeof(*session))))
+		smfi_setpriv(context, session);
+	return session;
+}
+
+static struct message *message_of(SMFICTX *context)
+{
+	struct session *session = smfi_getpriv(context);
+
+	return session ? session->message : NULL;
+}
+
+static struct slice macro(SMFICTX *context, char *name)
+{
+	return slice_of(smfi_getsymval(context, name));
+}
+
+static sfsistat refuse(SMFICTX *context, struct reply *reply)
+{
+	char text[2 * sizeof(reply->text)], *to = text;
+
+	/* MTAs read the text as a format. */
+	for (const char *from = reply->text; *from; from++) {
+		if (*from == '%')
+			*to++ = '%';
+		*to++ = *from;
+	}
+	*to = '\0';
+	smfi_setreply(context, reply->code, reply->status, text);
+	return reply->code[0] == '5' ? SMFIS_REJECT : SMFIS_TEMPFAIL;
+}
+
+static sfsistat defer(SMFICTX *context)
+{
+	struct reply reply;
+
+	reply_failure(&reply);
+	return refuse(context, &reply);
+}
+
+static sfsistat translate(SMFICTX *context, enum fate fate, struct reply *reply)
+{
+	if (fate == FATE_REFUSE)
+		return refuse(context, reply);
+	return fate == FATE_DISCARD ? SMFIS_DISCARD : fate == FATE_ACCEPT ? SMFIS_ACCEPT : SMFIS_CONTINUE;
+}
+
+static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned long steps, unsigned long unused,
+			     unsigned long also_unused, unsigned long *actions_r, unsigned long *steps_r,
+			     unsigned long *unused_r, unsigned long *also_unused_r)
+{
+	struct view *view = enter();
+
+	*actions_r = actions & MILTER_ACTIONS;
+	*steps_r = steps & (view && message_needs_headers(view) ? MILTER_STEPS_WITH_HEADERS : MILTER_STEPS);
+	*unused_r = *also_unused_r = 0;
+	return leave(view, SMFIS_CONTINUE);
+}
+
+static sfsistat on_connect(SMFICTX *context, char *name, struct sockaddr *address)
+{
+	struct session *session = session_of(context);
+
+	if (session)
+		session->client = mail_client_of(address);
+	/* For an MTA that expects a reply all the same, libmilter sends one. */
+	return SMFIS_NOREPLY;
+}
+
+static struct audit_id push_record(void *queue, const struct audit_record *record)
+{
+	return audit_queue_push(queue, record);
+}
+
+static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
+{
+	struct message_outlet outlet = { shared.daemon->tally, push_record, shared.daemon->audit };
+	struct mail_path sender = { slice_of(argument), macro(context, "{mail_addr}") };
+	struct session *session = session_of(context);
+	struct error err;
+
+	if (!session || (!session->message && message_create(&outlet, &session->message, &err) < 0)) {
+		log_error("mail-deferred", "out of memory");
+		return defer(context);
+	}
+	bool authenticated = macro(context, "{auth_authen}").len > 0;
+	enum fate fate = message_begin(session->message, view, &session->client, authenticated, &sender);
+	return fate == FATE_ACCEPT ? SMFIS_ACCEPT : SMFIS_CONTINUE;
+}
+
+static sfsistat on_mail(SMFICTX *context, char **arguments)
+{
+	struct view *view = enter();
+
+	return leave(view, view ? begin_message(context, view, arguments[0]) : defer(context));
+}
+
+static sfsistat on_recipient(SMFICTX *context, char **arguments)
+{
+	struct mail_path path = { slice_of(arguments[0]), macro(context, "{rcpt_addr}") };
+	struct message *message = message_of(context);
+	struct view *view = enter();
+	struct reply reply;
+
+	if (!view || !message)
+		return leave(view, defer(context));
+	enum fate fate = message_recipient(message, view, &path, macro(context, "i"), &reply);
+	return leave(view, translate(context, fate, &reply));
+}
+
+static sfsistat on_header(SMFICTX *context, char *name, char *value)
+{
+	struct message *message = message_of(context);
+	struct view *view = enter();
+
+	if (view && message)
+		message_header(message, view, slice_of(name), slice_of(value));
+	return leave(view, SMFIS_NOREPLY);
+}
+
+static bool apply_edits(SMFICTX *context, struct edits *edits)
+{
+	/* From the last, since Postfix renumbers those that are left. */
+	for (size_t i = edits->forged_tags; i > 0; i--)
+		if (smfi_chgheader(context, TAG_HEADER, (int)i, NULL) != MI_SUCCESS)
+			return false;
+	for (struct slice rest = edits->removed; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
+		if (smfi_delrcpt(context, (char *)rest.data) != MI_SUCCESS)
+			return false;
+	if (edits->add_tag && smfi_addheader(context, TAG_HEADER, edits->tag.text) != MI_SUCCESS)
+		return false;
+	return !edits->quarantine || smfi_quarantine(context, edits->tag.text) == MI_SUCCESS;
+}
+
+static sfsistat on_end(SMFICTX *context)
+{
+	struct message *message = message_of(context);
+	struct view *view = enter();
+	struct reply reply;
+	struct edits edits;
+
+	if (!view || !message)
+		return leave(view, defer(context));
+	enum fate fate = message_end(message, macro(context, "i"), &reply, &edits);
+
+	/* The edits are written to the MTA, for which a stop must not wait. */
+	leave(view, SMFIS_CONTINUE);
+	if (fate == FATE_ACCEPT && !apply_edits(context, &edits)) {
+		log_error("mail-deferred", "the MTA has gone, or does not let a milter edit or quarantine mail");
+		return defer(context);
+	}
+	return translate(context, fate, &reply);
+}
+
+static sfsistat on_close(SMFICTX *context)
+{
+	struct session *session = smfi_getpriv(context);
+
+	if (session) {
+		message_destroy(&session->message);
+		free(session);
+		smfi_setpriv(context, NULL);
+	}
+	return SMFIS_CONTINUE;
+}
+
+static void *run_libmilter(void *unused)
+{
+	smfi_main();
+	shared.ended = true;
+	return NULL;
+}
+
+int sessions_start(struct daemon *daemon, struct error *err)
+{
+	const struct listener *listener = &daemon->listeners[SOCKET_MILTER];
+	struct smfiDesc description = {
+		.xxfi_name = "bloomgate",
+		.xxfi_version = SMFI_VERSION,
+		.xxfi_flags = MILTER_ACTIONS,
+		.xxfi_negotiate = on_negotiate,
+		.xxfi_connect = on_connect,
+		.xxfi_envfrom = on_mail,
+		.xxfi_envrcpt = on_recipient,
+		.xxfi_header = on_header,
+		.xxfi_eom = on_end,
+		.xxfi_close = on_close,
+	};
+	char socket[32];
+	pthread_t thread;
+
+	shared.daemon = daemon;
+	shared.tcp = listener->endpoint.kind == ENDPOINT_INET;
+	snprintf(socket, sizeof(socket), "fd:%d", listener->fd);
+	smfi_setmaxdatasize(PACKET_MAX);
+	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(socket) != MI_SUCCESS ||
+	    smfi_opensocket(false) != MI_SUCCESS)
+		return error_set(err, "libmilter does not take the listening socket; it must be built, as Debian's is, "
+				      "to understand fd:N");
+	if (thread_start(&thread, "milter", run_libmilter, NULL, err) < 0)
+		return -1;
+	/* smfi_stop() would take up to five seconds, so libmilter's threads end with the process. */
+	pthread_detach(thread);
+	return 0;
+}
+
+bool sessions_are_served(void)
+{
+	return !shared.ended;
+}
+
+void sessions_stop(void)
+{
+	pthread_rwlock_wrlock(&shared.lock);
+	shared.daemon = NULL;
+	pthread_rwlock_unlock(&shared.lock);
+}
+
+bool sessions_use_tcp(void)
+{
+	return shared.tcp;
+}

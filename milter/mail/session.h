@@ -1,0 +1,15 @@
+/*
+ * The MTA's connections, served by libmilter's threads. libmilter can be started only once in a process, and hands its
+ * callbacks no context, so this module keeps the daemon's only static state.
+ */
+#pragma once
+
+#include "milter/daemon.h"
+
+/* Serves the daemon's SOCKET_MILTER. */
+int sessions_start(struct daemon *daemon, struct error *err);
+/* False once libmilter has given up. */
+bool sessions_are_served(void);
+/* Waits for the callbacks that are running. Later ones defer the mail, and leave the daemon alone. */
+void sessions_stop(void);
+bool sessions_use_tcp(void);

@@ -1,0 +1,72 @@
+#include <unistd.h>
+
+#include "base/user.h"
+#include "blocklist/operations/operation.h"
+#include "milter/sockets/protocols.h"
+#include "milter/sockets/request.h"
+
+/* Turns any request into the JSON that a command would have sent. */
+static int read_request(struct slice line, json_t **request_r, struct error *err)
+{
+	struct control_request text;
+	json_error_t problem;
+	struct slice list;
+
+	request_parse_control(line, &text);
+	if (text.verb == CONTROL_JSON) {
+		*request_r = json_loadb(line.data, line.len, 0, &problem);
+		return *request_r ? 0 : error_code(err, EINVAL, "the request is not JSON: %s", problem.text);
+	}
+	if (text.verb == CONTROL_RELOAD) {
+		*request_r = json_pack("{s:s}", "op", "reload");
+	} else if (slice_next_word(&text.rest, " \t", &list) && slice_trim(text.rest).len) {
+		*request_r = json_pack("{s:o, s:o, s:[o]}", "op", json_text(text.word), "list", json_text(list),
+				       "entries", json_text(slice_trim(text.rest)));
+	} else {
+		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s LIST ENTRY",
+				  SLICE_ARGS(text.word));
+	}
+	return *request_r ? 0 : error_no_memory(err);
+}
+
+/* Root and the daemon's user could write the store themselves, so their word is taken for who is behind them. */
+static void name_author(const json_t *request, uid_t peer, char author_r[LISTING_NAME_MAX + 1])
+{
+	struct slice claimed = json_get_text(request, "author");
+
+	if (claimed.len && (peer == 0 || peer == geteuid()))
+		slice_copy(claimed, author_r, LISTING_NAME_MAX + 1);
+	else
+		slice_copy(slice_of(user_name(peer).text), author_r, LISTING_NAME_MAX + 1);
+}
+
+static int reload(struct daemon *daemon, json_t **reply_r, struct error *err)
+{
+	if (!(*reply_r = json_pack("{s:b, s:[]}", "reloaded", true, "warnings")))
+		return error_no_memory(err);
+	return daemon_reload(daemon, json_object_get(*reply_r, "warnings"), err);
+}
+
+static int operate(struct daemon *daemon, json_t *request, uid_t peer, json_t **reply_r, struct error *err)
+{
+	char author[LISTING_NAME_MAX + 1];
+	struct operation_context context = { .gate = daemon->gate, .audit = daemon->audit, .author = author };
+
+	if (slice_equal(json_get_text(request, "op"), slice_of("reload")))
+		return reload(daemon, reply_r, err);
+	name_author(request, peer, author);
+	return operation_run(&context, request, reply_r, err);
+}
+
+void control_operate(void *daemon, struct slice line, uid_t peer, struct buf *output)
+{
+	json_t *request = NULL, *reply = NULL;
+	struct error err;
+
+	if (read_request(line, &request, &err) < 0 || operate(daemon, request, peer, &reply, &err) < 0)
+		control_append_error(output, &err);
+	else
+		json_append_line(output, reply);
+	json_decref(request);
+	json_decref(reply);
+}

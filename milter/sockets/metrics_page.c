@@ -1,0 +1,184 @@
+#include "milter/sockets/metrics_page.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/version.h"
+
+/* Counting a list reads its listings, so it is given at most one part in so many of the time. */
+#define COUNTING_SHARE 50
+
+/* Prometheus's convention tells the type from the name. */
+static void declare(struct buf *page, const char *name, const char *help)
+{
+	size_t len = strlen(name);
+	bool counts = len > 6 && strcmp(name + len - 6, "_total") == 0;
+
+	buf_printf(page, "# HELP bloomgate_%s %s\n# TYPE bloomgate_%s %s\n", name, help, name,
+		   counts ? "counter" : "gauge");
+}
+
+/* The names of lists and families need no escaping. */
+static void sample(struct buf *page, const char *name, const char *label, const char *labelled, uint64_t value)
+{
+	buf_printf(page, "bloomgate_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, labelled, value);
+}
+
+static void append_totals(struct buf *page, struct daemon *daemon, const struct view *view,
+			  const struct tally_totals *totals)
+{
+	struct read_counters *reads = store_counters(view->store);
+	struct audit_counters audit;
+
+	audit_queue_get_counters(daemon->audit, &audit);
+	const struct {
+		const char *name, *help;
+		uint64_t value;
+	} metrics[] = {
+		{ "uptime_seconds", "Time since the start.", (env_monotonic(view->env) - daemon->started_at) / SECOND },
+		{ "warm", "1 once every filter is in memory.", gate_is_warm(daemon->gate) },
+		{ "shadow", "1 while mail passes whatever the verdict.", view->config->shadow },
+		{ "messages_total", "Messages begun through the milter.", totals->messages },
+		{ "lookups_total", "Addresses judged.", totals->lookups },
+		{ "lookup_failures_total", "Lookups that failed.", totals->failures },
+		{ "filter_probes_total", "Keys put to a filter.", reads->filter_probes },
+		{ "filter_hits_total", "Probes that said maybe.", reads->filter_hits },
+		{ "false_positives_total", "Filter hits whose key was not there.", reads->false_positives },
+		{ "block_reads_total", "Blocks read from files for lookups and scans.", reads->block_reads },
+		{ "audit_written_total", "Audit records written.", audit.written },
+		{ "audit_dropped_total", "Audit records lost to a full queue or disk.", audit.dropped },
+		{ "audit_waiting", "Audit records not yet written.", audit.waiting },
+		{ "log_dropped_total", "Log lines lost to a blocked standard error.", log_relay_dropped(daemon->log) },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		declare(page, metrics[i].name, metrics[i].help);
+		buf_printf(page, "bloomgate_%s %" PRIu64 "\n", metrics[i].name, metrics[i].value);
+	}
+	declare(page, "build_info", "The version that runs.");
+	sample(page, "build_info", "version", BLOOMGATE_VERSION, 1);
+}
+
+static void append_lookup_times(struct buf *page, const struct tally_totals *totals)
+{
+	uint64_t below = 0;
+
+	buf_append_string(page, "# HELP bloomgate_lookup_seconds Time to judge an address.\n"
+				"# TYPE bloomgate_lookup_seconds histogram\n");
+	for (size_t i = 0; i < TALLY_BUCKETS; i++) {
+		below += totals->buckets[i];
+		buf_printf(page, "bloomgate_lookup_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
+			   (double)tally_bucket_limit(i) / SECOND, below);
+	}
+	sample(page, "lookup_seconds_bucket", "le", "+Inf", totals->lookups);
+	buf_printf(page, "bloomgate_lookup_seconds_sum %.6f\nbloomgate_lookup_seconds_count %" PRIu64 "\n",
+		   (double)totals->lookup_time / SECOND, totals->lookups);
+}
+
+static void append_verdicts(struct buf *page, struct tally *tally)
+{
+	struct tally_row row;
+
+	declare(page, "verdicts_total",
+		"Verdicts on mail: one for each recipient, but for allow one for each message.");
+	for (size_t i = 0; tally_get_row(tally, i, &row); i++)
+		for (enum action action = 0; action < ACTIONS; action++)
+			if (row.verdicts[action])
+				buf_printf(page, "bloomgate_verdicts_total{list=\"%s\",action=\"%s\"} %" PRIu64 "\n",
+					   row.list, action_name(action), row.verdicts[action]);
+}
+
+static void append_families(struct buf *page, const struct view *view)
+{
+#define FIELD(name) offsetof(struct family_stats, name)
+	static const struct {
+		const char *name, *help;
+		size_t offset;
+		bool feeds_too;
+	} metrics[] = {
+		{ "cache_hits_total", "Blocks found in the BlockCache.", FIELD(cache.hits), true },
+		{ "cache_misses_total", "Blocks not found in the BlockCache.", FIELD(cache.misses), true },
+		{ "cache_bytes", "Memory that the BlockCache holds.", FIELD(cache.bytes), true },
+		{ "store_tables", "Tables on disk.", FIELD(tables) },
+		{ "store_disk_bytes", "Size of the tables.", FIELD(disk_bytes) },
+		{ "store_memstore_bytes", "Memory that the MemStore holds.", FIELD(memstore_bytes) },
+		{ "flushes_total", "MemStores written to tables.", FIELD(flushes) },
+		{ "compactions_total", "Compactions finished.", FIELD(compactions) },
+		{ "compacted_bytes_total", "Bytes that compactions wrote.", FIELD(bytes_compacted) },
+		{ "compaction_pending_bytes", "Bytes that wait for compaction.", FIELD(pending_compaction_bytes) },
+	};
+#undef FIELD
+	struct family_stats stats[FAMILIES + 1] = { 0 };
+
+	for (unsigned family = 0; family < FAMILIES; family++)
+		store_get_stats(view->store, family, &stats[family]);
+	store_get_bulk_cache_stats(view->store, &stats[FAMILIES].cache);
+
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		declare(page, metrics[i].name, metrics[i].help);
+		for (unsigned family = 0; family < FAMILIES + (unsigned)metrics[i].feeds_too; family++) {
+			uint64_t value;
+
+			memcpy(&value, (const char *)&stats[family] + metrics[i].offset, sizeof(value));
+			sample(page, metrics[i].name, "family",
+			       family < FAMILIES ? view->config->families[family].name : "feeds", value);
+		}
+	}
+}
+
+static void count_lists(struct daemon *daemon, const struct view *view)
+{
+	uint64_t began = env_monotonic(view->env);
+
+	buf_clear(&daemon->list_sizes);
+	for (size_t i = 0; i < view->list_count; i++) {
+		struct list_count count;
+		struct error err;
+
+		if (list_count(view, &view->lists[i], &count, &err) < 0)
+			log_error("metrics", "%s", err.text);
+		else
+			sample(&daemon->list_sizes, "list_entries", "list", view->lists[i].settings.name,
+			       count.entries);
+	}
+
+	uint64_t cost = env_monotonic(view->env) - began;
+	daemon->list_sizes_good_until = cost < 50 * MILLISECOND ? 0 : began + COUNTING_SHARE * cost;
+}
+
+static void append_lists(struct buf *page, struct daemon *daemon, const struct view *view)
+{
+	uint64_t now = env_now(view->env);
+
+	if (env_monotonic(view->env) >= daemon->list_sizes_good_until)
+		count_lists(daemon, view);
+	declare(page, "list_entries", "Entries in force, exceptions included.");
+	buf_append_slice(page, buf_slice(&daemon->list_sizes));
+	page->failed |= daemon->list_sizes.failed;
+
+	declare(page, "list_age_seconds", "Time since the feed was loaded.");
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
+		if (list->backend)
+			sample(page, "list_age_seconds", "list", list->settings.name,
+			       now > list->note.current.loaded_at ? (now - list->note.current.loaded_at) / SECOND : 0);
+	declare(page, "list_memory_bytes", "Memory that the feed's filter or set takes.");
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
+		if (list->backend)
+			sample(page, "list_memory_bytes", "list", list->settings.name, backend_memory(list->backend));
+}
+
+void metrics_append_page(struct buf *page, struct daemon *daemon)
+{
+	struct view *view = gate_view(daemon->gate);
+	struct tally_totals totals;
+
+	tally_get_totals(daemon->tally, &totals);
+	append_totals(page, daemon, view, &totals);
+	append_lookup_times(page, &totals);
+	append_verdicts(page, daemon->tally);
+	append_families(page, view);
+	append_lists(page, daemon, view);
+	view_release(&view);
+}

@@ -1,0 +1,7 @@
+/* The daemon's metrics, in Prometheus's text format. */
+#pragma once
+
+#include "milter/daemon.h"
+
+/* It reads the lists, so it belongs on LANE_METRICS. */
+void metrics_append_page(struct buf *page, struct daemon *daemon);

@@ -1,0 +1,16 @@
+/* What the daemon's servers speak. The context of each is the struct daemon. */
+#pragma once
+
+#include "milter/daemon.h"
+
+server_protocol control_serve;
+server_protocol socketmap_serve;
+server_protocol metrics_serve;
+
+/* Runs a control request that may wait for the disk. */
+server_task control_operate;
+
+/* Appends {"error": TEXT, "code": ERRNO} as a line. */
+void control_append_error(struct buf *output, const struct error *err);
+/* The reply to `status`; NULL if memory runs out. Safe from any thread. */
+json_t *status_report(struct daemon *daemon);

@@ -1,0 +1,74 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "blocklist/verdict/reply.h"
+#include "milter/sockets/protocols.h"
+#include "milter/sockets/request.h"
+
+static void PRINTF_LIKE(2, 3) append_netstring(struct buf *output, const char *format, ...)
+{
+	char text[sizeof(struct reply) + 64];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	buf_printf(output, "%zu:%s,", strlen(text), text);
+}
+
+/* The access-map action is never OK, which in the wrong restriction list would open a relay. */
+static void append_action(struct buf *output, enum action action, enum role role, const struct list_config *list)
+{
+	struct tag tag = reply_tag(list->name, NULL);
+	struct reply reply;
+
+	if (action == ACTION_REJECT || action == ACTION_TEMPFAIL) {
+		reply_refusal(action, role, slice_of(list->message), NULL, &reply);
+		append_netstring(output, "OK %s %s %s", reply.code, reply.status, reply.text);
+	} else if (action == ACTION_TAG) {
+		append_netstring(output, "OK PREPEND " TAG_HEADER ": %s", tag.text);
+	} else {
+		const char *word = action == ACTION_DISCARD ? "DISCARD" : action == ACTION_QUARANTINE ? "HOLD" : "WARN";
+
+		append_netstring(output, "OK %s %s", word, tag.text);
+	}
+}
+
+static void look_up(struct daemon *daemon, enum role role, struct slice address, struct buf *output)
+{
+	struct view *view = gate_view(daemon->gate);
+	enum action action = ACTION_ACCEPT;
+	struct verdict verdict;
+	struct reply reply;
+
+	tally_judge(daemon->tally, daemon->judge, view, role, &address, 1, &verdict);
+	if (!view->config->shadow && !reply_settle(&verdict, view->config, &action)) {
+		reply_failure(&reply);
+		append_netstring(output, "TEMP %s", reply.text);
+	} else if (action == ACTION_ACCEPT || action == ACTION_ALLOW) {
+		append_netstring(output, "NOTFOUND ");
+	} else {
+		append_action(output, action, role, &verdict.list->settings);
+	}
+	view_release(&view);
+}
+
+void socketmap_serve(void *daemon, struct exchange *exchange)
+{
+	struct socketmap_request request;
+	enum request_state state = request_take_socketmap(&exchange->input, &request);
+
+	if (state == REQUEST_PARTIAL)
+		return;
+	if (state == REQUEST_BROKEN) {
+		append_netstring(exchange->output, "PERM a request is a netstring of at most %d bytes",
+				 REQUEST_NETSTRING_MAX);
+		exchange->close = true;
+	} else if (slice_equal(request.map, slice_of("sender"))) {
+		look_up(daemon, ROLE_ENVELOPE, request.key, exchange->output);
+	} else if (slice_equal(request.map, slice_of("recipient"))) {
+		look_up(daemon, ROLE_RECIPIENT, request.key, exchange->output);
+	} else {
+		append_netstring(exchange->output, "PERM no such map; the maps are sender and recipient");
+	}
+}
