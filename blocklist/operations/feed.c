@@ -185,11 +185,10 @@ static int describe(const struct edit *edit, json_t *reply, struct error *err)
 
 static int apply(struct edit edit, const struct step *step, const struct view *view, json_t *reply, struct error *err)
 {
-	const struct list *found = view_find(view, edit.name);
-	const struct list unknown = { .settings = config_list(view->config, edit.name) };
+	const struct list list = view_find_or_default(view, edit.name);
 	int result = -1;
 
-	edit.list = found ? found : &unknown;
+	edit.list = &list;
 	edit.note = edit.list->note;
 	edit.note.history = edit.note.history ? json_copy(edit.note.history) : json_array();
 	edit.change = (struct bulk_change){ .family = edit.name,

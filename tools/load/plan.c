@@ -21,19 +21,17 @@ int job_look(struct job *job, struct gate **gate_r, struct bulk **feed_r, struct
 	if (site_read(job->cli, true, &gate, err) < 0)
 		return -1;
 	struct view *view = gate_view(gate);
-	const struct list *list = view_find(view, job->options->list), none = { 0 };
+	const struct list list = view_find_or_default(view, job->options->list);
 	int result = 0;
 
 	if (job->options->step == LOAD_DELETE && !view_require(view, job->options->list, err))
 		result = -1;
-	if (!list)
-		list = &none;
-	job->base = list->note.current;
-	job->base_damaged = list->bulk && bulk_failure(list->bulk);
-	memcpy(job->rolled_back, list->note.rolled_back, sizeof(job->rolled_back));
-	job->room.previous = list->has_previous && !job->options->dry_run ? list->previous_bytes : 0;
-	if (result == 0 && feed_r && list->bulk)
-		*feed_r = bulk_hold(list->bulk);
+	job->base = list.note.current;
+	job->base_damaged = list.bulk && bulk_failure(list.bulk);
+	memcpy(job->rolled_back, list.note.rolled_back, sizeof(job->rolled_back));
+	job->room.previous = list.has_previous && !job->options->dry_run ? list.previous_bytes : 0;
+	if (result == 0 && feed_r && list.bulk)
+		*feed_r = bulk_hold(list.bulk);
 	else if (result == 0 && feed_r)
 		result = bulk_create(NULL, 0, feed_r, err);
 	view_release(&view);

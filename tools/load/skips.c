@@ -49,7 +49,7 @@ void skips_add(struct skips *skips, const struct skip *skip, struct slice text)
 
 void skips_merge(struct skips *into, const struct skips *from)
 {
-	struct skip merged[2 * SKIPS_SHOWN];
+	struct skip merged[2 * SKIPS_SHOWN] = { 0 };
 	size_t count = 0, taken[2] = { 0 };
 
 	for (size_t a = 0, b = 0; a < into->shown_count || b < from->shown_count;) {
@@ -76,7 +76,7 @@ void skips_describe(const struct skips *skips, struct buf *out)
 		text_escape(out, slice_of(skip->name));
 		buf_printf(out, ":%llu: skipped \"", (unsigned long long)skip->line);
 		text_escape(out, slice_of(skip->text));
-		buf_printf(out, "\": %s\n", skip->cause);
+		buf_printf(out, "\": %s%s\n", skip->wide ? "it would block " : "", skip->cause);
 	}
 	if (skips->total > 1) {
 		buf_printf(out, "%s entries were skipped:\n", format_count(skips->total).text);

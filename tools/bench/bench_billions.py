@@ -1,0 +1,116 @@
+"""Pipes generated addresses into the real load, serves them, and swaps a second version in.
+
+BENCH_BILLIONS_ENTRIES sets the size, and BENCH_DIR the disk. The time for each entry is held against that of a load a
+twentieth the size.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from measure import Site, medians, memory_bytes, report, scratch, setting
+from scale import ask, check_answers, generator, wait_until_warm
+
+LOADER_MEMORY = 1 << 30
+DISK_BYTES_AN_ENTRY = 33  # two versions, and the spill files that the second has not yet replaced
+
+
+class Load(NamedTuple):
+    seconds: float
+    resident: int
+
+
+def disk_bytes(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
+    return total
+
+
+def load(site: Site, first: int, count: int, watch: Callable[[], object] = lambda: None) -> Load:
+    """Calls `watch` a few times a second meanwhile."""
+    began, watched, resident = time.perf_counter(), 0.0, 0
+    command = site.command("load", "spam", "-", "--memory", LOADER_MEMORY, "--json")
+    with (
+        subprocess.Popen(generator(first, count), stdout=subprocess.PIPE) as addresses,
+        subprocess.Popen(command, stdin=addresses.stdout, stdout=subprocess.PIPE) as loader,
+    ):
+        while loader.poll() is None:
+            resident = max(resident, memory_bytes(loader.pid, "VmHWM"))
+            if time.perf_counter() - watched > 0.25:
+                watch()
+                watched = time.perf_counter()
+            time.sleep(0.01)
+        seconds = time.perf_counter() - began
+        if loader.returncode or json.loads(loader.communicate()[0])["entries"] != count:
+            raise SystemExit(f"the load of {count:,} addresses failed")
+    return Load(seconds, resident)
+
+
+def measure_first_load(site: Site, count: int) -> None:
+    def small_load() -> float:
+        seconds = load(site, 0, count // 20).seconds
+        shutil.rmtree(site.state)
+        return seconds
+
+    (small,) = medians(small_load)
+    sizes = [0]
+    large = load(site, 0, count, lambda: sizes.append(disk_bytes(site.state)))
+    final = disk_bytes(site.state)
+    print(f"load of {count:,}: {large.seconds:.1f} s; of {count // 20:,}: {small:.2f} s; the generator's time included")
+    report("time for each entry, against the smaller load", large.seconds / (20 * small), at_most=1.5)
+    report("the loader's peak memory, as a share of --memory", large.resident / LOADER_MEMORY, at_most=1)
+    report("filter bytes an entry", json.loads(site.run("lists", "--json"))["filter_bytes"] / count, at_most=1.35)
+    report("disk bytes an entry", final / count, at_most=16)
+    report("peak disk, times the final size", max(*sizes, final) / final, at_most=1.3)
+
+
+def expect(site: Site, number: int, action: str) -> None:
+    address = subprocess.check_output(generator(number, 1), text=True).strip()
+    if (reply := ask(site, f"check {address}")).get("action") != action:
+        raise SystemExit(f"wanted {action}: {reply}")
+
+
+def measure_serving(site: Site, count: int) -> None:
+    began = time.perf_counter()
+    with site.daemon() as daemon:
+        expect(site, count - 1, "reject")
+        report("seconds from the daemon's start to its first answer", time.perf_counter() - began, at_most=1)
+        wait_until_warm(site)
+        print(f"every filter in memory after {time.perf_counter() - began:.1f} s")
+        check_answers(site, count, setting("BENCH_CHECK_ENTRIES", 10_000_000))
+        report("the daemon's peak memory, GB", memory_bytes(daemon.pid, "VmHWM") / 1e9, at_most=3)
+
+        # The versions share all but one address at each end.
+        second = load(site, 1, count, lambda: expect(site, count // 2, "reject"))
+        expect(site, 0, "accept")
+        expect(site, count, "reject")
+        wait_until_warm(site)
+        print(f"a second version, loaded while serving: {second.seconds:.1f} s")
+        report("the daemon's peak memory through the swap, GB", memory_bytes(daemon.pid, "VmHWM") / 1e9, at_most=3)
+
+
+def main() -> None:
+    count = setting("BENCH_BILLIONS_ENTRIES", 2_000_000_000)
+    with scratch() as root:
+        needed, free = DISK_BYTES_AN_ENTRY * count, shutil.disk_usage(root).free
+        if free < needed:
+            raise SystemExit(
+                f"this needs {needed / 1e9:.0f} GB in {root.parent}, which has {free / 1e9:.0f} GB; "
+                "set BENCH_DIR to another disk, or BENCH_BILLIONS_ENTRIES to fewer"
+            )
+        site = Site(root)
+        measure_first_load(site, count)
+        measure_serving(site, count)
+
+
+if __name__ == "__main__":
+    main()

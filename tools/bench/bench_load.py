@@ -1,0 +1,105 @@
+"""A load beside sort -u, an append beside the load, and check beside postmap on cdb.
+
+BENCH_LOAD_ENTRIES and BENCH_CHECK_ENTRIES set the sizes. The argument is a folder where Debian's postfix and
+postfix-cdb are unpacked.
+"""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import Site, medians, report, scratch, setting, timed
+from scale import check_answers, wait_until_warm, write_addresses
+
+APPENDED = 1000
+
+
+def sort_unique(addresses: Path, output: Path) -> None:
+    """With the load's memory and cores, and synced like it."""
+    command = ["sort", "-u", "-S", "1G", "-T", str(output.parent), "-o", str(output), str(addresses)]
+    subprocess.run(command, env={**os.environ, "LC_ALL": "C"}, check=True)
+    with output.open("rb") as written:
+        os.fsync(written.fileno())
+
+
+def measure_load(root: Path, count: int) -> None:
+    site = Site(root)
+    addresses = write_addresses(root / "addresses", 0, count)
+    firsts = itertools.count(count, APPENDED)
+    os.sync()
+
+    def load() -> float:
+        shutil.rmtree(site.state, ignore_errors=True)
+        return timed(lambda: site.run("load", "spam", addresses))
+
+    def append() -> float:
+        more = write_addresses(root / "more", next(firsts), APPENDED)
+        return timed(lambda: site.run("load", "spam", more, "--append"))
+
+    def sort() -> float:
+        (root / "sorted").unlink(missing_ok=True)
+        return timed(lambda: sort_unique(addresses, root / "sorted"))
+
+    loading, appending, sorting = medians(load, append, sort)
+    print(f"{count:,} addresses, {addresses.stat().st_size / count:.1f} bytes each")
+    print(f"load {loading:.2f} s, sort -u {sorting:.2f} s, append of {APPENDED:,} {appending * 1000:.1f} ms")
+    report("load, times as fast as sort -u", sorting / loading, at_least=4)
+    report("append, percent of the load's time", 100 * appending / loading, at_most=1)
+
+
+def postmap_command(root: Path, postfix: Path) -> list[str]:
+    """Runs the unpacked postmap under a configuration of its own."""
+    libraries = postfix / "usr/lib/postfix"
+    folder = root / "postfix"
+    folder.mkdir()
+    (folder / "main.cf").write_text(
+        f"compatibility_level = 3.6\nmeta_directory = {folder}\nshlib_directory = {libraries}\n"
+        "myhostname = bench.example\nmail_owner = daemon\nsetgid_group = mail\n"
+    )
+    (folder / "dynamicmaps.cf").write_text("cdb postfix-cdb.so dict_cdb_open mkmap_cdb_open\n")
+    # Postfix waits for a main.cf that has only just been written.
+    os.utime(folder / "main.cf", (0, 0))
+    return ["env", f"LD_LIBRARY_PATH={libraries}", f"MAIL_CONFIG={folder}", str(postfix / "usr/sbin/postmap")]
+
+
+def time_filter(command: list[str], probes: Path, output: Path) -> float:
+    with probes.open("rb") as source, output.open("wb") as sink:
+        return timed(lambda: subprocess.run(command, stdin=source, stdout=sink, check=True))
+
+
+def measure_check(root: Path, count: int, postfix: Path) -> None:
+    site = Site(root)
+    addresses = write_addresses(root / "addresses", 0, count)
+    probes = write_addresses(root / "probes", 0, count, 100 * count)
+    postmap, table = postmap_command(root, postfix), f"cdb:{root / 'access'}"
+    site.run("load", "spam", addresses)
+    (root / "access").write_bytes(addresses.read_bytes().replace(b"\n", b" REJECT\n"))
+    subprocess.run([*postmap, "-w", table], check=True)
+    os.sync()
+
+    checking, mapping = medians(
+        lambda: time_filter(site.command("check"), probes, root / "ours"),
+        lambda: time_filter([*postmap, "-q", "-", table], probes, root / "theirs"),
+    )
+    ours, theirs = (root / "ours").read_bytes().count(b"\treject\t"), (root / "theirs").read_bytes().count(b"\n")
+    if ours != theirs:
+        raise SystemExit(f"check found {ours:,} addresses and postmap {theirs:,}")
+    print(f"{count:,} addresses against {count:,}, {ours:,} listed: check {checking:.2f} s, postmap {mapping:.2f} s")
+    report("check, times as fast as postmap -q on cdb", mapping / checking, at_least=3)
+    with site.daemon():
+        wait_until_warm(site)
+        check_answers(site, count, count)
+
+
+def main() -> None:
+    with scratch() as root:
+        measure_load(root, setting("BENCH_LOAD_ENTRIES", 100_000_000))
+    with scratch() as root:
+        measure_check(root, setting("BENCH_CHECK_ENTRIES", 10_000_000), Path(sys.argv[1]).resolve())
+
+
+if __name__ == "__main__":
+    main()
