@@ -1,0 +1,142 @@
+#include "blocklist/fleet/arrivals.h"
+
+#include "base/log.h"
+#include "blocklist/lists/amendment.h"
+
+/* For each batch; a flood is counted, not logged. */
+#define MOST_WARNINGS 3
+
+struct arrival {
+	struct amendment amendment;
+	struct arrival_counts counts;
+	uint64_t latest; /* the greatest clock that is not too far ahead */
+};
+
+static int hold(struct arrival *arrival, const struct listing *listing, struct error *err)
+{
+	if (arrival->counts.held++ < MOST_WARNINGS)
+		log_warning("fleet", "holding a change to %.*s from %.*s, which is dated %s; check both hosts' clocks",
+			    SLICE_ARGS(listing->list), SLICE_ARGS(listing->host_name),
+			    format_moment(listing->clock).text);
+	return fleet_row_put(&arrival->amendment.batch, ROW_HELD, listing, err);
+}
+
+static int apply(struct arrival *arrival, const struct listing *listing, struct error *err)
+{
+	char name[LIST_NAME_MAX + 1];
+	struct listing last;
+
+	slice_copy(listing->list, name, sizeof(name));
+
+	const struct catalog_record *record = catalog_find(&arrival->amendment.catalog, name);
+	const struct list list = view_find_or_default(arrival->amendment.view, name);
+
+	if (record && listing->clock <= record->dropped_at)
+		return 0;
+
+	int found = amendment_find(&arrival->amendment, listing->list, listing->entry, &last, err);
+
+	if (found < 0 || (found && !listing_supersedes(listing, &last)))
+		return found < 0 ? -1 : 0;
+	if (listing->clock > arrival->latest)
+		return hold(arrival, listing, err);
+	arrival->counts.applied++;
+	if (!list_suits(&list, listing) && arrival->counts.unenforced++ < MOST_WARNINGS)
+		log_warning(
+			"fleet",
+			"keeping a change to the list %s from %.*s without enforcing it: there its action is %s%s, and "
+			"here it would be %s%s; give [list %s] the same settings on both",
+			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
+			listing->roles & ROLE_RECIPIENT ? " on recipients" : "", action_name(list.settings.action),
+			list.settings.roles & ROLE_RECIPIENT ? " on recipients" : "", name);
+	return amendment_put(&arrival->amendment, listing, err);
+}
+
+static int take_record(struct arrival *arrival, struct slice record, struct error *err)
+{
+	struct listing listing;
+
+	if (listing_decode(record, &listing, err) == 0 && amendment_validate(&arrival->amendment, &listing, err) == 0) {
+		listing.from_fleet = true;
+		return apply(arrival, &listing, err);
+	}
+	if (err->code == ENOMEM)
+		return -1;
+	if (arrival->counts.skipped++ < MOST_WARNINGS)
+		log_warning("fleet", "skipping a record from the server: %s", err->text);
+	return 0;
+}
+
+static int begin(struct gate *gate, struct arrival *arrival, struct view **view_r, struct error *err)
+{
+	*view_r = gate_begin_change(gate);
+	*arrival = (struct arrival){ .latest = env_now(gate_env(gate)) + CLOCK_TOLERANCE };
+	return amendment_init(&arrival->amendment, *view_r, err);
+}
+
+static int end(struct gate *gate, struct arrival *arrival, struct view **view, int result,
+	       struct arrival_counts *counts, struct error *err)
+{
+	/* A place that is lost with the power only makes the host read some changes again. */
+	if (result == 0)
+		result = store_write((*view)->store, &arrival->amendment.batch, arrival->counts.applied > 0, err);
+	amendment_free(&arrival->amendment);
+	if (result == 0) {
+		counts->applied += arrival->counts.applied;
+		counts->unenforced += arrival->counts.unenforced;
+		counts->skipped += arrival->counts.skipped;
+		counts->held += arrival->counts.held;
+	}
+	return gate_end_change(gate, view, result, err);
+}
+
+int arrivals_apply(struct gate *gate, const struct slice *records, size_t count, const struct place *place,
+		   struct arrival_counts *counts, struct error *err)
+{
+	struct arrival arrival;
+	struct view *view;
+	int result = begin(gate, &arrival, &view, err);
+
+	for (size_t i = 0; result == 0 && i < count; i++)
+		result = take_record(&arrival, records[i], err);
+	/* Once a reload has taken the host out of the fleet, a place that it gave up must not come back. */
+	if (place && view->config->fleet_url)
+		place_put(&arrival.amendment.batch, view->store, place);
+	return end(gate, &arrival, &view, result, counts, err);
+}
+
+static int release(void *context, const struct listing *listing, struct error *err)
+{
+	struct arrival *arrival = context;
+
+	if (listing->clock > arrival->latest)
+		return 0;
+	return apply(arrival, listing, err) < 0 ||
+			       fleet_row_delete(&arrival->amendment.batch, ROW_HELD, listing, err) < 0
+		       ? -1
+		       : 1;
+}
+
+static int note_first_clock(void *clock, const struct listing *listing, struct error *err)
+{
+	*(uint64_t *)clock = listing->clock;
+	return 0;
+}
+
+int arrivals_release(struct gate *gate, struct arrival_counts *counts, struct error *err)
+{
+	uint64_t first = UINT64_MAX;
+	struct arrival arrival;
+	struct view *view;
+
+	if (fleet_rows_each(gate_store(gate), ROW_HELD, note_first_clock, &first, err) < 0)
+		return -1;
+	if (first > env_now(gate_env(gate)) + CLOCK_TOLERANCE)
+		return 0;
+
+	int result = begin(gate, &arrival, &view, err) < 0
+			     ? -1
+			     : fleet_rows_each(view->store, ROW_HELD, release, &arrival, err);
+
+	return end(gate, &arrival, &view, result, counts, err);
+}

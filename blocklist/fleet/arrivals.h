@@ -1,0 +1,26 @@
+/* Applies the listings that come from the server. */
+#pragma once
+
+#include "base/units.h"
+#include "blocklist/fleet/rows.h"
+#include "blocklist/gate.h"
+
+/* A listing dated further ahead than this is held until its time is that near. */
+#define CLOCK_TOLERANCE (5 * MINUTE)
+
+struct arrival_counts {
+	uint64_t applied;
+	uint64_t unenforced; /* of those applied: made for another kind of list than this host's */
+	uint64_t skipped; /* malformed, invalid or from a newer release */
+	uint64_t held;
+};
+
+/*
+ * Applies those of the encoded listings that supersede this host's, and saves the place, if that is not NULL, in the
+ * same batch. A bad record is counted and logged; only a failure of this host is an error. Adds to the counts.
+ */
+int arrivals_apply(struct gate *gate, const struct slice *records, size_t count, const struct place *place,
+		   struct arrival_counts *counts, struct error *err);
+
+/* Applies the held listings whose time has come. */
+int arrivals_release(struct gate *gate, struct arrival_counts *counts, struct error *err);

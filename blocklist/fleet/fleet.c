@@ -1,0 +1,289 @@
+#include "blocklist/fleet/fleet.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "blocklist/fleet/exchange.h"
+#include "blocklist/fleet/hosts.h"
+
+#define HEARTBEAT SECOND
+#define FIRST_BACK_OFF (50 * MILLISECOND)
+#define LONGEST_BACK_OFF (3 * SECOND)
+
+struct fleet {
+	pthread_t thread;
+	int stop_fd;
+	atomic_bool stopping;
+
+	/* The thread's own. */
+	struct exchange exchange;
+	struct config *config; /* under which it connected */
+	struct link watch; /* a second connection, which waits for the stream to grow */
+	uint64_t watching_since; /* 0 while no request is out on it */
+	uint64_t next_beat, back_off;
+	uint64_t outbox, held;
+	struct error last_failure;
+
+	pthread_mutex_t mutex;
+	struct fleet_status status;
+	uint64_t in_step_at;
+};
+
+int fleet_find_server(const struct config *config, struct fleet_url *url_r, struct error *err)
+{
+	if (fleet_url_parse(config->fleet_url, url_r, err) < 0)
+		return -1;
+	return config->fleet_password_file ? fleet_url_read_password(url_r, config->fleet_password_file, err) : 0;
+}
+
+static uint64_t now(const struct fleet *fleet)
+{
+	return env_monotonic(gate_env(fleet->exchange.gate));
+}
+
+static void show_status(struct fleet *fleet, bool connected, bool in_step)
+{
+	pthread_mutex_lock(&fleet->mutex);
+	fleet->status = (struct fleet_status){
+		.configured = fleet->config->fleet_url != NULL,
+		.connected = connected,
+		.outbox = fleet->outbox,
+		.held = fleet->held,
+		.published = fleet->exchange.published,
+		.catch_ups = fleet->exchange.catch_ups,
+		.arrivals = fleet->exchange.counts,
+	};
+	if (in_step)
+		fleet->in_step_at = now(fleet);
+	pthread_mutex_unlock(&fleet->mutex);
+}
+
+void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
+{
+	pthread_mutex_lock(&fleet->mutex);
+	*status_r = fleet->status;
+	status_r->lag = now(fleet) - fleet->in_step_at;
+	pthread_mutex_unlock(&fleet->mutex);
+	/* A connected host hears of a change at once, and checks that at every heartbeat. */
+	if (!status_r->configured || (status_r->connected && status_r->lag < 2 * HEARTBEAT))
+		status_r->lag = 0;
+}
+
+/* Waits for a local change, a new configuration, the stop or `other`. Returns whether `other` is readable. */
+static bool pause_for(struct fleet *fleet, int other, int milliseconds)
+{
+	struct pollfd waits[] = { { other, POLLIN },
+				  { gate_change_fd(fleet->exchange.gate), POLLIN },
+				  { fleet->stop_fd, POLLIN } };
+	eventfd_t changes;
+
+	if (poll(waits, COUNT_OF(waits), milliseconds) > 0 && waits[1].revents)
+		eventfd_read(waits[1].fd, &changes);
+	return waits[0].revents != 0;
+}
+
+/* Takes the gate's configuration, and returns whether it is a new one. */
+static bool adopt_config(struct fleet *fleet)
+{
+	struct view *view = gate_view(fleet->exchange.gate);
+	bool changed = view->config != fleet->config;
+
+	config_release(&fleet->config);
+	fleet->config = config_hold(view->config);
+	view_release(&view);
+	return changed;
+}
+
+/* What needs no server. */
+static int tend(struct fleet *fleet, struct error *err)
+{
+	struct store *store = gate_store(fleet->exchange.gate);
+
+	if (arrivals_release(fleet->exchange.gate, &fleet->exchange.counts, err) < 0 ||
+	    fleet_rows_count(store, ROW_HELD, &fleet->held, err) < 0)
+		return -1;
+	return fleet_rows_count(store, ROW_OUTBOX, &fleet->outbox, err);
+}
+
+static json_t *make_card(struct fleet *fleet)
+{
+	struct view *view = gate_view(fleet->exchange.gate);
+	json_t *feeds = json_object();
+
+	for (size_t i = 0; i < view->list_count; i++)
+		if (view->lists[i].bulk)
+			json_object_set_new(feeds, view->lists[i].settings.name,
+					    json_string(view->lists[i].note.current.checksum));
+	view_release(&view);
+	return json_pack("{s:o, s:s, s:I, s:I, s:I, s:o}", "name",
+			 json_text(slice_of(fleet_own_name(fleet->config).text)), "place", fleet->exchange.place.id,
+			 "outbox", (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
+			 (json_int_t)fleet->exchange.counts.skipped, "feeds", feeds);
+}
+
+static int learn_names(struct fleet *fleet, struct error *err)
+{
+	json_t *cards = NULL;
+	int result = board_read_cards(&fleet->exchange.link, &cards, err);
+
+	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++) {
+		const json_t *card = json_array_get(cards, i);
+		struct slice name = json_get_text(card, "name");
+
+		if (name.len <= LISTING_NAME_MAX)
+			result = fleet_remember_host(gate_store(fleet->exchange.gate),
+						     strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
+	}
+	json_decref(cards);
+	return result;
+}
+
+static int beat(struct fleet *fleet, struct error *err)
+{
+	if (now(fleet) < fleet->next_beat)
+		return 0;
+	fleet->next_beat = now(fleet) + HEARTBEAT;
+	if (tend(fleet, err) < 0)
+		return -1;
+
+	json_t *card = make_card(fleet);
+	int intact = board_post_card(&fleet->exchange.link, store_id(gate_store(fleet->exchange.gate)), card, err);
+
+	json_decref(card);
+	if (intact < 0 || (!intact && exchange_catch_up(&fleet->exchange, err) < 0))
+		return -1;
+	return learn_names(fleet, err);
+}
+
+static int await_news(struct fleet *fleet, struct error *err)
+{
+	if (!fleet->watching_since) {
+		if (board_watch(&fleet->watch, &fleet->exchange.place, err) < 0)
+			return -1;
+		fleet->watching_since = now(fleet);
+	}
+	if (!pause_for(fleet, fleet->watch.context->fd, HEARTBEAT / MILLISECOND) &&
+	    now(fleet) - fleet->watching_since < LINK_PATIENCE)
+		return 0;
+	fleet->watching_since = 0;
+	return link_receive(&fleet->watch, NULL, err);
+}
+
+/* Returns 0 on a stop or a new configuration. */
+static int keep_in_step(struct fleet *fleet, const char *server, struct error *err)
+{
+	for (bool announced = false; !fleet->stopping && !adopt_config(fleet);) {
+		int in_step = exchange_round(&fleet->exchange, err);
+
+		if (in_step < 0 || beat(fleet, err) < 0)
+			return -1;
+		if (in_step)
+			fleet->outbox = 0;
+		show_status(fleet, true, in_step);
+		if (!in_step)
+			continue;
+		if (!announced)
+			log_info("fleet", "in step through %s", server);
+		announced = true;
+		fleet->back_off = FIRST_BACK_OFF;
+		fleet->last_failure.text[0] = '\0';
+		if (await_news(fleet, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int connect_and_serve(struct fleet *fleet, struct error *err)
+{
+	struct fleet_url url;
+
+	if (fleet_find_server(fleet->config, &url, err) < 0)
+		return -1;
+
+	struct endpoint_text server = endpoint_for_postfix(&url.server);
+	int result = -1;
+
+	fleet->watching_since = fleet->next_beat = 0;
+	if (link_open(&fleet->exchange.link, &url, fleet->stop_fd, err) == 0 &&
+	    link_open(&fleet->watch, &url, fleet->stop_fd, err) == 0)
+		result = keep_in_step(fleet, server.text, err);
+	link_close(&fleet->exchange.link);
+	link_close(&fleet->watch);
+	return result < 0 ? error_wrap(err, "%s", server.text) : 0;
+}
+
+static void back_off(struct fleet *fleet, const struct error *failure)
+{
+	/* Up to a quarter more, so that hosts that lost the server together do not return together. */
+	uint64_t until = now(fleet) + fleet->back_off + now(fleet) % (fleet->back_off / 4);
+	struct error ignored;
+
+	if (strcmp(failure->text, fleet->last_failure.text) != 0)
+		log_warning("fleet", "%s; mail is not affected, and changes wait until it is mended", failure->text);
+	fleet->last_failure = *failure;
+	tend(fleet, &ignored);
+	show_status(fleet, false, false);
+	for (uint64_t time; !fleet->stopping && !adopt_config(fleet) && (time = now(fleet)) < until;)
+		pause_for(fleet, -1, (int)((until - time) / MILLISECOND) + 1);
+	fleet->back_off = fleet->back_off < LONGEST_BACK_OFF / 2 ? 2 * fleet->back_off : LONGEST_BACK_OFF;
+}
+
+static void *run(void *argument)
+{
+	struct fleet *fleet = argument;
+	struct error err;
+
+	while (!fleet->stopping) {
+		adopt_config(fleet);
+		show_status(fleet, false, !fleet->status.configured);
+		if (!fleet->config->fleet_url)
+			pause_for(fleet, -1, -1);
+		else if (connect_and_serve(fleet, &err) < 0 && !fleet->stopping)
+			back_off(fleet, &err);
+	}
+	return NULL;
+}
+
+static void destroy(struct fleet *fleet)
+{
+	if (fleet->stop_fd >= 0)
+		close(fleet->stop_fd);
+	config_release(&fleet->config);
+	pthread_mutex_destroy(&fleet->mutex);
+	free(fleet);
+}
+
+int fleet_start(struct gate *gate, struct fleet **fleet_r, struct error *err)
+{
+	struct fleet *fleet = calloc(1, sizeof(*fleet));
+
+	if (!fleet)
+		return error_no_memory(err);
+	fleet->exchange.gate = gate;
+	fleet->back_off = FIRST_BACK_OFF;
+	pthread_mutex_init(&fleet->mutex, NULL);
+	fleet->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (fleet->stop_fd < 0)
+		error_fill_sys(err, errno, "cannot create an eventfd");
+	if (fleet->stop_fd < 0 || thread_start(&fleet->thread, "fleet", run, fleet, err) < 0) {
+		destroy(fleet);
+		return -1;
+	}
+	*fleet_r = fleet;
+	return 0;
+}
+
+void fleet_stop(struct fleet **fleet)
+{
+	if (!*fleet)
+		return;
+	(*fleet)->stopping = true;
+	eventfd_write((*fleet)->stop_fd, 1);
+	pthread_join((*fleet)->thread, NULL);
+	destroy(*fleet);
+	*fleet = NULL;
+}

@@ -1,0 +1,26 @@
+/*
+ * The daemon's thread that keeps its listings in step with other hosts'. It follows the gate's configuration, and idles
+ * while that has no `[fleet] url`. Lookups never wait for it.
+ */
+#pragma once
+
+#include "blocklist/fleet/arrivals.h"
+#include "blocklist/fleet/url.h"
+
+struct fleet;
+
+struct fleet_status {
+	bool configured, connected;
+	uint64_t lag; /* microseconds since the host was last known to be in step; 0 while it is */
+	uint64_t outbox, held; /* listings that wait */
+	uint64_t published, catch_ups;
+	struct arrival_counts arrivals;
+};
+
+int fleet_start(struct gate *gate, struct fleet **fleet_r, struct error *err);
+void fleet_stop(struct fleet **fleet);
+/* From any thread. It never waits for I/O. */
+void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r);
+
+/* The configured server, with the password from its file if one is named. */
+int fleet_find_server(const struct config *config, struct fleet_url *url_r, struct error *err);
