@@ -1,5 +1,5 @@
-# Compressed feeds are read through each codec's own library. bzip2 has no pkg-config file.
+# What the feed readers link: each codec's own library, and a streaming JSON parser. bzip2 has no pkg-config file.
 
-LIBRARIES += zlib liblzma libzstd
-BUILD_PACKAGES += zlib1g-dev liblzma-dev libzstd-dev libbz2-dev
+LIBRARIES += zlib liblzma libzstd yajl
+BUILD_PACKAGES += zlib1g-dev liblzma-dev libzstd-dev libbz2-dev libyajl-dev
 LIBS += -lbz2

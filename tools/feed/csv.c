@@ -60,6 +60,15 @@ bool csv_line_ends_open(struct slice line, char separator, bool open)
 	return false;
 }
 
+bool csv_line_closes_badly(struct slice line, char separator)
+{
+	struct slice tail;
+
+	pass_quoted(&line, NULL);
+	pass_unquoted(&line, separator, &tail);
+	return trim_blanks(tail).len;
+}
+
 static bool take_field(struct slice *rest, char separator, struct buf *unquoted, struct slice *field_r)
 {
 	size_t padding = opening_quote(*rest, separator), start = unquoted->len;

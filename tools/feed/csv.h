@@ -16,6 +16,8 @@ struct csv_record {
 
 /* Whether a quoted field is open after this line, so that the record goes on. `open` is the line before's answer. */
 bool csv_line_ends_open(struct slice line, char separator, bool open);
+/* For a line that starts inside quotes: whether text follows the closing one, as when that opens another field. */
+bool csv_line_closes_badly(struct slice line, char separator);
 
 int csv_split(struct slice text, char separator, struct csv_record *record, struct error *err);
 void csv_record_free(struct csv_record *record);

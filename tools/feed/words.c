@@ -61,12 +61,29 @@ bool take_line(struct slice *rest, struct slice *line_r)
 	return true;
 }
 
-bool is_number(struct slice text)
+bool consists_of(struct slice text, const char *bytes)
 {
 	for (size_t i = 0; i < text.len; i++)
-		if (text.data[i] < '0' || text.data[i] > '9')
+		if (!text.data[i] || !strchr(bytes, text.data[i]))
 			return false;
 	return text.len;
+}
+
+struct slice unquote(struct slice text)
+{
+	static const char *const pairs[][2] = { { "\"", "\"" }, { "'", "'" }, { "`", "`" }, { "“", "”" },
+		{ "‘", "’" }, { "„", "“" }, { "«", "»" } };
+
+	for (size_t i = 0; text.len && i < COUNT_OF(pairs); i++) {
+		if (text.data[0] != pairs[i][0][0])
+			continue;
+		struct slice opening = slice_of(pairs[i][0]), closing = slice_of(pairs[i][1]);
+
+		if (text.len >= opening.len + closing.len && slice_starts_with(text, opening) &&
+		    slice_equal(slice_skip(text, text.len - closing.len), closing))
+			return trim_blanks(slice_make(text.data + opening.len, text.len - opening.len - closing.len));
+	}
+	return text;
 }
 
 bool same_name(struct slice a, struct slice b)
@@ -87,4 +104,27 @@ bool is_one_of(struct slice word, const char *words)
 		words += len + (words[len] == ' ');
 	}
 	return false;
+}
+
+uint64_t count_lines(struct slice text)
+{
+	enum { LANES = 16, ROUNDS = 255 };
+	typedef uint8_t lanes __attribute__((vector_size(LANES)));
+	uint64_t count = 0;
+
+	while (text.len >= LANES) {
+		size_t rounds = text.len / LANES < ROUNDS ? text.len / LANES : ROUNDS;
+		lanes sums = { 0 }, bytes;
+
+		for (size_t i = 0; i < rounds; i++) {
+			memcpy(&bytes, text.data + i * LANES, LANES);
+			sums -= (lanes)(bytes == '\n');
+		}
+		for (size_t i = 0; i < LANES; i++)
+			count += sums[i];
+		text = slice_skip(text, rounds * LANES);
+	}
+	for (size_t i = 0; i < text.len; i++)
+		count += text.data[i] == '\n';
+	return count;
 }

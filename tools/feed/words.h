@@ -29,11 +29,22 @@ static inline bool has_char(struct slice text, char c)
 	return text.len && memchr(text.data, c, text.len);
 }
 
-/* Whether it is one or more ASCII digits. */
-bool is_number(struct slice text);
+/* Whether it is one or more of those bytes. */
+bool consists_of(struct slice text, const char *bytes);
+
+static inline bool is_number(struct slice text)
+{
+	return consists_of(text, "0123456789");
+}
+
+/* What is between straight, curly or angled quotes, trimmed; or the text as it is. */
+struct slice unquote(struct slice text);
 
 /* Whether two names of columns are the same, but for case. */
 bool same_name(struct slice a, struct slice b);
 
 /* Whether the word, in any ASCII case, is among those that spaces part in `words`. */
 bool is_one_of(struct slice word, const char *words);
+
+/* How many LFs it holds, at the speed of memory. */
+uint64_t count_lines(struct slice text);

@@ -1,0 +1,76 @@
+#include "tools/feed/content/sample.h"
+
+#include "tools/feed/content/columns.h"
+#include "tools/feed/content/entries.h"
+#include "tools/feed/words.h"
+
+#define BINARY_PROBE_BYTES 4096
+
+bool sample_next(struct sample_cursor *cursor)
+{
+	while (take_line(&cursor->rest, &cursor->raw)) {
+		cursor->number++;
+		cursor->line = trim_blanks(cursor->raw);
+		if (!starts_comment(cursor->line) && !is_filler(cursor->line))
+			return true;
+	}
+	return false;
+}
+
+bool reads_as_title(struct slice line)
+{
+	struct entries_summary summary = entries_summarise(line);
+	struct slice rest = line, word = take_word(&rest);
+
+	if (summary.note_has_address || may_be_entry(summary.first) ||
+	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
+		return false;
+	/* A lone word in lower case is as likely a mangled entry. */
+	return rest.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word);
+}
+
+uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))
+{
+	struct sample_cursor cursor = { sample };
+
+	for (size_t i = 0; i <= TITLE_LINES_MAX; i++) {
+		if (!sample_next(&cursor))
+			return cursor.number + 1;
+		if (is_content(cursor.line) || !reads_as_title(cursor.line))
+			return cursor.number;
+	}
+	return 1;
+}
+
+static bool starts_with_tag(struct slice line)
+{
+	struct slice name, rest = slice_skip(line, 1);
+
+	return line.data[0] == '<' && slice_next_word(&rest, " \t>/", &name) &&
+	       (slice_starts_with(name, slice_of("!--")) ||
+		is_one_of(name, "!doctype ?xml ?php html head body title meta link script style div span center "
+				"table pre form h1 h2 p a b br hr"));
+}
+
+bool sample_is_web_page(struct slice sample)
+{
+	struct sample_cursor cursor = { sample };
+
+	for (size_t i = 0; i < TITLE_LINES_MAX && take_line(&cursor.rest, &cursor.line); i += cursor.line.len > 0) {
+		cursor.line = trim_blanks(cursor.line);
+		if (cursor.line.len && starts_with_tag(cursor.line))
+			return true;
+		if (has_char(cursor.line, '@') && !starts_comment(cursor.line))
+			return false;
+	}
+	return false;
+}
+
+bool sample_is_binary(struct slice sample)
+{
+	size_t len = sample.len < BINARY_PROBE_BYTES ? sample.len : BINARY_PROBE_BYTES, controls = 0;
+
+	for (size_t i = 0; i < len; i++)
+		controls += (unsigned char)sample.data[i] < ' ' && !blank_length(slice_skip(sample, i));
+	return controls > 16 && controls > len / 16;
+}

@@ -1,0 +1,97 @@
+#include "tools/feed/content/shape.h"
+
+#include <libpsl.h>
+
+#include "blocklist/address/digest.h"
+#include "tools/feed/words.h"
+
+#define DOMAIN_MAX 255
+
+static bool is_letter(char c)
+{
+	return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c & 0x80);
+}
+
+static bool is_known_suffix(const char *suffix)
+{
+	return psl_is_public_suffix2(psl_builtin(), suffix, PSL_TYPE_ICANN | PSL_TYPE_NO_STAR_RULE);
+}
+
+static bool is_domain(struct slice word)
+{
+	char name[DOMAIN_MAX + 1];
+	const char *last = NULL, *second_last = name;
+
+	word = slice_skip(word, slice_starts_with(word, slice_of("*.")));
+	word.len -= word.len && word.data[word.len - 1] == '.';
+	if (word.len > DOMAIN_MAX)
+		return false;
+	for (size_t i = 0; i < word.len; i++) {
+		name[i] = ascii_lower(word.data[i]);
+		if (name[i] == '.') {
+			second_last = last ? last : name;
+			last = &name[i + 1];
+		} else if (!is_letter(name[i]) && !has_char(slice_of("0123456789-_"), name[i])) {
+			return false;
+		}
+	}
+	name[word.len] = '\0';
+	if (!last || !*last)
+		return false;
+	/* Some countries, such as za, are on the list only with their second levels. */
+	return is_one_of(slice_of(last), "example test invalid local internal") || (*last & 0x80) ||
+	       is_known_suffix(last) || is_known_suffix(second_last);
+}
+
+enum shape shape_of(struct slice word)
+{
+	enum digest_kind kind;
+	struct key128 key;
+
+	if (has_char(word, '@'))
+		return word.data[0] != '@' || has_char(word, '.') ? SHAPE_ADDRESS : SHAPE_NONE;
+	if (has_char(word, '.'))
+		return is_domain(word) ? SHAPE_DOMAIN : SHAPE_NONE;
+	return digest_parse(word, &kind, &key) ? SHAPE_DIGEST : SHAPE_NONE;
+}
+
+bool may_be_entry(struct slice word)
+{
+	if (has_char(word, '@'))
+		return word.len > 1;
+	for (size_t i = 0; i + 2 < word.len; i++)
+		if (word.data[i] == '.' && is_letter(word.data[i + 1]) && word.data[i + 2] != '.')
+			return true;
+	return (word.len >= 16 && consists_of(word, "0123456789abcdefABCDEF")) || shape_of(word) != SHAPE_NONE;
+}
+
+bool is_ip_address(struct slice word)
+{
+	if (slice_starts_with_word(word, "IPv6:"))
+		return true;
+	const char *zone = word.len ? memchr(word.data, '%', word.len) : NULL;
+
+	if (zone)
+		word.len = zone - word.data;
+	if (has_char(word, ':'))
+		return consists_of(word, "0123456789abcdefABCDEF:./[]");
+	return consists_of(word, "0123456789./[]");
+}
+
+bool starts_comment(struct slice line)
+{
+	return line.len && (line.data[0] == '#' || line.data[0] == ';' || slice_starts_with(line, slice_of("//")));
+}
+
+bool is_filler(struct slice line)
+{
+	while (line.len) {
+		size_t blank = blank_length(line);
+		char c = line.data[0];
+
+		if (!blank && (is_letter(c) || c == '@' || (c >= '0' && c <= '9')))
+			return false;
+		line = slice_skip(line, blank ? blank : 1);
+	}
+	return true;
+}

@@ -1,0 +1,26 @@
+/* What a word looks like. Whether it is a valid entry is for entry_parse() to say, so that a bad one is reported. */
+#pragma once
+
+#include "base/slice.h"
+
+enum shape {
+	SHAPE_NONE,
+	SHAPE_ADDRESS, /* any entry with an @ */
+	SHAPE_DOMAIN, /* under a real top-level domain, unlike a date, a version or most file names */
+	SHAPE_DIGEST,
+	SHAPES,
+};
+
+enum shape shape_of(struct slice word);
+
+/* Whether someone may have meant it as an entry: it has a shape, or it is a name with a dot or a long run of hex. */
+bool may_be_entry(struct slice word);
+
+/* An IPv4 or IPv6 address or network, in any of the ways that maps write them. */
+bool is_ip_address(struct slice word);
+
+/* Whether the trimmed line starts with #, ; or //. */
+bool starts_comment(struct slice line);
+
+/* Whether it has no letter, digit or @: a blank line, a rule of dashes, a row of separators. */
+bool is_filler(struct slice line);
