@@ -28,8 +28,8 @@ struct feed_reader {
 
 /* In the order in which they are tried: a TSV file and an access map differ only in their words. */
 static const struct format *const recognisable[] = {
-	&format_export, &format_json, &format_headed_table, &format_spamassassin,
-	&format_hosts, &format_access, &format_table, &format_plain,
+	&format_export, &format_json,   &format_headed_table, &format_spamassassin,
+	&format_hosts,  &format_access, &format_table,        &format_plain,
 };
 
 static const struct {
@@ -129,8 +129,10 @@ static int open_named_format(struct feed_reader *reader, struct slice sample, st
 	for (size_t i = 0; i < COUNT_OF(choices); i++)
 		if (is_one_of(slice_of(reader->options.format), choices[i].names))
 			return try_format(reader, choices[i].format, sample, true, err);
-	return error_set(err, "there is no format \"%s\"; --format takes plain, csv, tsv, json, access, spamassassin, "
-			 "hosts or export", reader->options.format);
+	return error_set(err,
+			 "there is no format \"%s\"; --format takes plain, csv, tsv, json, access, spamassassin, "
+			 "hosts or export",
+			 reader->options.format);
 }
 
 static int open_format(struct feed_reader *reader, struct slice sample, struct error *err)
@@ -141,7 +143,8 @@ static int open_format(struct feed_reader *reader, struct slice sample, struct e
 	if (sample_is_binary(sample))
 		return error_set(err, "%s: this is not text; save it as plain text or CSV", reader->name);
 	if (is_web_page && !reader->options.force)
-		return error_set(err, "%s: this is a web page (HTML), not a list; check where it came from, or use --force",
+		return error_set(err,
+				 "%s: this is a web page (HTML), not a list; check where it came from, or use --force",
 				 reader->name);
 	if (reader->options.format && strcmp(reader->options.format, "auto") != 0)
 		return open_named_format(reader, sample, err);
@@ -227,7 +230,8 @@ static int complete_lines(struct feed_reader *reader, struct buf *text, struct e
 {
 	const char *last_end;
 
-	while (!(last_end = memrchr(text->data, '\n', text->len)) && !reader->source.ended && text->len <= FEED_LINE_MAX)
+	while (!(last_end = memrchr(text->data, '\n', text->len)) && !reader->source.ended &&
+	       text->len <= FEED_LINE_MAX)
 		if (charset_read(&reader->source, text, CHUNK_BYTES, err) < 0)
 			return -1;
 	struct slice rest = buf_slice(text), first;
@@ -250,7 +254,8 @@ static int fill_chunk(struct feed_reader *reader, struct buf *text, struct error
 	buf_clear(text);
 	buf_append_slice(text, buf_slice(&reader->unread));
 	buf_clear(&reader->unread);
-	if (buf_check(text, err) < 0 || (reader->past_sample && charset_read(&reader->source, text, CHUNK_BYTES, err) < 0))
+	if (buf_check(text, err) < 0 ||
+	    (reader->past_sample && charset_read(&reader->source, text, CHUNK_BYTES, err) < 0))
 		return -1;
 	return reader->format->line ? complete_lines(reader, text, err) : 0;
 }

@@ -72,7 +72,7 @@ bool consists_of(struct slice text, const char *bytes)
 struct slice unquote(struct slice text)
 {
 	static const char *const pairs[][2] = { { "\"", "\"" }, { "'", "'" }, { "`", "`" }, { "“", "”" },
-		{ "‘", "’" }, { "„", "“" }, { "«", "»" } };
+						{ "‘", "’" },   { "„", "“" }, { "«", "»" } };
 
 	for (size_t i = 0; text.len && i < COUNT_OF(pairs); i++) {
 		if (text.data[0] != pairs[i][0][0])

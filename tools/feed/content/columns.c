@@ -94,7 +94,8 @@ static bool outranks(const struct column *column, const struct column *rival)
 		return true;
 	if (shape == SHAPE_ADDRESS && rival_shape == SHAPE_ADDRESS)
 		return false;
-	if (is_entry_column(column) != is_entry_column(rival) && (is_entry_column(column) || rival_shape == SHAPE_ADDRESS))
+	if (is_entry_column(column) != is_entry_column(rival) &&
+	    (is_entry_column(column) || rival_shape == SHAPE_ADDRESS))
 		return is_entry_column(column);
 	if (rival_shape == SHAPE_DIGEST)
 		return shape != SHAPE_DIGEST && (is_entry_column(column) || !is_entry_column(rival));
@@ -148,8 +149,10 @@ int columns_choose(const struct column *columns, size_t count, const char *noun,
 		if (!outranks_all(columns, count, i))
 			continue;
 		if (is_identifier(&columns[i]) || is_named(slice_of(columns[i].name), bystander_names))
-			return error_set(err, "only the %s \"%s\" looks like entries, and its name says otherwise; "
-					 "if it is the one to list, name it with --column", noun, columns[i].name);
+			return error_set(err,
+					 "only the %s \"%s\" looks like entries, and its name says otherwise; "
+					 "if it is the one to list, name it with --column",
+					 noun, columns[i].name);
 		*chosen_r = i;
 		return 1;
 	}

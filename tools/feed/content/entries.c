@@ -130,8 +130,9 @@ static bool cannot_be_in_name(const struct piece *word)
 static void adopt_address(struct piece *name, size_t name_words, const struct piece *address)
 {
 	bool doubtful = is_bare_entry(name) &&
-			(name->shape == SHAPE_ADDRESS ? !same_name(name->text, address->text) :
-							name_words > 1 && name->text.data[0] == ascii_lower(name->text.data[0]));
+			(name->shape == SHAPE_ADDRESS
+				 ? !same_name(name->text, address->text)
+				 : name_words > 1 && name->text.data[0] == ascii_lower(name->text.data[0]));
 
 	name->raw.len = address->raw.data + address->raw.len - name->raw.data;
 	name->text = doubtful ? name->raw : address->text;

@@ -28,9 +28,9 @@ static struct slice take_verb(struct slice *rest)
 /* 550 or 5.7.1 */
 static enum ruling code_ruling(struct slice word)
 {
-	bool is_code = (word.len == 3 && is_number(word)) ||
-		       (word.len >= 5 && word.data[1] == '.' && word.data[3] == '.' && word.len <= 7 &&
-			consists_of(word, "0123456789."));
+	bool is_code =
+		(word.len == 3 && is_number(word)) || (word.len >= 5 && word.data[1] == '.' && word.data[3] == '.' &&
+						       word.len <= 7 && consists_of(word, "0123456789."));
 
 	if (!is_code || (word.data[0] != '4' && word.data[0] != '5'))
 		return RULING_UNKNOWN;
@@ -70,5 +70,6 @@ int ruling_emit(enum ruling ruling, struct slice entry, struct slice shown, stru
 		return sink_skip(sink, shown, "its action is not REJECT, DISCARD, 5xx, OK, DUNNO, RELAY or SKIP");
 	if (ruling == RULING_SOFT)
 		return sink_skip(sink, shown, "its action is softer than a refusal; give it a list of its own");
-	return sink_entry(sink, entry, ruling == (sink->allows ? RULING_ACCEPT : RULING_REFUSE) ? MARK_LISTED : MARK_EXCEPTED);
+	return sink_entry(sink, entry,
+			  ruling == (sink->allows ? RULING_ACCEPT : RULING_REFUSE) ? MARK_LISTED : MARK_EXCEPTED);
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/coding.h"
 #include "base/text.h"
 #include "tools/feed/content/shape.h"
 #include "tools/feed/words.h"
@@ -41,8 +40,7 @@ void export_write_key(struct buf *out, struct key128 key, enum mark mark)
 {
 	char bytes[KEY_DIGITS / 2];
 
-	save_be64(bytes, key.hi);
-	save_be64(bytes + 8, key.lo);
+	key128_save(bytes, key);
 	text_hex(out, slice_make(bytes, sizeof(bytes)));
 	write_mark(out, mark);
 }
@@ -76,7 +74,8 @@ static bool number_field(struct slice line, const char *name, uint64_t *number_r
 	struct error ignored;
 	char digits[24];
 
-	return is_number(value) && slice_copy(value, digits, sizeof(digits)) && parse_count(digits, number_r, &ignored) == 0;
+	return is_number(value) && slice_copy(value, digits, sizeof(digits)) &&
+	       parse_count(digits, number_r, &ignored) == 0;
 }
 
 static int read_start(struct export_state *state, struct slice line, struct error *err)
@@ -86,8 +85,9 @@ static int read_start(struct export_state *state, struct slice line, struct erro
 	if (!number_field(line, "version=", &version))
 		return error_set(err, "the export's first line is damaged; export the list again");
 	if (version != VERSION)
-		return error_set(err, "this export is of version %" PRIu64 ", and this bloomgate reads version %d; upgrade it",
-				 version, VERSION);
+		return error_set(
+			err, "this export is of version %" PRIu64 ", and this bloomgate reads version %d; upgrade it",
+			version, VERSION);
 	if (!number_field(line, "kinds=", &kinds) || kinds > KINDS_MAX ||
 	    digest_from_name(field(line, "digest="), &state->digest, err) < 0)
 		return error_set(err, "the export's first line is damaged; export the list again");
@@ -117,8 +117,10 @@ static int read_end(struct export_state *state, struct slice line, struct error 
 	uint64_t promised;
 
 	if (!number_field(line, "entries=", &promised) || promised != state->count)
-		return error_set(err, "the export is cut short or was edited: it has %" PRIu64 " entries, which is not "
-				 "what its last line says; export the list again, or mend that line", state->count);
+		return error_set(err,
+				 "the export is cut short or was edited: it has %" PRIu64 " entries, which is not "
+				 "what its last line says; export the list again, or mend that line",
+				 state->count);
 	state->ended = true;
 	return 0;
 }
@@ -136,7 +138,8 @@ static int export_next_line(struct parse *parse, struct slice line)
 	if (!item.text.len || slice_is_word(item.text, "#") || slice_starts_with(item.text, slice_of("# ")))
 		return 0;
 	if (state->ended)
-		return error_set(sink->err, "there is more after the export's last line; load each export as a file of its own");
+		return error_set(sink->err,
+				 "there is more after the export's last line; load each export as a file of its own");
 	if (item.text.len > mark_len && blank_length(slice_skip(item.text, item.text.len - mark_len - 1)) &&
 	    slice_is_word(slice_skip(item.text, item.text.len - mark_len), EXCEPTION)) {
 		item.text = trim_blanks(slice_make(item.text.data, item.text.len - mark_len));

@@ -22,7 +22,8 @@ bool is_hosts_line(struct slice line)
 	struct slice address = take_word(&line), name = take_word(&line);
 
 	return is_nowhere(address) && !is_number(address) && name.len && !has_char(name, '@') &&
-	       (has_char(name, '.') || slice_starts_with_word(name, "localhost") || slice_starts_with_word(name, "ip6-"));
+	       (has_char(name, '.') || slice_starts_with_word(name, "localhost") ||
+		slice_starts_with_word(name, "ip6-"));
 }
 
 int hosts_line(struct slice line, struct sink *sink)

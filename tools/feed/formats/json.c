@@ -122,7 +122,8 @@ static int check_other_value(struct json_state *json, const struct json_event *e
 		return 0;
 	if (find_column(json, event->path) || entries_shape(event->text) == SHAPE_NONE)
 		return 0;
-	return error_set(err, "several keys hold addresses or other entries (\"%s\", \"%.*s\"); choose one with --column",
+	return error_set(err,
+			 "several keys hold addresses or other entries (\"%s\", \"%.*s\"); choose one with --column",
 			 json->path, SLICE_ARGS(event->path));
 }
 

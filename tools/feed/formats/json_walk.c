@@ -151,7 +151,8 @@ static int on_close(void *context)
 	const struct container *closed = &walk->open[--walk->depth];
 
 	walk->path.len = closed->path_len;
-	return announce(walk, &(struct json_event){ JSON_EVENT_CLOSE, .is_array = closed->is_array, .is_empty = !closed->members });
+	return announce(walk, &(struct json_event){ JSON_EVENT_CLOSE, .is_array = closed->is_array,
+						    .is_empty = !closed->members });
 }
 
 static const yajl_callbacks callbacks = {

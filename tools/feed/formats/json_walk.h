@@ -25,7 +25,8 @@ typedef int json_listener(void *context, const struct json_event *event, struct 
 struct json_walk;
 
 /* `line` is kept at the number of the line being read. */
-int json_walk_create(json_listener *listen, void *context, uint64_t *line, struct json_walk **walk_r, struct error *err);
+int json_walk_create(json_listener *listen, void *context, uint64_t *line, struct json_walk **walk_r,
+		     struct error *err);
 void json_walk_destroy(struct json_walk **walk);
 
 int json_walk_feed(struct json_walk *walk, struct slice text, struct error *err);

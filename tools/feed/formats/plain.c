@@ -60,8 +60,8 @@ static uint64_t find_doubtful_title(struct slice sample)
 
 	for (; sample_next(&cursor); count++) {
 		struct entries_summary summary = entries_summarise(cursor.line);
-		bool is_domain = summary.shape != SHAPE_ADDRESS && may_be_entry(summary.first) &&
-				 summary.shape != SHAPE_DIGEST;
+		bool is_domain =
+			summary.shape != SHAPE_ADDRESS && may_be_entry(summary.first) && summary.shape != SHAPE_DIGEST;
 
 		if (count == 0 && is_domain && summary.has_note && !has_char(cursor.line, ';') &&
 		    !is_line_of_another_format(cursor.line))

@@ -50,7 +50,8 @@ static bool row_is_shifted(const struct table *table)
 	const struct table_layout *layout = &table->layout;
 	const struct csv_record *record = &table->record;
 
-	if (!layout->width || !layout->column || record->count <= layout->width || !record->fields[record->count - 1].len)
+	if (!layout->width || !layout->column || record->count <= layout->width ||
+	    !record->fields[record->count - 1].len)
 		return false;
 	return layout->column + 1 < record->count && entries_shape(record->fields[layout->column + 1]) != SHAPE_NONE;
 }
@@ -58,8 +59,8 @@ static bool row_is_shifted(const struct table *table)
 static int emit_cell(const struct table *table, struct slice cell, struct slice row, struct sink *sink)
 {
 	size_t action_column = table->layout.action_column;
-	enum ruling ruling =
-		action_column < table->record.count ? ruling_parse(table->record.fields[action_column]) : RULING_UNKNOWN;
+	enum ruling ruling = action_column < table->record.count ? ruling_parse(table->record.fields[action_column])
+								 : RULING_UNKNOWN;
 
 	if (row_is_shifted(table))
 		return sink_skip(sink, row, "the row has more cells than the header; put quotes around separators");
@@ -82,7 +83,9 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 	if (table_is_comment(row, layout->separator)) {
 		bool may_be_row = layout->column && !blank_length(slice_skip(trim_blanks(row), 1));
 
-		return may_be_row ? report_if_entry(table, "its row starts like a comment; put that cell in quotes", sink) : 0;
+		return may_be_row
+			       ? report_if_entry(table, "its row starts like a comment; put that cell in quotes", sink)
+			       : 0;
 	}
 	if (sink->line < layout->first_row || !layout->first_row)
 		return report_if_entry(table, "it stands above the header", sink);
@@ -176,7 +179,10 @@ static int tsv_open(struct parse *parse, struct slice sample, bool chosen)
 }
 
 #define TABLE_FORMAT(name, open) \
-	{ name, sizeof(struct table), open, .line = table_next_line, .finish = table_finish, .close = table_close }
+	{ \
+		name, sizeof(struct table), open, .line = table_next_line, .finish = table_finish, \
+						  .close = table_close \
+	}
 
 const struct format format_headed_table = TABLE_FORMAT("csv", headed_table_open);
 const struct format format_table = TABLE_FORMAT("csv", table_open);

@@ -80,7 +80,7 @@ static int describe_row(struct survey *survey, struct row *row)
 		row->filled++;
 		row->entries += entries_shape(cell) != SHAPE_NONE;
 		row->has_entry_name |= names_entries(cell) || (survey->wanted && !is_number(cell) &&
-							      same_name(cell, slice_of(survey->wanted)));
+							       same_name(cell, slice_of(survey->wanted)));
 		row->has_data |= has_char(cell, '@') || consists_of(cell, "0123456789-/.:+ TZ");
 		/* The separators after "entry # note" are the note's. */
 		if (i == 0 && row->entries && has_char(cell, '#'))
@@ -140,7 +140,8 @@ static void find_header(struct survey *survey)
 		data_above += row->entries > 0;
 	}
 	survey->body = survey->header ? survey->header + 1 : survey->rows;
-	while (!survey->header && survey->body < first_data && survey->body->filled == 1 && reads_as_title(survey->body->text))
+	while (!survey->header && survey->body < first_data && survey->body->filled == 1 &&
+	       reads_as_title(survey->body->text))
 		survey->body++;
 }
 
@@ -166,7 +167,8 @@ static size_t weigh_separator(const struct survey *survey, enum table_proof proo
 		last = row;
 	}
 	if (survey->separator == ' ')
-		return proof != TABLE_BY_HEADER && several == rows && !ragged && !pasted && (header || rows > 1) ? rows : 0;
+		return proof != TABLE_BY_HEADER && several == rows && !ragged && !pasted && (header || rows > 1) ? rows
+														 : 0;
 	if (named && (split || header->filled > 1))
 		return ROWS_MAX + 2 * header->filled + split;
 	if (proof == TABLE_BY_HEADER)
@@ -239,7 +241,8 @@ static bool is_quoted_column(struct slice sample)
 
 static int count_columns(struct survey *survey)
 {
-	for (const struct row *row = survey->header ? survey->header : survey->body; row < survey->rows + survey->row_count; row++) {
+	for (const struct row *row = survey->header ? survey->header : survey->body;
+	     row < survey->rows + survey->row_count; row++) {
 		if (row->is_comment && row != survey->header)
 			continue;
 		if (split_row(survey, row) < 0)
@@ -323,7 +326,8 @@ static int find_layout(struct survey *survey, struct slice sample, enum table_pr
 	if (survey_with(survey, sample, layout->separator) < 0 || count_columns(survey) < 0)
 		return -1;
 	if (survey->body < survey->rows + survey->row_count)
-		layout->first_row = survey->header ? survey->header->line + count_lines(survey->header->text) + 1 : survey->body->line;
+		layout->first_row = survey->header ? survey->header->line + count_lines(survey->header->text) + 1
+						   : survey->body->line;
 	layout->width = survey->header ? survey->header->width : 0;
 	int found = choose_column(survey, proof, &layout->column);
 
