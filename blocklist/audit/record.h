@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/json.h"
 #include "blocklist/action.h"
 
 /* How much of a key in FAMILY_AUDIT_ADDRESS stands for the address. */
@@ -33,4 +34,12 @@ struct audit_record {
 	struct slice sender, recipient; /* the envelope's, as seen, without brackets */
 	struct slice header_address; /* that matched, with ROLE_HEADERS */
 	struct slice list, entry;
+	uint64_t time; /* by the clock, which the queue reads; the id's is later if the clock had stepped back */
 };
+
+void audit_record_encode(struct buf *out, const struct audit_record *record);
+/* The slices point into the bytes. */
+int audit_record_decode(struct slice bytes, struct audit_record *record_r, struct error *err);
+
+/* As `audit --json` prints it. NULL if memory runs out. */
+json_t *audit_record_json(const struct audit_record *record);

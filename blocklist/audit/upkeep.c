@@ -1,0 +1,194 @@
+#include "blocklist/audit/upkeep.h"
+
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "base/units.h"
+#include "blocklist/audit/keys.h"
+
+/* A cell's share of its table's headers, index and filter. */
+#define CELL_OVERHEAD 16
+#define PAUSE SECOND
+#define PAUSE_AFTER_FAILURE MINUTE
+#define EXPIRY_INTERVAL HOUR
+
+struct audit_upkeep {
+	struct gate *gate;
+	struct audit_logger *logger;
+	pthread_t thread;
+	pthread_mutex_t mutex;
+	pthread_cond_t wake;
+	atomic_bool stopping, shrinking;
+	uint64_t next_expiry;
+	uint64_t size_left, size_allowed; /* by the last shrinking, which is not worth repeating on the same trail */
+};
+
+static uint64_t family_size(struct store *store, unsigned family)
+{
+	struct family_stats stats;
+
+	store_get_stats(store, family, &stats);
+	return stats.disk_bytes + stats.memstore_bytes;
+}
+
+uint64_t audit_size(struct store *store)
+{
+	return family_size(store, FAMILY_AUDIT_TIME) + family_size(store, FAMILY_AUDIT_ADDRESS);
+}
+
+/* Finds the time from which on the records by time take `budget` bytes. Verdicts come in bursts, so it has to read. */
+static int find_cutoff(struct store *store, uint64_t budget, const atomic_bool *stop, uint64_t *cutoff_r,
+		       struct error *err)
+{
+	struct snapshot *snapshot;
+	struct salted_scan *scan = NULL;
+	struct cell cell;
+	int found = 1;
+
+	if (snapshot_take(store, &snapshot, err) < 0)
+		return -1;
+	if (salted_scan_open(snapshot, FAMILY_AUDIT_TIME, AUDIT_BUCKETS, &(struct scan_range){ 0 }, &scan, err) < 0)
+		found = -1;
+	for (uint64_t used = 0; found > 0 && used <= budget;) {
+		found = atomic_load(stop) ? error_code(err, ECANCELED, "stopped") : salted_scan_next(scan, &cell, err);
+		if (found > 0)
+			used += cell.key.len + cell.value.len + CELL_OVERHEAD;
+		*cutoff_r = found > 0 ? cell.timestamp : 0;
+	}
+	salted_scan_close(&scan);
+	snapshot_release(&snapshot);
+	return found < 0 ? -1 : 0;
+}
+
+static int trim(struct store *store, uint64_t before, struct error *err)
+{
+	if (store_trim(store, FAMILY_AUDIT_ADDRESS, before, err) < 0)
+		return -1;
+	return store_trim(store, FAMILY_AUDIT_TIME, before, err);
+}
+
+int audit_shrink(struct store *store, uint64_t max_size, const atomic_bool *stop, struct error *err)
+{
+	uint64_t size = audit_size(store), cutoff = 0;
+
+	if (size <= max_size)
+		return 0;
+
+	double budget = 0.75 * (double)max_size * (double)family_size(store, FAMILY_AUDIT_TIME) / (double)size;
+
+	if (find_cutoff(store, (uint64_t)budget, stop, &cutoff, err) < 0 || (cutoff && trim(store, cutoff, err) < 0))
+		return -1;
+	/* Trimming frees whole tables only. */
+	if (audit_size(store) > max_size - max_size / 8 &&
+	    (store_compact(store, FAMILY_AUDIT_TIME, err) < 0 || store_compact(store, FAMILY_AUDIT_ADDRESS, err) < 0))
+		return -1;
+	return 1;
+}
+
+/* The store hides expired records at once, but on a quiet host no compaction would come to delete them. */
+static int expire(struct audit_upkeep *upkeep, uint64_t keep, struct error *err)
+{
+	struct env *env = gate_env(upkeep->gate);
+	struct store *store = gate_store(upkeep->gate);
+	uint64_t now = env_now(env);
+	struct family_stats stats;
+
+	if (env_monotonic(env) < upkeep->next_expiry)
+		return 0;
+	upkeep->next_expiry = env_monotonic(env) + (keep < EXPIRY_INTERVAL ? keep : EXPIRY_INTERVAL);
+	store_get_stats(store, FAMILY_AUDIT_TIME, &stats);
+	return stats.oldest_timestamp && stats.oldest_timestamp + keep < now ? trim(store, now - keep, err) : 0;
+}
+
+static int tend(struct audit_upkeep *upkeep, struct error *err)
+{
+	struct store *store = gate_store(upkeep->gate);
+	struct view *view = gate_view(upkeep->gate);
+	uint64_t keep = view->config->audit_keep, max_size = view->config->audit_max_size;
+
+	view_release(&view);
+	if (expire(upkeep, keep, err) < 0)
+		return -1;
+	uint64_t size = audit_size(store);
+
+	if (size <= max_size || (size == upkeep->size_left && max_size == upkeep->size_allowed))
+		return 0;
+	atomic_store(&upkeep->shrinking, true);
+
+	int shrunk = audit_shrink(store, max_size, &upkeep->stopping, err);
+
+	atomic_store(&upkeep->shrinking, false);
+	if (shrunk <= 0)
+		return shrunk;
+	upkeep->size_left = audit_size(store);
+	upkeep->size_allowed = max_size;
+	audit_logger_warn(upkeep->logger,
+			  "the trail passed %s, so its oldest records were dropped; see max-size under [audit]",
+			  format_size(max_size).text);
+	return 0;
+}
+
+/* False once it is to stop. */
+static bool rest(struct audit_upkeep *upkeep, uint64_t pause)
+{
+	pthread_mutex_lock(&upkeep->mutex);
+	if (!atomic_load(&upkeep->stopping))
+		condition_wait(&upkeep->wake, &upkeep->mutex, pause);
+	pthread_mutex_unlock(&upkeep->mutex);
+	return !atomic_load(&upkeep->stopping);
+}
+
+static void *run(void *argument)
+{
+	struct audit_upkeep *upkeep = argument;
+	struct error err;
+	bool failed = false;
+
+	while (rest(upkeep, failed ? PAUSE_AFTER_FAILURE : PAUSE)) {
+		failed = tend(upkeep, &err) < 0;
+		if (failed && err.code != ECANCELED)
+			audit_logger_warn(upkeep->logger, "cannot drop old records: %s", err.text);
+	}
+	return NULL;
+}
+
+static void upkeep_free(struct audit_upkeep *upkeep)
+{
+	pthread_cond_destroy(&upkeep->wake);
+	pthread_mutex_destroy(&upkeep->mutex);
+	free(upkeep);
+}
+
+int audit_upkeep_start(struct gate *gate, struct audit_logger *logger, struct audit_upkeep **upkeep_r,
+		       struct error *err)
+{
+	struct audit_upkeep *upkeep = calloc(1, sizeof(*upkeep));
+
+	if (!upkeep)
+		return error_no_memory(err);
+	upkeep->gate = gate;
+	upkeep->logger = logger;
+	pthread_mutex_init(&upkeep->mutex, NULL);
+	condition_init(&upkeep->wake);
+	if (thread_start(&upkeep->thread, "audit-upkeep", run, upkeep, err) < 0) {
+		upkeep_free(upkeep);
+		return -1;
+	}
+	*upkeep_r = upkeep;
+	return 0;
+}
+
+void audit_upkeep_stop(struct audit_upkeep **upkeep)
+{
+	if (!*upkeep)
+		return;
+	pthread_mutex_lock(&(*upkeep)->mutex);
+	atomic_store(&(*upkeep)->stopping, true);
+	pthread_cond_signal(&(*upkeep)->wake);
+	pthread_mutex_unlock(&(*upkeep)->mutex);
+	if (atomic_load(&(*upkeep)->shrinking))
+		store_interrupt(gate_store((*upkeep)->gate));
+	pthread_join((*upkeep)->thread, NULL);
+	upkeep_free(*upkeep);
+	*upkeep = NULL;
+}
