@@ -14,6 +14,8 @@ void bulk_release(struct bulk **bulk);
 
 /* NULL unless it is broken. */
 const struct error *bulk_failure(const struct bulk *bulk);
+/* Fails with that error, if there is one. */
+int bulk_check(const struct bulk *bulk, struct error *err);
 size_t bulk_run_count(const struct bulk *bulk);
 struct run *bulk_run(const struct bulk *bulk, size_t index);
 /* Summed over the runs. */
@@ -27,7 +29,7 @@ int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum ma
 
 /*
  * Reads the filters into memory, beside lookups, until done or `*stop` (which may be NULL) is set. A damaged filter is
- * an error, but the others are still read, and lookups in its range go to the table.
+ * an error, but the others are still read, and lookups in its range go to the table. Stopping is no error.
  */
 int bulk_warm(struct bulk *bulk, const atomic_bool *stop, struct error *err);
 bool bulk_is_warm(const struct bulk *bulk);
@@ -45,3 +47,9 @@ int bulk_cursor_open(struct bulk *bulk, struct bulk_cursor **cursor_r, struct er
 /* Returns 1 for an item, 0 at the end, -1 on error. */
 int bulk_cursor_next(struct bulk_cursor *cursor, struct bulk_item *item_r, struct error *err);
 void bulk_cursor_close(struct bulk_cursor **cursor);
+
+/* Shows each item that a cursor would give, but counts no reads. Fails with ECANCELED once `*stop` is set. */
+typedef int bulk_visitor(void *context, const struct bulk_item *item, struct error *err);
+int bulk_visit(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);
+/* As bulk_visit(), but it also shows the keys whose newest mark is MARK_DELETED. */
+int bulk_visit_all(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);

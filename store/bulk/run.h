@@ -12,10 +12,15 @@
 /* What a run says of a key. Where one input gives a key two marks, the greater stands. */
 enum mark { MARK_ABSENT, MARK_LISTED, MARK_EXCEPTED, MARK_DELETED };
 
+/* The longest text that a key may carry. */
+#define RUN_TEXT_MAX 2048
+
 struct run;
 
 struct run_stats {
 	uint64_t keys, tables, disk_bytes, filter_bytes;
+	uint64_t index_bytes; /* what the block indexes take once lookups have read them all */
+	uint64_t text_bytes;
 };
 
 /*

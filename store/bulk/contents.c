@@ -1,0 +1,157 @@
+#include "store/bulk/contents.h"
+
+#include <stdlib.h>
+
+#define CONTENTS_MAGIC "BGRUNTOC"
+#define TABLES_MAGIC "BGRUNTAB"
+#define MAGIC_BYTES 8
+#define VERSION 1
+#define FLAG_TEXTS 1
+
+static void encode_key(struct buf *out, struct key128 key)
+{
+	encode_be64(out, key.high);
+	encode_be64(out, key.low);
+}
+
+static struct key128 decode_key(struct decoder *in)
+{
+	struct slice bytes = decode_bytes(in, sizeof(struct key128));
+
+	return in->failed ? (struct key128){ 0 } : key128_load(bytes.data);
+}
+
+static void encode_table(struct buf *out, const struct table_entry *table)
+{
+	encode_key(out, table->first);
+	encode_key(out, table->last);
+	encode_le64(out, table->offset);
+	encode_le64(out, table->keys);
+	encode_le64(out, table->text_bytes);
+	encode_le32(out, table->blocks);
+	encode_le32(out, table->blocks_bytes);
+	bloom_shape_encode(out, table->shape);
+	encode_le64(out, table->filter_checksum);
+}
+
+static void decode_table(struct decoder *in, struct table_entry *table_r)
+{
+	table_r->first = decode_key(in);
+	table_r->last = decode_key(in);
+	table_r->offset = decode_le64(in);
+	table_r->keys = decode_le64(in);
+	table_r->text_bytes = decode_le64(in);
+	table_r->blocks = decode_le32(in);
+	table_r->blocks_bytes = decode_le32(in);
+	table_r->shape = bloom_shape_decode(in);
+	table_r->filter_checksum = decode_le64(in);
+}
+
+void contents_encode(struct buf *out, const struct contents *contents)
+{
+	buf_append(out, CONTENTS_MAGIC, MAGIC_BYTES);
+	encode_le32(out, VERSION);
+	encode_le32(out, contents->has_texts ? FLAG_TEXTS : 0);
+	encode_le64(out, contents->id);
+	encode_le64(out, contents->tables_bytes);
+	for (size_t i = 0; i < contents->count; i++)
+		encode_table(out, &contents->tables[i]);
+	encode_le64(out, checksum(buf_slice(out).data, out->len, 0));
+}
+
+/* Whether the table's numbers agree, and it fits the `*room` bytes of the file that no other has claimed. */
+static bool table_fits(const struct table_entry *table, uint64_t file_bytes, uint64_t *room)
+{
+	if (!table->blocks || table->keys < table->blocks || table->keys / 8 > table->blocks_bytes ||
+	    table->text_bytes > table->blocks_bytes || key128_less(table->last, table->first) ||
+	    table->shape.lines > *room / BLOOM_LINE_BYTES)
+		return false;
+
+	uint64_t size = table->blocks_bytes + table_index_bytes(table) + bloom_size(table->shape);
+
+	if (size > *room || table->offset < RUN_HEADER_BYTES || table->offset > file_bytes - size)
+		return false;
+	*room -= size;
+	return true;
+}
+
+static int decode_tables(struct decoder *in, struct contents *contents, struct error *err)
+{
+	uint64_t room = contents->tables_bytes - RUN_HEADER_BYTES;
+	size_t capacity = 0;
+
+	while (!in->failed && in->rest.len) {
+		if (array_reserve(&contents->tables, &capacity, contents->count + 1, sizeof(*contents->tables), err) < 0)
+			return -1;
+
+		struct table_entry *table = &contents->tables[contents->count++];
+
+		decode_table(in, table);
+		in->failed = in->failed || !table_fits(table, contents->tables_bytes, &room) ||
+			     (contents->count > 1 && !key128_less(table[-1].last, table->first));
+	}
+	in->failed = in->failed || room;
+	return 0;
+}
+
+int contents_decode(struct slice bytes, const char *path, struct contents *contents_r, struct error *err)
+{
+	*contents_r = (struct contents){ 0 };
+	if (!slice_starts_with(bytes, slice_of(CONTENTS_MAGIC)) || !piece_is_sound(bytes.data, bytes.len, 0, 0))
+		return error_code(err, EBADMSG, "%s is damaged: it fails its checksum", path);
+
+	struct decoder in = { slice_make(bytes.data, bytes.len - CHECKSUM_BYTES) };
+
+	decode_bytes(&in, MAGIC_BYTES);
+
+	uint32_t version = decode_le32(&in), flags = decode_le32(&in);
+
+	if (version > VERSION)
+		return error_code(err, EPROTONOSUPPORT, "%s has format version %u, from a newer bloomgate; upgrade to read it",
+				  path, version);
+	contents_r->has_texts = flags == FLAG_TEXTS;
+	contents_r->id = decode_le64(&in);
+	contents_r->tables_bytes = decode_le64(&in);
+	in.failed = in.failed || !version || flags > FLAG_TEXTS || contents_r->tables_bytes < RUN_HEADER_BYTES ||
+		    contents_r->tables_bytes > INT64_MAX;
+	if (decode_tables(&in, contents_r, err) < 0)
+		return -1;
+	return in.failed ? error_code(err, EBADMSG, "%s is damaged: it is malformed", path) : 0;
+}
+
+void contents_header(const struct contents *contents, char header_r[RUN_HEADER_BYTES])
+{
+	static const char magic[MAGIC_BYTES] = TABLES_MAGIC;
+
+	memcpy(header_r, magic, MAGIC_BYTES);
+	save_le32(header_r + MAGIC_BYTES, VERSION);
+	save_le64(header_r + MAGIC_BYTES + 4, contents->id);
+	piece_seal(header_r, RUN_HEADER_BYTES, 0, 0);
+}
+
+void piece_seal(char *piece, size_t size, uint64_t id, uint64_t offset)
+{
+	size -= CHECKSUM_BYTES;
+	save_le64(piece + size, piece_checksum(piece, size, id, offset));
+}
+
+bool piece_is_sound(const char *piece, size_t size, uint64_t id, uint64_t offset)
+{
+	if (size < CHECKSUM_BYTES)
+		return false;
+	size -= CHECKSUM_BYTES;
+	return load_le64(piece + size) == piece_checksum(piece, size, id, offset);
+}
+
+struct stretch stretch_for(const struct table_entry *table)
+{
+	uint64_t span = table->last.high - table->first.high;
+
+	if (!span)
+		return (struct stretch){ .from = table->first.high };
+
+	unsigned shift = (unsigned)__builtin_clzll(span);
+
+	return (struct stretch){ table->first.high, (uint64_t)(((uint128)1 << 127) / ((uint128)(span << shift) + 1)),
+				 shift };
+}

@@ -1,0 +1,108 @@
+#include "store/bulk/run_cursor.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+
+#define READ_AHEAD (64 * KIB)
+
+static const struct table_entry *current_table(const struct run_cursor *cursor)
+{
+	return &cursor->run->contents.tables[cursor->table];
+}
+
+/* The block's bytes, or NULL. */
+static const char *read_ahead(struct run_cursor *cursor, struct block_place place, struct error *err)
+{
+	const struct table_entry *table = current_table(cursor);
+	struct buf *ahead = &cursor->ahead;
+
+	if (place.offset < cursor->ahead_offset || place.offset + place.size > cursor->ahead_offset + ahead->len) {
+		size_t size = larger(place.size, smaller(READ_AHEAD, table->offset + table->blocks_bytes - place.offset));
+
+		buf_clear(ahead);
+		buf_reserve(ahead, size);
+		if (buf_check(ahead, err) < 0 || file_read(cursor->run->file, ahead->data, size, place.offset, err) < 0)
+			return NULL;
+		ahead->len = size;
+		cursor->ahead_offset = place.offset;
+	}
+	return ahead->data + (place.offset - cursor->ahead_offset);
+}
+
+static int enter_block(struct run_cursor *cursor, struct error *err)
+{
+	const struct run *run = cursor->run;
+	struct block_place place = run_block_place(current_table(cursor), cursor->index, cursor->next_block++);
+	const char *bytes = read_ahead(cursor, place, err);
+
+	if (!bytes)
+		return -1;
+	if (cursor->counted && run->counters)
+		counter_add(&run->counters->block_reads, 1);
+	cursor->block_offset = place.offset;
+	if (!piece_is_sound(bytes, place.size, run->contents.id, place.offset) ||
+	    !key_block_open(&cursor->block, slice_make(bytes, place.size), place.first, run->contents.has_texts))
+		return run_damage(run, err, "block", place.offset);
+	return 1;
+}
+
+static int leave_table(struct run_cursor *cursor, struct error *err)
+{
+	const struct table_entry *table = current_table(cursor);
+
+	if (cursor->keys != table->keys || cursor->text_bytes != table->text_bytes ||
+	    !key128_equal(cursor->item.key, table->last))
+		return run_damage(cursor->run, err, "table", table->offset);
+	free(cursor->index);
+	cursor->index = NULL;
+	cursor->table++;
+	cursor->next_block = cursor->keys = cursor->text_bytes = 0;
+	return 0;
+}
+
+static int next_block(struct run_cursor *cursor, struct error *err)
+{
+	if (cursor->index && cursor->next_block == current_table(cursor)->blocks && leave_table(cursor, err) < 0)
+		return -1;
+	if (cursor->table == cursor->run->contents.count)
+		return 0;
+	if (!cursor->index && run_read_index(cursor->run, current_table(cursor), &cursor->index, err) < 0)
+		return -1;
+	return enter_block(cursor, err);
+}
+
+/* Readers size their memory by the contents, so an item beyond what those promise is never shown. */
+static bool item_belongs(struct run_cursor *cursor, struct key128 before)
+{
+	const struct table_entry *table = current_table(cursor);
+	struct key128 key = cursor->item.key;
+
+	cursor->text_bytes += cursor->item.text.len;
+	if (cursor->block.index == 1 && key_number(key) != cursor->block.first)
+		return false;
+	return ++cursor->keys <= table->keys && cursor->text_bytes <= table->text_bytes &&
+	       (cursor->keys == 1 || key128_less(before, key)) && !key128_less(table->last, key);
+}
+
+int run_cursor_next(struct run_cursor *cursor, struct error *err)
+{
+	struct key128 before = cursor->item.key;
+	int found = cursor->index ? key_block_next(&cursor->block, &cursor->item) : 0;
+
+	if (found == 0) {
+		found = next_block(cursor, err);
+		if (found <= 0)
+			return found;
+		found = key_block_next(&cursor->block, &cursor->item);
+	}
+	if (found <= 0 || !item_belongs(cursor, before))
+		return run_damage(cursor->run, err, "block", cursor->block_offset);
+	return 1;
+}
+
+void run_cursor_free(struct run_cursor *cursor)
+{
+	free(cursor->index);
+	buf_free(&cursor->ahead);
+}

@@ -1,0 +1,165 @@
+/* Looking keys up in one run: the filter, then the index, then one block. */
+#include <stdlib.h>
+
+#include "store/bulk/run_parts.h"
+
+/* Filter lines are asked for this many keys ahead of their use. */
+#define BATCH 32
+
+struct tally {
+	uint64_t probes, hits, false_positives, block_reads;
+};
+
+struct probe {
+	struct run_table *table;
+	size_t at;
+	bool filtered;
+	struct key128 stretched;
+};
+
+/* The table whose range holds the key, or NULL. */
+static struct run_table *find_table(const struct run *run, struct key128 key)
+{
+	size_t low = run->guide[key.high >> run->guide_shift];
+
+	if (key128_less(run->tables[low].last, key)) {
+		for (size_t high = run->contents.count; low < high;) {
+			size_t middle = low + (high - low) / 2;
+
+			if (key128_less(run->tables[middle].last, key))
+				low = middle + 1;
+			else
+				high = middle;
+		}
+	}
+	return low == run->contents.count || key128_less(key, run->tables[low].first) ? NULL : &run->tables[low];
+}
+
+/* Threads that find no index each read one and the first is kept, so that none waits for another's I/O. */
+static const char *get_index(const struct run *run, struct run_table *table, struct error *err)
+{
+	char *kept = atomic_load_explicit(&table->index, memory_order_acquire), *index;
+
+	if (kept)
+		return kept;
+	if (run_read_index(run, table->entry, &index, err) < 0)
+		return NULL;
+	if (atomic_compare_exchange_strong(&table->index, &kept, index))
+		return index;
+	free(index);
+	return kept;
+}
+
+static struct block_place find_block(const struct table_entry *table, const char *index, struct key128 key)
+{
+	size_t block = 0;
+
+	for (size_t count = table->blocks; count > 1; count -= count / 2) {
+		size_t middle = block + count / 2;
+
+		block = key_number(key128_load(index + middle * INDEX_ENTRY_BYTES)) <= key_number(key) ? middle : block;
+	}
+	return run_block_place(table, index, block);
+}
+
+static int read_block(const struct run *run, struct block_place place, struct cache_block **held_r, struct error *err)
+{
+	if (cache_block_create(place.size, held_r, err) < 0)
+		return -1;
+
+	char *bytes = cache_block_data(*held_r);
+	int result = file_read(run->file, bytes, place.size, place.offset, err);
+
+	if (result == 0 && !piece_is_sound(bytes, place.size, run->contents.id, place.offset))
+		result = run_damage(run, err, "block", place.offset);
+	if (result < 0)
+		cache_release(held_r);
+	else if (run->cache)
+		cache_insert(run->cache, run->cache_owner, place.offset, *held_r);
+	return result;
+}
+
+/* Returns the key's mark, or -1. */
+static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct tally *tally,
+		     struct error *err)
+{
+	const char *index = get_index(run, table, err);
+
+	if (!index)
+		return -1;
+
+	struct block_place place = find_block(table->entry, index, key);
+	struct cache_block *held = run->cache ? cache_find(run->cache, run->cache_owner, place.offset) : NULL;
+	struct key_block block;
+	int mark = -1;
+
+	if (!held) {
+		tally->block_reads++;
+		if (read_block(run, place, &held, err) < 0)
+			return -1;
+	}
+	if (key_block_open(&block, slice_make(cache_block_data(held), place.size), place.first, run->contents.has_texts))
+		mark = key_block_find(&block, key);
+	cache_release(&held);
+	return mark < 0 ? run_damage(run, err, "block", place.offset) : mark;
+}
+
+/* Lists the keys that are still undecided and within a table's range, and prefetches their filter lines. */
+static size_t aim(const struct run *run, const struct key128 *keys, size_t count, const enum mark *marks,
+		  struct probe *probes_r)
+{
+	size_t aimed = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct run_table *table = marks[i] == MARK_ABSENT ? find_table(run, keys[i]) : NULL;
+
+		if (!table)
+			continue;
+
+		struct probe *probe = &probes_r[aimed++];
+
+		*probe = (struct probe){ table, i, atomic_load_explicit(&table->warm, memory_order_acquire),
+					 stretch_key(&table->stretch, keys[i]) };
+		if (probe->filtered)
+			bloom_prefetch(&table->filter, probe->stretched);
+	}
+	return aimed;
+}
+
+static int get_batch(const struct run *run, const struct key128 *keys, size_t count, enum mark *marks,
+		     struct tally *tally, struct error *err)
+{
+	struct probe probes[BATCH];
+	size_t aimed = aim(run, keys, count, marks, probes);
+
+	for (const struct probe *probe = probes; probe < probes + aimed; probe++) {
+		tally->probes += probe->filtered;
+		if (probe->filtered && !bloom_may_contain(&probe->table->filter, probe->stretched))
+			continue;
+		tally->hits += probe->filtered;
+
+		int mark = ask_table(run, probe->table, keys[probe->at], tally, err);
+
+		if (mark < 0)
+			return -1;
+		tally->false_positives += probe->filtered && mark == MARK_ABSENT;
+		marks[probe->at] = (enum mark)mark;
+	}
+	return 0;
+}
+
+int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark *marks, struct error *err)
+{
+	struct tally tally = { 0 };
+	int result = 0;
+
+	for (size_t at = 0; result == 0 && run->contents.count && at < count; at += BATCH)
+		result = get_batch(run, keys + at, smaller(count - at, BATCH), marks + at, &tally, err);
+	if (run->counters) {
+		counter_add(&run->counters->filter_probes, tally.probes);
+		counter_add(&run->counters->filter_hits, tally.hits);
+		counter_add(&run->counters->false_positives, tally.false_positives);
+		counter_add(&run->counters->block_reads, tally.block_reads);
+	}
+	return result;
+}
