@@ -129,8 +129,8 @@ static void *work(void *argument)
 static uint64_t memory_for_each_sorter(const struct builder *builder)
 {
 	uint64_t total = builder->options.memory;
-	uint64_t share = (total - smaller(total, partitions_memory(builder->division.partitions))) /
-			 builder->options.threads;
+	uint64_t share =
+		(total - smaller(total, partitions_memory(builder->division.partitions))) / builder->options.threads;
 
 	return smaller(share - smaller(share / 2, SORTER_OVERHEAD + share / 32), TABLE_MEMORY_MAX);
 }

@@ -94,7 +94,8 @@ void bulk_cursor_close(struct bulk_cursor **cursor)
 	*cursor = NULL;
 }
 
-static int visit_items(struct bulk *bulk, unsigned reading, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err)
+static int visit_items(struct bulk *bulk, unsigned reading, const atomic_bool *stop, bulk_visitor *visit, void *context,
+		       struct error *err)
 {
 	struct bulk_cursor *cursor = NULL;
 	struct bulk_item item;

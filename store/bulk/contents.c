@@ -81,7 +81,8 @@ static int decode_tables(struct decoder *in, struct contents *contents, struct e
 	size_t capacity = 0;
 
 	while (!in->failed && in->rest.len) {
-		if (array_reserve(&contents->tables, &capacity, contents->count + 1, sizeof(*contents->tables), err) < 0)
+		if (array_reserve(&contents->tables, &capacity, contents->count + 1, sizeof(*contents->tables), err) <
+		    0)
 			return -1;
 
 		struct table_entry *table = &contents->tables[contents->count++];
@@ -107,8 +108,9 @@ int contents_decode(struct slice bytes, const char *path, struct contents *conte
 	uint32_t version = decode_le32(&in), flags = decode_le32(&in);
 
 	if (version > VERSION)
-		return error_code(err, EPROTONOSUPPORT, "%s has format version %u, from a newer bloomgate; upgrade to read it",
-				  path, version);
+		return error_code(err, EPROTONOSUPPORT,
+				  "%s has format version %u, from a newer bloomgate; upgrade to read it", path,
+				  version);
 	contents_r->has_texts = flags == FLAG_TEXTS;
 	contents_r->id = decode_le64(&in);
 	contents_r->tables_bytes = decode_le64(&in);

@@ -1,6 +1,6 @@
 /*
- * A block of sorted keys. Each is kept as its distance from the first: the low bytes at a fixed width, and what is above
- * them in unary (Elias-Fano coding), so the leading bits that neighbours share cost about two bits in all.
+ * A block of sorted keys. Each is kept as its distance from the first: the low bytes at a fixed width, and what is
+ * above them in unary (Elias-Fano coding), so the leading bits that neighbours share cost about two bits in all.
  */
 #pragma once
 

@@ -22,15 +22,16 @@ static int make_room(struct merge *merge, const struct bulk *bulk, const struct 
 	bulk_get_stats(bulk, &stats);
 
 	uint64_t text_each = options->keep_text ? stats.text_bytes / (stats.keys + 1) + 1 : 0;
-	uint64_t affordable = smaller(options->memory, TABLE_MEMORY_MAX) / 4 * 3 /
-			      (run_writer_key_cost(merge->writer) + text_each);
+	uint64_t affordable =
+		smaller(options->memory, TABLE_MEMORY_MAX) / 4 * 3 / (run_writer_key_cost(merge->writer) + text_each);
 	uint64_t wanted = smaller(stats.keys, larger(stats.keys / TABLES_WANTED + 1, SMALL_TABLE_KEYS));
 	size_t count = larger(smaller(wanted, affordable), 1), text_count = options->keep_text ? count : 0;
 
 	merge->capacity = count;
 	merge->text_capacity = count * text_each + RUN_TEXT_MAX;
 	if (region_create(&merge->memory,
-			  count * (sizeof(struct key128) + 1) + text_count * sizeof(struct slice) + merge->text_capacity,
+			  count * (sizeof(struct key128) + 1) + text_count * sizeof(struct slice) +
+				  merge->text_capacity,
 			  true, err) < 0)
 		return -1;
 

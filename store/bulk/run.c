@@ -103,7 +103,8 @@ int run_open(struct env *env, const char *path, struct cache *cache, struct read
 	pthread_mutex_init(&run->warming, NULL);
 	if (open_file(env, path, RUN_CONTENTS_FILE, &run->contents_file, err) < 0 ||
 	    open_file(env, path, RUN_TABLES_FILE, &run->file, err) < 0 ||
-	    run_read_contents(run, &run->contents, err) < 0 || set_out_tables(run, err) < 0 || make_guide(run, err) < 0) {
+	    run_read_contents(run, &run->contents, err) < 0 || set_out_tables(run, err) < 0 ||
+	    make_guide(run, err) < 0) {
 		run_release(&run);
 		return -1;
 	}
@@ -216,7 +217,8 @@ static int read_filters(struct run *run, const atomic_bool *stop, struct error *
 		if (!table->warm && run_read_filter(run, table->entry, bits, result < 0 ? &later : err) < 0) {
 			result = -1;
 		} else if (!table->warm) {
-			table->filter = (struct bloom){ .shape = table->entry->shape, .bits = bits, .avx2 = cpu_has_avx2() };
+			table->filter =
+				(struct bloom){ .shape = table->entry->shape, .bits = bits, .avx2 = cpu_has_avx2() };
 			table->warm = true;
 		}
 		bits += bloom_size(table->entry->shape);

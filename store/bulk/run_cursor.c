@@ -18,7 +18,8 @@ static const char *read_ahead(struct run_cursor *cursor, struct block_place plac
 	struct buf *ahead = &cursor->ahead;
 
 	if (place.offset < cursor->ahead_offset || place.offset + place.size > cursor->ahead_offset + ahead->len) {
-		size_t size = larger(place.size, smaller(READ_AHEAD, table->offset + table->blocks_bytes - place.offset));
+		size_t size =
+			larger(place.size, smaller(READ_AHEAD, table->offset + table->blocks_bytes - place.offset));
 
 		buf_clear(ahead);
 		buf_reserve(ahead, size);

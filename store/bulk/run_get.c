@@ -98,7 +98,8 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 		if (read_block(run, place, &held, err) < 0)
 			return -1;
 	}
-	if (key_block_open(&block, slice_make(cache_block_data(held), place.size), place.first, run->contents.has_texts))
+	if (key_block_open(&block, slice_make(cache_block_data(held), place.size), place.first,
+			   run->contents.has_texts))
 		mark = key_block_find(&block, key);
 	cache_release(&held);
 	return mark < 0 ? run_damage(run, err, "block", place.offset) : mark;

@@ -11,8 +11,8 @@ static int verify_table(const struct run_table *table, struct run_cursor *cursor
 {
 	const struct table_entry *entry = table->entry;
 	struct bloom filter = { 0 };
-	int result = bloom_init(&filter, entry->shape, err) < 0 ? -1
-								: run_read_filter(cursor->run, entry, filter.bits, err);
+	int result =
+		bloom_init(&filter, entry->shape, err) < 0 ? -1 : run_read_filter(cursor->run, entry, filter.bits, err);
 
 	for (uint64_t i = 0; result == 0 && i < entry->keys; i++) {
 		if (run_cursor_next(cursor, err) < 0)

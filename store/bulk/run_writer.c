@@ -116,7 +116,8 @@ static int write_bytes(struct draft *draft, const void *data, size_t len, struct
 {
 	struct run_writer *writer = draft->writer;
 
-	if (stop_check(writer->options.stop, err) < 0 || file_write(writer->file, data, len, draft->out_offset, err) < 0)
+	if (stop_check(writer->options.stop, err) < 0 ||
+	    file_write(writer->file, data, len, draft->out_offset, err) < 0)
 		return -1;
 	draft->out_offset += len;
 	if (atomic_fetch_add(&writer->written, len) % WRITEBACK_EVERY + len >= WRITEBACK_EVERY)

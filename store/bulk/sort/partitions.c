@@ -77,7 +77,8 @@ int partitions_create(const struct partition_options *options, struct partitions
 	for (size_t i = 0; i < count; i++)
 		pthread_mutex_init(&partitions->each[i].mutex, NULL);
 	partitions->lanes = calloc(options->lanes, sizeof(struct lane));
-	if ((partitions->lanes ? path_format(partitions->prefix, err, "%s", options->prefix) : error_no_memory(err)) < 0) {
+	if ((partitions->lanes ? path_format(partitions->prefix, err, "%s", options->prefix) : error_no_memory(err)) <
+	    0) {
 		partitions_destroy(&partitions);
 		return -1;
 	}

@@ -1,6 +1,6 @@
 /*
- * Records divided by some of their leading bits. Each lane fills a chunk for each partition; a full chunk stays in memory
- * while there is room, and otherwise goes to the partition's spill file, which is open only while it is used.
+ * Records divided by some of their leading bits. Each lane fills a chunk for each partition; a full chunk stays in
+ * memory while there is room, and otherwise goes to the partition's spill file, which is open only while it is used.
  */
 #pragma once
 

@@ -33,7 +33,8 @@ static struct digit choose_digit(const struct key128 *keys, size_t count)
 	if (!high && !low)
 		return (struct digit){ 0 };
 
-	unsigned bits = count <= CACHED ? bits_for(count) + 1 : (unsigned)smaller(bits_for(count / PIECE), MAX_PIECE_BITS);
+	unsigned bits =
+		count <= CACHED ? bits_for(count) + 1 : (unsigned)smaller(bits_for(count / PIECE), MAX_PIECE_BITS);
 
 	return (struct digit){ !high, (unsigned)__builtin_clzll(high ? high : low), bits };
 }
