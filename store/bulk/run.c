@@ -138,6 +138,11 @@ void run_release(struct run **held)
 	free(run);
 }
 
+bool run_is_shared(const struct run *run)
+{
+	return run->holders > 1;
+}
+
 void run_get_stats(const struct run *run, struct run_stats *stats_r)
 {
 	*stats_r = run->stats;

@@ -32,6 +32,8 @@ int run_open(struct env *env, const char *path, struct cache *cache, struct read
 	     struct error *err);
 struct run *run_hold(struct run *run);
 void run_release(struct run **run);
+/* Whether anyone but the caller holds it. */
+bool run_is_shared(const struct run *run);
 
 void run_get_stats(const struct run *run, struct run_stats *stats_r);
 /* Reads every byte. Damage is an error that names the file. */

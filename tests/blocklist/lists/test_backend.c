@@ -1,0 +1,175 @@
+#include <stdio.h>
+
+#include "base/units.h"
+#include "blocklist/lists/backend.h"
+#include "store/bulk/builder.h"
+#include "tests/support/unit.h"
+
+#define ENTRIES 3000
+#define LAYERS 2
+
+struct feed {
+	char spellings[ENTRIES][32];
+	struct slice entries[ENTRIES];
+	enum mark marks[ENTRIES];
+	struct read_counters counters;
+	struct run *runs[LAYERS];
+};
+
+static void add_layer(struct feed *feed, const char *path, enum digest_kind digest, bool keep_text, size_t layer)
+{
+	struct builder_options options = { MIB, 1, 0.01, .keep_text = keep_text };
+	struct builder_result result;
+	struct builder *builder;
+	struct error err;
+	uint64_t seed = layer;
+
+	assert_ok(builder_create(env_system(), path, &options, &builder, &err));
+	for (size_t i = 0; i < ENTRIES; i++) {
+		enum mark mark = (enum mark)random_below(&seed, 4);
+		struct key128 key;
+
+		if (mark == MARK_ABSENT)
+			continue;
+		assert_ok(digest_many(digest, &feed->entries[i], 1, &key, &err));
+		assert_ok(builder_add(builder, 0, &key, &feed->entries[i], 1, mark, &err));
+		feed->marks[i] = mark == MARK_DELETED ? MARK_ABSENT : mark;
+	}
+	assert_ok(builder_finish(builder, &result, &err));
+	builder_destroy(&builder);
+	assert_ok(run_open(env_system(), path, NULL, &feed->counters, &feed->runs[layer], &err));
+	assert_ok(env_remove(env_system(), path, &err));
+}
+
+static struct feed *feed_create(const char *folder, enum digest_kind digest, bool keep_text)
+{
+	struct feed *feed = calloc(1, sizeof(*feed));
+
+	require(feed);
+	for (size_t i = 0; i < ENTRIES; i++) {
+		snprintf(feed->spellings[i], sizeof(feed->spellings[i]), "user%zu@example.com", i);
+		feed->entries[i] = slice_of(feed->spellings[i]);
+	}
+	for (size_t layer = 0; layer < LAYERS; layer++)
+		add_layer(feed, folder, digest, keep_text, layer);
+	return feed;
+}
+
+static void feed_destroy(struct feed *feed)
+{
+	for (size_t layer = 0; layer < LAYERS; layer++)
+		run_release(&feed->runs[layer]);
+	free(feed);
+}
+
+static struct backend *backend_of(struct feed *feed, size_t layers, enum backend_kind kind, enum digest_kind digest)
+{
+	struct backend *backend;
+	struct bulk *bulk;
+	struct error err;
+
+	assert_ok(bulk_create(feed->runs, layers, &bulk, &err));
+	assert_ok(backend_create(&(struct feed_version){ kind, digest }, bulk, &backend, &err));
+	bulk_release(&bulk);
+	return backend;
+}
+
+/* Returns how many blocks that took. */
+static uint64_t assert_marks(struct backend *backend, struct feed *feed)
+{
+	enum mark marks[ENTRIES];
+	struct error err;
+
+	feed->counters.block_reads = 0;
+	assert_ok(backend_get(backend, feed->entries, ENTRIES, marks, &err));
+	assert_memory_equal(marks, feed->marks, sizeof(marks));
+	return feed->counters.block_reads;
+}
+
+static void assert_cold_and_warm_agree(struct backend *backend, struct feed *feed, bool reads_when_warm)
+{
+	atomic_bool stop = true;
+	struct error err;
+
+	assert_ok(backend_warm(backend, &stop, &err));
+	assert_false(backend_is_warm(backend));
+
+	uint64_t cold_reads = assert_marks(backend, feed);
+
+	assert_ok(backend_warm(backend, NULL, &err));
+	assert_true(backend_is_warm(backend));
+	assert_in_range(assert_marks(backend, feed), reads_when_warm, reads_when_warm ? cold_reads - 1 : 0);
+}
+
+static void all_give_the_same_marks(void **state)
+{
+	for (enum digest_kind digest = DIGEST_MD5; digest <= DIGEST_SHA1; digest++) {
+		struct feed *feed = feed_create(*state, digest, true);
+		uint64_t memory[BACKEND_KINDS];
+
+		for (enum backend_kind kind = 0; kind < BACKEND_KINDS; kind++) {
+			struct backend *backend = backend_of(feed, LAYERS, kind, digest);
+
+			assert_cold_and_warm_agree(backend, feed, kind == BACKEND_BLOOM);
+			assert_false(backend_warming_repays(backend, 1));
+			assert_true(backend_warming_repays(backend, ENTRIES));
+			memory[kind] = backend_memory(backend);
+			backend_release(&backend);
+		}
+		assert_true(memory[BACKEND_EXACT] > memory[BACKEND_MD5]);
+		assert_true(memory[BACKEND_MD5] > 5 * memory[BACKEND_BLOOM]);
+		feed_destroy(feed);
+	}
+}
+
+static void an_empty_feed_holds_nothing(void **state)
+{
+	struct feed *feed = feed_create(*state, DIGEST_MD5, true);
+	struct error err;
+
+	memset(feed->marks, 0, sizeof(feed->marks));
+	for (enum backend_kind kind = 0; kind < BACKEND_KINDS; kind++) {
+		struct backend *backend = backend_of(feed, 0, kind, DIGEST_MD5);
+
+		assert_ok(backend_warm(backend, NULL, &err));
+		assert_int_equal(assert_marks(backend, feed), 0);
+		backend_release(&backend);
+	}
+	feed_destroy(feed);
+}
+
+static void exact_without_text_stays_with_the_tables(void **state)
+{
+	struct feed *feed = feed_create(*state, DIGEST_MD5, false);
+	struct backend *backend = backend_of(feed, LAYERS, BACKEND_EXACT, DIGEST_MD5);
+	struct error err;
+
+	assert_fails_with(backend_warm(backend, NULL, &err), "without its text");
+	assert_true(assert_marks(backend, feed) > 0);
+	backend_release(&backend);
+	feed_destroy(feed);
+}
+
+static void names_go_both_ways(void **state)
+{
+	enum backend_kind named;
+	struct error err;
+
+	for (enum backend_kind kind = 0; kind < BACKEND_KINDS; kind++) {
+		assert_ok(backend_from_name(slice_of(backend_name(kind)), &named, &err));
+		assert_int_equal(named, kind);
+	}
+	assert_fails_with(backend_from_name(slice_of("cdb"), &named, &err), "'cdb'; use bloom");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(all_give_the_same_marks),
+		scratch_test(an_empty_feed_holds_nothing),
+		scratch_test(exact_without_text_stays_with_the_tables),
+		cmocka_unit_test(names_go_both_ways),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
