@@ -1,0 +1,172 @@
+"""The command line, and the commands that change and show lists, with the daemon and without."""
+
+import fcntl
+import os
+import pwd
+import re
+import subprocess
+
+import pytest
+from rig import PROJECT, as_lines, senders, skip_unless
+
+ANN = "ann@spam.example"
+
+
+@pytest.fixture(params=["alone", "with the daemon"])
+def site(host, request):
+    host.load("spam", f"{ANN}\nbad.example\n")
+    if request.param != "alone":
+        host.start()
+    return host
+
+
+def command_names(host):
+    return re.findall(r"^  ((?!bloomgate)[a-z]+(?: [a-z]+)?)  ", host.run("--help").stdout, re.M)
+
+
+def test_every_command_has_help_with_examples(host):
+    names = command_names(host)
+    assert {"load", "why", "store verify", "filter study"} <= set(names)
+    for name in names:
+        text = host.run(*name.split(), "--help").stdout
+        assert f"bloomgate {name}" in text.split("Examples:")[1]
+        assert text == host.run("help", *name.split()).stdout
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ((), "a command is needed"),
+        (("lod",), "did you mean 'load'"),
+        (("verify",), "did you mean 'store verify'"),
+        (("store", "verfy"), "did you mean 'store verify'"),
+        (("drop", "spam", "--forc"), "did you mean --force"),
+        (("lists", "-z"), "no option -z"),
+        (("lists", "--dir"), "--dir needs a value"),
+        (("add", "spam"), "usage: bloomgate add LIST ENTRY..."),
+        (("check", "--as", "body"), "--as"),
+        (("add", "local", ANN, "--expires", "30"), "--expires"),
+        (("add", "local", ANN, "--reason", "x" * 1001), "shorten"),
+        (("add", "local", "\x1b[2J@@"), "\\x1b[2J"),
+        (("status",), "no daemon"),
+    ],
+)
+def test_mistakes_are_named_and_write_nothing(host, args, message):
+    assert message in host.error(*args)
+    assert not host.state.exists()
+
+
+def test_options_stand_anywhere(host):
+    other = host.root / "other"
+    host.run("-d", other, "add", "--reason=x", "local", "--", "-dash@spam.example")
+    assert '"reject"' in host.run("--json", "check", f"--dir={other}", "--", "-dash@spam.example").stdout
+    assert "holds nothing yet" in host.run("check", ANN, status=(1,)).stderr
+    assert not host.state.exists()
+
+
+def test_the_count_is_exact(site):
+    for verb, entry, entries in [
+        ("add", ANN, 2),
+        ("add", "bob@spam.example", 3),
+        ("remove", "bad.example", 2),
+        ("remove", "never@listed.example", 2),
+        ("except", "carl@spam.example", 3),
+        ("forget", "bad.example", 4),
+    ]:
+        site.run(verb, "spam", entry)
+        assert site.rows("lists")[0]["entries"] == entries, (verb, entry)
+
+
+def test_remove_says_what_still_matches(site):
+    for entry in ("x@bad.example", "@mx.bad.example", ".mx.bad.example", "mx.bad.example"):
+        assert "through the entry bad.example" in site.run("remove", "spam", entry).stderr
+    assert site.run("remove", "spam", ANN).stderr == ""
+
+
+def test_remove_leaves_the_exceptions_of_a_feed(site):
+    site.load("spam", "bad.example REJECT\nfriend@bad.example OK\n")
+    site.run("remove", "spam", "friend@bad.example")
+    assert site.actions("friend@bad.example", "x@bad.example") == ["accept", "reject"]
+
+
+def test_a_long_command_is_whole_or_nothing(site):
+    many = senders(5000)
+    assert "--allow-wide" in site.error("add", "spam", *many, "gmail.com")
+    assert set(site.actions(*many)) == {"accept"}
+    assert len(site.rows("add", "spam", *many)) == len(many)
+    assert set(site.actions(*many)) == {"reject"}
+
+
+def test_drop(site):
+    site.run("add", "spam", "bob@spam.example")
+    assert "1 listing made by hand" in site.error("drop", "spam")
+    site.run("drop", "spam", "--force")
+    assert site.rows("lists") == []
+    site.load("spam", "other.example\n")
+    assert site.actions(ANN, "bob@spam.example") == ["accept", "accept"]
+
+
+def test_check_keeps_lines_and_results_aligned(site):
+    output = site.run("check", stdin=f"\ufeff{ANN}\r\n\na\tb\x1b@x.example\nx@bad.example").stdout
+    assert [line.split("\t")[:2] for line in output.splitlines()] == [
+        [ANN, "reject"],
+        ["", "accept"],
+        ["a\\x09b\\x1b@x.example", "accept"],
+        ["x@bad.example", "reject"],
+    ]
+    assert "standard input:2" in site.error("check", stdin="a\n" + "b" * 3_000_000)
+
+
+def test_check_answers_a_pipe_line_by_line(site):
+    with site.spawn("check", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for _ in range(3):
+            process.stdin.write(f"{ANN}\n".encode())
+            assert b"\treject\t" in process.stdout.readline()
+
+
+def test_a_failed_lookup_is_no_miss(host):
+    host.load("spam", as_lines(senders(20_000)))
+    host.run("add", "allow", "user0@mail0.example")
+    table = max((path for path in host.state.rglob("*") if path.is_file() and "runs" in path.parts), key=os.path.getsize)
+    table.write_bytes(bytes(table.stat().st_size))
+    done = host.run("check", stdin=as_lines(senders(20_000)), status=(2,))
+    assert table.name in done.stderr
+    assert "\taccept\t" not in done.stdout and "\terror\t" in done.stdout
+    assert done.stdout.startswith("user0@mail0.example\tallow")
+    host.run("drop", "spam")
+    assert host.actions("user1@mail1.example") == ["accept"]
+
+
+def test_a_command_waits_for_the_lock(host):
+    host.run("add", "local", ANN)
+    with (host.state / "LOCK").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        waiting = host.spawn("remove", "local", ANN)
+        assert host.actions(ANN) == ["reject"]
+        with pytest.raises(subprocess.TimeoutExpired):
+            waiting.wait(0.3)
+    assert waiting.wait(20) == 0
+    assert host.actions(ANN) == ["accept"]
+
+
+def test_root_becomes_the_owner_and_sudo_names_the_author(host):
+    skip_unless(os.geteuid() == 0, "needs root")
+    nobody = pwd.getpwnam("nobody")
+    host.state.mkdir()
+    os.chown(host.state, nobody.pw_uid, nobody.pw_gid)
+    host.write("private", "bad.example\n").chmod(0o600)
+    host.run("load", "spam", host.root / "private")
+    host.run("add", "spam", ANN, env={**host.env, "SUDO_USER": "postie"})
+    assert {path.stat().st_uid for path in host.state.rglob("*")} == {nobody.pw_uid}
+    assert "postie" in host.run("why", ANN).stdout
+
+
+def test_the_room_check_can_fail(tmp_path):
+    for room in ("base", "store", "blocklist", "milter", "tools"):
+        (tmp_path / room).mkdir()
+    (tmp_path / "tools/a.c").write_text('#include "store/store.h"\n')
+    subprocess.run([PROJECT / "scripts/check-rooms", tmp_path], check=True)
+    for room, header in (("store", "blocklist/gate.h"), ("tools", "milter/daemon.h"), ("base", "base/../store/a.h")):
+        (tmp_path / room / "b.c").write_text(f'#include "{header}"\n')
+        assert subprocess.run([PROJECT / "scripts/check-rooms", tmp_path], capture_output=True).returncode == 1
+        (tmp_path / room / "b.c").unlink()
