@@ -7,6 +7,7 @@
 #include "store/bulk/bulk.h"
 
 #define FAMILY_NAME_MAX 63
+#define FAMILIES_MAX 32 /* of cells */
 
 struct family_options {
 	const char *name;
@@ -25,8 +26,7 @@ enum store_mode {
 
 struct store_options {
 	enum store_mode mode;
-	/* Calls name a family by its index here. On disk it goes by name, and one that is not given is kept as it is.
-	 */
+	/* Calls name a family by its index here. On disk it goes by name; one that is not given is kept as it is. */
 	const struct family_options *families;
 	size_t family_count;
 	uint64_t bulk_cache_bytes; /* 0: 8 MiB */
@@ -58,7 +58,7 @@ struct batch {
 };
 
 void batch_put(struct batch *batch, unsigned family, struct slice key, struct slice value);
-/* Hides every earlier version of the key. */
+/* Hides every earlier version of the key, from reads of the past too. So does a cell that has expired. */
 void batch_delete(struct batch *batch, unsigned family, struct slice key);
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);
@@ -137,7 +137,7 @@ struct bulk_family {
 	uint64_t previous_bytes; /* what BULK_FREE_PREVIOUS would free */
 };
 
-/* All of them at one moment, by name. */
+/* All of them at one moment, by name. A broken version is first tried again, unless its files are at fault. */
 int store_list_bulk(struct store *store, struct bulk_family **families_r, size_t *count_r, struct error *err);
 void bulk_families_free(struct bulk_family **families, size_t count);
 
@@ -161,9 +161,9 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err);
 int store_flush(struct store *store, struct error *err);
 /* Flushes, then rewrites the family. On return no file holds a cell that was deleted or expired before the call. */
 int store_compact(struct store *store, unsigned family, struct error *err);
-/* Durably expires the family's cells that are stamped before that time, and frees the tables that hold no others. */
+/* Durably removes the family's cells that are stamped before that time. It rewrites only tables that hold others too. */
 int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err);
-/* Makes a store_compact() that is running, or called later, fail soon with ECANCELED. */
+/* Before closing: a store_compact() that is running, or called later, soon fails with ECANCELED, and merging stops. */
 void store_interrupt(struct store *store);
 
 /* Reads every file, the previous versions too, and reports each that is damaged. Returns how many were, or -1. */
@@ -171,5 +171,8 @@ int store_verify(struct store *store, void (*report)(void *context, const struct
 		 struct error *err);
 /* Writes the store as it is at one moment to a missing or empty directory, which is then a store itself. */
 int store_backup(struct store *store, const char *dir, struct error *err);
-/* Checks a backup and copies it, under a new id, to a directory that holds no store. All or nothing. */
+/*
+ * Checks a backup and copies it, under a new id, to a directory that holds no store, or one that was never written to.
+ * All or nothing. Fails with EEXIST over any other store, and with EWOULDBLOCK beside a writer.
+ */
 int store_restore(struct env *env, const char *backup, const char *dir, struct error *err);

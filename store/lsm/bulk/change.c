@@ -1,0 +1,212 @@
+/* Publishing, rolling back and dropping the versions of bulk families. */
+#include <stdlib.h>
+
+#include "store/lsm/bulk/versions.h"
+#include "store/lsm/files/layout.h"
+#include "store/lsm/upkeep/edit.h"
+#include "store/lsm/upkeep/sweep.h"
+#include "store/staging.h"
+
+struct bulk_edit {
+	struct store *store;
+	const struct bulk_change *change;
+	size_t at, count; /* the family's place, or the one that it will get, among so many */
+	bool existed;
+	const struct manifest_bulk *before;
+	struct bulk *version_before; /* NULL if it is new */
+	struct manifest_bulk after;
+	struct bulk *version; /* NULL if it is dropped */
+};
+
+/* The first runs of a list, with room for one more. */
+static int copy_runs(const struct run_list *from, size_t count, struct run_list *list_r, struct error *err)
+{
+	list_r->runs = calloc(count + 1, sizeof(*list_r->runs));
+	if (!list_r->runs)
+		return error_no_memory(err);
+	for (list_r->count = 0; list_r->count < count; list_r->count++)
+		list_r->runs[list_r->count] = from->runs[list_r->count];
+	return 0;
+}
+
+static int open_after(struct bulk_edit *edit, struct error *err)
+{
+	return lsm_open_version(edit->store, &edit->after.current, &edit->before->current, edit->version_before,
+				&edit->version, err);
+}
+
+/* The staging folder is synced too, or after a power cut it might still name the run, and be cleared with it. */
+static int take_staged_run(struct store *store, const char *staging_id, uint64_t number, struct error *err)
+{
+	char from[PATH_MAX], folder[PATH_MAX], to[PATH_MAX];
+
+	if (staging_find_run(store->dir, staging_id, from, err) < 0 ||
+	    layout_path(store->dir, NUMBERED_RUN, number, to, err) < 0 || env_rename(store->env, from, to, err) < 0)
+		return -1;
+	path_parent(from, folder);
+	return env_sync_dir(store->env, folder, err);
+}
+
+static int publish(struct bulk_edit *edit, struct error *err)
+{
+	const struct run_list *before = &edit->before->current;
+	struct run_list *current = &edit->after.current;
+	size_t kept = edit->change->keep_runs;
+	struct run_stats stats;
+
+	if (kept > before->count)
+		return error_code(err, EINVAL, "%s has %zu runs, so %zu cannot be kept", edit->change->family,
+				  before->count, kept);
+	edit->after.has_previous = edit->existed;
+	if (copy_runs(before, before->count, &edit->after.previous, err) < 0 ||
+	    copy_runs(before, kept, current, err) < 0)
+		return -1;
+	current->runs[current->count++].number = edit->after.generation;
+	if (take_staged_run(edit->store, edit->change->staging_id, edit->after.generation, err) < 0 ||
+	    open_after(edit, err) < 0)
+		return -1;
+	run_get_stats(bulk_run(edit->version, kept), &stats);
+	current->runs[kept].bytes = stats.disk_bytes;
+	return 0;
+}
+
+static int roll_back(struct bulk_edit *edit, struct error *err)
+{
+	const struct run_list *previous = &edit->before->previous;
+
+	if (!edit->before->has_previous)
+		return error_code(err, ENOENT, "%s has no previous version", edit->change->family);
+	return copy_runs(previous, previous->count, &edit->after.current, err) < 0 ? -1 : open_after(edit, err);
+}
+
+static int keep_version(struct bulk_edit *edit, bool with_previous, struct error *err)
+{
+	const struct manifest_bulk *before = edit->before;
+
+	edit->version = bulk_hold(edit->version_before);
+	edit->after.has_previous = with_previous && before->has_previous;
+	if (copy_runs(&before->current, before->current.count, &edit->after.current, err) < 0)
+		return -1;
+	return copy_runs(&before->previous, with_previous ? before->previous.count : 0, &edit->after.previous, err);
+}
+
+static int take_step(struct bulk_edit *edit, struct error *err)
+{
+	const struct bulk_change *change = edit->change;
+
+	if (change->generation != edit->before->generation)
+		return error_code(err, ESTALE, "%s was changed meanwhile; try again", change->family);
+	if (!edit->existed && change->step != BULK_PUBLISH)
+		return error_code(err, ENOENT, "the store has no bulk family %s", change->family);
+	slice_copy(slice_of(change->family), edit->after.name, sizeof(edit->after.name));
+	edit->after.generation = lsm_claim(edit->store, &edit->store->run_claim, 1);
+	buf_append_slice(&edit->after.note, change->note);
+	if (buf_check(&edit->after.note, err) < 0)
+		return -1;
+	switch (change->step) {
+	case BULK_PUBLISH:
+		return publish(edit, err);
+	case BULK_ROLLBACK:
+		return roll_back(edit, err);
+	case BULK_FREE_PREVIOUS:
+	case BULK_ANNOTATE:
+		return keep_version(edit, change->step == BULK_ANNOTATE, err);
+	case BULK_DROP:
+		return 0;
+	}
+	return error_code(err, EINVAL, "there is no step %d for a bulk family", (int)change->step);
+}
+
+static int change_manifest(struct layers *next, void *context, struct error *err)
+{
+	struct bulk_edit *edit = context;
+	struct manifest *manifest = &next->manifest;
+	size_t capacity = edit->count, removed = edit->existed, added = edit->version != NULL;
+
+	if (array_reserve(&manifest->bulks, &capacity, edit->count + 1, sizeof(*manifest->bulks), err) < 0)
+		return -1;
+
+	struct manifest_bulk *place = &manifest->bulks[edit->at];
+
+	if (removed)
+		manifest_bulk_free(place);
+	memmove(place + added, place + removed, (edit->count - edit->at - removed) * sizeof(*place));
+	manifest->bulk_count = edit->count - removed + added;
+	if (added) {
+		*place = edit->after;
+		edit->after = (struct manifest_bulk){ 0 };
+	}
+	return 0;
+}
+
+static void retire_unused_runs(const struct bulk_edit *edit)
+{
+	size_t count = edit->version_before ? bulk_run_count(edit->version_before) : 0;
+	size_t still_used = edit->version ? bulk_run_count(edit->version) : 0;
+
+	/* Two versions share only their oldest runs. */
+	for (size_t i = 0; i < count; i++)
+		if (i >= still_used || bulk_run(edit->version, i) != bulk_run(edit->version_before, i))
+			lsm_retire_run(edit->store, bulk_run(edit->version_before, i));
+}
+
+/* Leaves the versions that are not in force afterwards in `versions_r`. */
+static int commit(struct bulk_edit *edit, struct bulk ***versions_r, struct error *err)
+{
+	struct edit general = { change_manifest, edit, calloc(edit->count + 2, sizeof(*general.bulks)) };
+	size_t filled = 0;
+
+	if (!general.bulks)
+		return error_no_memory(err);
+	for (size_t i = 0; i <= edit->count; i++) {
+		if (i == edit->at && edit->version)
+			general.bulks[filled++] = bulk_hold(edit->version);
+		if (i < edit->count && !(i == edit->at && edit->existed))
+			general.bulks[filled++] = bulk_hold(edit->store->bulks[i]);
+	}
+
+	int result = lsm_edit(edit->store, &general, err);
+
+	if (result == 0)
+		retire_unused_runs(edit);
+	*versions_r = general.bulks;
+	return result;
+}
+
+static void find_family(struct bulk_edit *edit, const struct manifest *manifest)
+{
+	static const struct manifest_bulk none = { 0 };
+
+	edit->count = manifest->bulk_count;
+	while (edit->at < edit->count && strcmp(manifest->bulks[edit->at].name, edit->change->family) < 0)
+		edit->at++;
+	edit->existed = edit->at < edit->count && strcmp(manifest->bulks[edit->at].name, edit->change->family) == 0;
+	edit->before = edit->existed ? &manifest->bulks[edit->at] : &none;
+	edit->version_before = edit->existed ? edit->store->bulks[edit->at] : NULL;
+}
+
+int store_change_bulk(struct store *store, const struct bulk_change *change, struct error *err)
+{
+	struct bulk_edit edit = { store, change };
+	struct bulk **unused = NULL;
+	struct error ignored;
+
+	if (lsm_need_writer(store, err) < 0 || manifest_check_name(change->family, err) < 0)
+		return -1;
+	pthread_mutex_lock(&store->changing_bulk);
+
+	struct layers *layers = lsm_hold_layers(store);
+
+	find_family(&edit, &layers->manifest);
+
+	int result = take_step(&edit, err) < 0 ? -1 : commit(&edit, &unused, err);
+
+	lsm_claim(store, &store->run_claim, 0);
+	pthread_mutex_unlock(&store->changing_bulk);
+	layers_release(&layers);
+	manifest_bulk_free(&edit.after);
+	bulk_release(&edit.version);
+	lsm_release_versions(&unused);
+	lsm_sweep(store, &ignored);
+	return result;
+}

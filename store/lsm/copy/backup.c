@@ -1,0 +1,155 @@
+/* Backup and restore are one copy, made in two directions. The manifest comes last and makes the copy a store. */
+#include "store/lsm/copy/still.h"
+#include "store/lsm/files/layout.h"
+#include "store/lsm/upkeep/flush.h"
+#include "store/unique.h"
+
+/* What the WALs hold goes to tables, so a copy has no WAL. */
+static int copy_family(struct store *store, size_t family, const char *dir, struct manifest *copy, struct error *err)
+{
+	const struct family_layers *layers = &store->layers->families[family];
+	struct memstore *memstores[] = { layers->frozen, layers->active };
+	struct manifest_family *listed = &copy->families[family];
+
+	for (size_t i = 0; i < listed->table_count; i++)
+		if (table_copy(layers->tables[i], dir, err) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT_OF(memstores); i++) {
+		struct table_info table = { .number = copy->next_number++ };
+
+		if (lsm_write_memstore(store, family, memstores[i], dir, !listed->table_count, &table, err) < 0 ||
+		    (table.number && manifest_splice_tables(listed, listed->table_count, 0, &table, 1, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int copy_run(const struct still_run *run, const char *dir, struct error *err)
+{
+	char path[PATH_MAX];
+
+	if (!run->run) {
+		*err = run->failure;
+		return -1;
+	}
+	return layout_path(dir, NUMBERED_RUN, run->number, path, err) < 0 ? -1 : run_copy(run->run, path, err);
+}
+
+static int copy_files(const struct still *still, const char *dir, uint64_t id, struct error *err)
+{
+	struct store *store = still->store;
+	struct manifest copy;
+	bool in_doubt;
+	int result = manifest_copy(&store->layers->manifest, &copy, err);
+
+	copy.id = id;
+	copy.flushed_sequence = store->sequence;
+	copy.frozen_wal = copy.active_wal = 0;
+	for (size_t i = 0; result == 0 && i < store->family_count; i++)
+		result = copy_family(store, i, dir, &copy, err);
+	for (size_t i = 0; result == 0 && i < still->run_count; i++)
+		result = copy_run(&still->runs[i], dir, err);
+	if (result == 0)
+		result = manifest_save(store->env, dir, &copy, &in_doubt, err);
+	manifest_free(&copy);
+	return result;
+}
+
+/* Removes a store's files from a directory that is marked incomplete. The manifest goes first, and durably. */
+static int clear_files(struct env *env, const char *dir, struct error *err)
+{
+	struct buf names = { 0 };
+	int result = -1;
+
+	if (layout_remove(env, dir, MANIFEST_NAME, err) == 0 && env_sync_dir(env, dir, err) == 0)
+		result = env_list_dir(env, dir, &names, err);
+	for (size_t at = 0; result == 0 && at < names.len; at += strlen(names.data + at) + 1)
+		if (layout_number_of(names.data + at))
+			result = layout_remove(env, dir, names.data + at, err);
+	buf_free(&names);
+	return result < 0 ? -1 : env_sync_dir(env, dir, err);
+}
+
+static int mark_incomplete(struct env *env, const char *dir, struct error *err)
+{
+	struct file *mark = NULL;
+	char path[PATH_MAX];
+
+	if (path_format(path, err, "%s/" INCOMPLETE_NAME, dir) < 0 ||
+	    (file_open(env, path, OPEN_CREATE, &mark, err) < 0 && err->code != EEXIST))
+		return -1;
+	file_close(&mark);
+	return env_sync_dir(env, dir, err);
+}
+
+static int fill_directory(const struct still *still, const char *dir, uint64_t id, struct error *err)
+{
+	struct env *env = still->store->env;
+	struct error ignored;
+	int result = -1;
+
+	if (env_make_dir(env, dir, err) < 0)
+		return -1;
+	if (mark_incomplete(env, dir, err) == 0 && clear_files(env, dir, err) == 0)
+		result = copy_files(still, dir, id, err);
+	if ((result == 0 || clear_files(env, dir, &ignored) == 0) &&
+	    layout_remove(env, dir, INCOMPLETE_NAME, &ignored) == 0)
+		env_sync_dir(env, dir, &ignored);
+	return result;
+}
+
+static int check_empty(struct env *env, const char *dir, struct error *err)
+{
+	struct layout_survey survey;
+
+	if (layout_survey(env, dir, &survey, err) < 0)
+		return -1;
+	return survey.names ? error_code(err, EEXIST, "%s is not empty; name a new or empty directory", dir) : 0;
+}
+
+/* A store that has ever been written to has a numbered file. */
+static int check_unwritten(struct env *env, const char *dir, struct error *err)
+{
+	struct layout_survey survey;
+	struct store *unwritten = NULL;
+
+	if (layout_survey(env, dir, &survey, err) < 0)
+		return -1;
+	if (survey.highest_number && (survey.manifest || !survey.incomplete))
+		return error_code(err, EEXIST, "%s already holds a store; move that aside first", dir);
+
+	/* A manifest that is damaged, or from the future, is not overwritten either. */
+	int result = store_open(env, dir, &(struct store_options){ .mode = STORE_READ }, &unwritten, err);
+
+	store_close(&unwritten);
+	return result;
+}
+
+static int copy_store(struct env *env, const char *from, const char *to, bool restoring, struct error *err)
+{
+	struct file *lock = NULL;
+	struct still still;
+	int result = still_open(env, from, &still, err);
+	uint64_t id = result == 0 ? store_id(still.store) : 0;
+
+	if (result == 0 && !id)
+		result = error_code(err, ENOENT, restoring ? "%s holds no complete backup" : "%s holds no store", from);
+	if (result == 0 && ((restoring && unique_number(&id, err) < 0) || layout_lock(env, to, &lock, err) < 0 ||
+			    (restoring ? check_unwritten : check_empty)(env, to, err) < 0))
+		result = -1;
+	if (result == 0)
+		result = fill_directory(&still, to, id, err);
+	file_close(&lock);
+	still_close(&still);
+	return result;
+}
+
+int store_backup(struct store *store, const char *dir, struct error *err)
+{
+	return copy_store(store->env, store->dir, dir, false, err);
+}
+
+int store_restore(struct env *env, const char *backup, const char *dir, struct error *err)
+{
+	return copy_store(env, backup, dir, true, err);
+}

@@ -1,0 +1,45 @@
+/* What the store's files are called, and how each begins. See docs/formats/state-directory.md. */
+#pragma once
+
+#include "base/coding.h"
+#include "base/env.h"
+
+#define MANIFEST_NAME "manifest"
+#define NEW_MANIFEST_NAME "manifest.new"
+/* Stands in a directory until a backup or restore into it is whole. */
+#define INCOMPLETE_NAME "incomplete"
+
+/* The files that have numbers. No number is used twice. */
+enum numbered_kind { NUMBERED_WAL, NUMBERED_TABLE, NUMBERED_RUN };
+
+int layout_path(const char *dir, enum numbered_kind kind, uint64_t number, char path_r[PATH_MAX], struct error *err);
+/* The number in a name that layout_path() could have made, else 0. */
+uint64_t layout_number_of(const char *name);
+
+struct layout_survey {
+	bool manifest, incomplete;
+	uint64_t highest_number; /* 0 if there is no numbered file */
+	size_t names; /* of any kind */
+};
+
+/* A missing directory is an empty one. */
+int layout_survey(struct env *env, const char *dir, struct layout_survey *survey_r, struct error *err);
+/* The writer's lock, which is on the directory itself. Creates that if need be. */
+int layout_lock(struct env *env, const char *dir, struct file **lock_r, struct error *err);
+/* Removes the file of that name, if it is there. */
+int layout_remove(struct env *env, const char *dir, const char *name, struct error *err);
+
+/* Eight bytes of magic and the format's version. */
+#define SIGNATURE_BYTES 12
+
+void signature_encode(struct buf *out, const char *magic);
+/* Fails with EBADMSG, or with EPROTONOSUPPORT for a version from the future. */
+int signature_check(struct decoder *in, const char *magic, const char *path, struct error *err);
+
+#define error_damage(err, path, what) error_code(err, EBADMSG, "%s is damaged: %s", path, what)
+
+/* Whether the fault lies in the file, so that trying again is of no use. */
+static inline bool error_is_lasting(const struct error *err)
+{
+	return err->code == EBADMSG || err->code == EPROTONOSUPPORT;
+}

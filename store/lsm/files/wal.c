@@ -1,0 +1,237 @@
+#include "store/lsm/files/wal.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "store/lsm/files/layout.h"
+
+#define MAGIC "BLMG-WAL"
+#define MARK_BYTES 16
+#define HEADER_BYTES (SIGNATURE_BYTES + 2 * MARK_BYTES)
+#define PAGE_BYTES (4 * KIB)
+#define PADDING_MAX (256 * KIB)
+#define BUFFER_KEPT MIB
+
+struct wal {
+	struct file *file;
+	uint64_t number;
+	uint64_t end, synced, size; /* of the records, of those that are durable, and of the file */
+	unsigned older_mark;
+	uint64_t chain; /* the checksum of the last record, which seeds the next */
+	struct buf added;
+};
+
+void wal_close(struct wal **wal)
+{
+	if (!*wal)
+		return;
+	file_close(&(*wal)->file);
+	buf_free(&(*wal)->added);
+	free(*wal);
+	*wal = NULL;
+}
+
+static int open_file(struct env *env, const char *path, uint64_t number, enum open_mode mode, struct wal **wal_r,
+		     struct error *err)
+{
+	struct wal *wal = calloc(1, sizeof(*wal));
+
+	if (!wal)
+		return error_no_memory(err);
+	wal->number = wal->chain = number;
+	wal->end = wal->size = HEADER_BYTES;
+	*wal_r = wal;
+	return file_open(env, path, mode, &wal->file, err);
+}
+
+static void make_mark(const struct wal *wal, char mark_r[MARK_BYTES])
+{
+	save_le64(mark_r, wal->synced);
+	save_le64(mark_r + 8, checksum(mark_r, 8, wal->number));
+}
+
+static int write_header(struct wal *wal, struct error *err)
+{
+	struct buf header = { 0 };
+	char mark[MARK_BYTES];
+
+	wal->synced = HEADER_BYTES;
+	make_mark(wal, mark);
+	signature_encode(&header, MAGIC);
+	buf_append(&header, mark, MARK_BYTES);
+	buf_append(&header, mark, MARK_BYTES);
+
+	int result = buf_check(&header, err) < 0 ? -1 : file_write(wal->file, header.data, header.len, 0, err);
+
+	buf_free(&header);
+	return result < 0 ? -1 : file_sync(wal->file, err);
+}
+
+int wal_create(struct env *env, const char *path, uint64_t number, struct wal **wal_r, struct error *err)
+{
+	*wal_r = NULL;
+	if (open_file(env, path, number, OPEN_CREATE, wal_r, err) == 0 && write_header(*wal_r, err) == 0)
+		return 0;
+	wal_close(wal_r);
+	return -1;
+}
+
+/* Read apart from the records and before them, so that all it vouches for is there even if a writer is at work. */
+static int read_header(struct wal *wal, struct error *err)
+{
+	char header[HEADER_BYTES];
+	struct decoder in = { slice_make(header, sizeof(header)) };
+
+	if (file_read(wal->file, header, sizeof(header), 0, err) < 0 ||
+	    signature_check(&in, MAGIC, wal->file->path, err) < 0)
+		return -1;
+	for (unsigned i = 0; i < 2; i++) {
+		const char *mark = in.rest.data + i * MARK_BYTES;
+
+		if (load_le64(mark + 8) == checksum(mark, 8, wal->number) && load_le64(mark) > wal->synced) {
+			wal->synced = load_le64(mark);
+			wal->older_mark = 1 - i;
+		}
+	}
+	return wal->synced ? 0 : error_damage(err, wal->file->path, "its header fails its checksum");
+}
+
+/* Steps over the record at `end`, if that is whole. */
+static bool take_record(struct wal *wal, struct slice content, struct wal_record *record_r)
+{
+	if (content.len <= wal->end)
+		return false;
+
+	struct decoder in = { slice_skip(content, wal->end) };
+	const char *start = in.rest.data;
+	uint32_t len = decode_le32(&in);
+
+	record_r->sequence = decode_le64(&in);
+	record_r->timestamp = decode_le64(&in);
+	record_r->changes = decode_bytes(&in, len);
+
+	size_t covered = (size_t)(in.rest.data - start);
+	uint64_t sum = decode_le64(&in);
+
+	if (in.failed || !len || sum != checksum(start, covered, wal->chain))
+		return false;
+	wal->chain = sum;
+	wal->end += covered + sizeof(sum);
+	return true;
+}
+
+static bool ends_cleanly(const struct wal *wal, struct slice content)
+{
+	if (wal->end != wal->synced || wal->end > content.len)
+		return false;
+
+	struct slice rest = slice_skip(content, wal->end);
+
+	return !rest.len || (!rest.data[0] && memcmp(rest.data, rest.data + 1, rest.len - 1) == 0);
+}
+
+int wal_replay(struct env *env, const char *path, uint64_t number,
+	       int (*apply)(void *context, const struct wal_record *record, struct error *err), void *context,
+	       struct wal **wal_r, struct error *err)
+{
+	struct wal *wal = NULL;
+	struct buf content = { 0 };
+	struct wal_record record;
+	int result = -1;
+
+	if (open_file(env, path, number, wal_r ? OPEN_UPDATE : OPEN_READ, &wal, err) == 0 && read_header(wal, err) == 0)
+		result = file_read_all(wal->file, &content, err);
+	while (result == 0 && take_record(wal, buf_slice(&content), &record))
+		result = apply(context, &record, err);
+	if (result == 0 && wal->end < wal->synced)
+		result = error_code(err, EBADMSG, "%s is damaged: the synced record at byte %" PRIu64 " cannot be read",
+				    path, wal->end);
+	if (wal_r)
+		*wal_r = NULL;
+	if (result == 0 && wal_r && ends_cleanly(wal, buf_slice(&content))) {
+		wal->size = content.len;
+		*wal_r = wal;
+		wal = NULL;
+	}
+	wal_close(&wal);
+	buf_free(&content);
+	return result;
+}
+
+void wal_add(struct wal *wal, const struct wal_record *record)
+{
+	struct buf *out = &wal->added;
+	size_t start = out->len;
+
+	encode_le32(out, (uint32_t)record->changes.len);
+	encode_le64(out, record->sequence);
+	encode_le64(out, record->timestamp);
+	buf_append_slice(out, record->changes);
+	if (!out->failed)
+		wal->chain = checksum(out->data + start, out->len - start, wal->chain);
+	encode_le64(out, wal->chain);
+}
+
+/*
+ * A sync that finds the file's size and blocks unchanged need not wait for the file system's journal, so zeros are
+ * written ahead of small records. Without them the WAL is only slower.
+ */
+static void pad_ahead(struct wal *wal, uint64_t end)
+{
+	uint64_t size = (end + (end < PADDING_MAX ? end : PADDING_MAX) + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+	char *zeros = calloc(1, size - end);
+	struct error ignored;
+
+	if (zeros && file_write(wal->file, zeros, size - end, end, &ignored) == 0)
+		wal->size = size;
+	free(zeros);
+}
+
+/*
+ * The mark tells damage from a torn tail. It may only follow the sync, and reaches the disk with the next one at the
+ * latest; if it is torn or lost, the other mark still holds.
+ */
+static void mark_synced(struct wal *wal, uint64_t end)
+{
+	char mark[MARK_BYTES];
+	struct error ignored;
+
+	wal->synced = end;
+	make_mark(wal, mark);
+	if (file_write(wal->file, mark, MARK_BYTES, SIGNATURE_BYTES + wal->older_mark * MARK_BYTES, &ignored) == 0)
+		wal->older_mark = 1 - wal->older_mark;
+}
+
+static int write_added(struct wal *wal, bool sync, struct error *err)
+{
+	uint64_t end = wal->end + wal->added.len;
+
+	if (file_write(wal->file, wal->added.data, wal->added.len, wal->end, err) < 0)
+		return -1;
+	if (sync && end > wal->synced) {
+		if (end > wal->size && wal->added.len && end - wal->synced < PADDING_MAX / 4)
+			pad_ahead(wal, end);
+		if (file_sync(wal->file, err) < 0)
+			return -1;
+		mark_synced(wal, end);
+	}
+	wal->end = end;
+	return 0;
+}
+
+int wal_commit(struct wal *wal, bool sync, struct error *err)
+{
+	struct error ignored;
+	int result = buf_check(&wal->added, err);
+
+	if (result == 0 && write_added(wal, sync, err) < 0) {
+		/* So that a write that was refused does not turn up later, as far as that can be helped. */
+		file_truncate(wal->file, wal->end, &ignored);
+		result = -1;
+	}
+	buf_clear(&wal->added);
+	if (wal->added.capacity > BUFFER_KEPT)
+		buf_free(&wal->added);
+	return result;
+}

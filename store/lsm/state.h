@@ -1,0 +1,91 @@
+/*
+ * The inside of a store. Here a family is named by its place in the manifest, and not by the caller's index.
+ *
+ * Locks are taken in this order: a family's `compacting` or `changing_bulk`; `writing`; `flushing`; `editing`; `mutex`.
+ * Readers take only `mutex`, which nobody holds across I/O.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "store/lsm/files/wal.h"
+#include "store/lsm/layers.h"
+
+/* Numbers of files that are being made, which a sweep must leave. */
+struct claim {
+	uint64_t first, count;
+};
+
+/* When to try again what has failed. */
+struct backoff {
+	uint64_t delay, until;
+};
+
+struct family_state {
+	/* Settings, which store_tune() changes at any time. */
+	_Atomic uint32_t block_size, versions, filter_prefix;
+	_Atomic uint64_t memstore_bytes, time_to_live;
+
+	struct cache *cache;
+	atomic_bool trimmed; /* store_trim() has been used on it */
+	atomic_bool behind; /* so far behind in merging that its writers are slowed */
+	_Atomic uint64_t flushes, compactions, bytes_flushed, bytes_compacted;
+
+	pthread_mutex_t compacting; /* only its holder takes tables away */
+	struct backoff backoff;
+	struct claim claim;
+};
+
+struct retired;
+struct queued_write;
+struct background;
+
+struct store {
+	struct env *env;
+	struct file *lock; /* NULL if it is only read */
+	size_t given_count;
+	uint8_t places[FAMILIES_MAX]; /* of the families that the caller gave */
+	size_t family_count;
+	struct family_state families[FAMILIES_MAX];
+	struct cache *bulk_cache;
+	struct read_counters counters;
+	_Atomic uint64_t sequence; /* of the last cell that readers may see */
+	atomic_bool interrupted;
+	atomic_bool warm; /* store_warm() was called, so new tables are warmed too */
+	struct background *background; /* NULL if there are no threads */
+
+	pthread_mutex_t mutex;
+	struct layers *layers; /* replaced under `editing` too */
+	struct bulk **bulks; /* the current version of each bulk family of the manifest; changed under `changing_bulk` too */
+	uint64_t next_number;
+	struct claim wal_claim, flush_claim, run_claim;
+	struct retired *retired;
+
+	pthread_mutex_t queue_mutex;
+	pthread_cond_t queue_moved;
+	struct queued_write *queue, **queue_end;
+	bool queue_has_leader;
+
+	pthread_mutex_t writing;
+	struct wal *wal; /* NULL if the active WAL, if there is one, must not be appended to */
+	bool unsettled; /* some of what is in memory may not be on the disk, and nothing is written until it is */
+
+	pthread_mutex_t flushing;
+
+	pthread_mutex_t editing;
+	bool manifest_durable; /* this process wrote it, and has not failed to write another since */
+
+	pthread_mutex_t changing_bulk;
+
+	char dir[];
+};
+
+struct layers *lsm_hold_layers(struct store *store);
+/* The family's place, or -1 for an index that the caller did not give. */
+int lsm_place_of(const struct store *store, unsigned family, struct error *err);
+int lsm_need_writer(const struct store *store, struct error *err);
+/* The family's cells that are stamped before this have expired by now. */
+uint64_t lsm_cutoff(const struct store *store, size_t family, uint64_t now);
+
+/* Gives the claim that many new numbers in place of those it had, and returns the first. */
+uint64_t lsm_claim(struct store *store, struct claim *claim, uint64_t count);

@@ -1,0 +1,79 @@
+/* Reading a whole table, to verify it or to copy it. */
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "store/lsm/table/private.h"
+
+#define COPY_BYTES MIB
+
+/* The file's cells must be in order, and its index and filter must lead to each. */
+static int check_cells(struct table_cursor *cursor, const struct bloom *filter, struct error *err)
+{
+	const struct stored_cell *cell = &cursor->base.cell;
+	struct buf last_key = { 0 };
+	struct stored_cell last = { .sequence = UINT64_MAX };
+	int found = cursor->base.seek(&cursor->base, slice_of(""), err);
+
+	while (found > 0) {
+		if (!stored_cell_precedes(&last, cell) || table_index_find(cursor->index, cell->key) > cursor->at ||
+		    !bloom_may_contain(filter, bloom_hash(cell->key))) {
+			found = error_damage(err, cursor->table->path, "a lookup would miss one of its keys");
+			break;
+		}
+		buf_clear(&last_key);
+		buf_append_slice(&last_key, cell->key);
+		last = (struct stored_cell){ .key = buf_slice(&last_key), .sequence = cell->sequence };
+		found = buf_check(&last_key, err) < 0 ? -1 : cursor->base.next(&cursor->base, err);
+	}
+	buf_free(&last_key);
+	return found;
+}
+
+int table_verify(struct table *table, struct error *err)
+{
+	struct table_cursor cursor = table_cursor_make(table, false);
+	struct table_index *index = NULL;
+	struct bloom filter = { 0 };
+	struct file *file;
+	int result = -1;
+
+	if (table_need_file(table, &file, err) == 0 && table_index_read(file, &table->info, &index, err) == 0 &&
+	    table_index_read_filter(index, &filter, err) == 0) {
+		cursor.index = index;
+		result = check_cells(&cursor, &filter, err);
+	}
+	table_cursor_clear(&cursor);
+	bloom_free(&filter);
+	table_index_free(&index);
+	return result;
+}
+
+static int copy_bytes(struct file *from, struct file *to, uint64_t size, struct error *err)
+{
+	char *room = malloc(COPY_BYTES);
+	int result = room ? 0 : error_no_memory(err);
+
+	for (uint64_t at = 0; result == 0 && at < size; at += COPY_BYTES) {
+		size_t len = size - at < COPY_BYTES ? size - at : COPY_BYTES;
+
+		result = file_read(from, room, len, at, err) < 0 ? -1 : file_write(to, room, len, at, err);
+		file_start_sync(to);
+	}
+	free(room);
+	return result < 0 ? -1 : file_sync(to, err);
+}
+
+int table_copy(struct table *table, const char *dir, struct error *err)
+{
+	struct file *copy = NULL;
+	char path[PATH_MAX];
+
+	if (table_verify(table, err) < 0 || layout_path(dir, NUMBERED_TABLE, table->info.number, path, err) < 0 ||
+	    file_open(table->env, path, OPEN_CREATE, &copy, err) < 0)
+		return -1;
+
+	int result = copy_bytes(table->file, copy, table->info.bytes, err);
+
+	file_close(&copy);
+	return result;
+}

@@ -1,0 +1,14 @@
+/* What the table's writer and reader share. See docs/formats/table.md. */
+#pragma once
+
+#include "store/lsm/files/layout.h"
+
+#define TABLE_MAGIC "BLMG-TAB"
+#define SECTION_CHECKSUM_BYTES 8
+#define TABLE_FOOTER_BYTES (16 + SECTION_CHECKSUM_BYTES)
+
+/* Each block, the index, the filter and the footer is a section, and ends in this. */
+static inline uint64_t section_checksum(const void *data, size_t len, uint64_t table_number, uint64_t offset)
+{
+	return checksum(data, len, (table_number << 40) + offset);
+}

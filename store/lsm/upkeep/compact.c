@@ -1,0 +1,237 @@
+#include "store/lsm/upkeep/compact.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "store/lsm/cells/merge.h"
+#include "store/lsm/upkeep/edit.h"
+#include "store/lsm/upkeep/flush.h"
+#include "store/lsm/upkeep/rewrite.h"
+#include "store/lsm/upkeep/sweep.h"
+
+/* A family that loses its oldest cells keeps each table within so many MemStores, or such a share of itself. */
+#define SLICE_MEMSTORES 20
+#define SLICES 8
+/* Expired cells leave the disk within such a share of their time to live, and within a day. */
+#define GRACE_SHARE 16
+
+struct compaction {
+	struct compaction_plan plan;
+	struct rewrite rewrite;
+};
+
+static struct plan_limits limits_for(const struct store *store, const struct layers *layers, size_t family)
+{
+	const struct family_state *state = &store->families[family];
+	const struct manifest_family *listed = &layers->manifest.families[family];
+	struct plan_limits limits = { state->memstore_bytes / 16, UINT64_MAX };
+	uint64_t share = 0, least = state->memstore_bytes * SLICE_MEMSTORES;
+
+	for (size_t i = 0; i < listed->table_count; i++)
+		share += listed->tables[i].bytes / SLICES;
+	if (state->time_to_live || state->trimmed)
+		limits.largest = share > least ? share : least;
+	return limits;
+}
+
+/* The place after the last damaged table. The newer ones can still be merged among themselves. */
+static size_t first_sound(const struct layers *layers, size_t family, size_t from, size_t to)
+{
+	while (to > from && !table_is_damaged(layers->families[family].tables[to - 1]))
+		to--;
+	return to;
+}
+
+struct compaction_plan lsm_plan_merge(const struct store *store, const struct layers *layers, size_t family)
+{
+	const struct manifest_family *listed = &layers->manifest.families[family];
+
+	if (!memchr(store->places, (int)family, store->given_count))
+		return (struct compaction_plan){ 0 };
+	return plan_merge(listed->tables, listed->table_count, first_sound(layers, family, 0, listed->table_count),
+			  limits_for(store, layers, family));
+}
+
+uint64_t lsm_overdue(const struct store *store, size_t family, uint64_t now)
+{
+	uint64_t grace = store->families[family].time_to_live / GRACE_SHARE;
+	uint64_t cutoff = lsm_cutoff(store, family, now);
+
+	if (grace > DAY)
+		grace = DAY;
+	return cutoff > grace ? cutoff - grace : 0;
+}
+
+struct compaction_plan lsm_plan_due(const struct store *store, const struct layers *layers, size_t family)
+{
+	const struct manifest_family *listed = &layers->manifest.families[family];
+	uint64_t now = env_now(store->env), cutoff = lsm_cutoff(store, family, now);
+	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, cutoff, 0);
+
+	/* Dropping needs no room and no reading, so it is done by itself. */
+	if (plan.count)
+		return plan;
+	plan = plan_expiry(listed->tables, listed->table_count, cutoff, lsm_overdue(store, family, now));
+	if (plan.count && first_sound(layers, family, 0, plan.count) == 0)
+		return plan;
+	plan = lsm_plan_merge(store, layers, family);
+	plan.cutoff = cutoff;
+	return plan;
+}
+
+static int open_inputs(struct store *store, const struct layers *layers, struct compaction *compaction,
+		       struct error *err)
+{
+	struct rewrite *rewrite = &compaction->rewrite;
+	size_t family = rewrite->family, first = compaction->plan.first + compaction->plan.expired;
+	size_t count = compaction->plan.count - compaction->plan.expired;
+
+	if (!count)
+		return 0;
+	rewrite->outputs = calloc(count, sizeof(*rewrite->outputs));
+	if (!rewrite->outputs)
+		return error_no_memory(err);
+	rewrite->output_count = plan_outputs(layers->manifest.families[family].tables + first, count,
+					     limits_for(store, layers, family).largest, rewrite->outputs);
+
+	uint64_t number = lsm_claim(store, &store->families[family].claim, rewrite->output_count);
+
+	for (size_t i = 0; i < rewrite->output_count; i++)
+		rewrite->outputs[i].number = number + i;
+	if (merged_cursor_open(count, &rewrite->source, err) < 0)
+		return -1;
+	for (size_t i = first; i < first + count; i++)
+		if (layers_merge_table(rewrite->source, layers->families[family].tables[i], false, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int change_compacted(struct layers *next, void *context, struct error *err)
+{
+	const struct compaction *compaction = context;
+	const struct rewrite *rewrite = &compaction->rewrite;
+
+	return manifest_splice_tables(&next->manifest.families[rewrite->family], compaction->plan.first,
+				      compaction->plan.count, rewrite->outputs, rewrite->output_count, err);
+}
+
+/* The plan stays good while `compacting` is held, since a flush only adds tables at the end. */
+static int carry_out(struct store *store, size_t family, struct compaction_plan plan, const atomic_bool *stop,
+		     struct error *err)
+{
+	struct family_state *state = &store->families[family];
+	struct compaction compaction = { plan, { family, store->dir, NULL, plan.cutoff, plan.first == 0, stop } };
+	struct rewrite *rewrite = &compaction.rewrite;
+
+	if (!plan.count)
+		return 0;
+
+	struct layers *layers = lsm_hold_layers(store);
+	int result = open_inputs(store, layers, &compaction, err);
+
+	/* A long compaction must not pin the MemStores, or other families' tables. */
+	layers_release(&layers);
+	if (result == 0 && rewrite->source)
+		result = lsm_rewrite(store, rewrite, err);
+	cell_cursor_close(&rewrite->source);
+	if (result == 0)
+		result = lsm_edit(store, &(struct edit){ change_compacted, &compaction }, err);
+	if (result == 0) {
+		state->compactions++;
+		for (size_t i = 0; i < rewrite->output_count; i++)
+			state->bytes_compacted += rewrite->outputs[i].bytes;
+		lsm_warm_new_tables(store);
+	}
+	free(rewrite->outputs);
+	lsm_end_claim(store, &state->claim);
+	return result;
+}
+
+/* A compaction that nobody asked for must not take the room that writes need. */
+static int check_room(struct store *store, size_t family, uint64_t bytes, struct error *err)
+{
+	uint64_t room, needed = bytes + store->families[family].memstore_bytes;
+
+	if (!bytes || env_free_space(store->env, store->dir, &room, err) < 0 || room >= needed)
+		return 0;
+	return error_code(err, ENOSPC, "a compaction needs %s in %s, which has %s free", format_size(needed).text,
+			  store->dir, format_size(room).text);
+}
+
+int lsm_compact_due(struct store *store, size_t family, struct error *err)
+{
+	struct layers *layers = lsm_hold_layers(store);
+	struct compaction_plan plan = lsm_plan_due(store, layers, family);
+
+	layers_release(&layers);
+	if (!plan.count)
+		return 0;
+	if (check_room(store, family, plan.bytes, err) < 0)
+		return -1;
+	return carry_out(store, family, plan, &store->interrupted, err) < 0 ? -1 : 1;
+}
+
+int store_compact(struct store *store, unsigned family, struct error *err)
+{
+	int place = lsm_place_of(store, family, err);
+
+	if (store->interrupted)
+		return error_code(err, ECANCELED, "the compaction was interrupted");
+	if (place < 0 || lsm_flush_all(store, err) < 0)
+		return -1;
+	pthread_mutex_lock(&store->families[place].compacting);
+
+	struct layers *layers = lsm_hold_layers(store);
+	const struct manifest_family *listed = &layers->manifest.families[place];
+	struct compaction_plan plan =
+		plan_whole(listed->tables, listed->table_count, lsm_cutoff(store, (size_t)place, env_now(store->env)));
+
+	layers_release(&layers);
+
+	int result = carry_out(store, (size_t)place, plan, &store->interrupted, err);
+
+	pthread_mutex_unlock(&store->families[place].compacting);
+	/* Here the old files must be gone, and stay gone. */
+	return result < 0 || lsm_sweep(store, err) < 0 ? -1 : env_sync_dir(store->env, store->dir, err);
+}
+
+static int trim_tables(struct store *store, size_t family, uint64_t before, uint64_t overdue, struct error *err)
+{
+	struct layers *layers = lsm_hold_layers(store);
+	const struct manifest_family *listed = &layers->manifest.families[family];
+	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, before, overdue);
+
+	layers_release(&layers);
+	return carry_out(store, family, plan, NULL, err);
+}
+
+static int trim(struct store *store, size_t family, uint64_t before, struct error *err)
+{
+	struct layers *layers = lsm_hold_layers(store);
+	bool in_memory = memstore_get_stats(layers->families[family].active).oldest_timestamp < before ||
+			 memstore_get_stats(layers->families[family].frozen).oldest_timestamp < before;
+
+	layers_release(&layers);
+	if (in_memory && lsm_flush_all(store, err) < 0)
+		return -1;
+	return trim_tables(store, family, before, before, err);
+}
+
+int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err)
+{
+	int place = lsm_place_of(store, family, err);
+
+	if (place < 0 || lsm_need_writer(store, err) < 0)
+		return -1;
+	store->families[place].trimmed = true;
+	pthread_mutex_lock(&store->families[place].compacting);
+
+	int result = trim(store, (size_t)place, before, err);
+
+	/* Dropping whole tables may make the room for the rest. */
+	if (result < 0 && (err->code == ENOSPC || err->code == EDQUOT) &&
+	    trim_tables(store, (size_t)place, before, 0, err) == 0)
+		result = trim(store, (size_t)place, before, err);
+	pthread_mutex_unlock(&store->families[place].compacting);
+	return result;
+}

@@ -1,0 +1,208 @@
+/* The write path. Writers queue up, and the first of them commits all that wait with one write and one sync. */
+#include "base/thread.h"
+#include "base/units.h"
+#include "store/lsm/cells/batch.h"
+#include "store/lsm/upkeep/background.h"
+#include "store/lsm/upkeep/flush.h"
+
+/* The pace of writes to a family that is behind in merging: 8 MB a second, and no pause of more than a moment. */
+#define SLOWED_BYTES_PER_MICROSECOND 8
+#define PAUSE_MAX (100 * MILLISECOND)
+
+struct queued_write {
+	struct slice changes; /* with families named by their places; empty for a bare sync */
+	struct buf renamed; /* holds them, where places differ from the caller's indexes */
+	uint64_t count;
+	size_t room[FAMILIES_MAX]; /* that it needs in each MemStore */
+	bool sync, slowed;
+
+	struct queued_write *next;
+	bool done;
+	int result;
+	struct error *err;
+};
+
+static int rename_family(struct queued_write *write, size_t at, int place, struct error *err)
+{
+	if (!write->renamed.len)
+		buf_append_slice(&write->renamed, write->changes);
+	if (buf_check(&write->renamed, err) < 0)
+		return -1;
+	write->renamed.data[at] = (char)place;
+	write->changes = buf_slice(&write->renamed);
+	return 0;
+}
+
+static int prepare_write(struct store *store, const struct batch *batch, struct queued_write *write, struct error *err)
+{
+	struct decoder in = { buf_slice(&batch->encoded) };
+	struct stored_cell cell;
+	unsigned family;
+
+	if (buf_check(&batch->encoded, err) < 0)
+		return -1;
+	if (in.rest.len > WAL_CHANGES_MAX)
+		return error_code(err, EFBIG, "a batch holds at most %s", format_size(WAL_CHANGES_MAX).text);
+	write->changes = in.rest;
+	for (size_t at = 0; batch_next_change(&in, &family, &cell); at = write->changes.len - in.rest.len) {
+		int place = lsm_place_of(store, family, err);
+
+		if (place < 0 || (place != (int)family && rename_family(write, at, place, err) < 0))
+			return -1;
+		write->count++;
+		write->room[place] += memstore_room_for(&cell);
+		write->slowed |= store->families[place].behind;
+	}
+	return in.failed ? error_code(err, EINVAL, "a batch cannot be parsed") : 0;
+}
+
+static int reserve_room(const struct layers *layers, const struct queued_write *group, struct error *err)
+{
+	for (size_t i = 0; i < layers->manifest.family_count; i++) {
+		size_t room = 0;
+
+		for (const struct queued_write *write = group; write; write = write->next)
+			room += write->room[i];
+		if (room && memstore_reserve(layers->families[i].active, room, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int log_group(struct store *store, const struct queued_write *group, uint64_t now, struct error *err)
+{
+	uint64_t sequence = store->sequence + 1;
+	bool sync = false;
+
+	for (const struct queued_write *write = group; write; write = write->next) {
+		if (write->count)
+			wal_add(store->wal, &(struct wal_record){ sequence, now, write->changes });
+		sequence += write->count;
+		sync |= write->sync;
+	}
+	return lsm_commit_wal(store, sync, err);
+}
+
+/* Readers see none of the cells until the sequence moves, and then all. */
+static void apply_group(struct store *store, const struct layers *layers, const struct queued_write *group,
+			uint64_t now)
+{
+	struct stored_cell cell = { .sequence = store->sequence, .timestamp = now };
+	unsigned place;
+
+	for (const struct queued_write *write = group; write; write = write->next) {
+		for (struct decoder in = { write->changes }; batch_next_change(&in, &place, &cell);) {
+			cell.sequence++;
+			memstore_add(layers->families[place].active, &cell);
+		}
+	}
+	store->sequence = cell.sequence;
+}
+
+static bool is_full(const struct store *store, const struct layers *layers)
+{
+	for (size_t i = 0; i < store->family_count; i++)
+		if (memstore_get_stats(layers->families[i].active).bytes >= store->families[i].memstore_bytes)
+			return true;
+	return false;
+}
+
+static bool has_changes(const struct queued_write *group)
+{
+	while (group && !group->count)
+		group = group->next;
+	return group != NULL;
+}
+
+/* Returns 1 if it froze the MemStores first. */
+static int commit_group(struct store *store, const struct queued_write *group, struct error *err)
+{
+	if (lsm_settle(store, err) < 0)
+		return -1;
+	if (!has_changes(group))
+		return store->wal ? lsm_commit_wal(store, true, err) : 0;
+
+	struct layers *layers = lsm_hold_layers(store);
+	bool freeze = !store->wal || is_full(store, layers);
+	int result = -1;
+
+	if (freeze) {
+		layers_release(&layers);
+		if (lsm_freeze(store, err) < 0)
+			return -1;
+		layers = lsm_hold_layers(store);
+	}
+
+	uint64_t now = env_now(store->env);
+
+	if (reserve_room(layers, group, err) == 0 && log_group(store, group, now, err) == 0) {
+		apply_group(store, layers, group, now);
+		result = freeze;
+	}
+	layers_release(&layers);
+	return result;
+}
+
+/* Called, and returns, with the queue locked. */
+static int lead_group(struct store *store, struct error *err)
+{
+	struct queued_write *group = store->queue;
+
+	store->queue = NULL;
+	store->queue_end = &store->queue;
+	store->queue_has_leader = true;
+	pthread_mutex_unlock(&store->queue_mutex);
+
+	pthread_mutex_lock(&store->writing);
+	int result = commit_group(store, group, err);
+	pthread_mutex_unlock(&store->writing);
+
+	pthread_mutex_lock(&store->queue_mutex);
+	for (struct queued_write *write = group; write; write = write->next) {
+		write->done = true;
+		write->result = result < 0 ? -1 : 0;
+		if (result < 0 && write->err != err)
+			*write->err = *err;
+	}
+	store->queue_has_leader = false;
+	pthread_cond_broadcast(&store->queue_moved);
+	return result;
+}
+
+static int submit(struct store *store, struct queued_write *write)
+{
+	bool froze = false;
+
+	pthread_mutex_lock(&store->queue_mutex);
+	*store->queue_end = write;
+	store->queue_end = &write->next;
+	while (!write->done && store->queue_has_leader)
+		pthread_cond_wait(&store->queue_moved, &store->queue_mutex);
+	if (!write->done)
+		froze = lead_group(store, write->err) > 0;
+	pthread_mutex_unlock(&store->queue_mutex);
+	if (froze)
+		lsm_request_upkeep(store);
+	return write->result;
+}
+
+int store_write(struct store *store, const struct batch *batch, bool sync, struct error *err)
+{
+	struct queued_write write = { .sync = sync, .err = err };
+	int result = lsm_need_writer(store, err) < 0 ? -1 : prepare_write(store, batch, &write, err);
+
+	if (result == 0 && write.slowed) {
+		uint64_t pause = write.changes.len / SLOWED_BYTES_PER_MICROSECOND;
+
+		thread_sleep(pause < PAUSE_MAX ? pause : PAUSE_MAX);
+	}
+	if (result == 0 && (write.count || sync))
+		result = submit(store, &write);
+	buf_free(&write.renamed);
+	return result;
+}
+
+int store_sync(struct store *store, struct error *err)
+{
+	return store_write(store, &(struct batch){ 0 }, true, err);
+}
