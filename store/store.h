@@ -161,7 +161,8 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err);
 int store_flush(struct store *store, struct error *err);
 /* Flushes, then rewrites the family. On return no file holds a cell that was deleted or expired before the call. */
 int store_compact(struct store *store, unsigned family, struct error *err);
-/* Durably removes the family's cells that are stamped before that time. It rewrites only tables that hold others too. */
+/* Durably removes the family's cells that are stamped before that time. It rewrites only tables that hold others too.
+ */
 int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err);
 /* Before closing: a store_compact() that is running, or called later, soon fails with ECANCELED, and merging stops. */
 void store_interrupt(struct store *store);

@@ -1,4 +1,5 @@
-/* The store at one moment: a manifest, with its tables open and its MemStores. Never changed once readers can see it. */
+/* The store at one moment: a manifest, with its tables open and its MemStores. Never changed once readers can see it.
+ */
 #pragma once
 
 #include "store/lsm/cells/memstore.h"

@@ -56,7 +56,8 @@ struct store {
 
 	pthread_mutex_t mutex;
 	struct layers *layers; /* replaced under `editing` too */
-	struct bulk **bulks; /* the current version of each bulk family of the manifest; changed under `changing_bulk` too */
+	struct bulk *
+		*bulks; /* the current version of each bulk family of the manifest; changed under `changing_bulk` too */
 	uint64_t next_number;
 	struct claim wal_claim, flush_claim, run_claim;
 	struct retired *retired;

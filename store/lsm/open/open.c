@@ -89,7 +89,8 @@ static int read_manifest(struct env *env, const char *dir, struct buf *bytes, st
 		/* A writer may have made the store just now. */
 		result = env_read_file(env, path, bytes, err);
 		if (result < 0 && err->code == ENOENT)
-			return error_code(err, EBADMSG, "%s is missing, though other files of the store are there", path);
+			return error_code(err, EBADMSG, "%s is missing, though other files of the store are there",
+					  path);
 	}
 	return result == 0 && !bytes->len ? error_damage(err, path, "it is empty") : result;
 }
@@ -118,7 +119,8 @@ static int open_reader(struct env *env, const char *dir, const struct store_opti
 		       struct error *err)
 {
 	for (int attempt = 1; attempt <= READ_ATTEMPTS; attempt++) {
-		int result = create_store(env, dir, store_r, err) < 0 ? -1 : try_reading(*store_r, options, attempt, err);
+		int result =
+			create_store(env, dir, store_r, err) < 0 ? -1 : try_reading(*store_r, options, attempt, err);
 
 		if (result <= 0)
 			return result;

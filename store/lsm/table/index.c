@@ -8,7 +8,8 @@ static int check_section(const struct table_index *index, struct table_section s
 {
 	if (load_le64(sum) == section_checksum(data, section.len, index->number, section.offset))
 		return 0;
-	return error_code(err, EBADMSG, "%s is damaged: the %" PRIu64 " bytes from byte %" PRIu64 " fail their checksum",
+	return error_code(err, EBADMSG,
+			  "%s is damaged: the %" PRIu64 " bytes from byte %" PRIu64 " fail their checksum",
 			  index->file->path, section.len, section.offset);
 }
 

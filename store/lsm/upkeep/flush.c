@@ -72,6 +72,8 @@ static int flush_layers(struct store *store, const struct layers *layers, struct
 
 int lsm_flush_frozen(struct store *store, struct error *err)
 {
+	struct error ignored;
+
 	pthread_mutex_lock(&store->flushing);
 
 	struct layers *layers = lsm_hold_layers(store);
@@ -79,9 +81,10 @@ int lsm_flush_frozen(struct store *store, struct error *err)
 	int result = frozen ? flush_layers(store, layers, err) : 0;
 
 	layers_release(&layers);
-	if (frozen)
-		lsm_end_claim(store, &store->flush_claim);
+	lsm_claim(store, &store->flush_claim, 0);
 	pthread_mutex_unlock(&store->flushing);
+	if (frozen)
+		lsm_sweep(store, &ignored);
 	if (frozen && result == 0)
 		lsm_warm_new_tables(store);
 	return result;
@@ -139,11 +142,20 @@ int lsm_freeze(struct store *store, struct error *err)
 	return 0;
 }
 
+static bool is_wal_given_up(struct store *store)
+{
+	struct layers *layers = lsm_hold_layers(store);
+	bool given_up = layers->manifest.active_wal && !store->wal;
+
+	layers_release(&layers);
+	return given_up;
+}
+
 int lsm_settle(struct store *store, struct error *err)
 {
 	if (!store->unsettled)
 		return 0;
-	if ((!store->wal && lsm_freeze(store, err) < 0) || lsm_flush_frozen(store, err) < 0 ||
+	if ((is_wal_given_up(store) && lsm_freeze(store, err) < 0) || lsm_flush_frozen(store, err) < 0 ||
 	    lsm_secure_manifest(store, err) < 0)
 		return -1;
 	store->unsettled = false;
@@ -153,13 +165,12 @@ int lsm_settle(struct store *store, struct error *err)
 static int freeze_if_written(struct store *store, struct error *err)
 {
 	struct layers *layers = lsm_hold_layers(store);
-	bool has_wal = layers->manifest.active_wal;
 	uint64_t cells = 0;
 
 	for (size_t i = 0; i < store->family_count; i++)
 		cells += memstore_get_stats(layers->families[i].active).cells;
 	layers_release(&layers);
-	if (has_wal && !store->wal)
+	if (is_wal_given_up(store))
 		return lsm_settle(store, err);
 	return cells ? lsm_freeze(store, err) : 0;
 }

@@ -25,7 +25,8 @@ struct plan_limits {
  * Merges a table with newer ones only if that makes it several times larger. So both the number of tables and the
  * number of times that a cell is written grow as the logarithm of the family. Tables before `from` are left alone.
  */
-struct compaction_plan plan_merge(const struct table_info *tables, size_t count, size_t from, struct plan_limits limits);
+struct compaction_plan plan_merge(const struct table_info *tables, size_t count, size_t from,
+				  struct plan_limits limits);
 /* Drops the tables that have wholly expired, and rewrites those with a cell from before `overdue`. */
 struct compaction_plan plan_expiry(const struct table_info *tables, size_t count, uint64_t cutoff, uint64_t overdue);
 /* Every table. */
