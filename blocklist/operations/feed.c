@@ -1,6 +1,7 @@
 #include "blocklist/operations/operation.h"
 
 #include "base/units.h"
+#include "blocklist/lists/catalog.h"
 #include "store/unique.h"
 
 #define UPDATE_BYTES_MAX (16 * KIB)
@@ -16,11 +17,6 @@ struct edit {
 	struct feed_note note; /* owns `history`, and borrows `update` */
 	struct bulk_change change;
 };
-
-static bool allows(const struct edit *edit)
-{
-	return edit->list->settings.action == ACTION_ALLOW;
-}
 
 /* By the version's id and not the store's generation, which a mere annotation changes too. */
 static int check_base(const struct edit *edit, struct error *err)
@@ -69,7 +65,7 @@ static int take_version(struct edit *edit, json_t *object, struct error *err)
 
 	note->previous = note->current;
 	note->previous_allows = note->allows;
-	note->allows = allows(edit);
+	note->allows = list_allows(edit->list);
 	if (feed_version_from_json(object, &note->current, err) < 0)
 		return error_code(err, EINVAL, "bad `version`: %s", err->text);
 	if (unique_number(&note->current.id, err) < 0)
@@ -99,7 +95,7 @@ static int plan_publish(struct edit *edit, struct error *err)
 		return -1;
 	if (keep < 0 || (uint64_t)keep > runs || strlen(source) > SOURCE_BYTES_MAX)
 		return error_code(err, EINVAL, "bad request: `keep_runs` or `source` is out of range");
-	if (allows(edit) != (as_allow != 0))
+	if (list_allows(edit->list) != (as_allow != 0))
 		return error_set(err,
 				 "the entries were read for a list that %s, but in the daemon's configuration list %s "
 				 "has the action %s; run `bloomgate reload`, then load again",
@@ -125,7 +121,7 @@ static int plan_rollback(struct edit *edit, struct error *err)
 				 "list %s has no previous version to roll back to; "
 				 "load the entries that it should have, or delete it with `bloomgate drop`",
 				 edit->name);
-	if (note->previous.entries && note->previous_allows != allows(edit))
+	if (note->previous.entries && note->previous_allows != list_allows(edit->list))
 		return error_set(err,
 				 "the previous version of list %s was loaded to %s, and its action is now %s; "
 				 "load the entries that it should have",
@@ -134,7 +130,7 @@ static int plan_rollback(struct edit *edit, struct error *err)
 	if (strcmp(note->current.content, note->previous.content) != 0)
 		memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
 	note->current = note->previous;
-	note->allows = allows(edit);
+	note->allows = list_allows(edit->list);
 	note->previous = (struct feed_version){ 0 };
 	return add_history(edit, slice_of(""), err);
 }
@@ -215,6 +211,8 @@ int operation_feed(const struct operation_context *context, json_t *request, jso
 		return -1;
 	struct edit edit = { .context = context, .request = request, .name = name.data, .step = step->name };
 	struct view *view = gate_begin_change(context->gate);
+	int result =
+		catalog_finish_drops(gate_store(context->gate), err) < 0 ? -1 : apply(edit, step, view, reply, err);
 
-	return gate_end_change(context->gate, &view, apply(edit, step, view, reply, err), err);
+	return gate_end_change(context->gate, &view, result, err);
 }
