@@ -2,16 +2,17 @@
 
 #include "tools/cli/commands.h"
 
-enum { WIDTH = 80, HELP_COLUMN = 24 };
+#define HELP_MARGIN "                        "
 
-/* Goes on from `column`, and starts each further line at `indent`. */
-static void wrap(FILE *out, struct slice text, int column, int indent)
+enum { WIDTH = 80, HELP_COLUMN = sizeof(HELP_MARGIN) - 1 };
+
+void help_wrap(FILE *out, struct slice text, int column, const char *margin)
 {
 	struct slice word;
 
 	for (bool first = true; slice_next_word(&text, " ", &word); first = false) {
 		if (!first && column + 1 + (int)word.len > WIDTH)
-			column = fprintf(out, "\n%*s", indent, "") - 1;
+			column = fprintf(out, "\n%s", margin) - 1;
 		else if (!first)
 			column += fprintf(out, " ");
 		column += fprintf(out, "%.*s", SLICE_ARGS(word));
@@ -27,7 +28,7 @@ static void explain(FILE *out, int used, const char *text)
 		used = 0;
 	}
 	fprintf(out, "%*s", HELP_COLUMN - used, "");
-	wrap(out, slice_of(text), HELP_COLUMN, HELP_COLUMN);
+	help_wrap(out, slice_of(text), HELP_COLUMN, HELP_MARGIN);
 }
 
 static void list_options(FILE *out, const struct cli_option *option)
@@ -83,7 +84,7 @@ void help_command(FILE *out, const struct command *command)
 	fprintf(out, "usage: bloomgate %s %s%s[OPTION...]\n", command->name, arguments, *arguments ? " " : "");
 	while (slice_next_word(&rest, "\n", &paragraph)) {
 		fputc('\n', out);
-		wrap(out, paragraph, 0, 0);
+		help_wrap(out, paragraph, 0, "");
 	}
 	fputs("\nOptions:\n", out);
 	list_options(out, command->options);
