@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "blocklist/audit/lane.h"
+#include "blocklist/audit/conveyor.h"
 #include "blocklist/audit/record.h"
 
 #define CAPACITY (4 * MIB)
@@ -21,7 +21,7 @@
 
 /* A warning starts with a NUL, which no record does. */
 struct audit_logger {
-	struct lane *lane;
+	struct conveyor *conveyor;
 	atomic_bool stopping;
 	uint64_t losses_told;
 	struct buf fields;
@@ -78,7 +78,7 @@ static void consume(void *context, struct decoder *items, size_t count)
 			log_verdict(&logger->fields, &record);
 	}
 
-	uint64_t lost = lane_get_counters(logger->lane).refused;
+	uint64_t lost = conveyor_get_counters(logger->conveyor).refused;
 
 	if (lost > logger->losses_told && wait_for_log(logger))
 		log_warning("audit",
@@ -94,7 +94,8 @@ int audit_logger_start(struct audit_logger **logger_r, struct error *err)
 
 	if (!logger)
 		return error_no_memory(err);
-	if (lane_start(&(struct lane_options){ "audit-log", CAPACITY, 0, consume, logger }, &logger->lane, err) < 0) {
+	if (conveyor_start(&(struct conveyor_options){ "audit-log", CAPACITY, 0, consume, logger }, &logger->conveyor,
+			   err) < 0) {
 		free(logger);
 		return -1;
 	}
@@ -107,7 +108,7 @@ void audit_logger_stop(struct audit_logger **logger)
 	if (!*logger)
 		return;
 	atomic_store(&(*logger)->stopping, true);
-	lane_stop(&(*logger)->lane);
+	conveyor_stop(&(*logger)->conveyor);
 	buf_free(&(*logger)->fields);
 	free(*logger);
 	*logger = NULL;
@@ -115,7 +116,7 @@ void audit_logger_stop(struct audit_logger **logger)
 
 void audit_logger_verdict(struct audit_logger *logger, struct slice record)
 {
-	lane_push(logger->lane, record);
+	conveyor_push(logger->conveyor, record);
 }
 
 void audit_logger_warn(struct audit_logger *logger, const char *format, ...)
@@ -126,5 +127,5 @@ void audit_logger_warn(struct audit_logger *logger, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(item + 1, sizeof(item) - 1, format, args);
 	va_end(args);
-	lane_push(logger->lane, slice_make(item, 1 + strlen(item + 1)));
+	conveyor_push(logger->conveyor, slice_make(item, 1 + strlen(item + 1)));
 }

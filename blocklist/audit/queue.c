@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "blocklist/audit/conveyor.h"
 #include "blocklist/audit/keys.h"
-#include "blocklist/audit/lane.h"
 #include "blocklist/audit/query.h"
 #include "blocklist/audit/upkeep.h"
 
@@ -22,7 +22,7 @@ struct audit_queue {
 	struct store *store;
 	struct audit_logger *logger;
 	struct audit_upkeep *upkeep;
-	struct lane *lane;
+	struct conveyor *conveyor;
 	_Atomic uint64_t written, failed;
 
 	pthread_mutex_t mutex; /* over these two; never held across I/O */
@@ -113,7 +113,8 @@ int audit_queue_start(struct gate *gate, struct audit_queue **queue_r, struct er
 	queue->store = gate_store(gate);
 	pthread_mutex_init(&queue->mutex, NULL);
 	if (audit_keys_init(&queue->keys, err) < 0 || audit_logger_start(&queue->logger, err) < 0 ||
-	    lane_start(&(struct lane_options){ "audit", CAPACITY, GATHER, consume, queue }, &queue->lane, err) < 0 ||
+	    conveyor_start(&(struct conveyor_options){ "audit", CAPACITY, GATHER, consume, queue }, &queue->conveyor,
+			   err) < 0 ||
 	    audit_upkeep_start(gate, queue->logger, &queue->upkeep, err) < 0) {
 		audit_queue_stop(&queue);
 		return -1;
@@ -131,10 +132,10 @@ void audit_queue_stop(struct audit_queue **queue)
 	if (!stopping)
 		return;
 	audit_upkeep_stop(&stopping->upkeep);
-	if (stopping->lane) {
-		lane_drain(stopping->lane);
+	if (stopping->conveyor) {
+		conveyor_drain(stopping->conveyor);
 		audit_queue_get_counters(stopping, &counters);
-		lane_stop(&stopping->lane);
+		conveyor_stop(&stopping->conveyor);
 		tell_losses(stopping, counters.dropped);
 	}
 	audit_logger_stop(&stopping->logger);
@@ -168,7 +169,7 @@ struct audit_id audit_queue_push(struct audit_queue *queue, const struct audit_r
 	if (queue->encoded.failed) {
 		counter_add(&queue->failed, 1);
 	} else {
-		lane_push(queue->lane, buf_slice(&queue->encoded));
+		conveyor_push(queue->conveyor, buf_slice(&queue->encoded));
 		audit_logger_verdict(queue->logger, buf_slice(&queue->encoded));
 	}
 	pthread_mutex_unlock(&queue->mutex);
@@ -177,14 +178,14 @@ struct audit_id audit_queue_push(struct audit_queue *queue, const struct audit_r
 
 void audit_queue_drain(struct audit_queue *queue)
 {
-	lane_drain(queue->lane);
+	conveyor_drain(queue->conveyor);
 }
 
 void audit_queue_get_counters(struct audit_queue *queue, struct audit_counters *counters_r)
 {
-	struct lane_counters lane = lane_get_counters(queue->lane);
+	struct conveyor_counters conveyor = conveyor_get_counters(queue->conveyor);
 
 	*counters_r = (struct audit_counters){ .written = atomic_load(&queue->written),
-					       .dropped = atomic_load(&queue->failed) + lane.refused,
-					       .waiting = lane.waiting };
+					       .dropped = atomic_load(&queue->failed) + conveyor.refused,
+					       .waiting = conveyor.waiting };
 }

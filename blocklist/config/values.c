@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "blocklist/fleet/url.h"
 
 /* An SMTP reply has 512 bytes, for the code, the reference and Sendmail's copy of the recipient too. */
 #define MESSAGE_MAX 400
@@ -176,10 +177,10 @@ static int parse_socket_path(const char *text, void *field, struct error *err)
 
 static int parse_fleet_url(const char *text, void *field, struct error *err)
 {
-	struct slice url = slice_of(text);
+	struct fleet_url url;
 
-	if (url.len && !slice_starts_with(url, slice_of("redis://")) && !slice_starts_with(url, slice_of("unix:")))
-		return error_set(err, "give redis://[[user]:password@]host:port/db or unix:PATH");
+	if (*text && fleet_url_parse(text, &url, err) < 0)
+		return -1;
 	return parse_text(text, field, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/coding.h"
 
-struct lane_options {
+struct conveyor_options {
 	const char *thread_name;
 	size_t capacity; /* in bytes, of what waits while the consumer works on as much again */
 	uint64_t gather; /* how long an item may wait for company, in microseconds */
@@ -12,18 +12,18 @@ struct lane_options {
 	void *context;
 };
 
-struct lane_counters {
+struct conveyor_counters {
 	uint64_t refused, waiting;
 };
 
-struct lane;
+struct conveyor;
 
-int lane_start(const struct lane_options *options, struct lane **lane_r, struct error *err);
+int conveyor_start(const struct conveyor_options *options, struct conveyor **conveyor_r, struct error *err);
 /* What is waiting is consumed first. */
-void lane_stop(struct lane **lane);
+void conveyor_stop(struct conveyor **conveyor);
 
 /* Never waits for the consumer: an item that does not fit is counted. */
-void lane_push(struct lane *lane, struct slice item);
+void conveyor_push(struct conveyor *conveyor, struct slice item);
 /* Returns once all that was pushed before has been consumed. */
-void lane_drain(struct lane *lane);
-struct lane_counters lane_get_counters(struct lane *lane);
+void conveyor_drain(struct conveyor *conveyor);
+struct conveyor_counters conveyor_get_counters(struct conveyor *conveyor);
