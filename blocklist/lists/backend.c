@@ -21,7 +21,7 @@ struct backend {
 	enum digest_kind digest;
 	struct bulk *bulk;
 	atomic_bool filled; /* whether the set of its kind may be asked */
-	struct key_set keys;
+	struct digest_set keys;
 	struct text_set texts;
 };
 
@@ -68,7 +68,7 @@ void backend_release(struct backend **held)
 	*held = NULL;
 	if (!backend || atomic_fetch_sub(&backend->holders, 1) > 1)
 		return;
-	key_set_free(&backend->keys);
+	digest_set_free(&backend->keys);
 	text_set_free(&backend->texts);
 	bulk_release(&backend->bulk);
 	free(backend);
@@ -88,7 +88,7 @@ static int get_batch(struct backend *backend, const struct slice *entries, size_
 		return -1;
 	if (!filled)
 		return bulk_get(backend->bulk, keys, count, marks_r, err);
-	key_set_get(&backend->keys, keys, count, marks_r);
+	digest_set_get(&backend->keys, keys, count, marks_r);
 	return 0;
 }
 
@@ -108,7 +108,7 @@ int backend_warm(struct backend *backend, const atomic_bool *stop, struct error 
 	if (backend->filled)
 		return 0;
 
-	int result = backend->kind == BACKEND_MD5 ? key_set_fill(&backend->keys, backend->bulk, stop, err)
+	int result = backend->kind == BACKEND_MD5 ? digest_set_fill(&backend->keys, backend->bulk, stop, err)
 						  : text_set_fill(&backend->texts, backend->bulk, stop, err);
 
 	backend->filled = result == 0;
@@ -127,7 +127,7 @@ uint64_t backend_memory(const struct backend *backend)
 	bulk_get_stats(backend->bulk, &stats);
 	if (backend->kind == BACKEND_BLOOM)
 		return stats.filter_bytes + stats.index_bytes;
-	return backend->kind == BACKEND_MD5 ? key_set_memory(&stats) : text_set_memory(&stats);
+	return backend->kind == BACKEND_MD5 ? digest_set_memory(&stats) : text_set_memory(&stats);
 }
 
 bool backend_warming_repays(const struct backend *backend, uint64_t lookups)

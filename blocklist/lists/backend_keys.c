@@ -10,19 +10,19 @@ static uint64_t buckets_for(const struct run_stats *stats)
 	return stats->keys / KEYS_PER_BUCKET + 1;
 }
 
-static uint64_t bucket_of(const struct key_set *set, struct key128 key)
+static uint64_t bucket_of(const struct digest_set *set, struct key128 key)
 {
 	return (uint64_t)((uint128)key.high * set->buckets >> 64);
 }
 
-uint64_t key_set_memory(const struct run_stats *stats)
+uint64_t digest_set_memory(const struct run_stats *stats)
 {
 	return stats->keys * (sizeof(struct key128) + 1) + (buckets_for(stats) + 1) * sizeof(uint64_t);
 }
 
 static int add_key(void *context, const struct bulk_item *item, struct error *err)
 {
-	struct key_set *set = context;
+	struct digest_set *set = context;
 
 	set->keys[set->count] = item->key;
 	set->marks[set->count++] = (uint8_t)item->mark;
@@ -30,19 +30,19 @@ static int add_key(void *context, const struct bulk_item *item, struct error *er
 	return 0;
 }
 
-int key_set_fill(struct key_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err)
+int digest_set_fill(struct digest_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err)
 {
 	struct run_stats stats;
 
 	bulk_get_stats(bulk, &stats);
-	if (region_create(&set->memory, key_set_memory(&stats), true, err) < 0)
+	if (region_create(&set->memory, digest_set_memory(&stats), true, err) < 0)
 		return -1;
 	set->buckets = buckets_for(&stats);
 	set->keys = set->memory.data;
 	set->starts = (uint64_t *)(set->keys + stats.keys);
 	set->marks = (uint8_t *)(set->starts + set->buckets + 1);
 	if (bulk_visit(bulk, stop, add_key, set, err) < 0) {
-		key_set_free(set);
+		digest_set_free(set);
 		return -1;
 	}
 	/* An empty bucket ends where the one before it does. */
@@ -51,14 +51,14 @@ int key_set_fill(struct key_set *set, struct bulk *bulk, const atomic_bool *stop
 	return 0;
 }
 
-void key_set_free(struct key_set *set)
+void digest_set_free(struct digest_set *set)
 {
 	region_free(&set->memory);
-	*set = (struct key_set){ 0 };
+	*set = (struct digest_set){ 0 };
 }
 
 /* A binary search, since a publisher's digests need not be uniform. */
-static enum mark find(const struct key_set *set, const uint64_t *start, struct key128 key)
+static enum mark find(const struct digest_set *set, const uint64_t *start, struct key128 key)
 {
 	uint64_t at = start[0], count = start[1] - at;
 
@@ -69,7 +69,7 @@ static enum mark find(const struct key_set *set, const uint64_t *start, struct k
 	return key128_equal(set->keys[at], key) ? (enum mark)set->marks[at] : MARK_ABSENT;
 }
 
-void key_set_get(const struct key_set *set, const struct key128 *keys, size_t count, enum mark *marks_r)
+void digest_set_get(const struct digest_set *set, const struct key128 *keys, size_t count, enum mark *marks_r)
 {
 	const uint64_t *starts[SET_BATCH];
 

@@ -8,7 +8,7 @@
 #define SET_BATCH 256
 
 /* { 0 } is one that is not filled. */
-struct key_set {
+struct digest_set {
 	struct region memory;
 	struct key128 *keys;
 	uint8_t *marks;
@@ -16,8 +16,8 @@ struct key_set {
 	uint64_t buckets, count;
 };
 
-uint64_t key_set_memory(const struct run_stats *stats);
-int key_set_fill(struct key_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err);
-void key_set_free(struct key_set *set);
+uint64_t digest_set_memory(const struct run_stats *stats);
+int digest_set_fill(struct digest_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err);
+void digest_set_free(struct digest_set *set);
 /* For at most SET_BATCH keys. */
-void key_set_get(const struct key_set *set, const struct key128 *keys, size_t count, enum mark *marks_r);
+void digest_set_get(const struct digest_set *set, const struct key128 *keys, size_t count, enum mark *marks_r);
