@@ -134,6 +134,23 @@ static void a_later_version_is_refused(void **state)
 	buf_free(&bytes);
 }
 
+/* The files were written by the first release, from these keys, and must never be made anew. */
+static void version_1_stays_readable(void **state)
+{
+	struct addition *keys = random_additions(1, 40);
+	struct bulk *bulk;
+	struct error err;
+	uint64_t conflicts;
+
+	for (size_t i = 0; i < 40; i += 13)
+		keys[i].mark = i % 2 ? MARK_EXCEPTED : MARK_DELETED;
+	settle_additions(keys, 40, &conflicts);
+	assert_ok(open_as_bulk("tests/store/bulk/version1", NULL, &bulk, &err));
+	assert_bulk_holds(bulk, keys, 40, true);
+	bulk_release(&bulk);
+	free(keys);
+}
+
 static void a_run_is_copied_after_its_deletion_unless_it_is_damaged(void **state)
 {
 	struct path original = within(*state, "original"), copy = within(*state, "copy");
@@ -311,6 +328,7 @@ int main(void)
 		scratch_test(every_byte_is_under_a_checksum),
 		scratch_test(files_swapped_or_missing_are_noticed),
 		scratch_test(a_later_version_is_refused),
+		cmocka_unit_test(version_1_stays_readable),
 		scratch_test(a_run_is_copied_after_its_deletion_unless_it_is_damaged),
 		scratch_test(runs_are_small_and_filters_keep_their_rate),
 		scratch_test(a_cached_block_is_read_once),
