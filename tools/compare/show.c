@@ -46,13 +46,13 @@ static void print_row(const struct comparison *comparison, const struct measurem
 	struct formatted billion = format_size(projected_memory(comparison, row));
 
 	if (row->timed)
-		cli_print(SIZES "  %6.2f s  %11s  %11s  %8.3g%%  %8.3g%%", row->name, memory.text, billion.text, disk.text,
-			  row->build_seconds, format_speed(row->absent_per_second).text,
+		cli_print(SIZES "  %6.2f s  %11s  %11s  %8.3g%%  %8.3g%%", row->name, memory.text, billion.text,
+			  disk.text, row->build_seconds, format_speed(row->absent_per_second).text,
 			  format_speed(row->present_per_second).text, 100 * row->probe_error_rate,
 			  100 * row->answer_error_rate);
 	else
-		cli_print(SIZES "  not timed: too large for this machine's memory", row->name, memory.text, billion.text,
-			  disk.text);
+		cli_print(SIZES "  not timed: too large for this machine's memory", row->name, memory.text,
+			  billion.text, disk.text);
 }
 
 int compare_print(const struct comparison *comparison, bool json, struct error *err)
@@ -60,9 +60,10 @@ int compare_print(const struct comparison *comparison, bool json, struct error *
 	if (!json) {
 		cli_print("%s %s, on one core", format_count(comparison->entries).text,
 			  comparison->entries == 1 ? "entry" : "entries");
-		cli_print(SIZES "  %8s  %24s  %20s", "", "", "A BILLION", "", "", "LOOKUPS A SECOND", "FALSE POSITIVES");
-		cli_print(SIZES "  %8s  %11s  %11s  %9s  %9s", "BACKEND", "MEMORY", "(PROJECTED)", "DISK", "BUILD", "ABSENT",
-			  "PRESENT", "PROBED", "CONFIRMED");
+		cli_print(SIZES "  %8s  %24s  %20s", "", "", "A BILLION", "", "", "LOOKUPS A SECOND",
+			  "FALSE POSITIVES");
+		cli_print(SIZES "  %8s  %11s  %11s  %9s  %9s", "BACKEND", "MEMORY", "(PROJECTED)", "DISK", "BUILD",
+			  "ABSENT", "PRESENT", "PROBED", "CONFIRMED");
 	}
 	for (const struct measurement *row = comparison->methods; row < comparison->methods + METHODS; row++) {
 		if (!json)
@@ -101,7 +102,8 @@ void compare_plot(struct buf *svg, const struct comparison *comparison)
 		{ "False positives before confirmation (%)", names, errors, count },
 	};
 
-	snprintf(caption, sizeof(caption), "A list of %s, on one core. Every hit of the filter is confirmed in the store.",
+	snprintf(caption, sizeof(caption),
+		 "A list of %s, on one core. Every hit of the filter is confirmed in the store.",
 		 format_count(comparison->entries).text);
 	plot_svg(svg, "Five ways to keep a blocklist", caption, panels, COUNT_OF(panels));
 }

@@ -58,7 +58,8 @@ static int read_file(struct intake *intake, const struct compare_options *option
 	fputs(buf_string(&skipped), stderr);
 	buf_free(&skipped);
 	if (!gathered.used)
-		return error_set(err, "%s lists nothing; give a file of addresses, or --generate N", options->input->name);
+		return error_set(err, "%s lists nothing; give a file of addresses, or --generate N",
+				 options->input->name);
 	return 0;
 }
 
@@ -72,8 +73,8 @@ static int generate(struct intake *intake, uint64_t total, struct error *err)
 		size_t count = smaller(total - done, GENERATED_BATCH);
 
 		for (size_t i = 0; i < count; i++) {
-			snprintf(spellings[i], sizeof(spellings[i]), "user%" PRIu64 "@host%" PRIu64 ".example", done + i,
-				 (done + i) % GENERATED_DOMAINS);
+			snprintf(spellings[i], sizeof(spellings[i]), "user%" PRIu64 "@host%" PRIu64 ".example",
+				 done + i, (done + i) % GENERATED_DOMAINS);
 			texts[i] = slice_of(spellings[i]);
 		}
 		if (digest_many(DIGEST_MD5, texts, count, keys, err) < 0 ||
@@ -86,7 +87,9 @@ static int generate(struct intake *intake, uint64_t total, struct error *err)
 
 static int start(struct stored *stored, const char *folder, double rate, bool keep_text, struct error *err)
 {
-	struct builder_options options = { .memory = BUILDER_MEMORY, .threads = 1, .rate = rate, .keep_text = keep_text };
+	struct builder_options options = {
+		.memory = BUILDER_MEMORY, .threads = 1, .rate = rate, .keep_text = keep_text
+	};
 
 	if (path_format(stored->path, err, "%s/%s", folder, keep_text ? "texts" : "keys") < 0)
 		return -1;
@@ -110,9 +113,10 @@ int stock_build(const char *folder, const struct compare_options *options, struc
 
 	*stock_r = (struct stock){ 0 };
 
-	bool failed = start(&stock_r->keys, folder, options->rate, false, err) < 0 ||
-		      start(&stock_r->texts, folder, options->rate, true, err) < 0 ||
-		      (options->input ? read_file(&intake, options, err) : generate(&intake, options->generate, err)) < 0;
+	bool failed =
+		start(&stock_r->keys, folder, options->rate, false, err) < 0 ||
+		start(&stock_r->texts, folder, options->rate, true, err) < 0 ||
+		(options->input ? read_file(&intake, options, err) : generate(&intake, options->generate, err)) < 0;
 
 	progress_end(&intake.progress);
 	failed = failed || finish(&stock_r->keys, &stock_r->entries, err) < 0 ||

@@ -82,7 +82,8 @@ const struct command command_compare = {
 	.max_arguments = 1,
 	.summary = "measure the ways to keep a list, on your own addresses",
 	.description =
-		"Keeps the same entries in five ways: scan (reading the stored list through for each lookup), store (its "
+		"Keeps the same entries in five ways: scan (reading the stored list through for each lookup), store "
+		"(its "
 		"index, with no filter), and the backends exact, md5 and bloom. For each it shows memory, build time, "
 		"lookups a second, false positives before and after confirmation, and the memory that a billion such "
 		"entries would need.\n"
