@@ -31,6 +31,14 @@ static struct store_options store_options_for(const struct config *config, enum 
 	};
 }
 
+static void reopen_feeds(void *gate)
+{
+	struct view *view = gate_begin_change(gate);
+	struct error ignored;
+
+	gate_end_change(gate, &view, 0, &ignored);
+}
+
 static int open_parts(struct gate *gate, const char *dir, struct config *config, enum gate_mode mode, struct error *err)
 {
 	struct store_options options = store_options_for(config, mode);
@@ -48,7 +56,7 @@ static int open_parts(struct gate *gate, const char *dir, struct config *config,
 	gate->change_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (gate->change_fd < 0)
 		return error_sys(err, errno, "cannot create an eventfd");
-	if (warmer_start(gate->store, &gate->warmer, err) < 0)
+	if (warmer_start(gate->store, reopen_feeds, gate, &gate->warmer, err) < 0)
 		return -1;
 	warmer_give(gate->warmer, gate->view);
 	return 0;

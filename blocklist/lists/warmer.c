@@ -4,9 +4,14 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "base/units.h"
+
+#define REOPEN_INTERVAL (5 * SECOND)
 
 struct warmer {
 	struct store *store;
+	void (*reopen)(void *context);
+	void *context;
 	pthread_t thread;
 	pthread_mutex_t mutex;
 	pthread_cond_t wake;
@@ -21,35 +26,61 @@ static void report(struct warmer *warmer, int result, const struct error *err)
 		log_error("warm", "%s; lookups there go to the tables", err->text);
 }
 
-static void warm(struct warmer *warmer, const struct view *view)
+/* Returns whether every feed could be opened. */
+static bool warm(struct warmer *warmer, const struct view *view)
 {
+	bool whole = true;
 	struct error err;
 
 	report(warmer, store_warm(warmer->store, &warmer->paused, &err), &err);
 	for (size_t i = 0; i < view->list_count && !warmer->paused; i++) {
 		struct backend *backend = view->lists[i].backend;
 
-		if (backend && !backend_is_warm(backend))
+		if (!backend)
+			continue;
+
+		const struct error *failure = bulk_failure(view->lists[i].bulk);
+
+		if (failure) {
+			log_error("feed", "lookups in the list %s fail: %s", view->lists[i].settings.name,
+				  failure->text);
+			whole = false;
+		} else if (!backend_is_warm(backend)) {
 			report(warmer, backend_warm(backend, &warmer->paused, &err), &err);
+		}
+	}
+	return whole;
+}
+
+/* The caller holds the mutex. */
+static void idle(struct warmer *warmer, bool whole)
+{
+	if (whole) {
+		pthread_cond_wait(&warmer->wake, &warmer->mutex);
+	} else if (!condition_wait(&warmer->wake, &warmer->mutex, REOPEN_INTERVAL)) {
+		pthread_mutex_unlock(&warmer->mutex);
+		warmer->reopen(warmer->context);
+		pthread_mutex_lock(&warmer->mutex);
 	}
 }
 
 static void *run(void *argument)
 {
 	struct warmer *warmer = argument;
+	bool whole = true;
 
 	pthread_mutex_lock(&warmer->mutex);
 	while (!warmer->stopping) {
 		struct view *view = warmer->next;
 
 		if (!view) {
-			pthread_cond_wait(&warmer->wake, &warmer->mutex);
+			idle(warmer, whole);
 			continue;
 		}
 		warmer->next = NULL;
 		warmer->paused = false;
 		pthread_mutex_unlock(&warmer->mutex);
-		warm(warmer, view);
+		whole = warm(warmer, view);
 		view_release(&view);
 		pthread_mutex_lock(&warmer->mutex);
 		warmer->done = !warmer->paused;
@@ -60,18 +91,22 @@ static void *run(void *argument)
 
 static void destroy(struct warmer *warmer)
 {
+	view_release(&warmer->next);
 	pthread_cond_destroy(&warmer->wake);
 	pthread_mutex_destroy(&warmer->mutex);
 	free(warmer);
 }
 
-int warmer_start(struct store *store, struct warmer **warmer_r, struct error *err)
+int warmer_start(struct store *store, void (*reopen)(void *context), void *context, struct warmer **warmer_r,
+		 struct error *err)
 {
 	struct warmer *warmer = calloc(1, sizeof(*warmer));
 
 	if (!warmer)
 		return error_no_memory(err);
 	warmer->store = store;
+	warmer->reopen = reopen;
+	warmer->context = context;
 	pthread_mutex_init(&warmer->mutex, NULL);
 	condition_init(&warmer->wake);
 	if (thread_start(&warmer->thread, "warmer", run, warmer, err) < 0) {
@@ -91,7 +126,7 @@ static void direct(struct warmer *warmer, struct view *next, bool stopping)
 	warmer->next = next;
 	warmer->paused = true;
 	warmer->done = false;
-	warmer->stopping = stopping;
+	warmer->stopping |= stopping;
 	pthread_cond_signal(&warmer->wake);
 	pthread_mutex_unlock(&warmer->mutex);
 	view_release(&unread);

@@ -5,7 +5,9 @@
 
 struct warmer;
 
-int warmer_start(struct store *store, struct warmer **warmer_r, struct error *err);
+/* While a feed cannot be opened, which may pass, the thread calls `reopen` every few seconds. */
+int warmer_start(struct store *store, void (*reopen)(void *context), void *context, struct warmer **warmer_r,
+		 struct error *err);
 void warmer_stop(struct warmer **warmer);
 
 /* Makes it give up what it is reading, and wait. Until the next view has been read, it is not done. */

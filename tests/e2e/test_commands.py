@@ -139,12 +139,13 @@ def test_a_failed_lookup_is_no_miss(host):
 
 def test_a_command_waits_for_the_lock(host):
     host.run("add", "local", ANN)
-    with (host.state / "LOCK").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        waiting = host.spawn("remove", "local", ANN)
-        assert host.actions(ANN) == ["reject"]
-        with pytest.raises(subprocess.TimeoutExpired):
-            waiting.wait(0.3)
+    lock = os.open(host.state, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    waiting = host.spawn("remove", "local", ANN)
+    assert host.actions(ANN) == ["reject"]
+    with pytest.raises(subprocess.TimeoutExpired):
+        waiting.wait(0.3)
+    os.close(lock)
     assert waiting.wait(20) == 0
     assert host.actions(ANN) == ["accept"]
 

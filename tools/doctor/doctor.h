@@ -1,0 +1,30 @@
+/* The checks of `bloomgate doctor`. Each reports what it finds, and changes nothing. */
+#pragma once
+
+#include "blocklist/config/config.h"
+#include "tools/cli/cli.h"
+
+enum health { HEALTH_OK, HEALTH_WARNING, HEALTH_PROBLEM };
+
+struct doctor {
+	struct cli *cli;
+	const char *topic; /* of the findings that follow */
+	unsigned problems;
+};
+
+/* The text is the finding and, unless all is well, "; " and its remedy, as an error's is. */
+void doctor_report(struct doctor *doctor, enum health health, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Before the command gives up root. Each returns whether that MTA is there. */
+bool doctor_check_postfix(struct doctor *doctor, const char *config_dir);
+bool doctor_check_sendmail(struct doctor *doctor, const char *config_file);
+void doctor_check_owner(struct doctor *doctor);
+
+/* As the state directory's owner. */
+void doctor_check_lists(struct doctor *doctor);
+void doctor_check_daemon(struct doctor *doctor);
+
+/* Whether an MTA that connects to `named` would find the milter that listens on `listen`. */
+bool doctor_same_socket(const struct endpoint *named, const struct endpoint *listen);
+/* Tries the connection, as that user if it is not NULL and this is root. */
+void doctor_check_reach(struct doctor *doctor, const struct endpoint *named, const char *user);
