@@ -48,13 +48,13 @@ int feed_version_from_json(json_t *object, struct feed_version *version_r, struc
 static int read_fields(json_t *root, struct feed_note *note, struct error *err)
 {
 	json_t *current, *previous = NULL, *history, *update;
-	int allows, previous_allows;
+	int allows;
 	const char *rolled_back;
 	json_error_t problem;
 
-	if (json_unpack_ex(root, &problem, 0, "{s:b, s:b, s:o, s?o, s:s, s:o, s:o}", "allows", &allows,
-			   "previous_allows", &previous_allows, "current", &current, "previous", &previous,
-			   "rolled_back", &rolled_back, "history", &history, "update", &update) < 0)
+	if (json_unpack_ex(root, &problem, 0, "{s:b, s:o, s?o, s:s, s:o, s:o}", "allows", &allows, "current", &current,
+			   "previous", &previous, "rolled_back", &rolled_back, "history", &history, "update",
+			   &update) < 0)
 		return error_set(err, "%s", problem.text);
 	if (!json_is_array(history) || !json_is_object(update))
 		return error_set(err, "`history` must be an array and `update` an object");
@@ -63,7 +63,6 @@ static int read_fields(json_t *root, struct feed_note *note, struct error *err)
 	    copy_hex(rolled_back, note->rolled_back, err) < 0)
 		return -1;
 	note->allows = allows;
-	note->previous_allows = previous_allows;
 	note->history = json_incref(history);
 	note->update = json_incref(update);
 	return 0;
@@ -99,11 +98,11 @@ int feed_note_decode(struct slice bytes, struct feed_note *note_r, struct error 
 
 void feed_note_encode(struct buf *out, const struct feed_note *note)
 {
-	json_t *root = json_pack("{s:s, s:i, s:b, s:b, s:o, s:s, s:o, s:o}", "format", NOTE_MAGIC, "version",
-				 NOTE_VERSION, "allows", note->allows, "previous_allows", note->previous_allows,
-				 "current", feed_version_to_json(&note->current), "rolled_back", note->rolled_back,
-				 "history", note->history ? json_incref(note->history) : json_array(), "update",
-				 note->update ? json_incref(note->update) : json_object());
+	json_t *root =
+		json_pack("{s:s, s:i, s:b, s:o, s:s, s:o, s:o}", "format", NOTE_MAGIC, "version", NOTE_VERSION,
+			  "allows", note->allows, "current", feed_version_to_json(&note->current), "rolled_back",
+			  note->rolled_back, "history", note->history ? json_incref(note->history) : json_array(),
+			  "update", note->update ? json_incref(note->update) : json_object());
 
 	if (note->previous.id && json_object_set_new(root, "previous", feed_version_to_json(&note->previous)) < 0)
 		out->failed = true;

@@ -23,7 +23,6 @@ struct feed_version {
 
 struct feed_note {
 	bool allows; /* whether it was loaded as an allow list */
-	bool previous_allows;
 	struct feed_version current;
 	struct feed_version previous; /* meaningful while the store has that version */
 	char rolled_back[33]; /* the `content` of the last full load that was undone, or empty */

@@ -64,7 +64,6 @@ static int take_version(struct edit *edit, json_t *object, struct error *err)
 	struct feed_note *note = &edit->note;
 
 	note->previous = note->current;
-	note->previous_allows = note->allows;
 	note->allows = list_allows(edit->list);
 	if (feed_version_from_json(object, &note->current, err) < 0)
 		return error_code(err, EINVAL, "bad `version`: %s", err->text);
@@ -121,16 +120,9 @@ static int plan_rollback(struct edit *edit, struct error *err)
 				 "list %s has no previous version to roll back to; "
 				 "load the entries that it should have, or delete it with `bloomgate drop`",
 				 edit->name);
-	if (note->previous.entries && note->previous_allows != list_allows(edit->list))
-		return error_set(err,
-				 "the previous version of list %s was loaded to %s, and its action is now %s; "
-				 "load the entries that it should have",
-				 edit->name, note->previous_allows ? "allow" : "block",
-				 action_name(edit->list->settings.action));
 	if (strcmp(note->current.content, note->previous.content) != 0)
 		memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
 	note->current = note->previous;
-	note->allows = list_allows(edit->list);
 	note->previous = (struct feed_version){ 0 };
 	return add_history(edit, slice_of(""), err);
 }

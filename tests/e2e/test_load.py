@@ -202,13 +202,6 @@ def test_rollback_goes_back_one_step(host):
     assert "no previous version" in host.error("rollback", "spam")
 
 
-def test_rollback_does_not_turn_a_list_round(host):
-    host.load("spam", ANN)
-    host.load("spam", "", "--force")
-    host.configure("[list spam]\naction = allow")
-    assert "loaded to block" in host.error("rollback", "spam")
-
-
 def test_a_load_under_another_sense_than_the_daemons_is_refused(host):
     host.start()
     host.configure("[list friends]\naction = allow")

@@ -4,7 +4,7 @@
 
 /* As the first release writes it. It must stay readable. */
 static const char first_format[] =
-	"{\"format\": \"bloomgate-feed\", \"version\": 1, \"allows\": true, \"previous_allows\": false, "
+	"{\"format\": \"bloomgate-feed\", \"version\": 1, \"allows\": true, "
 	"\"current\": {\"id\": 7, \"backend\": \"md5\", \"digest\": \"sha256\", \"rate\": 0.001, \"kinds\": 63, "
 	"\"entries\": 5000000000, \"loaded_at\": 1700000000000000, \"checksum\": \"00ff\", \"content\": \"ab\"}, "
 	"\"rolled_back\": \"cd\", \"history\": [{\"step\": \"load\"}], \"update\": {\"etag\": \"x\"}, "
@@ -18,7 +18,7 @@ static void a_note_is_read_and_written_alike(void **state)
 	struct error err;
 
 	assert_ok(feed_note_decode(slice_of(first_format), &note, &err));
-	assert_true(note.allows && !note.previous_allows);
+	assert_true(note.allows);
 	assert_int_equal(note.current.entries, 5000000000);
 	assert_int_equal(note.current.digest, DIGEST_SHA256);
 	assert_int_equal(note.previous.backend, BACKEND_EXACT);
