@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "blocklist/audit/queue.h"
+#include "blocklist/fleet/fleet.h"
 #include "blocklist/verdict/tally.h"
 #include "milter/process/log_relay.h"
 #include "milter/sockets/listener.h"
@@ -29,6 +30,7 @@ struct daemon {
 	uint64_t started_at; /* on the monotonic clock */
 	struct tally *tally;
 	struct audit_queue *audit;
+	struct fleet *fleet;
 	pthread_mutex_t reload_lock;
 
 	/* Only the event loop touches these. */

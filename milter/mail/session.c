@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "blocklist/verdict/message.h"
-#include "milter/mail/steps.h"
+#include "blocklist/verdict/steps.h"
 
 /* libmilter hangs up on a longer packet. Its default of 64 KiB would let one long header defer all of a connection. */
 #define PACKET_MAX (1024 * 1024 - 1)

@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "milter/mail/session.h"
-#include "milter/mail/steps.h"
+#include "blocklist/verdict/steps.h"
 
 typedef char *packet_reader(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name);
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "milter/sockets/figures.h"
 
 /* Counting a list reads its listings, so it is given at most one part in so many of the time. */
 #define COUNTING_SHARE 50
@@ -26,39 +27,12 @@ static void sample(struct buf *page, const char *name, const char *label, const 
 	buf_printf(page, "bloomgate_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, labelled, value);
 }
 
-static void append_totals(struct buf *page, struct daemon *daemon, const struct view *view,
-			  const struct tally_totals *totals)
+static void append_figures(struct buf *page, const struct figure *figures, size_t count)
 {
-	struct read_counters *reads = store_counters(view->store);
-	struct audit_counters audit;
-
-	audit_queue_get_counters(daemon->audit, &audit);
-	const struct {
-		const char *name, *help;
-		uint64_t value;
-	} metrics[] = {
-		{ "uptime_seconds", "Time since the start.", (env_monotonic(view->env) - daemon->started_at) / SECOND },
-		{ "warm", "1 once every filter is in memory.", gate_is_warm(daemon->gate) },
-		{ "shadow", "1 while mail passes whatever the verdict.", view->config->shadow },
-		{ "messages_total", "Messages begun through the milter.", totals->messages },
-		{ "lookups_total", "Addresses judged.", totals->lookups },
-		{ "lookup_failures_total", "Lookups that failed.", totals->failures },
-		{ "filter_probes_total", "Keys put to a filter.", reads->filter_probes },
-		{ "filter_hits_total", "Probes that said maybe.", reads->filter_hits },
-		{ "false_positives_total", "Filter hits whose key was not there.", reads->false_positives },
-		{ "block_reads_total", "Blocks read from files for lookups and scans.", reads->block_reads },
-		{ "audit_written_total", "Audit records written.", audit.written },
-		{ "audit_dropped_total", "Audit records lost to a full queue or disk.", audit.dropped },
-		{ "audit_waiting", "Audit records not yet written.", audit.waiting },
-		{ "log_dropped_total", "Log lines lost to a blocked standard error.", log_relay_dropped(daemon->log) },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-		declare(page, metrics[i].name, metrics[i].help);
-		buf_printf(page, "bloomgate_%s %" PRIu64 "\n", metrics[i].name, metrics[i].value);
+	for (size_t i = 0; i < count; i++) {
+		declare(page, figures[i].metric, figures[i].help);
+		buf_printf(page, "bloomgate_%s %" PRIu64 "\n", figures[i].metric, figures[i].value);
 	}
-	declare(page, "build_info", "The version that runs.");
-	sample(page, "build_info", "version", BLOOMGATE_VERSION, 1);
 }
 
 static void append_lookup_times(struct buf *page, const struct tally_totals *totals)
@@ -173,9 +147,14 @@ void metrics_append_page(struct buf *page, struct daemon *daemon)
 {
 	struct view *view = gate_view(daemon->gate);
 	struct tally_totals totals;
+	struct figures figures;
 
 	tally_get_totals(daemon->tally, &totals);
-	append_totals(page, daemon, view, &totals);
+	figures_gather(daemon, &figures);
+	declare(page, "build_info", "The version that runs.");
+	sample(page, "build_info", "version", BLOOMGATE_VERSION, 1);
+	append_figures(page, figures.general, COUNT_OF(figures.general));
+	append_figures(page, figures.fleet, figures.has_fleet ? COUNT_OF(figures.fleet) : 0);
 	append_lookup_times(page, &totals);
 	append_verdicts(page, daemon->tally);
 	append_families(page, view);

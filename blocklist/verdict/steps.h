@@ -1,4 +1,4 @@
-/* What the daemon asks of an MTA. The benchmarks' do-nothing milter asks the same. */
+/* What message.h needs of an MTA, in the milter protocol's flags. The benchmarks' do-nothing milter asks the same. */
 #pragma once
 
 #include <stdbool.h>

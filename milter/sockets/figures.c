@@ -1,0 +1,66 @@
+#include "milter/sockets/figures.h"
+
+#include "base/units.h"
+
+static void gather_general(struct daemon *daemon, const struct view *view, struct figures *figures)
+{
+	struct read_counters *reads = store_counters(view->store);
+	uint64_t uptime = (env_monotonic(view->env) - daemon->started_at) / SECOND;
+	struct audit_counters audit;
+	struct tally_totals totals;
+
+	tally_get_totals(daemon->tally, &totals);
+	audit_queue_get_counters(daemon->audit, &audit);
+	const struct figure general[] = {
+		{ "uptime_seconds", "uptime_seconds", "Time since the start.", uptime },
+		{ "warm", "warm", "1 once every filter is in memory.", gate_is_warm(daemon->gate), FIGURE_FLAG },
+		{ "shadow", "shadow", "1 while mail passes whatever the verdict.", view->config->shadow, FIGURE_FLAG },
+		{ "lookups", "lookups_total", "Addresses judged.", totals.lookups },
+		{ "filter_probes", "filter_probes_total", "Keys put to a filter.", reads->filter_probes },
+		{ "filter_hits", "filter_hits_total", "Probes that said maybe.", reads->filter_hits },
+		{ "false_positives", "false_positives_total", "Hits whose key was not there.", reads->false_positives },
+		{ "block_reads", "block_reads_total", "Blocks read from files.", reads->block_reads },
+		{ "failed_lookups", "failed_lookups_total", "Lookups that failed.", totals.failures },
+		{ "messages", "messages_total", "Messages begun through the milter.", totals.messages },
+		{ "verdicts", "all_verdicts_total", "Verdicts on mail, of all lists.", totals.verdicts },
+		{ "audit_written", "audit_written_total", "Audit records written.", audit.written },
+		{ "audit_waiting", "audit_waiting", "Audit records not yet written.", audit.waiting },
+		{ "audit_dropped", "audit_dropped_total", "Records lost to a full queue or disk.", audit.dropped },
+		{ "log_dropped", "log_dropped_total", "Lines lost to a blocked log.", log_relay_dropped(daemon->log) },
+	};
+
+	_Static_assert(sizeof(general) == sizeof(figures->general), "struct figures has room for just these");
+	memcpy(figures->general, general, sizeof(general));
+}
+
+static void gather_fleet(struct daemon *daemon, struct figures *figures)
+{
+	struct fleet_status status;
+
+	fleet_get_status(daemon->fleet, &status);
+	const struct arrival_counts *arrivals = &status.arrivals;
+	const struct figure fleet[] = {
+		{ "connected", "fleet_connected", "1 while the server is reached.", status.connected, FIGURE_FLAG },
+		{ "lag_seconds", "fleet_lag_seconds", "Time since this host was last in step.", status.lag / SECOND },
+		{ "outbox", "fleet_outbox_depth", "Listings that wait to be published.", status.outbox },
+		{ "held", "fleet_held", "Listings dated ahead, which wait for their time.", status.held },
+		{ "published", "fleet_published_total", "Listings sent to the server.", status.published },
+		{ "applied", "fleet_applied_total", "Listings taken from other hosts.", arrivals->applied },
+		{ "unenforced", "fleet_unenforced_total", "Those made for another kind of list.", arrivals->unenforced },
+		{ "skipped", "fleet_skipped_total", "Records that could not be used.", arrivals->skipped },
+		{ "catch_ups", "fleet_catch_ups_total", "Times that the whole state was compared.", status.catch_ups },
+	};
+
+	_Static_assert(sizeof(fleet) == sizeof(figures->fleet), "struct figures has room for just these");
+	memcpy(figures->fleet, fleet, sizeof(fleet));
+	figures->has_fleet = status.configured;
+}
+
+void figures_gather(struct daemon *daemon, struct figures *figures_r)
+{
+	struct view *view = gate_view(daemon->gate);
+
+	gather_general(daemon, view, figures_r);
+	view_release(&view);
+	gather_fleet(daemon, figures_r);
+}

@@ -1,0 +1,79 @@
+/*
+ * Preloaded into a private Sendmail. It would log to the machine's syslog, and before it reads its configuration it
+ * resolves the host's name, sleeping a minute if that fails. Here it logs to the file MAIL_LOG and asks no DNS.
+ */
+#include <fcntl.h>
+#include <netdb.h>
+#include <nss.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void syslog(int priority, const char *format, ...);
+void __syslog_chk(int priority, int flag, const char *format, ...);
+int res_query(void);
+int res_search(void);
+int res_querydomain(void);
+
+/* Sendmail empties its environment as it starts. */
+static char log_path[4096];
+
+__attribute__((constructor)) static void isolate(void)
+{
+	const char *path = getenv("MAIL_LOG");
+
+	snprintf(log_path, sizeof(log_path), "%s", path ? path : "/dev/null");
+	__nss_configure_lookup("hosts", "files");
+}
+
+__attribute__((format(printf, 1, 0))) static void append(const char *format, va_list args)
+{
+	int fd = open(log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+
+	if (fd < 0)
+		return;
+	vdprintf(fd, format, args);
+	dprintf(fd, "\n");
+	close(fd);
+}
+
+__attribute__((format(printf, 2, 3))) void syslog(int priority, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	append(format, args);
+	va_end(args);
+}
+
+__attribute__((format(printf, 3, 4))) void __syslog_chk(int priority, int flag, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	append(format, args);
+	va_end(args);
+}
+
+int gethostname(char *name, size_t len)
+{
+	snprintf(name, len, "mx.example.org");
+	return 0;
+}
+
+int res_query(void)
+{
+	h_errno = HOST_NOT_FOUND;
+	return -1;
+}
+
+int res_search(void)
+{
+	return res_query();
+}
+
+int res_querydomain(void)
+{
+	return res_query();
+}

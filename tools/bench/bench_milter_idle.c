@@ -1,0 +1,48 @@
+/*
+ * bench_milter_idle SOCKET
+ * A milter that asks for the same steps as bloomgate-milter, and accepts each message at the first that it answers.
+ */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "blocklist/verdict/steps.h"
+
+static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned long steps, unsigned long unused,
+			     unsigned long also_unused, unsigned long *actions_r, unsigned long *steps_r,
+			     unsigned long *unused_r, unsigned long *also_unused_r)
+{
+	*actions_r = actions & MILTER_ACTIONS;
+	*steps_r = steps & MILTER_STEPS;
+	*unused_r = *also_unused_r = 0;
+	return SMFIS_CONTINUE;
+}
+
+static sfsistat on_connect(SMFICTX *context, char *name, struct sockaddr *address)
+{
+	return SMFIS_NOREPLY;
+}
+
+static sfsistat on_mail(SMFICTX *context, char **arguments)
+{
+	return SMFIS_ACCEPT;
+}
+
+int main(int argc, char **argv)
+{
+	struct smfiDesc description = {
+		.xxfi_name = "idle",
+		.xxfi_version = SMFI_VERSION,
+		.xxfi_negotiate = on_negotiate,
+		.xxfi_connect = on_connect,
+		.xxfi_envfrom = on_mail,
+	};
+
+	if (argc != 2) {
+		fputs("usage: bench_milter_idle SOCKET\n", stderr);
+		return 2;
+	}
+	umask(0);
+	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(argv[1]) != MI_SUCCESS)
+		return 2;
+	return smfi_main() == MI_SUCCESS ? 0 : 2;
+}

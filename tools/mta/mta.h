@@ -1,0 +1,36 @@
+/* Plays an MTA against bloomgate-milter. Of the milter protocol it knows the steps that the daemon can ask for. */
+#pragma once
+
+#include "base/buf.h"
+#include "blocklist/config/endpoint.h"
+
+struct mta;
+
+struct mta_mail {
+	const char *sender; /* without brackets, like the recipients */
+	const char *const *recipients;
+	size_t recipient_count;
+	const char *const *headers; /* each as "Name: value" */
+	size_t header_count;
+	const char *login; /* NULL unless the client has authenticated */
+};
+
+/* One thing that the milter said. */
+struct mta_reply {
+	const char *step; /* mail, rcpt or end */
+	struct slice address; /* the sender or the recipient; empty at the end */
+	const char *kind; /* continue, accept, refuse, discard, quarantine, add-header, remove-header, remove-recipient */
+	struct slice text;
+};
+
+typedef void mta_observer(void *context, const struct mta_reply *reply);
+
+/* A message counts as delivered if any recipient gets it. */
+enum mta_outcome { MTA_DELIVERED, MTA_REFUSED, MTA_DEFERRED, MTA_DISCARDED, MTA_QUARANTINED };
+
+/* `client` is an IP address, and `observe` may be NULL. Errors in connecting are endpoint_connect()'s. */
+int mta_open(const struct endpoint *milter, const char *client, mta_observer *observe, void *context,
+	     struct mta **mta_r, struct error *err);
+void mta_close(struct mta **mta);
+
+int mta_send(struct mta *mta, const struct mta_mail *mail, enum mta_outcome *outcome_r, struct error *err);
