@@ -1,11 +1,20 @@
 #include "milter/mail/session.h"
 
+#include <libmilter/mfapi.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "base/thread.h"
 #include "blocklist/verdict/message.h"
-#include "blocklist/verdict/steps.h"
+
+/* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
+#define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
+
+/* The client, the sender, the recipients and the end; headers only on request. Neither client nor header is answered.
+ */
+#define MILTER_STEPS_WITH_HEADERS \
+	(SMFIP_NR_CONN | SMFIP_NOHELO | SMFIP_NODATA | SMFIP_NR_HDR | SMFIP_NOEOH | SMFIP_NOBODY | SMFIP_NOUNKNOWN)
+#define MILTER_STEPS (MILTER_STEPS_WITH_HEADERS | SMFIP_NOHDRS)
 
 /* libmilter hangs up on a longer packet. Its default of 64 KiB would let one long header defer all of a connection. */
 #define PACKET_MAX (1024 * 1024 - 1)

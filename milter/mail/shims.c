@@ -1,6 +1,7 @@
 #include "milter/mail/shims.h"
 
 #include <dlfcn.h>
+#include <libmilter/mfapi.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -9,7 +10,6 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "milter/mail/session.h"
-#include "blocklist/verdict/steps.h"
 
 typedef char *packet_reader(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name);
 

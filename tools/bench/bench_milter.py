@@ -8,7 +8,9 @@ import contextlib
 import functools
 import os
 import random
+import socket
 import statistics
+import struct
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -132,13 +134,21 @@ def compare_under_postfix(site: Site, idle: Path) -> None:
     report("rate through Postfix, times the do-nothing milter's", ours / theirs, at_least=0.95)
 
 
+def idle_milter(path: Path, model: Path) -> contextlib.AbstractContextManager[object]:
+    """It asks an MTA for the steps that the model does."""
+    with socket.socket(socket.AF_UNIX) as mta:
+        mta.connect(str(model))
+        mta.sendall(struct.pack("!IcIII", 13, b"O", 6, 0x1FF, 0x1FFFFF))
+        steps = struct.unpack("!IcIII", mta.recv(17, socket.MSG_WAITALL))[-1]
+    return server([str(BUILD / "bench_milter_idle"), f"unix:{path}", str(steps)], path, path.with_suffix(".log"))
+
+
 def main() -> None:
     with scratch() as root:
         site, idle = Site(root, "socket-mode = 0666"), root / "idle.sock"
         feed, questions = write_addresses(root / "feed", 0, ENTRIES), write_questions(root / "questions")
         site.run("load", "spam", feed)
-        idle_milter = server([str(BUILD / "bench_milter_idle"), f"unix:{idle}"], idle, root / "idle.log")
-        with site.daemon() as daemon, idle_milter:
+        with site.daemon() as daemon, idle_milter(idle, site.milter):
             wait_until_warm(site)
             compare_with_redis(site, daemon.pid, feed, questions)
             compare_under_postfix(site, idle)

@@ -1,18 +1,21 @@
 /*
- * bench_milter_idle SOCKET
- * A milter that asks for the same steps as bloomgate-milter, and accepts each message at the first that it answers.
+ * bench_milter_idle SOCKET STEPS
+ * A milter that negotiates those protocol flags, and accepts each message as early as bloomgate-milter could.
  */
+#include <libmilter/mfapi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "blocklist/verdict/steps.h"
+/* libmilter hands its callbacks no context. */
+static unsigned long wanted_steps;
 
 static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned long steps, unsigned long unused,
 			     unsigned long also_unused, unsigned long *actions_r, unsigned long *steps_r,
 			     unsigned long *unused_r, unsigned long *also_unused_r)
 {
-	*actions_r = actions & MILTER_ACTIONS;
-	*steps_r = steps & MILTER_STEPS;
+	*actions_r = 0;
+	*steps_r = steps & wanted_steps;
 	*unused_r = *also_unused_r = 0;
 	return SMFIS_CONTINUE;
 }
@@ -37,10 +40,11 @@ int main(int argc, char **argv)
 		.xxfi_envfrom = on_mail,
 	};
 
-	if (argc != 2) {
-		fputs("usage: bench_milter_idle SOCKET\n", stderr);
+	if (argc != 3) {
+		fputs("usage: bench_milter_idle SOCKET STEPS\n", stderr);
 		return 2;
 	}
+	wanted_steps = strtoul(argv[2], NULL, 10);
 	umask(0);
 	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(argv[1]) != MI_SUCCESS)
 		return 2;
