@@ -19,7 +19,8 @@ struct conveyor {
 
 static bool in_a_hurry(const struct conveyor *conveyor)
 {
-	return conveyor->stopping || conveyor->awaited > conveyor->consumed || conveyor->waiting.len >= conveyor->options.capacity / 16;
+	return conveyor->stopping || conveyor->awaited > conveyor->consumed ||
+	       conveyor->waiting.len >= conveyor->options.capacity / 16;
 }
 
 static void *run(void *argument)

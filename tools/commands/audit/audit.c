@@ -4,7 +4,7 @@
 struct printer {
 	bool json;
 	uint64_t count;
-	struct table table;
+	struct grid grid;
 };
 
 static int print_record(void *context, const struct audit_record *record, struct error *err)
@@ -15,10 +15,10 @@ static int print_record(void *context, const struct audit_record *record, struct
 	if (!row)
 		return error_no_memory(err);
 	if (!printer->count++ && !printer->json)
-		table_add_heading(&printer->table, TRAIL_HEADING);
+		grid_add_heading(&printer->grid, TRAIL_HEADING);
 	if (printer->json)
 		return cli_print_json(row, err);
-	trail_add_row(&printer->table, row);
+	trail_add_row(&printer->grid, row);
 	json_decref(row);
 	return 0;
 }
@@ -35,7 +35,7 @@ static int print_records(struct cli *cli, const struct view *view, struct error 
 
 	int result = query.limit ? audit_each(view->store, &query, print_record, &printer, err) : 0;
 
-	if (table_finish(&printer.table, result < 0 ? &ignored : err) < 0 || result < 0)
+	if (grid_finish(&printer.grid, result < 0 ? &ignored : err) < 0 || result < 0)
 		return -1;
 	return printer.count ? CLI_DONE : trail_nothing_found(view, &query, err);
 }

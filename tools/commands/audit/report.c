@@ -14,10 +14,10 @@ static uint64_t number(const json_t *object, const char *key)
 	return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
-static void add_count(struct table *table, const json_t *row, uint64_t total)
+static void add_count(struct grid *grid, const json_t *row, uint64_t total)
 {
-	table_addf(table, "%s", format_count(number(row, "count")).text);
-	table_addf(table, "%.1f%%", 100.0 * (double)number(row, "count") / (double)total);
+	grid_addf(grid, "%s", format_count(number(row, "count")).text);
+	grid_addf(grid, "%.1f%%", 100.0 * (double)number(row, "count") / (double)total);
 }
 
 static void print_totals(const json_t *summary)
@@ -39,20 +39,20 @@ static void print_totals(const json_t *summary)
 
 static int print_lists(const json_t *summary, struct error *err)
 {
-	struct table table = { .indent = 2, .flush_right = 3 };
+	struct grid grid = { .indent = 2, .flush_right = 3 };
 	const json_t *row;
 	size_t i;
 
 	cli_print("%s", "");
 	cli_print("By list");
 	json_array_foreach(json_object_get(summary, "lists"), i, row) {
-		add_count(&table, row, number(summary, "verdicts"));
-		table_add(&table, json_get_text(row, "list"));
-		table_addf(&table, json_is_true(json_object_get(row, "shadow")) ? "would %s" : "%s",
-			   json_get_text(row, "action").data);
-		table_end_row(&table);
+		add_count(&grid, row, number(summary, "verdicts"));
+		grid_add(&grid, json_get_text(row, "list"));
+		grid_addf(&grid, json_is_true(json_object_get(row, "shadow")) ? "would %s" : "%s",
+			  json_get_text(row, "action").data);
+		grid_end_row(&grid);
 	}
-	return table_finish(&table, err);
+	return grid_finish(&grid, err);
 }
 
 static int print_rankings(const json_t *summary, struct error *err)
@@ -68,7 +68,7 @@ static int print_rankings(const json_t *summary, struct error *err)
 
 	for (size_t i = 0; i < COUNT_OF(rankings); i++) {
 		const json_t *rows = json_object_get(summary, rankings[i].rows), *row;
-		struct table table = { .indent = 2, .flush_right = 3 };
+		struct grid grid = { .indent = 2, .flush_right = 3 };
 		size_t j;
 
 		if (!json_array_size(rows))
@@ -76,11 +76,11 @@ static int print_rankings(const json_t *summary, struct error *err)
 		cli_print("%s", "");
 		cli_print("%s", rankings[i].title);
 		json_array_foreach(rows, j, row) {
-			add_count(&table, row, number(summary, "verdicts"));
-			table_add(&table, json_get_text(row, rankings[i].name));
-			table_end_row(&table);
+			add_count(&grid, row, number(summary, "verdicts"));
+			grid_add(&grid, json_get_text(row, rankings[i].name));
+			grid_end_row(&grid);
 		}
-		if (table_finish(&table, err) < 0)
+		if (grid_finish(&grid, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -112,7 +112,7 @@ struct chart {
 	const char *const *marks; /* for none, and then for each level */
 };
 
-static void add_day(struct table *table, struct chart *chart, uint64_t day)
+static void add_day(struct grid *grid, struct chart *chart, uint64_t day)
 {
 	struct buf bars = { 0 };
 	uint64_t total = 0;
@@ -125,11 +125,11 @@ static void add_day(struct table *table, struct chart *chart, uint64_t day)
 		chart->next += count > 0;
 		total += count;
 	}
-	table_addf(table, "%.*s", DATE_LENGTH, format_moment(day * DAY).text);
-	table_add(table, buf_slice(&bars));
-	table_addf(table, "%s", format_count(total).text);
-	table_end_row(table);
-	table->cells.failed |= bars.failed;
+	grid_addf(grid, "%.*s", DATE_LENGTH, format_moment(day * DAY).text);
+	grid_add(grid, buf_slice(&bars));
+	grid_addf(grid, "%s", format_count(total).text);
+	grid_end_row(grid);
+	grid->cells.failed |= bars.failed;
 	buf_free(&bars);
 }
 
@@ -139,7 +139,7 @@ static int print_chart(const json_t *hours, struct error *err)
 	static const char *const blocks[] = { "· ", "▁▁", "▂▂", "▃▃", "▄▄", "▅▅", "▆▆", "▇▇", "██" };
 	static const char *const ascii[] = { "  ", "..", "::", "--", "==", "++", "**", "%%", "##" };
 	struct chart chart = { hours, .peak = 1, .marks = terminal_takes_utf8() ? blocks : ascii };
-	struct table table = { .indent = 2, .flush_right = 4 };
+	struct grid grid = { .indent = 2, .flush_right = 4 };
 	uint64_t last_day = hour_of(json_array_get(hours, json_array_size(hours) - 1)) / 24;
 
 	while (hour_of(json_array_get(hours, chart.next)) / 24 + CHART_DAYS_MAX <= last_day)
@@ -149,10 +149,10 @@ static int print_chart(const json_t *hours, struct error *err)
 			chart.peak = number(json_array_get(hours, i), "count");
 	cli_print("%s", "");
 	cli_print("By hour (%s is %s)", chart.marks[LEVELS], format_count(chart.peak).text);
-	table_add_heading(&table, "UTC\t0     3     6     9     12    15    18    21\tall day");
+	grid_add_heading(&grid, "UTC\t0     3     6     9     12    15    18    21\tall day");
 	for (uint64_t day = hour_of(json_array_get(hours, chart.next)) / 24; day <= last_day; day++)
-		add_day(&table, &chart, day);
-	return table_finish(&table, err);
+		add_day(&grid, &chart, day);
+	return grid_finish(&grid, err);
 }
 
 static int print_summary(const json_t *summary, struct error *err)

@@ -46,28 +46,28 @@ int trail_nothing_found(const struct view *view, const struct audit_query *query
 	return query->list && !view_require(view, query->list, err) ? -1 : CLI_NOTHING_FOUND;
 }
 
-static void add_cell(struct table *table, const json_t *record, const char *key, const char *if_empty)
+static void add_cell(struct grid *grid, const json_t *record, const char *key, const char *if_empty)
 {
 	struct slice text = json_get_text(record, key);
 
-	table_add(table, text.len ? text : slice_of(if_empty));
+	grid_add(grid, text.len ? text : slice_of(if_empty));
 }
 
-void trail_add_row(struct table *table, const json_t *record)
+void trail_add_row(struct grid *grid, const json_t *record)
 {
 	struct slice header = json_get_text(record, "header_address");
 
-	add_cell(table, record, "time", "-");
-	add_cell(table, record, "reference", "-");
-	table_addf(table, "%s%s", json_get_text(record, "action").data,
-		   json_is_true(json_object_get(record, "shadow")) ? " (shadow)" : "");
-	add_cell(table, record, "list", "-");
-	add_cell(table, record, "client", "-");
-	add_cell(table, record, "sender", "<>");
-	add_cell(table, record, "recipient", "-");
+	add_cell(grid, record, "time", "-");
+	add_cell(grid, record, "reference", "-");
+	grid_addf(grid, "%s%s", json_get_text(record, "action").data,
+		  json_is_true(json_object_get(record, "shadow")) ? " (shadow)" : "");
+	add_cell(grid, record, "list", "-");
+	add_cell(grid, record, "client", "-");
+	add_cell(grid, record, "sender", "<>");
+	add_cell(grid, record, "recipient", "-");
 	if (header.len)
-		table_addf(table, "%s (header: %.*s)", json_get_text(record, "entry").data, SLICE_ARGS(header));
+		grid_addf(grid, "%s (header: %.*s)", json_get_text(record, "entry").data, SLICE_ARGS(header));
 	else
-		add_cell(table, record, "entry", "-");
-	table_end_row(table);
+		add_cell(grid, record, "entry", "-");
+	grid_end_row(grid);
 }

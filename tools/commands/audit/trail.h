@@ -3,7 +3,7 @@
 
 #include "blocklist/audit/query.h"
 #include "tools/cli/site.h"
-#include "tools/commands/audit/table.h"
+#include "tools/commands/audit/grid.h"
 
 /* Runs `read` on a snapshot that shows every verdict so far, and returns what it returns. */
 int trail_read(struct cli *cli, int (*read)(struct cli *cli, const struct view *view, struct error *err),
@@ -17,4 +17,4 @@ int trail_nothing_found(const struct view *view, const struct audit_query *query
 
 /* A record, in the form of audit_record_json(), as a row under that heading. */
 #define TRAIL_HEADING "TIME\tREFERENCE\tACTION\tLIST\tCLIENT\tSENDER\tRECIPIENT\tENTRY"
-void trail_add_row(struct table *table, const json_t *record);
+void trail_add_row(struct grid *grid, const json_t *record);

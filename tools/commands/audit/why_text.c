@@ -143,24 +143,24 @@ static void print_verdicts(const json_t *answer)
 
 static int print_history(const json_t *history, struct error *err)
 {
-	struct table table = { .indent = 2 };
+	struct grid grid = { .indent = 2 };
 	const json_t *listing;
 	size_t i;
 
 	json_array_foreach(history, i, listing) {
-		table_addf(&table, "%-9s", i ? "" : "History");
-		table_add(&table, json_get_text(listing, "time"));
-		table_addf(&table, "%s %s", text(listing, "verb"), text(listing, "entry"));
-		table_addf(&table, "by %s on %s", text(listing, "author"), text(listing, "host"));
+		grid_addf(&grid, "%-9s", i ? "" : "History");
+		grid_add(&grid, json_get_text(listing, "time"));
+		grid_addf(&grid, "%s %s", text(listing, "verb"), text(listing, "entry"));
+		grid_addf(&grid, "by %s on %s", text(listing, "author"), text(listing, "host"));
 		if (says(listing, "state", "expired"))
-			table_addf(&table, "expired %s", text(listing, "expires"));
+			grid_addf(&grid, "expired %s", text(listing, "expires"));
 		else
-			table_add(&table, json_get_text(listing, "state"));
+			grid_add(&grid, json_get_text(listing, "state"));
 		if (*text(listing, "reason"))
-			table_addf(&table, "\"%s\"", text(listing, "reason"));
-		table_end_row(&table);
+			grid_addf(&grid, "\"%s\"", text(listing, "reason"));
+		grid_end_row(&grid);
 	}
-	return table_finish(&table, err);
+	return grid_finish(&grid, err);
 }
 
 /* For a list that does not match, though something was said by hand. */
@@ -210,7 +210,7 @@ static int print_list(const json_t *row, const json_t *record, uint64_t now, str
 
 static int print_latest(const char *title, const json_t *records, struct error *err)
 {
-	struct table table = { .indent = 2 };
+	struct grid grid = { .indent = 2 };
 	const json_t *record;
 	size_t i;
 
@@ -218,10 +218,10 @@ static int print_latest(const char *title, const json_t *records, struct error *
 		return 0;
 	blank_line();
 	cli_print("%s", title);
-	table_add_heading(&table, TRAIL_HEADING);
+	grid_add_heading(&grid, TRAIL_HEADING);
 	json_array_foreach(records, i, record)
-		trail_add_row(&table, record);
-	return table_finish(&table, err);
+		trail_add_row(&grid, record);
+	return grid_finish(&grid, err);
 }
 
 static void print_commands(const json_t *commands)

@@ -3,22 +3,22 @@
 
 #include "base/json.h"
 
-#define TABLE_COLUMNS_MAX 8
+#define GRID_COLUMNS_MAX 8
 
 /* Start with { .indent = ..., .flush_right = ... }. */
-struct table {
+struct grid {
 	int indent;
 	unsigned flush_right; /* a bit for each column of numbers */
 	struct buf cells; /* each ends in a tab, and each row in a newline */
 	size_t column, rows;
-	size_t widths[TABLE_COLUMNS_MAX];
+	size_t widths[GRID_COLUMNS_MAX];
 };
 
 /* The text is escaped for a terminal. */
-void table_add(struct table *table, struct slice text);
-void table_addf(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+void grid_add(struct grid *grid, struct slice text);
+void grid_addf(struct grid *grid, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A whole row, from words with tabs between. */
-void table_add_heading(struct table *table, const char *titles);
-void table_end_row(struct table *table);
+void grid_add_heading(struct grid *grid, const char *titles);
+void grid_end_row(struct grid *grid);
 /* Prints the rest and frees it. Fails if any of it could not be printed. */
-int table_finish(struct table *table, struct error *err);
+int grid_finish(struct grid *grid, struct error *err);
