@@ -1,0 +1,178 @@
+#include "tools/filter/apply.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "tools/filter/output.h"
+#include "tools/filter/pipeline.h"
+
+/* One input's pass. */
+struct pass {
+	struct apply *apply;
+	struct field field;
+	const char *name;
+	uint64_t lines;
+};
+
+struct judged {
+	struct slice record;
+	bool hit;
+};
+
+struct tally {
+	uint64_t lines, kept, with_field, malformed, first_malformed_line;
+};
+
+struct worker {
+	const struct apply *apply;
+	struct tokenizer tokenizer;
+	struct field_reader reader;
+	struct judged *records;
+	size_t count, capacity;
+	struct buf kept;
+	struct tally tally;
+	struct error first_malformed;
+};
+
+static void mark_hits(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
+{
+	struct worker *worker = context;
+	bool maybe[TOKEN_BATCH];
+
+	if (worker->apply->filter)
+		filter_probe(worker->apply->filter, worker->apply->filter->layer_count, keys, count, maybe);
+	else
+		key_set_probe(worker->apply->exact, keys, count, maybe);
+	for (const bool *hit = maybe; (hit = memchr(hit, true, count - (size_t)(hit - maybe))); hit++)
+		worker->records[owners[hit - maybe]].hit = true;
+}
+
+static int scan_record(const struct pass *pass, struct worker *worker, struct slice *chunk, struct error *err)
+{
+	uint64_t line = worker->tally.lines + 1;
+	struct slice record = take_record(chunk, pass->field.separator, &worker->tally.lines);
+	struct slice text = without_newline(record);
+
+	if (worker->count == worker->capacity &&
+	    array_reserve(&worker->records, &worker->capacity, worker->count + 1, sizeof(*worker->records), err) < 0)
+		return -1;
+	worker->records[worker->count++] = (struct judged){ record };
+	if (pass->field.name) {
+		enum field_outcome outcome = field_read(&pass->field, &worker->reader, text, &text, err);
+
+		if (outcome == FIELD_MALFORMED && !worker->tally.malformed++) {
+			worker->tally.first_malformed_line = line;
+			worker->first_malformed = *err;
+		}
+		if (outcome != FIELD_FOUND)
+			return outcome == FIELD_FAILED ? -1 : 0;
+		worker->tally.with_field++;
+	}
+	return tokenizer_scan(&worker->tokenizer, text, (uint32_t)(worker->count - 1), err);
+}
+
+static int judge_chunk(const void *context, void *own, struct slice chunk, struct error *err)
+{
+	const struct pass *pass = context;
+	struct worker *worker = own;
+
+	worker->apply = pass->apply;
+	worker->tokenizer.kind = pass->apply->tokens;
+	worker->tokenizer.take = mark_hits;
+	worker->tokenizer.context = worker;
+	worker->tally = (struct tally){ 0 };
+	worker->count = 0;
+	buf_clear(&worker->kept);
+	while (chunk.len)
+		if (scan_record(pass, worker, &chunk, err) < 0)
+			return -1;
+	tokenizer_flush(&worker->tokenizer);
+	for (size_t i = 0; i < worker->count; i++) {
+		if (worker->records[i].hit == pass->apply->invert)
+			continue;
+		worker->tally.kept++;
+		buf_append_slice(&worker->kept, worker->records[i].record);
+	}
+	return buf_check(&worker->kept, err);
+}
+
+/* A last record that has no newline gets one only if another input's records follow it. */
+static int put_out(struct apply *apply, struct slice text, struct error *err)
+{
+	if (!text.len || apply->output < 0)
+		return 0;
+	if (apply->line_open && output_write(apply->output, slice_of("\n"), err) < 0)
+		return -1;
+	apply->line_open = text.data[text.len - 1] != '\n';
+	return output_write(apply->output, text, err);
+}
+
+static int commit_chunk(void *context, void *own, struct error *err)
+{
+	struct pass *pass = context;
+	struct apply *apply = pass->apply;
+	const struct worker *worker = own;
+
+	if (worker->tally.malformed && !apply->malformed) {
+		apply->first_malformed = worker->first_malformed;
+		error_prefix(&apply->first_malformed, "%s:%ju", pass->name,
+			     (uintmax_t)(pass->lines + worker->tally.first_malformed_line));
+	}
+	pass->lines += worker->tally.lines;
+	apply->records += worker->count;
+	apply->kept += worker->tally.kept;
+	apply->with_field += worker->tally.with_field;
+	apply->malformed += worker->tally.malformed;
+	return put_out(apply, buf_slice(&worker->kept), err);
+}
+
+static void release_worker(void *own)
+{
+	struct worker *worker = own;
+
+	tokenizer_free(&worker->tokenizer);
+	field_reader_free(&worker->reader);
+	free(worker->records);
+	buf_free(&worker->kept);
+}
+
+/* Several files with one header make one table. */
+static int pass_header(struct apply *apply, struct slice header, struct error *err)
+{
+	if (slice_equal(header, buf_slice(&apply->last_header)))
+		return 0;
+	buf_clear(&apply->last_header);
+	buf_append_slice(&apply->last_header, header);
+	return buf_check(&apply->last_header, err) < 0 ? -1 : put_out(apply, header, err);
+}
+
+int apply_run(struct apply *apply, struct records *records, struct error *err)
+{
+	struct pass pass = { apply, { apply->field_name, apply->format }, records->name };
+	struct pipeline_job job = { &pass, sizeof(struct worker), judge_chunk, commit_chunk, release_worker };
+	int result = apply->field_name ? field_begin(&pass.field, records, err) : 0;
+
+	pass.lines = pass.field.header_lines;
+	if (result == 0 && pass.field.header.len)
+		result = pass_header(apply, buf_slice(&pass.field.header), err);
+	if (result == 0)
+		result = pipeline_run(records, &job, err);
+	field_free(&pass.field);
+	return result;
+}
+
+int apply_check_field(const struct apply *apply, struct error *err)
+{
+	if (!apply->field_name || !apply->records || apply->with_field || (apply->last_header.len && !apply->malformed))
+		return 0;
+	error_fill(err, 0, "no record has the field '%s' (of %s read)", apply->field_name,
+		   format_count(apply->records).text);
+	if (apply->malformed)
+		return error_hint(err, "%s", apply->first_malformed.text);
+	return error_hint(err, "check the name given to --field, and its case");
+}
+
+void apply_free(struct apply *apply)
+{
+	buf_free(&apply->last_header);
+}

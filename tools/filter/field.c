@@ -1,0 +1,197 @@
+#include "tools/filter/field.h"
+
+#include "base/text.h"
+#include "tools/feed/json_field.h"
+#include "tools/feed/words.h"
+#include "tools/filter/xml_field.h"
+
+#define HEADER_SHOWN 200
+#define ESCAPE_LEN 6 /* \ud83d */
+
+int field_format_parse(const char *name, enum field_format *format_r, struct error *err)
+{
+	static const char *const names[] = { [FIELD_XML] = "xml", [FIELD_JSON] = "json", [FIELD_CSV] = "csv" };
+
+	*format_r = FIELD_GUESS;
+	for (size_t i = FIELD_XML; name && i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			*format_r = (enum field_format)i;
+	if (name && *format_r == FIELD_GUESS)
+		return error_set(err, "--format: '%s' is not a format of records; give xml, json or csv", name);
+	return 0;
+}
+
+/* Of a record that is trimmed and not empty. */
+static enum field_format guess_format(struct slice record)
+{
+	return record.data[0] == '<'                            ? FIELD_XML
+	       : record.data[0] == '{' || record.data[0] == '[' ? FIELD_JSON
+								: FIELD_CSV;
+}
+
+/* Reads up to a record that is not blank, keeping all in `seen`. The record is empty if there is none. */
+static int read_first(struct records *records, struct buf *seen, struct slice *record_r, uint64_t *lines_r,
+		      struct error *err)
+{
+	struct buf chunk = { 0 };
+	int more = 1;
+
+	*record_r = slice_of("");
+	*lines_r = 0;
+	buf_clear(seen);
+	while (!record_r->len && (more = records_next(records, &chunk, err)) > 0) {
+		size_t start = seen->len;
+
+		buf_append_slice(seen, buf_slice(&chunk));
+		if ((more = buf_check(seen, err)) < 0)
+			break;
+		for (struct slice rest = slice_skip(buf_slice(seen), start); rest.len && !record_r->len;) {
+			struct slice record = take_record(&rest, records->separator, lines_r);
+
+			if (trim_blanks(record).len)
+				*record_r = record;
+		}
+	}
+	buf_free(&chunk);
+	return more < 0 ? -1 : 0;
+}
+
+static int take_header(struct field *field, struct records *records, struct error *err)
+{
+	struct csv_record columns = { 0 };
+	struct slice header;
+
+	if (read_first(records, &field->header, &header, &field->header_lines, err) < 0)
+		return -1;
+
+	size_t end = (size_t)(header.data + header.len - field->header.data);
+	int result = records_unread(records, slice_skip(buf_slice(&field->header), end), err);
+
+	field->header.len = end;
+	if (result == 0)
+		result = csv_split(without_newline(header), field->separator, &columns, err);
+	if (result == 0 && !csv_find_column(&columns, field->name, &field->column)) {
+		header = trim_blanks(header);
+		header.len = header.len < HEADER_SHOWN ? header.len : HEADER_SHOWN;
+		result = error_set(err,
+				   "%s:%ju: no column is named '%s' in the header '%.*s'; give --field one of those, "
+				   "or --format if this is not CSV",
+				   records->name, (uintmax_t)field->header_lines, field->name, SLICE_ARGS(header));
+	}
+	csv_record_free(&columns);
+	return result;
+}
+
+int field_begin(struct field *field, struct records *records, struct error *err)
+{
+	struct slice first;
+	uint64_t lines;
+
+	if (field->format == FIELD_XML || field->format == FIELD_JSON)
+		return 0;
+	if (read_first(records, &field->header, &first, &lines, err) < 0 ||
+	    records_unread(records, buf_slice(&field->header), err) < 0)
+		return -1;
+	buf_clear(&field->header);
+	if (!first.len || (field->format == FIELD_GUESS && guess_format(trim_blanks(first)) != FIELD_CSV))
+		return 0;
+	field->format = FIELD_CSV;
+	field->separator = csv_guess_separator(first);
+	if (!field->separator)
+		field->separator = ',';
+	records->separator = field->separator;
+	return take_header(field, records, err);
+}
+
+void field_free(struct field *field)
+{
+	buf_free(&field->header);
+}
+
+/* Whether the text starts with the escape of a surrogate whose second digit is one of these. */
+static bool is_surrogate(struct slice text, const char *digits)
+{
+	return text.len >= ESCAPE_LEN && slice_starts_with_word(text, "\\ud") &&
+	       has_char(slice_of(digits), ascii_lower(text.data[3]));
+}
+
+/* Jansson refuses bytes that are not UTF-8 and halves of surrogate pairs, which real data has. They become U+FFFD. */
+static void mend_json(struct buf *out, struct slice record)
+{
+	buf_clear(out);
+	text_mend(out, record);
+	for (size_t at = 0; at < out->len; at++) {
+		struct slice rest = slice_skip(buf_slice(out), at);
+
+		if (is_surrogate(rest, "89ab") && is_surrogate(slice_skip(rest, ESCAPE_LEN), "cdef"))
+			at += ESCAPE_LEN;
+		else if (is_surrogate(rest, "89abcdef"))
+			memcpy(out->data + at + 2, "fffd", 4);
+		at += rest.data[0] == '\\';
+	}
+}
+
+static enum field_outcome read_json(const char *name, struct field_reader *reader, struct slice record,
+				    struct error *err)
+{
+	/* An array that is written one object a line has brackets and commas around them. */
+	while (record.len && has_char(slice_of("[, \t"), record.data[0]))
+		record = slice_skip(record, 1);
+	while (record.len && has_char(slice_of("], \t"), record.data[record.len - 1]))
+		record.len--;
+	if (!record.len)
+		return FIELD_ABSENT;
+
+	int found = json_field_text(record, name, &reader->text, err);
+
+	if (found < 0 && err->code != ENOMEM) {
+		mend_json(&reader->mended, record);
+		if (buf_check(&reader->mended, err) < 0)
+			return FIELD_FAILED;
+		found = json_field_text(buf_slice(&reader->mended), name, &reader->text, err);
+	}
+	if (found < 0)
+		return err->code == ENOMEM ? FIELD_FAILED : FIELD_MALFORMED;
+	return found ? FIELD_FOUND : FIELD_ABSENT;
+}
+
+static enum field_outcome read_csv(const struct field *field, struct field_reader *reader, struct slice record,
+				   struct slice *text_r, struct error *err)
+{
+	if (csv_line_ends_open(record, field->separator, false)) {
+		error_fill(err, 0, "a quote is never closed, so all that follows is one record");
+		return FIELD_MALFORMED;
+	}
+	if (csv_split(record, field->separator, &reader->csv, err) < 0)
+		return FIELD_FAILED;
+	if (field->column >= reader->csv.count)
+		return FIELD_ABSENT;
+	*text_r = reader->csv.fields[field->column];
+	return FIELD_FOUND;
+}
+
+enum field_outcome field_read(const struct field *field, struct field_reader *reader, struct slice record,
+			      struct slice *text_r, struct error *err)
+{
+	struct slice trimmed = trim_blanks(record);
+	enum field_outcome outcome;
+
+	if (!trimmed.len)
+		return FIELD_ABSENT;
+	if (field->format == FIELD_CSV)
+		return read_csv(field, reader, record, text_r, err);
+	buf_clear(&reader->text);
+	if ((field->format == FIELD_GUESS ? guess_format(trimmed) : field->format) == FIELD_JSON)
+		outcome = read_json(field->name, reader, trimmed, err);
+	else
+		outcome = xml_field_text(trimmed, slice_of(field->name), &reader->text) ? FIELD_FOUND : FIELD_ABSENT;
+	*text_r = buf_slice(&reader->text);
+	return buf_check(&reader->text, err) < 0 ? FIELD_FAILED : outcome;
+}
+
+void field_reader_free(struct field_reader *reader)
+{
+	buf_free(&reader->text);
+	buf_free(&reader->mended);
+	csv_record_free(&reader->csv);
+}

@@ -1,0 +1,80 @@
+#include "tools/filter/filter.h"
+
+#include "base/units.h"
+
+int filter_add_layer(struct filter *filter, uint64_t capacity, double rate, struct error *err)
+{
+	if (filter->layer_count == FILTER_MAX_LAYERS)
+		return error_set(err, "the filter has %d layers, the limit; start a new one", FILTER_MAX_LAYERS);
+
+	struct filter_layer *layer = &filter->layers[filter->layer_count];
+
+	*layer = (struct filter_layer){ .capacity = capacity };
+	if (bloom_init(&layer->bloom, bloom_shape_for(capacity, rate), err) < 0)
+		return -1;
+	filter->layer_count++;
+	return 0;
+}
+
+void filter_free(struct filter *filter)
+{
+	while (filter->layer_count)
+		bloom_free(&filter->layers[--filter->layer_count].bloom);
+}
+
+void filter_probe(const struct filter *filter, size_t layers, const struct key128 *keys, size_t count, bool *maybe_r)
+{
+	bool in_layer[TOKEN_BATCH];
+
+	if (layers)
+		bloom_probe_many(&filter->layers[0].bloom, keys, count, maybe_r);
+	else
+		memset(maybe_r, false, count);
+	for (size_t layer = 1; layer < layers; layer++) {
+		bloom_probe_many(&filter->layers[layer].bloom, keys, count, in_layer);
+		for (size_t i = 0; i < count; i++)
+			maybe_r[i] |= in_layer[i];
+	}
+}
+
+int filter_merge(struct filter *filter, const struct filter *other, struct error *err)
+{
+	struct filter_layer *ours = &filter->layers[0];
+	const struct filter_layer *theirs = &other->layers[0];
+
+	if (filter->tokens == TOKENS_SEEN || other->tokens == TOKENS_SEEN)
+		return error_set(err, "the state of `filter dedup` cannot be merged; give filters from `filter train`");
+	if (filter->tokens != other->tokens)
+		return error_set(err, "one holds %s and the other %s; train both with the same --tokens",
+				 token_kind_name(filter->tokens), token_kind_name(other->tokens));
+	if (!bloom_shape_equal(ours->bloom.shape, theirs->bloom.shape))
+		return error_set(
+			err,
+			"they differ in shape, one being sized for %s tokens at %g and the other for %s at %g; "
+			"train both with the same --count and --fpr",
+			format_count(ours->capacity).text, filter->rate, format_count(theirs->capacity).text,
+			other->rate);
+	bloom_merge(&ours->bloom, &theirs->bloom);
+	return 0;
+}
+
+struct filter_summary filter_summarize(const struct filter *filter)
+{
+	struct filter_summary summary = { 0 };
+	double set_bytes = 0;
+
+	for (size_t i = 0; i < filter->layer_count; i++) {
+		const struct filter_layer *layer = &filter->layers[i];
+		struct bloom_shape shape = layer->bloom.shape;
+		double fill = bloom_fill(&layer->bloom);
+		uint64_t tokens = filter->tokens == TOKENS_SEEN ? layer->added : bloom_estimate_count(shape, fill);
+
+		summary.bytes += bloom_size(shape);
+		summary.capacity += layer->capacity;
+		summary.tokens += tokens;
+		summary.expected_rate += (1 - summary.expected_rate) * bloom_expected_rate(shape, tokens);
+		set_bytes += fill * (double)bloom_size(shape);
+	}
+	summary.fill = set_bytes / (double)summary.bytes;
+	return summary;
+}

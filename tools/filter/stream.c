@@ -1,0 +1,95 @@
+#include "tools/filter/stream.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/env.h"
+#include "base/units.h"
+#include "tools/feed/input.h"
+#include "tools/filter/output.h"
+
+static int copy_all(int from, int to, struct error *err)
+{
+	char block[64 * KIB];
+
+	for (ssize_t got; (got = read(from, block, sizeof(block)));) {
+		if (got < 0 && errno != EINTR)
+			return error_sys(err, errno, "cannot read");
+		if (got > 0 && output_write(to, slice_make(block, (size_t)got), err) < 0)
+			return error_hint(err,
+					  "it is read twice, so it is copied first: set TMPDIR to a folder with room");
+	}
+	return 0;
+}
+
+static int keep_copy(struct stream *stream, struct error *err)
+{
+	const char *folder = getenv("TMPDIR");
+	char path[PATH_MAX];
+
+	folder = folder && *folder ? folder : "/var/tmp";
+	if (path_format(path, err, "%s/bloomgate-XXXXXX", folder) < 0)
+		return -1;
+
+	int copy = mkostemp(path, O_CLOEXEC);
+
+	if (copy < 0)
+		return error_sys(err, errno, "cannot keep a copy in %s (set TMPDIR to another folder)", folder);
+	unlink(path);
+
+	int result = copy_all(stream->fd, copy, err);
+
+	close(stream->fd);
+	stream->fd = copy;
+	stream->start = 0;
+	return result;
+}
+
+int stream_open(struct stream *stream, const char *path, bool again, struct error *err)
+{
+	struct stat status;
+
+	*stream = (struct stream){ .fd = input_open_path(path, err), .start = -1 };
+	stream->records.name = strcmp(path, "-") == 0 ? "standard input" : path;
+	if (stream->fd < 0)
+		return -1;
+	if (!again)
+		return 0;
+	if (fstat(stream->fd, &status) == 0 && S_ISREG(status.st_mode))
+		stream->start = lseek(stream->fd, 0, SEEK_CUR);
+	if (stream->start < 0 && keep_copy(stream, err) < 0)
+		return error_wrap(err, "%s", stream->records.name);
+	return 0;
+}
+
+static ssize_t read_input(void *input, void *data, size_t len, struct error *err)
+{
+	return input_read(input, data, len, err);
+}
+
+int stream_begin(struct stream *stream, struct error *err)
+{
+	const char *name = stream->records.name;
+	int fd;
+
+	input_close(&stream->input);
+	records_free(&stream->records);
+	if ((stream->start >= 0 && lseek(stream->fd, stream->start, SEEK_SET) < 0) ||
+	    (fd = fcntl(stream->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		return error_sys(err, errno, "cannot read %s", name);
+	if (input_open(fd, name, &stream->input, err) < 0)
+		return -1;
+	stream->records = (struct records){ name, read_input, stream->input };
+	return 0;
+}
+
+void stream_close(struct stream *stream)
+{
+	input_close(&stream->input);
+	records_free(&stream->records);
+	if (stream->fd >= 0)
+		close(stream->fd);
+	stream->fd = -1;
+}

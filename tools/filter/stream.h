@@ -1,0 +1,18 @@
+/* A file or pipe that the user named, read as records and decompressed if need be. */
+#pragma once
+
+#include "tools/filter/records.h"
+
+struct stream {
+	int fd;
+	off_t start; /* -1 if it is read only once */
+	struct input *input;
+	struct records records;
+};
+
+/* "-" is standard input. If it will be read `again`, a pipe is first copied to a file in TMPDIR that has no name. */
+int stream_open(struct stream *stream, const char *path, bool again, struct error *err);
+/* Makes `records` start at the beginning. The stream must then stay where it is in memory. */
+int stream_begin(struct stream *stream, struct error *err);
+/* Harmless after stream_open() has failed. */
+void stream_close(struct stream *stream);
