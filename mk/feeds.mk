@@ -3,3 +3,4 @@
 LIBRARIES += zlib liblzma libzstd yajl
 BUILD_PACKAGES += zlib1g-dev liblzma-dev libzstd-dev libbz2-dev libyajl-dev
 LIBS += -lbz2
+TEST_PACKAGES += openssl

@@ -126,6 +126,11 @@ static int try_format(struct feed_reader *reader, const struct format *format, s
 
 static int open_named_format(struct feed_reader *reader, struct slice sample, struct error *err)
 {
+	/* Read as anything else, an export's keys would pass for MD5 digests and its count go unchecked. */
+	int is_export = try_format(reader, &format_export, sample, false, err);
+
+	if (is_export)
+		return is_export;
 	for (size_t i = 0; i < COUNT_OF(choices); i++)
 		if (is_one_of(slice_of(reader->options.format), choices[i].names))
 			return try_format(reader, choices[i].format, sample, true, err);

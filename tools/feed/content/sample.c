@@ -25,8 +25,13 @@ bool reads_as_title(struct slice line)
 	if (summary.note_has_address || may_be_entry(summary.first) ||
 	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
 		return false;
+	struct slice second = take_word(&rest);
+
+	/* "ann at spam.example" */
+	if (slice_is_word(second, "at") && word.data[0] >= 'a')
+		return false;
 	/* A lone word in lower case is as likely a mangled entry. */
-	return rest.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word);
+	return second.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word);
 }
 
 uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))

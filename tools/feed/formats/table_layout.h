@@ -1,9 +1,8 @@
 /* Finds, in a sample, how a table is laid out: its separator, its header and the column that holds the entries. */
 #pragma once
 
-#include "tools/feed/content/columns.h"
-#include "tools/feed/csv.h"
 #include "tools/feed/formats/format.h"
+#include "tools/feed/formats/table_survey.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -15,14 +14,5 @@ struct table_layout {
 	char column_name[COLUMN_NAME_MAX + 1];
 };
 
-/* How sure the sample must make us that it is a table. */
-enum table_proof { TABLE_BY_HEADER, TABLE_BY_CONTENT, TABLE_BY_DECREE };
-
 /* Returns 1, 0 if it is not a table, or -1. A separator that is already set stands. */
 int table_find_layout(struct parse *parse, struct slice sample, enum table_proof proof, struct table_layout *layout);
-
-/* As csv_split(), but a run of spaces is one separator. */
-int table_split(struct slice text, char separator, struct csv_record *record, struct error *err);
-
-/* A line that starts with ; is a row where that separates, unless words follow it. */
-bool table_is_comment(struct slice line, char separator);

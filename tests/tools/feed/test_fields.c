@@ -1,0 +1,102 @@
+#include "tests/support/unit.h"
+#include "tools/feed/csv.h"
+#include "tools/feed/fetch/url.h"
+#include "tools/feed/json_field.h"
+
+static void test_csv_records(void **state)
+{
+	static const struct {
+		const char *text, *fields;
+		bool open;
+	} records[] = {
+		{ "", "[]" },
+		{ " a ,,b,", "[a][][b][]" },
+		{ "\"a,b\", \"c\"\"d\" ,\"\"", "[a,b][c\"d][]" },
+		{ "5\" disk,\"Lee\" <a@b>", "[5\" disk][Lee <a@b>]" },
+		{ "a,\"b\"\"", "[a][b\"]", true },
+	};
+	struct csv_record record = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(records); i++) {
+		struct buf fields = { 0 };
+
+		assert_ok(csv_split(slice_of(records[i].text), ',', &record, &err));
+		for (size_t j = 0; j < record.count; j++)
+			buf_printf(&fields, "[%.*s]", SLICE_ARGS(record.fields[j]));
+		assert_slice(buf_slice(&fields), records[i].fields);
+		assert_int_equal(csv_line_ends_open(slice_of(records[i].text), ',', false), records[i].open);
+		buf_free(&fields);
+	}
+	csv_record_free(&record);
+}
+
+static void test_csv_columns(void **state)
+{
+	struct slice line = slice_of("\"a,b,c\";Größe;x");
+	struct csv_record header = { 0 };
+	struct error err;
+	size_t column;
+
+	assert_int_equal(csv_guess_separator(line), ';');
+	assert_ok(csv_split(line, ';', &header, &err));
+	require(csv_find_column(&header, "GRÖSSE", &column) && column == 1);
+	require(csv_find_column(&header, "3", &column) && column == 2);
+	require(!csv_find_column(&header, "0", &column) && !csv_find_column(&header, "y", &column));
+	csv_record_free(&header);
+}
+
+static void test_json_keys(void **state)
+{
+	static const struct {
+		const char *record, *key, *text;
+		int found;
+	} records[] = {
+		{ "{\"A\": \"x\\u0040\", \"id\": 123456789012345678901234}", "a", "x@", 1 },
+		{ "{\"a\": {\"b\": [17, true]}}", "a.b", "17\ntrue\n", 1 },
+		{ "{\"a\": null}", "a", "", 0 },
+		{ "[1]", "a.", "", 0 },
+		{ "{\"a\": ", "a", "", -1 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(records); i++) {
+		struct buf text = { 0 };
+		struct error err;
+
+		assert_int_equal(json_field_text(slice_of(records[i].record), records[i].key, &text, &err),
+				 records[i].found);
+		assert_slice(buf_slice(&text), records[i].text);
+		buf_free(&text);
+	}
+}
+
+static void test_a_url_is_shown_without_its_secrets(void **state)
+{
+	static const char *const urls[][2] = {
+		{ "https://feeds.example", "https://feeds.example" },
+		{ "http://me:se@cret@feeds.example:81/a.txt", "http://feeds.example:81/a.txt" },
+		{ "https://feeds.example/v1/secret/a.txt?key=secret#secret", "https://feeds.example/.../a.txt" },
+		{ "https://feeds.example?key=se/cret", "https://feeds.example" },
+		{ "https://me:se/cret@feeds.example/a.txt", "https://..." },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(urls); i++) {
+		struct buf shown = { 0 };
+
+		url_append_public(&shown, urls[i][0]);
+		assert_slice(buf_slice(&shown), urls[i][1]);
+		buf_free(&shown);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_csv_records),
+		cmocka_unit_test(test_csv_columns),
+		cmocka_unit_test(test_json_keys),
+		cmocka_unit_test(test_a_url_is_shown_without_its_secrets),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
