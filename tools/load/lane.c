@@ -168,7 +168,8 @@ static int take_entry(struct lane *lane, const struct feed_item *item, struct er
 	if (cause)
 		return skip_item(lane, item, cause, true);
 	lane->tally.kinds |= entry.kind;
-	if (entry.kind == ENTRY_DOMAIN && domain_is_public_suffix(entry_slice(&entry)))
+	/* The guard has already turned bare suffixes away, and asking again would be slow. */
+	if (entry.kind == ENTRY_DOMAIN && !is_guarded(lane, item) && domain_is_public_suffix(entry_slice(&entry)))
 		lane->tally.kinds |= ENTRY_BARE_SUFFIX;
 	memcpy(pending->bytes + pending->text_bytes, entry.text, entry.len);
 	return commit_text(lane, pending, entry.len, err);
