@@ -6,18 +6,36 @@
 
 #define COPY_BYTES MIB
 
-/* The file's cells must be in order, and its index and filter must lead to each. */
+/* Whether the filter, the index and the restart points lead to the cell at the cursor, which is its key's newest. */
+static int is_reachable(struct table_cursor *cursor, struct block_reader *reader, const struct bloom *filter,
+			struct error *err)
+{
+	struct slice key = cursor->base.cell.key;
+	struct slice block = slice_make(cache_block_data(cursor->block), cursor->index->blocks[cursor->at].section.len);
+	struct stored_cell cell;
+	int found = block_seek(reader, block, key, &cell, err);
+
+	if (found < 0 && err->code == ENOMEM)
+		return -1;
+	return found > 0 && slice_equal(cell.key, key) && cell.sequence == cursor->base.cell.sequence &&
+	       table_index_find(cursor->index, key) == cursor->at && bloom_may_contain(filter, bloom_hash(key));
+}
+
 static int check_cells(struct table_cursor *cursor, const struct bloom *filter, struct error *err)
 {
 	const struct stored_cell *cell = &cursor->base.cell;
+	struct block_reader reader = { 0 };
 	struct buf last_key = { 0 };
 	struct stored_cell last = { .sequence = UINT64_MAX };
 	int found = cursor->base.seek(&cursor->base, slice_of(""), err);
 
 	while (found > 0) {
-		if (!stored_cell_precedes(&last, cell) || table_index_find(cursor->index, cell->key) > cursor->at ||
-		    !bloom_may_contain(filter, bloom_hash(cell->key))) {
-			found = error_damage(err, cursor->table->path, "a lookup would miss one of its keys");
+		int sound = stored_cell_precedes(&last, cell);
+
+		if (sound && (!last.key.data || !slice_equal(last.key, cell->key)))
+			sound = is_reachable(cursor, &reader, filter, err);
+		if (sound <= 0) {
+			found = sound ? -1 : error_damage(err, cursor->table->path, "a lookup would miss one of its keys");
 			break;
 		}
 		buf_clear(&last_key);
@@ -25,6 +43,7 @@ static int check_cells(struct table_cursor *cursor, const struct bloom *filter, 
 		last = (struct stored_cell){ .key = buf_slice(&last_key), .sequence = cell->sequence };
 		found = buf_check(&last_key, err) < 0 ? -1 : cursor->base.next(&cursor->base, err);
 	}
+	block_reader_free(&reader);
 	buf_free(&last_key);
 	return found;
 }
