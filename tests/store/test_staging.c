@@ -31,7 +31,9 @@ static void test_only_unheld_folders_are_cleared(void **state)
 
 static void test_an_id_cannot_name_a_path(void **state)
 {
-	static const char *const ids[] = { NULL, "", "0123", "../../0123456789", "0123456789abcdef/..", "0123456789ABCDEF" };
+	static const char *const ids[] = {
+		NULL, "", "0123", "../../0123456789", "0123456789abcdef/..", "0123456789ABCDEF"
+	};
 	char path[PATH_MAX];
 	struct error err;
 

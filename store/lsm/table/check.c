@@ -35,7 +35,8 @@ static int check_cells(struct table_cursor *cursor, const struct bloom *filter, 
 		if (sound && (!last.key.data || !slice_equal(last.key, cell->key)))
 			sound = is_reachable(cursor, &reader, filter, err);
 		if (sound <= 0) {
-			found = sound ? -1 : error_damage(err, cursor->table->path, "a lookup would miss one of its keys");
+			found = sound ? -1
+				      : error_damage(err, cursor->table->path, "a lookup would miss one of its keys");
 			break;
 		}
 		buf_clear(&last_key);

@@ -40,7 +40,8 @@ static void test_a_memstore_gives_the_newest_cell_up_to_a_sequence(void **state)
 
 		require(memstore_get(memstore, key, bloom_hash(key), sample.cell.sequence, &cell));
 		assert_int_equal(cell.timestamp, sample.cell.timestamp);
-		assert_false(memstore_get(memstore, key, bloom_hash(key), sample.cell.sequence - SAMPLE_VERSIONS, &cell));
+		assert_false(
+			memstore_get(memstore, key, bloom_hash(key), sample.cell.sequence - SAMPLE_VERSIONS, &cell));
 		key.len--;
 		assert_false(memstore_get(memstore, key, bloom_hash(key), UINT64_MAX, &cell));
 	}
@@ -77,9 +78,9 @@ static void test_retention(void **state)
 		bool deleted;
 		enum cell_fate fate;
 	} cells[] = {
-		{ "", 100, false, FATE_KEPT },      { "a", 130, false, FATE_KEPT },    { "a", 120, false, FATE_KEPT },
-		{ "a", 110, false, FATE_HIDDEN },   { "a", 105, true, FATE_ENDS_KEY }, { "b", 130, true, FATE_ENDS_KEY },
-		{ "b", 120, false, FATE_HIDDEN },   { "c", 99, false, FATE_ENDS_KEY }, { "c", 500, false, FATE_HIDDEN },
+		{ "", 100, false, FATE_KEPT },    { "a", 130, false, FATE_KEPT },    { "a", 120, false, FATE_KEPT },
+		{ "a", 110, false, FATE_HIDDEN }, { "a", 105, true, FATE_ENDS_KEY }, { "b", 130, true, FATE_ENDS_KEY },
+		{ "b", 120, false, FATE_HIDDEN }, { "c", 99, false, FATE_ENDS_KEY }, { "c", 500, false, FATE_HIDDEN },
 		{ "cc", 100, false, FATE_KEPT },
 	};
 	struct retention retention = { .versions = 2, .cutoff = 100 };

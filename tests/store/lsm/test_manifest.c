@@ -64,9 +64,16 @@ static void test_only_the_stores_own_names_have_numbers(void **state)
 		const char *name;
 		uint64_t number;
 	} names[] = {
-		{ "000012.wal", 12 }, { "000012.table", 12 }, { "1234567.run", 1234567 }, { "12.wal" },
-		{ "000012.wal.bak" }, { "000012" },           { "-00012.wal" },           { "control.sock" },
-		{ "manifest" },       { "99999999999999999999999.table" },
+		{ "000012.wal", 12 },
+		{ "000012.table", 12 },
+		{ "1234567.run", 1234567 },
+		{ "12.wal" },
+		{ "000012.wal.bak" },
+		{ "000012" },
+		{ "-00012.wal" },
+		{ "control.sock" },
+		{ "manifest" },
+		{ "99999999999999999999999.table" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -111,7 +111,8 @@ static void test_a_missing_manifest_or_wal_is_an_error_and_nothing_is_deleted(vo
 
 static void test_a_writer_clears_orphans_and_leaves_the_files_of_others(void **state)
 {
-	static const char *const orphans[] = { BED_DIR "/000900.table", BED_DIR "/000901.wal", BED_DIR "/manifest.new" };
+	static const char *const orphans[] = { BED_DIR "/000900.table", BED_DIR "/000901.wal",
+					       BED_DIR "/manifest.new" };
 	static const char *const others[] = { BED_DIR "/daemon.lock", BED_DIR "/000900.table.bak" };
 	struct bed *bed = *state;
 	struct store *second = NULL;

@@ -66,7 +66,9 @@ static void test_a_sliced_family_has_neither_huge_tables_nor_many(void **state)
 
 static void test_small_tables_do_not_drag_a_huge_one_in(void **state)
 {
-	struct table_info tables[] = { { .bytes = 1 << 30 }, { .bytes = 60 }, { .bytes = 1 }, { .bytes = 1 }, { .bytes = 1 } };
+	struct table_info tables[] = {
+		{ .bytes = 1 << 30 }, { .bytes = 60 }, { .bytes = 1 }, { .bytes = 1 }, { .bytes = 1 }
+	};
 	struct plan_limits limits = { 64, UINT64_MAX };
 	struct compaction_plan plan = plan_merge(tables, 5, 0, limits);
 

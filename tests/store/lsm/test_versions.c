@@ -44,7 +44,8 @@ static void publish(struct bed *bed, uint64_t seed, size_t keep_runs)
 
 	assert_ok(staging_create(bed->env, BED_DIR, &staging, &err));
 	assert_ok(build_additions(bed->env, staging_run_path(staging), &options, additions, KEYS, &result, &err));
-	assert_ok(take_step(bed, (struct bulk_change){ .staging_id = staging_id(staging), .keep_runs = keep_runs }, &err));
+	assert_ok(take_step(bed, (struct bulk_change){ .staging_id = staging_id(staging), .keep_runs = keep_runs },
+			    &err));
 	staging_destroy(&staging);
 	free(additions);
 }
@@ -92,7 +93,8 @@ static void test_versions_share_runs_and_the_previous_is_not_held(void **state)
 	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err));
 	assert_true(is_listed(bed, 1) && is_listed(bed, 2) && !is_listed(bed, 3));
 	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err), "no previous version");
-	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_DROP, .generation = 1 }, &err), "meanwhile");
+	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_DROP, .generation = 1 }, &err),
+			  "meanwhile");
 	assert_int_equal(err.code, ESTALE);
 }
 
