@@ -62,7 +62,7 @@ static const struct setting list[] = {
 	{ "message", "", &value_message, IN_LIST(message),
 	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
 	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },
-	{ "format", "", &value_word, IN_LIST(format),
+	{ "format", "", &value_format, IN_LIST(format),
 	  "The source's format, as for load --format. If empty, it is recognised from the content." },
 	{ "column", "", &value_text, IN_LIST(column), "The source's column or JSON key, as for load --column." },
 	{ "force", "no", &value_switch, IN_LIST(force),

@@ -8,6 +8,9 @@
 /* An SMTP reply has 512 bytes, for the code, the reference and Sendmail's copy of the recipient too. */
 #define MESSAGE_MAX 400
 #define WORD_MAX 255
+/* As `load --format` takes them. */
+#define FORMATS "plain csv tsv json access spamassassin hosts export"
+#define FORMAT_ALIASES "text lines rspamd jsonl ndjson postfix sendmail"
 
 static int parse_switch(const char *text, void *field, struct error *err)
 {
@@ -146,6 +149,16 @@ static int parse_word(const char *text, void *field, struct error *err)
 	return parse_text(text, field, err);
 }
 
+static int parse_format(const char *text, void *field, struct error *err)
+{
+	struct slice name;
+
+	for (struct slice rest = slice_of(FORMATS " " FORMAT_ALIASES); slice_next_word(&rest, " ", &name);)
+		if (slice_is_word(name, text))
+			return parse_text(text, field, err);
+	return *text ? error_set(err, "'%s' is not a format; give one of " FORMATS, text) : 0;
+}
+
 static int parse_message(const char *text, void *field, struct error *err)
 {
 	for (size_t i = 0; text[i]; i++)
@@ -248,6 +261,7 @@ const struct value_type value_entries = { parse_entries, release_words, .is_list
 const struct value_type value_domains = { parse_domains, release_words, .is_list = true };
 const struct value_type value_text = { parse_text, release_text };
 const struct value_type value_word = { parse_word, release_text };
+const struct value_type value_format = { parse_format, release_text };
 const struct value_type value_message = { parse_message, release_text, .is_prose = true };
 const struct value_type value_source = { parse_source, release_text };
 const struct value_type value_socket_path = { parse_socket_path, release_text };

@@ -22,4 +22,5 @@ extern const struct value_type value_socket, value_optional_socket; /* struct en
 extern const struct value_type value_entries, value_domains; /* struct words */
 extern const struct value_type value_networks; /* its field is the whole struct config */
 /* char *, which stays NULL if the text is empty */
-extern const struct value_type value_text, value_word, value_message, value_source, value_socket_path, value_fleet_url;
+extern const struct value_type value_text, value_word, value_format, value_message, value_source;
+extern const struct value_type value_socket_path, value_fleet_url;
