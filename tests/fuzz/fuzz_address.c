@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct entry entry;
 	bool parsed = !entry_parse(text, &entry);
 
-	if (entry_fold_simple_address(text, lower) && !(parsed && slice_equal(entry_slice(&entry), slice_make(lower, size))))
+	if (entry_fold_simple_address(text, lower) &&
+	    !(parsed && slice_equal(entry_slice(&entry), slice_make(lower, size))))
 		abort();
 	if (parsed)
 		check_entry(&entry);

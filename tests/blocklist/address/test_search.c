@@ -7,7 +7,8 @@ static const char *describe(struct buf *out, const struct search *search)
 {
 	buf_clear(out);
 	for (const struct search_key *key = search->keys; key < search->keys + search->count; key++) {
-		buf_printf(out, "%s%s%.*s", out->len ? " " : "", key->wrapped ? "~" : "", SLICE_ARGS(search_key_text(search, key)));
+		buf_printf(out, "%s%s%.*s", out->len ? " " : "", key->wrapped ? "~" : "",
+			   SLICE_ARGS(search_key_text(search, key)));
 		if (key->kind == ENTRY_PUBLISHED)
 			buf_printf(out, "{%.*s}", SLICE_ARGS(search_key_entry(search, key)));
 	}
@@ -34,7 +35,8 @@ static const struct {
 	{ "Ann+x@a.b.c", ENTRY_PLAIN_KINDS, "ann+x@a.b.c ann@a.b.c @a.b.c a.b.c .b.c b.c .c c ann+x@ ann@" },
 	{ "Ann@a.b.c", ENTRY_DOMAIN | ENTRY_LOCAL, "a.b.c b.c c ann@" },
 	{ "+x@a", ENTRY_ADDRESS, "+x@a" },
-	{ "A.b+c@GoogleMail.com", ENTRY_ADDRESS | ENTRY_AT_DOMAIN, "ab+c@gmail.com ab@gmail.com @googlemail.com @gmail.com" },
+	{ "A.b+c@GoogleMail.com", ENTRY_ADDRESS | ENTRY_AT_DOMAIN,
+	  "ab+c@gmail.com ab@gmail.com @googlemail.com @gmail.com" },
 	{ "a.b@gmail.com", ENTRY_DOMAIN | ENTRY_LOCAL, "gmail.com googlemail.com com a.b@ ab@" },
 	{ "PRVS=01+f=ann+x@a", ENTRY_ADDRESS, "prvs=01+f=ann+x@a ann+x@a ann@a" },
 	{ "msprvs1=19abc=ann@a", ENTRY_ADDRESS, "msprvs1=19abc=ann@a ann@a" },
@@ -72,10 +74,10 @@ static void test_keys_come_most_specific_first(void **state)
 static void test_what_an_mta_lets_through_hides_nothing(void **state)
 {
 	static const char *const senders[] = {
-		"<<ann@a.example>>",	 "<Name <ann@a.example>>", "<ann(c)@a.example>",     "< ann @ a . example >",
-		"<a.example!ann>",	 "<ann%a.example>",	   "<@r,@s:ann@a.example>",  "\"ann\"@a.example..",
-		"\"ann@a.example\"",	 "<\"ann@a.example>",	   "<ann@a.example> SIZE=1", "ann@a.example<",
-		"<list:ann@a.example;>", "a\\nn@(x@y)a.example",   "ann@ａ。example",	     "ann@a.example (x@y)",
+		"<<ann@a.example>>",     "<Name <ann@a.example>>", "<ann(c)@a.example>",     "< ann @ a . example >",
+		"<a.example!ann>",       "<ann%a.example>",        "<@r,@s:ann@a.example>",  "\"ann\"@a.example..",
+		"\"ann@a.example\"",     "<\"ann@a.example>",      "<ann@a.example> SIZE=1", "ann@a.example<",
+		"<list:ann@a.example;>", "a\\nn@(x@y)a.example",   "ann@ａ。example",        "ann@a.example (x@y)",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(senders); i++)
@@ -124,8 +126,10 @@ static void test_padding_hides_nothing(void **state)
 /* Mostly sound addresses of every length, some with one byte changed to anything. */
 static void make_address(struct buf *out, uint64_t *seed)
 {
-	static const char *const domains[] = { "gmail.com", "GoogleMail.com", "gmail.con", "a.b.example", "x", "xn--tda.de",
-					       "a..b",	    "a.1",	      "a.b.",	   "a_b.Z-9.co" };
+	static const char *const domains[] = {
+		"gmail.com",  "GoogleMail.com", "gmail.con", "a.b.example", "x",
+		"xn--tda.de", "a..b",           "a.1",       "a.b.",        "a_b.Z-9.co"
+	};
 	static const char characters[] = "abcdefghijklmnopqrstuvwxyzabcxyzAZ0189._-+=";
 	size_t variety = random_below(seed, 2) ? 26 : sizeof(characters) - 1;
 

@@ -42,7 +42,8 @@ static void start_daemon(struct rig *rig)
 	assert_ok(config_read(NULL, &config, &err));
 	assert_ok(gate_open(&rig->env, rig->dir, config, GATE_SERVE, &rig->gate, &err));
 	config_release(&config);
-	require(pipe(rig->log) == 0 && (rig->real_log = dup(STDERR_FILENO)) >= 0 && dup2(rig->log[1], STDERR_FILENO) >= 0);
+	require(pipe(rig->log) == 0 && (rig->real_log = dup(STDERR_FILENO)) >= 0 &&
+		dup2(rig->log[1], STDERR_FILENO) >= 0);
 	assert_ok(audit_queue_start(rig->gate, &rig->queue, &err));
 }
 

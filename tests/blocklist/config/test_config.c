@@ -29,7 +29,8 @@ static void test_defaults(void **state)
 	require(config->audit_keep == 30 * DAY && config->audit_max_size == 2 * GIB);
 	require(config->families[FAMILY_AUDIT_ADDRESS].time_to_live == 30 * DAY);
 	require(config->families[FAMILY_LISTINGS].versions == 32 && !config->families[FAMILY_LISTINGS].time_to_live);
-	require(config_list(config, "spam").action == ACTION_REJECT && config_list(config, "allow").action == ACTION_ALLOW);
+	require(config_list(config, "spam").action == ACTION_REJECT &&
+		config_list(config, "allow").action == ACTION_ALLOW);
 	config_release(&config);
 	assert_fails_with(config_read("/nonexistent/bloomgate.conf", &config, &err), "/nonexistent/bloomgate.conf");
 	assert_fails_with(config_read("/dev/zero", &config, &err), "over 1 MiB");
@@ -37,17 +38,18 @@ static void test_defaults(void **state)
 
 static void test_a_file_as_people_save_it(void **state)
 {
-	struct config *config = parse("\xef\xbb\xbf# ours\r\n[milter] ; the daemon\r\n"
-				      "  shadow = Yes # for now\r\n"
-				      "  protect = Example.org,\r\n\tbücher.example ; a shop\r\n\r\n  # more\r\n  third.example\r\n"
-				      "protect: fourth.example\r\n"
-				      "exempt-recipients =\r\n"
-				      "[list " LONGEST_NAME "]\r\ncheck = headers envelope\r\n"
-				      "message = Blocked ; see #4\r\n  or call us\r\n"
-				      "source =\r\n  https://lists.example/a;b?c=d#e\r\n"
-				      "[list allow]\r\n"
-				      "[family feeds]\r\ncache = 1G\r\n"
-				      "[milter]\r\nsocket-mode = 600");
+	struct config *config =
+		parse("\xef\xbb\xbf# ours\r\n[milter] ; the daemon\r\n"
+		      "  shadow = Yes # for now\r\n"
+		      "  protect = Example.org,\r\n\tbücher.example ; a shop\r\n\r\n  # more\r\n  third.example\r\n"
+		      "protect: fourth.example\r\n"
+		      "exempt-recipients =\r\n"
+		      "[list " LONGEST_NAME "]\r\ncheck = headers envelope\r\n"
+		      "message = Blocked ; see #4\r\n  or call us\r\n"
+		      "source =\r\n  https://lists.example/a;b?c=d#e\r\n"
+		      "[list allow]\r\n"
+		      "[family feeds]\r\ncache = 1G\r\n"
+		      "[milter]\r\nsocket-mode = 600");
 	const struct list_config *list = config_find_list(config, LONGEST_NAME);
 
 	require(config->shadow && config->socket_mode == 0600 && !config->exempt_recipients.count);
@@ -66,7 +68,8 @@ static void test_long_lines_are_whole(void **state)
 	struct config *config;
 	struct error err;
 
-	buf_printf(&text, "#%0300d\n[list a]\nsource = https://lists.example/%03000d\n[milter]\ntrusted-networks =", 0, 7);
+	buf_printf(&text, "#%0300d\n[list a]\nsource = https://lists.example/%03000d\n[milter]\ntrusted-networks =", 0,
+		   7);
 	for (int i = 0; i < 250; i++)
 		buf_printf(&text, " 10.0.%d.0/24", i);
 	config = parse(buf_string(&text));
@@ -162,8 +165,9 @@ static void test_trusted_networks(void **state)
 		const char *client;
 		bool trusted;
 	} clients[] = {
-		{ "198.51.100.127", true }, { "198.51.100.128", false }, { "::ffff:198.51.100.1", true }, { "192.0.2.1", true },
-		{ "192.0.2.2", false },	    { "2001:db8::9", true },	 { "8000::1", false },
+		{ "198.51.100.127", true }, { "198.51.100.128", false }, { "::ffff:198.51.100.1", true },
+		{ "192.0.2.1", true },      { "192.0.2.2", false },      { "2001:db8::9", true },
+		{ "8000::1", false },
 	};
 	struct config *config = parse("[milter]\ntrusted-networks = 198.51.100.0/25, 192.0.2.1\n  [::]/1\n");
 
@@ -194,14 +198,16 @@ static void test_the_manual_follows_the_table(void **state)
 	for (const struct section *section = config_sections; section < config_sections + SECTIONS; section++) {
 		buf_printf(&part, "## `[%s%s]`\n\n%s\n\n| key | default | meaning |\n|---|---|---|\n", section->name,
 			   section->named ? " NAME" : "", section->help);
-		for (const struct setting *setting = section->settings; setting < section->settings + section->count; setting++) {
+		for (const struct setting *setting = section->settings; setting < section->settings + section->count;
+		     setting++) {
 			buf_printf(&part, "| `%s` |", setting->key);
 			append_default(&part, setting->initial);
 			buf_printf(&part, " %s |\n", setting->help);
 		}
 		buf_append_char(&part, '\n');
 	}
-	buf_append_string(&part, "| family | block-size | cache | memstore | versions | holds |\n|---|---|---|---|---|---|\n");
+	buf_append_string(&part,
+			  "| family | block-size | cache | memstore | versions | holds |\n|---|---|---|---|---|---|\n");
 	for (size_t i = 0; i < COUNT_OF(config_families); i++) {
 		buf_printf(&part, "| `%s` |", config_families[i].name);
 		for (size_t j = 0; j < FAMILY_TTL; j++)
