@@ -21,7 +21,8 @@
 
 /* The loops below are written once, and compiled once for each way to treat a line. */
 #define INLINE static inline __attribute__((always_inline))
-typedef void set_line_fn(uint8_t *line, uint64_t pattern, unsigned bits);
+/* Both say whether the line had all the bits. */
+typedef bool set_line_fn(uint8_t *line, uint64_t pattern, unsigned bits);
 typedef bool test_line_fn(const uint8_t *line, uint64_t pattern, unsigned bits);
 
 INLINE uint64_t first_line(const struct bloom *bloom, struct key128 key)
@@ -65,16 +66,17 @@ INLINE void prefetch_key(const struct bloom *bloom, struct key128 key)
 		__builtin_prefetch(line_at(bloom, later_line(bloom, first, later_pattern(key, nth))));
 }
 
-INLINE void add_key(const struct bloom *bloom, struct key128 key, set_line_fn *set)
+INLINE bool add_key(const struct bloom *bloom, struct key128 key, set_line_fn *set)
 {
 	uint64_t first = first_line(bloom, key);
+	bool had = set(line_at(bloom, first), key.low, bloom->shape.bits_per_line);
 
-	set(line_at(bloom, first), key.low, bloom->shape.bits_per_line);
 	for (unsigned nth = 1; nth < bloom->shape.lines_per_key; nth++) {
 		uint64_t pattern = later_pattern(key, nth);
 
-		set(line_at(bloom, later_line(bloom, first, pattern)), pattern, bloom->shape.bits_per_line);
+		had &= set(line_at(bloom, later_line(bloom, first, pattern)), pattern, bloom->shape.bits_per_line);
 	}
+	return had;
 }
 
 INLINE bool probe_key(const struct bloom *bloom, struct key128 key, test_line_fn *test)
@@ -102,6 +104,16 @@ INLINE void add_keys(struct bloom bloom, const struct key128 *keys, size_t count
 	}
 }
 
+INLINE void add_new_keys(struct bloom bloom, const struct key128 *keys, size_t count, bool *seen, set_line_fn *set)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (i + KEYS_AHEAD < count && !seen[i + KEYS_AHEAD])
+			prefetch_key(&bloom, keys[i + KEYS_AHEAD]);
+		if (!seen[i])
+			seen[i] = add_key(&bloom, keys[i], set);
+	}
+}
+
 /* Only first lines are fetched ahead, since they turn most absent keys away. */
 INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t count, bool *maybe_r, test_line_fn *test)
 {
@@ -124,13 +136,18 @@ INLINE unsigned bit_of_word(uint64_t pattern, unsigned word)
 	return (pattern >> FIELD_BITS * word) % 64;
 }
 
-INLINE void set_portable(uint8_t *line, uint64_t pattern, unsigned bits)
+INLINE bool set_portable(uint8_t *line, uint64_t pattern, unsigned bits)
 {
-	for (unsigned nth = 0; nth < bits; nth++) {
-		unsigned word = nth_word(pattern, nth);
+	uint64_t all = 1;
 
-		save_le64(line + 8 * word, load_le64(line + 8 * word) | UINT64_C(1) << bit_of_word(pattern, word));
+	for (unsigned nth = 0; nth < bits; nth++) {
+		unsigned word = nth_word(pattern, nth), bit = bit_of_word(pattern, word);
+		uint64_t old = load_le64(line + 8 * word);
+
+		all &= old >> bit;
+		save_le64(line + 8 * word, old | UINT64_C(1) << bit);
 	}
+	return all;
 }
 
 INLINE bool test_portable(const uint8_t *line, uint64_t pattern, unsigned bits)
@@ -146,25 +163,25 @@ INLINE bool test_portable(const uint8_t *line, uint64_t pattern, unsigned bits)
 }
 
 #if HAVE_AVX2
+#define USED(bits, word) ((word) % BLOOM_LINE_WORDS < (bits))
+#define USED_4(bits, word) USED(bits, word), USED(bits, (word) + 1), USED(bits, (word) + 2), USED(bits, (word) + 3)
+#define USED_16(bits) USED_4(bits, 0), USED_4(bits, 4), USED_4(bits, 8), USED_4(bits, 12)
+
+/* Each row is so many ones, then zeros up to a line's words, twice: reading from inside it rotates them. */
+static const uint64_t words_used[BLOOM_LINE_WORDS][2 * BLOOM_LINE_WORDS] = {
+	{ USED_16(1) }, { USED_16(2) }, { USED_16(3) }, { USED_16(4) },
+	{ USED_16(5) }, { USED_16(6) }, { USED_16(7) }, { USED_16(8) },
+};
+
 /* The key's bits in the four words that start at `word`. */
 INLINE TARGET_AVX2 __m256i half_mask(uint64_t pattern, unsigned bits, int word)
 {
-	unsigned used = ((1u << bits) - 1) * 0x101 >> (BLOOM_LINE_WORDS - nth_word(pattern, 0));
-	__m256i words = _mm256_setr_epi64x(word, word + 1, word + 2, word + 3);
+	const uint64_t *used = words_used[bits - 1] + BLOOM_LINE_WORDS - nth_word(pattern, 0) + word;
 	__m256i fields = _mm256_setr_epi64x(FIELD_BITS * word, FIELD_BITS * (word + 1), FIELD_BITS * (word + 2),
 					    FIELD_BITS * (word + 3));
-	__m256i ones = _mm256_srlv_epi64(_mm256_set1_epi64x(used), words) & _mm256_set1_epi64x(1);
 	__m256i places = _mm256_srlv_epi64(_mm256_set1_epi64x((long long)pattern), fields) & _mm256_set1_epi64x(63);
 
-	return _mm256_sllv_epi64(ones, places);
-}
-
-INLINE TARGET_AVX2 void set_avx2(uint8_t *line, uint64_t pattern, unsigned bits)
-{
-	__m256i *halves = (__m256i *)line;
-
-	halves[0] |= half_mask(pattern, bits, 0);
-	halves[1] |= half_mask(pattern, bits, 4);
+	return _mm256_sllv_epi64(_mm256_loadu_si256((const __m256i *)used), places);
 }
 
 INLINE TARGET_AVX2 bool test_avx2(const uint8_t *line, uint64_t pattern, unsigned bits)
@@ -173,6 +190,16 @@ INLINE TARGET_AVX2 bool test_avx2(const uint8_t *line, uint64_t pattern, unsigne
 	__m256i missing = (half_mask(pattern, bits, 0) & ~halves[0]) | (half_mask(pattern, bits, 4) & ~halves[1]);
 
 	return _mm256_testz_si256(missing, missing);
+}
+
+INLINE TARGET_AVX2 bool set_avx2(uint8_t *line, uint64_t pattern, unsigned bits)
+{
+	__m256i *halves = (__m256i *)line;
+	bool had = test_avx2(line, pattern, bits);
+
+	halves[0] |= half_mask(pattern, bits, 0);
+	halves[1] |= half_mask(pattern, bits, 4);
+	return had;
 }
 
 static TARGET_AVX2 void add_key_avx2(const struct bloom *bloom, struct key128 key)
@@ -190,6 +217,12 @@ static TARGET_AVX2 void add_keys_avx2(const struct bloom *bloom, const struct ke
 	add_keys(*bloom, keys, count, set_avx2);
 }
 
+static TARGET_AVX2 void add_new_keys_avx2(const struct bloom *bloom, const struct key128 *keys, size_t count,
+					  bool *seen)
+{
+	add_new_keys(*bloom, keys, count, seen, set_avx2);
+}
+
 static TARGET_AVX2 void probe_keys_avx2(const struct bloom *bloom, const struct key128 *keys, size_t count,
 					bool *maybe_r)
 {
@@ -203,7 +236,7 @@ static TARGET_AVX2 void probe_keys_avx2(const struct bloom *bloom, const struct 
 
 void bloom_add(struct bloom *bloom, struct key128 key)
 {
-	EITHER(bloom, add_key_avx2(bloom, key), add_key(bloom, key, set_portable));
+	EITHER(bloom, add_key_avx2(bloom, key), (void)add_key(bloom, key, set_portable));
 }
 
 bool bloom_may_contain(const struct bloom *bloom, struct key128 key)
@@ -219,6 +252,12 @@ void bloom_prefetch(const struct bloom *bloom, struct key128 key)
 void bloom_add_many(struct bloom *bloom, const struct key128 *keys, size_t count)
 {
 	EITHER(bloom, add_keys_avx2(bloom, keys, count), add_keys(*bloom, keys, count, set_portable));
+}
+
+void bloom_add_unseen(struct bloom *bloom, const struct key128 *keys, size_t count, bool *seen)
+{
+	EITHER(bloom, add_new_keys_avx2(bloom, keys, count, seen),
+	       add_new_keys(*bloom, keys, count, seen, set_portable));
 }
 
 void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size_t count, bool *maybe_r)

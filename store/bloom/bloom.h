@@ -52,6 +52,9 @@ void bloom_prefetch(const struct bloom *bloom, struct key128 key);
 void bloom_add_many(struct bloom *bloom, const struct key128 *keys, size_t count);
 void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size_t count, bool *maybe_r);
 
+/* Adds, in order, each key that is not marked as seen, and marks those that the filter seemed to have by then. */
+void bloom_add_unseen(struct bloom *bloom, const struct key128 *keys, size_t count, bool *seen);
+
 /* Adds every key of a filter of the same shape. */
 void bloom_merge(struct bloom *bloom, const struct bloom *other);
 /* The share of the bits that are set. */

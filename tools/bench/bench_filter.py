@@ -44,22 +44,35 @@ class Side:
 def race(ours: Side, theirs: Side) -> float:
     times = medians(ours, theirs)
     for side, seconds in zip((ours, theirs), times, strict=True):
-        print(f"  {side.name:13} {seconds:7.2f} s, {side.cpu:7.2f} s of CPU, {side.memory / 2**20:7.1f} MiB, "
+        print(f"  {side.name:14} {seconds:7.2f} s, {side.cpu:7.2f} s of CPU, {side.memory / 2**20:7.1f} MiB, "
               f"{side.lines():,} lines out")
     return times[1] / times[0]
 
 
-def bench_apply(folder: Path) -> None:
-    count, words = setting("BENCH_FILTER_RECORDS", 2_000_000), setting("BENCH_FILTER_KEYWORDS", 100_000)
-    keywords, comments = str(generate(folder, "keywords", words)), generate(folder, "comments", count)
-    print(f"{words:,} keywords in {count:,} comments ({comments.stat().st_size / 2**20:.0f} MiB), training included")
+def race_grep(keywords: str, comments: Path, *flags: str) -> float:
     script = '"$0" filter train "$1" -o "$1.filter" && exec "$0" filter apply "$1.filter"'
     ours = Side("filter apply", ["sh", "-c", script, BLOOMGATE, keywords], comments)
-    grep = Side("grep", ["grep", "-F", "-w", "-i", "-f", keywords], comments)
+    grep = Side(" ".join(["grep", *flags]), ["grep", *flags, "-f", keywords], comments)
     ratio = race(ours, grep)
-    if not set(grep.output.read_bytes().splitlines()) <= set(ours.output.read_bytes().splitlines()):
+    if "-w" in flags and not set(grep.output.read_bytes().splitlines()) <= set(ours.output.read_bytes().splitlines()):
         raise RuntimeError("filter apply missed a record that grep found")
-    report("apply's speed over grep's", ratio, at_least=10)
+    return ratio
+
+
+def bench_apply(folder: Path) -> None:
+    """With -w and many keywords grep takes milliseconds a line, so that race is short, and start-up counts in it."""
+    words = setting("BENCH_FILTER_KEYWORDS", 100_000)
+    keywords = str(generate(folder, "keywords", words))
+
+    def comments(count: int) -> Path:
+        path = generate(folder, "comments", count)
+        print(f"{words:,} keywords in {count:,} comments ({path.stat().st_size / 2**20:.1f} MiB), training included")
+        return path
+
+    ratio = race_grep(keywords, comments(setting("BENCH_FILTER_WORD_RECORDS", 1000)), "-F", "-w", "-i")
+    report("apply's speed over that of grep -F -w -i", ratio, at_least=10)
+    ratio = race_grep(keywords, comments(setting("BENCH_FILTER_RECORDS", 500_000)), "-F", "-i")
+    print(f"apply's speed over that of grep -F -i, which also stops at parts of words: {ratio:.3g}")
 
 
 def bench_dedup(folder: Path) -> None:

@@ -37,10 +37,13 @@ struct worker {
 static void mark_hits(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
 {
 	struct worker *worker = context;
-	bool maybe[TOKEN_BATCH];
+	const struct filter *filter = worker->apply->filter;
+	bool maybe[TOKEN_BATCH] = { false };
 
-	if (worker->apply->filter)
-		filter_probe(worker->apply->filter, worker->apply->filter->layer_count, keys, count, maybe);
+	if (filter && filter->layer_count == 1)
+		bloom_probe_many(&filter->layers[0].bloom, keys, count, maybe);
+	else if (filter)
+		filter_probe(filter, 0, filter->layer_count, keys, count, maybe);
 	else
 		key_set_probe(worker->apply->exact, keys, count, maybe);
 	for (const bool *hit = maybe; (hit = memchr(hit, true, count - (size_t)(hit - maybe))); hit++)

@@ -2,7 +2,7 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -17,6 +17,7 @@
 struct dedup {
 	const struct dedup_settings *settings;
 	uint64_t next_look; /* the reader's own */
+	atomic_size_t full_layers;
 
 	pthread_mutex_t mutex; /* held from adding lines until they are written */
 	struct filter filter;
@@ -27,12 +28,13 @@ struct dedup {
 
 struct worker {
 	struct slice chunk;
-	size_t count;
+	size_t count, probed;
 	struct buf keys, ends, seen, fresh; /* the first three are arrays with an item for each line */
 };
 
-static int hash_lines(const void *context, void *own, struct slice chunk, struct error *err)
+static int probe_lines(const void *context, void *own, struct slice chunk, struct error *err)
 {
+	const struct dedup *dedup = context;
 	struct worker *worker = own;
 	uint64_t lines = 0;
 
@@ -48,6 +50,9 @@ static int hash_lines(const void *context, void *own, struct slice chunk, struct
 	worker->count = lines;
 	if (worker->keys.failed || worker->ends.failed || !buf_reserve(&worker->seen, lines))
 		return error_no_memory(err);
+	worker->probed = dedup->full_layers;
+	filter_probe(&dedup->filter, 0, worker->probed, (const void *)worker->keys.data, lines,
+		     memset(worker->seen.data, false, lines));
 	return 0;
 }
 
@@ -72,9 +77,10 @@ static void gather_fresh(struct worker *worker)
 
 static int write_fresh(struct dedup *dedup, struct worker *worker, struct error *err)
 {
-	if (seen_add(&dedup->filter, (const void *)worker->keys.data, worker->count, (bool *)worker->seen.data, err) <
-	    0)
+	if (seen_add(&dedup->filter, worker->probed, (const void *)worker->keys.data, worker->count,
+		     (bool *)worker->seen.data, err) < 0)
 		return -1;
+	dedup->full_layers = dedup->filter.layer_count - 1;
 	gather_fresh(worker);
 	if (worker->fresh.len && !dedup->unsaved) {
 		dedup->unsaved = true;
@@ -205,7 +211,7 @@ static int open_state(const struct dedup_settings *settings, struct filter *filt
 static int copy_lines(struct dedup *dedup, struct error *err)
 {
 	struct records records = { "standard input", read_lines, dedup };
-	struct pipeline_job job = { dedup, sizeof(struct worker), hash_lines, commit_lines, release_worker };
+	struct pipeline_job job = { dedup, sizeof(struct worker), probe_lines, commit_lines, release_worker };
 	int result = pipeline_run(&records, &job, err);
 	struct error later;
 

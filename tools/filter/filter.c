@@ -22,18 +22,18 @@ void filter_free(struct filter *filter)
 		bloom_free(&filter->layers[--filter->layer_count].bloom);
 }
 
-void filter_probe(const struct filter *filter, size_t layers, const struct key128 *keys, size_t count, bool *maybe_r)
+void filter_probe(const struct filter *filter, size_t first, size_t end, const struct key128 *keys, size_t count,
+		  bool *maybe)
 {
-	bool in_layer[TOKEN_BATCH];
+	for (size_t done = 0; done < count; done += TOKEN_BATCH) {
+		size_t batch = count - done < TOKEN_BATCH ? count - done : TOKEN_BATCH;
+		bool in_layer[TOKEN_BATCH];
 
-	if (layers)
-		bloom_probe_many(&filter->layers[0].bloom, keys, count, maybe_r);
-	else
-		memset(maybe_r, false, count);
-	for (size_t layer = 1; layer < layers; layer++) {
-		bloom_probe_many(&filter->layers[layer].bloom, keys, count, in_layer);
-		for (size_t i = 0; i < count; i++)
-			maybe_r[i] |= in_layer[i];
+		for (size_t layer = first; layer < end; layer++) {
+			bloom_probe_many(&filter->layers[layer].bloom, keys + done, batch, in_layer);
+			for (size_t i = 0; i < batch; i++)
+				maybe[done + i] |= in_layer[i];
+		}
 	}
 }
 

@@ -25,8 +25,9 @@ struct filter {
 int filter_add_layer(struct filter *filter, uint64_t capacity, double rate, struct error *err);
 void filter_free(struct filter *filter);
 
-/* Asks the first so many layers about at most TOKEN_BATCH keys. */
-void filter_probe(const struct filter *filter, size_t layers, const struct key128 *keys, size_t count, bool *maybe_r);
+/* Marks the keys that a layer from `first` up to `end` may have, and leaves the other marks as they are. */
+void filter_probe(const struct filter *filter, size_t first, size_t end, const struct key128 *keys, size_t count,
+		  bool *maybe);
 /* Refuses a filter that differs in shape or in its kind of token. */
 int filter_merge(struct filter *filter, const struct filter *other, struct error *err);
 

@@ -7,5 +7,9 @@
 /* Gives a filter that has only its rate the first layer. */
 int seen_start(struct filter *filter, struct error *err);
 
-/* Adds the keys in order, and says of each whether it seemed to be there already. */
-int seen_add(struct filter *filter, const struct key128 *keys, size_t count, bool *seen_r, struct error *err);
+/*
+ * Adds the keys in order, and marks each that seemed to be there already. No layer but the last ever changes, so any
+ * thread may ask those beforehand: `seen` comes with the answers of the first `probed` layers.
+ */
+int seen_add(struct filter *filter, size_t probed, const struct key128 *keys, size_t count, bool *seen,
+	     struct error *err);
