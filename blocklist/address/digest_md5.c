@@ -36,18 +36,19 @@ INLINE unsigned word_of_step(unsigned step)
 }
 
 /*
- * One step, on a state of four words or of four vectors of words. `b` is the last to be known, so each round's function
- * is arranged to need it late.
+ * One step, on a state of four words or of four vectors of words, in registers of that kind. `b` is the last to be
+ * known, so all that can be is summed before it is needed, and the empty asm keeps the compiler from reordering that
+ * sum.
  */
-#define STEP(type, state, words, step) \
+#define STEP(type, kind, state, words, sine, step) \
 	do { \
 		type b = (state)[(65 - (step)) % 4], c = (state)[(66 - (step)) % 4], d = (state)[(67 - (step)) % 4]; \
-		type a = (state)[(64 - (step)) % 4] + ((words)[word_of_step(step)] + sines[step]); \
+		type a = (state)[(64 - (step)) % 4] + ((words)[word_of_step(step)] + (sine)); \
 		unsigned rotation = rotations[(step) / 16][(step) % 4]; \
-		a = (step) < 16   ? a + (d ^ (b & (c ^ d))) \
-		    : (step) < 32 ? a + (c & ~d) + (b & d) \
-		    : (step) < 48 ? a + (b ^ (c ^ d)) \
-				  : a + (c ^ (b | ~d)); \
+		if ((step) / 16 == 1) \
+			a += c & ~d; \
+		__asm__("" : "+" kind(a)); \
+		a += (step) < 16 ? d ^ (b & (c ^ d)) : (step) < 32 ? b & d : (step) < 48 ? b ^ (c ^ d) : c ^ (b | ~d); \
 		(state)[(64 - (step)) % 4] = b + (a << rotation | a >> (32 - rotation)); \
 	} while (0)
 
@@ -59,7 +60,7 @@ static void compress_one(uint32_t state[4], const char *block)
 		words[i] = load_le32(block + 4 * i);
 #pragma GCC unroll 64
 	for (unsigned step = 0; step < 64; step++)
-		STEP(uint32_t, next, words, step);
+		STEP(uint32_t, "r", next, words, sines[step], step);
 	for (size_t i = 0; i < 4; i++)
 		state[i] += next[i];
 }
@@ -97,19 +98,19 @@ typedef uint32_t vector __attribute__((vector_size(4 * LANES)));
 struct queue {
 	const char *data[SETS * LANES];
 	uint32_t len[SETS * LANES];
+	uint32_t whole[SETS * LANES]; /* how many whole words it has */
+	uint32_t last[SETS * LANES]; /* the word after those, with the padding's first byte */
 	struct key128 *key[SETS * LANES];
 	size_t count;
 };
 
 /* Eight words of a text from `at`, then its padding and zeros. It reads no byte outside the text. */
-INLINE TARGET_AVX2 __m256i load_words(const char *data, uint32_t len, uint32_t at)
+INLINE TARGET_AVX2 __m256i load_words(const struct queue *queue, size_t lane, uint32_t at)
 {
-	uint64_t end = load_le32(data + len - 4) | UINT64_C(0x80) << 32;
-	__m256i last = _mm256_set1_epi32((int)(end >> (32 - len % 4 * 8)));
-	__m256i whole = _mm256_set1_epi32((int)(len / 4));
+	__m256i last = _mm256_set1_epi32((int)queue->last[lane]), whole = _mm256_set1_epi32((int)queue->whole[lane]);
 	__m256i places = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)(at / 4)));
 
-	return _mm256_maskload_epi32((const int *)(data + (at < len ? at : 0)), _mm256_cmpgt_epi32(whole, places)) |
+	return _mm256_maskload_epi32((const int *)(queue->data[lane] + at), _mm256_cmpgt_epi32(whole, places)) |
 	       (last & _mm256_cmpeq_epi32(whole, places));
 }
 
@@ -132,7 +133,7 @@ INLINE TARGET_AVX2 void load_half(const struct queue *queue, size_t set, uint32_
 
 #pragma GCC unroll 8
 	for (size_t lane = 0; lane < LANES; lane++)
-		rows[lane] = load_words(queue->data[set * LANES + lane], queue->len[set * LANES + lane], at);
+		rows[lane] = load_words(queue, set * LANES + lane, at);
 	transpose_halves(rows);
 	transpose_halves(rows + 4);
 #pragma GCC unroll 4
@@ -146,7 +147,10 @@ INLINE TARGET_AVX2 void load_half(const struct queue *queue, size_t set, uint32_
 INLINE TARGET_AVX2 void compress_sets(const struct queue *queue, size_t sets, uint32_t at, vector state[SETS][4])
 {
 	vector words[SETS][WORDS], next[SETS][4], going[SETS];
+	const uint32_t *table = sines;
 
+	/* A vector of constants is cheaper loaded than built, which the compiler does if it knows them. */
+	__asm__ volatile("" : "+r"(table));
 #pragma GCC unroll 2
 	for (size_t set = 0; set < sets; set++) {
 		vector len;
@@ -162,9 +166,9 @@ INLINE TARGET_AVX2 void compress_sets(const struct queue *queue, size_t sets, ui
 	}
 #pragma GCC unroll 64
 	for (unsigned step = 0; step < 64; step++) {
-		STEP(vector, next[0], words[0], step);
+		STEP(vector, "x", next[0], words[0], table[step], step);
 		if (sets == SETS)
-			STEP(vector, next[1], words[1], step);
+			STEP(vector, "x", next[1], words[1], table[step], step);
 	}
 #pragma GCC unroll 8
 	for (size_t i = 0; i < sets * 4; i++)
@@ -191,10 +195,14 @@ INLINE TARGET_AVX2 void digest_sets(const struct queue *queue, size_t sets)
 
 	for (size_t i = 0; i < sets * LANES; i++)
 		longest = queue->len[i] > longest ? queue->len[i] : longest;
+#pragma GCC unroll 8
 	for (size_t i = 0; i < sets * 4; i++)
 		state[i / 4][i % 4] = (vector){ 0 } + initial[i % 4];
-	for (uint32_t at = 0; at < longest + TRAILER; at += BLOCK)
+	for (uint32_t at = 0; at < longest + TRAILER; at += BLOCK) {
+		/* Else the compiler hoists every lane's loads out of this loop, and spills them. */
+		__asm__ volatile("" ::: "memory");
 		compress_sets(queue, sets, at, state);
+	}
 	for (size_t set = 0; set < sets; set++)
 		save_keys(state[set], queue->key + set * LANES);
 }
@@ -204,6 +212,8 @@ static TARGET_AVX2 void empty_queue(struct queue *queue)
 	for (size_t i = queue->count; i % LANES; i++) {
 		queue->data[i] = queue->data[0];
 		queue->len[i] = queue->len[0];
+		queue->whole[i] = queue->whole[0];
+		queue->last[i] = queue->last[0];
 		queue->key[i] = queue->key[0];
 	}
 	if (queue->count > LANES)
@@ -218,9 +228,12 @@ static TARGET_AVX2 void empty_queue(struct queue *queue)
 INLINE TARGET_AVX2 void enqueue(struct queue *queue, struct slice text, struct key128 *key_r)
 {
 	size_t lane = queue->count++;
+	uint64_t end = load_le32(text.data + text.len - 4) | UINT64_C(0x80) << 32;
 
 	queue->data[lane] = text.data;
 	queue->len[lane] = (uint32_t)text.len;
+	queue->whole[lane] = (uint32_t)text.len / 4;
+	queue->last[lane] = (uint32_t)(end >> (32 - text.len % 4 * 8));
 	queue->key[lane] = key_r;
 	if (lane + 1 == SETS * LANES)
 		empty_queue(queue);

@@ -50,16 +50,28 @@ static const char *get_index(const struct run *run, struct run_table *table, str
 	return kept;
 }
 
-static struct block_place find_block(const struct table_entry *table, const char *index, struct key128 key)
+static bool starts_by(const char *index, size_t block, struct key128 key)
 {
-	size_t block = 0;
+	return key_number(key128_load(index + block * INDEX_ENTRY_BYTES)) <= key_number(key);
+}
 
-	for (size_t count = table->blocks; count > 1; count -= count / 2) {
-		size_t middle = block + count / 2;
+/* Uniform keys are near where they would be expected, so the search starts there and widens until it has the key. */
+static struct block_place find_block(const struct run_table *table, const char *index, struct key128 key)
+{
+	size_t blocks = table->entry->blocks;
+	size_t low = (size_t)((uint128)stretch_key(&table->stretch, key).high * blocks >> 64), high = low + 1;
 
-		block = key_number(key128_load(index + middle * INDEX_ENTRY_BYTES)) <= key_number(key) ? middle : block;
+	for (size_t step = 1; !starts_by(index, low, key); step *= 2) {
+		high = low;
+		low -= smaller(step, low);
 	}
-	return run_block_place(table, index, block);
+	for (size_t step = 1; high < blocks && starts_by(index, high, key); step *= 2) {
+		low = high;
+		high = smaller(high + step, blocks);
+	}
+	for (size_t count = high - low; count > 1; count -= count / 2)
+		low += starts_by(index, low + count / 2, key) ? count / 2 : 0;
+	return run_block_place(table->entry, index, low);
 }
 
 static int read_block(const struct run *run, struct block_place place, struct cache_block **held_r, struct error *err)
@@ -88,7 +100,7 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	if (!index)
 		return -1;
 
-	struct block_place place = find_block(table->entry, index, key);
+	struct block_place place = find_block(table, index, key);
 	struct cache_block *held = run->cache ? cache_find(run->cache, run->cache_owner, place.offset) : NULL;
 	struct key_block block;
 	int mark = -1;

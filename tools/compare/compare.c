@@ -13,7 +13,7 @@
 #define PRESENT_QUESTIONS 200000
 /* A scan is asked as often as lets it pass this many keys, within limits. */
 #define SCANNED_KEYS 10000000
-#define FEWEST_SCANS 2
+#define FEWEST_SCANS 4
 #define BATCH 256
 /* The store's own default. */
 #define CACHE_BYTES (8 * MIB)

@@ -103,7 +103,7 @@ void compare_plot(struct buf *svg, const struct comparison *comparison)
 	};
 
 	snprintf(caption, sizeof(caption),
-		 "A list of %s, on one core. Every hit of the filter is confirmed in the store.",
+		 "%s entries, on one core. Every hit of the filter is confirmed in the store.",
 		 format_count(comparison->entries).text);
 	plot_svg(svg, "Five ways to keep a blocklist", caption, panels, COUNT_OF(panels));
 }

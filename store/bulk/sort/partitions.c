@@ -23,6 +23,7 @@ struct chunk {
 struct head {
 	char *at, *end;
 	char *last; /* the latest record, or NULL */
+	uint64_t last_high; /* its upper half, which saves a cache miss */
 	struct chunk *chunk;
 	uint64_t records;
 };
@@ -217,7 +218,7 @@ static inline bool fold_repeat(const struct head *head, struct key128 record)
 {
 	struct key128 last;
 
-	if (!head->last)
+	if (head->last_high != record.high || !head->last)
 		return false;
 	memcpy(&last, head->last, sizeof(last));
 	if (!record_same_key(last, record))
@@ -228,8 +229,8 @@ static inline bool fold_repeat(const struct head *head, struct key128 record)
 }
 
 /* `text` is NULL unless text is kept. */
-static inline int put(struct partitions *partitions, struct lane *lane, size_t index, struct key128 record,
-		      const struct slice *text, struct error *err)
+static inline __attribute__((always_inline)) int put(struct partitions *partitions, struct lane *lane, size_t index,
+						     struct key128 record, const struct slice *text, struct error *err)
 {
 	struct head *head = &lane->heads[index];
 	size_t size = sizeof(record) + (text ? sizeof(uint16_t) + text->len : 0);
@@ -242,6 +243,7 @@ static inline int put(struct partitions *partitions, struct lane *lane, size_t i
 	char *at = head->at;
 
 	head->last = at;
+	head->last_high = record.high;
 	head->at = at + size;
 	head->records++;
 	/* The processor cannot follow this many streams by itself. */

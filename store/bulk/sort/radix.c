@@ -5,23 +5,24 @@
 /* So few keys are left to an insertion sort. */
 #define FEW 24
 /* So many are sorted within the processor's cache, with a bucket for each. More are first cut into such pieces. */
-#define CACHED (1 << (RADIX_MAX_BITS - 1))
-#define PIECE (CACHED / 4)
+#define CACHED (1 << RADIX_MAX_BITS)
+#define PIECE (CACHED / 8)
 /* Scattering to more places than this at once thrashes the cache. */
 #define MAX_PIECE_BITS 10
 
 /* Some bits of one half of a key. */
 struct digit {
 	bool low;
-	unsigned skip, bits;
+	unsigned shift;
+	size_t mask;
 };
 
 static inline size_t digit_of(struct digit digit, struct key128 key)
 {
-	return (digit.low ? key.low : key.high) << digit.skip >> (64 - digit.bits);
+	return (digit.low ? key.low : key.high) >> digit.shift & digit.mask;
 }
 
-/* Starts at the first bit in which the keys differ. It has no bits if they are all the same. */
+/* Starts at the first bit in which the keys differ. Its mask is 0 if they are all the same. */
 static struct digit choose_digit(const struct key128 *keys, size_t count)
 {
 	uint64_t high = 0, low = 0;
@@ -33,17 +34,18 @@ static struct digit choose_digit(const struct key128 *keys, size_t count)
 	if (!high && !low)
 		return (struct digit){ 0 };
 
-	unsigned bits =
-		count <= CACHED ? bits_for(count) + 1 : (unsigned)smaller(bits_for(count / PIECE), MAX_PIECE_BITS);
+	unsigned bits = count <= CACHED ? bits_for(count) : (unsigned)smaller(bits_for(count / PIECE), MAX_PIECE_BITS);
+	unsigned differing = 64 - (unsigned)__builtin_clzll(high ? high : low);
 
-	return (struct digit){ !high, (unsigned)__builtin_clzll(high ? high : low), bits };
+	bits = (unsigned)smaller(bits, differing);
+	return (struct digit){ !high, differing - bits, ((size_t)1 << bits) - 1 };
 }
 
 /* Returns the size of the largest bucket. */
 static uint32_t scatter(const struct key128 *keys, struct key128 *out, size_t count, struct digit digit,
 			uint32_t *places)
 {
-	size_t buckets = (size_t)1 << digit.bits;
+	size_t buckets = digit.mask + 1;
 	uint32_t place = 0, largest = 0;
 
 	memset(places, 0, buckets * sizeof(*places));
@@ -56,8 +58,13 @@ static uint32_t scatter(const struct key128 *keys, struct key128 *out, size_t co
 		place += size;
 		largest = size > largest ? size : largest;
 	}
-	for (size_t i = 0; i < count; i++)
-		out[places[digit_of(digit, keys[i])]++] = keys[i];
+	for (size_t i = 0; i < count; i++) {
+		struct key128 *to = &out[places[digit_of(digit, keys[i])]++];
+
+		/* The next line of this bucket. */
+		__builtin_prefetch((const char *)to + 64, 1);
+		*to = keys[i];
+	}
 	return largest;
 }
 
@@ -91,7 +98,7 @@ void radix_sort(struct key128 *keys, struct key128 *sorted_r, size_t count, stru
 {
 	struct digit digit = count > FEW ? choose_digit(keys, count) : (struct digit){ 0 };
 
-	if (!digit.bits) {
+	if (!digit.mask) {
 		memcpy(sorted_r, keys, count * sizeof(*keys));
 	} else if (scatter(keys, sorted_r, count, digit, counts->of_digit) > FEW) {
 		for (size_t at = 0, size; at < count; at += size) {

@@ -3,7 +3,7 @@
 
 #include "store/key128.h"
 
-#define RADIX_MAX_BITS 15
+#define RADIX_MAX_BITS 16
 
 struct radix_counts {
 	uint32_t of_digit[1 << RADIX_MAX_BITS];
