@@ -1,5 +1,7 @@
-# The loader's benchmarks. bench-billions takes many minutes and some 70 GB of disk, so `make bench` leaves it out.
+# The loader's tests and benchmarks. bench-billions takes many minutes and some 70 GB of disk, so `make bench`
+# leaves it out.
 
+TEST_PACKAGES += time
 BENCHMARKS += bench-load
 POSTMAP_DIR := build/postmap
 

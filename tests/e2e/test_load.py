@@ -13,6 +13,11 @@ from rig import BACKENDS, BUILD, as_lines, senders, wait_for
 ANN, BOB, CARL = "ann@spam.example", "bob@spam.example", "carl@spam.example"
 
 
+@pytest.fixture(autouse=True)
+def dry_runs_stay_in_the_host(host):
+    host.env["TMPDIR"] = str(host.root)
+
+
 def hashed(kind, *entries):
     return as_lines(hashlib.new(kind, entry.encode()).hexdigest() for entry in entries)
 
@@ -149,7 +154,6 @@ def test_an_exception_outranks_a_listing_in_one_input(host):
 
 
 def test_a_dry_run_counts_and_writes_nothing(host):
-    host.env["TMPDIR"] = str(host.root)
     assert host.load("spam", f"{ANN}\n{BOB}\n", "--dry-run")["added"] == 2
     assert not host.state.exists()
     host.load("spam", f"{ANN}\n{BOB}\n")
@@ -277,6 +281,23 @@ def test_a_damaged_feed_can_be_loaded_again(host, damage):
     assert "cannot tell" in host.run("load", "spam", "-", "--dry-run", stdin=as_lines(many)).stderr
     host.load("spam", as_lines(many))
     assert host.actions(*many) == ["reject"] * len(many)
+
+
+def test_odd_text_is_reported_whole_and_escaped(host):
+    feed = as_lines([*senders(9), "a@b.example\0x", "@@" + "\u00e9" * 200])
+    messages = host.run("load", "spam", "-", stdin=feed).stderr
+    assert 'stdin:10: skipped "a@b.example\\x00x"' in messages
+    assert 'stdin:11: skipped "@@' + "\u00e9" * 39 + '..."' in messages
+
+
+def test_a_load_and_an_append_keep_to_their_memory(host):
+    block = as_lines(f"user{number}.#@mail.example" for number in range(100_000))
+    for first, flags in [(0, []), (15, ["--append"])]:
+        feed = host.write("feed", "".join(block.replace("#", str(number)) for number in range(first, first + 15)))
+        command = ["time", "-f", "%M", BUILD / "bloomgate", "load", "spam", feed, "--memory", "32M", *flags]
+        peak = subprocess.run(command, env=host.env, capture_output=True, text=True, check=True).stderr
+        assert int(peak) <= 32 * 1024
+    assert listed(host)["spam"]["entries"] == 3_000_000
 
 
 def test_a_terminal_gets_a_progress_bar(host):

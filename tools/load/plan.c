@@ -1,5 +1,7 @@
 #include "tools/load/job.h"
 
+#include <math.h>
+
 #include "base/cpu.h"
 #include "base/units.h"
 
@@ -13,6 +15,18 @@
 #define THREAD_BUILDER_MEMORY (6 * MIB)
 #define THREADS_MAX 64
 #define REPLAY_MEMORY_MAX (64 * MIB)
+#define CACHE_MEMORY MIB
+
+/* A load looks keys up in order, so the cache that is configured for the daemon would only break --memory. */
+static void shrink_cache(struct gate *gate, const struct config *config)
+{
+	const struct store_options options = { .mode = STORE_READ,
+					       .families = config->families,
+					       .family_count = FAMILIES,
+					       .bulk_cache_bytes = CACHE_MEMORY };
+
+	store_tune(gate_store(gate), &options);
+}
 
 int job_look(struct job *job, struct gate **gate_r, struct bulk **feed_r, struct error *err)
 {
@@ -20,6 +34,7 @@ int job_look(struct job *job, struct gate **gate_r, struct bulk **feed_r, struct
 
 	if (site_read(job->cli, true, &gate, err) < 0)
 		return -1;
+	shrink_cache(gate, job->cli->config);
 	struct view *view = gate_view(gate);
 	const struct list list = view_find_or_default(view, job->options->list);
 	int result = 0;
@@ -61,11 +76,12 @@ static int check_change(const struct job *job, struct error *err)
 {
 	const struct feed_version *base = &job->base, *version = &job->version;
 	const char *list = job->options->list;
+	/* The note keeps 12 digits. */
+	bool same_rate = fabs(version->rate - base->rate) <= base->rate * 1e-9;
 
 	if (!base->id && job->options->step == LOAD_DELETE)
 		return error_set(err, "list %s has no feed to delete from; `bloomgate remove` delists by hand", list);
-	if (base->id &&
-	    (version->backend != base->backend || version->digest != base->digest || version->rate != base->rate))
+	if (base->id && (version->backend != base->backend || version->digest != base->digest || !same_rate))
 		return error_set(err,
 				 "list %s has --backend %s --digest %s --fpr %g, which only a full load can change; "
 				 "leave those options out",

@@ -24,16 +24,12 @@ static void count_cause(struct skips *skips, const char *cause, uint64_t count)
 /* Cuts between characters. */
 static void keep_text(struct skip *skip, struct slice text)
 {
-	size_t len = sizeof(skip->text) - sizeof("...");
-
-	if (text.len < sizeof(skip->text)) {
-		slice_copy(text, skip->text, sizeof(skip->text));
-		return;
-	}
-	while (len && (text.data[len] & 0xc0) == 0x80)
-		len--;
-	memcpy(skip->text, text.data, len);
-	memcpy(skip->text + len, "...", sizeof("..."));
+	skip->cut = text.len > sizeof(skip->text);
+	skip->text_len = skip->cut ? sizeof(skip->text) : text.len;
+	while (skip->cut && skip->text_len && (text.data[skip->text_len] & 0xc0) == 0x80)
+		skip->text_len--;
+	if (skip->text_len)
+		memcpy(skip->text, text.data, skip->text_len);
 }
 
 void skips_add(struct skips *skips, const struct skip *skip, struct slice text)
@@ -75,8 +71,9 @@ void skips_describe(const struct skips *skips, struct buf *out)
 
 		text_escape(out, slice_of(skip->name));
 		buf_printf(out, ":%llu: skipped \"", (unsigned long long)skip->line);
-		text_escape(out, slice_of(skip->text));
-		buf_printf(out, "\": %s%s\n", skip->wide ? "it would block " : "", skip->cause);
+		text_escape(out, slice_make(skip->text, skip->text_len));
+		buf_printf(out, "%s\": %s%s\n", skip->cut ? "..." : "", skip->wide ? "it would block " : "",
+			   skip->cause);
 	}
 	if (skips->total > 1) {
 		buf_printf(out, "%s entries were skipped:\n", format_count(skips->total).text);

@@ -14,7 +14,9 @@ struct skip {
 	const char *name, *cause; /* borrowed */
 	uint64_t line;
 	bool wide;
-	char text[84];
+	char text[80];
+	uint8_t text_len;
+	bool cut;
 };
 
 /* { 0 } is empty. */
