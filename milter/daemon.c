@@ -138,7 +138,8 @@ static int start(struct loop *loop, struct error *err)
 	if (!(daemon->base = event_base_new()))
 		return error_set(err, "cannot start the event loop");
 	if (tally_create(env_system(), &daemon->tally, err) < 0 || judge_create(&daemon->judge, err) < 0 ||
-	    audit_queue_start(daemon->gate, &daemon->audit, err) < 0 || fleet_start(daemon->gate, &daemon->fleet, err) < 0 || start_lanes(daemon, err) < 0 ||
+	    audit_queue_start(daemon->gate, &daemon->audit, err) < 0 ||
+	    fleet_start(daemon->gate, &daemon->fleet, err) < 0 || start_lanes(daemon, err) < 0 ||
 	    watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
 		return -1;
 	return sessions_start(daemon, err);

@@ -6,9 +6,12 @@ BENCHMARKS += bench-milter
 
 .PHONY: mtas bench-milter
 
-mtas: build/mta/isolate.so
+mtas: build/mta/isolate.so build/mta/ready
+
+build/mta/ready:
 	@scripts/unpack-packages build/mta $(MTA_PACKAGES)
 	@scripts/need-packages m4 $$(LC_ALL=C apt-cache depends $(MTA_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
+	@touch $@
 
 build/mta/isolate.so: tests/e2e/mta/isolate.c
 	@mkdir -p $(@D)

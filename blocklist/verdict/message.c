@@ -185,17 +185,19 @@ static size_t take_addresses(struct message *message, struct slice *value, struc
 	return count;
 }
 
-static void judge_header(struct message *message, const struct view *view, struct slice value)
+/* Returns how many addresses it has. */
+static size_t judge_header(struct message *message, const struct view *view, struct slice value)
 {
 	struct slice addresses[HEADER_BATCH];
 	struct verdict verdicts[HEADER_BATCH];
-	size_t count;
+	size_t count, total = 0;
 
-	while ((count = take_addresses(message, &value, addresses))) {
+	for (; (count = take_addresses(message, &value, addresses)); total += count) {
 		tally_judge(message->outlet.tally, message->judge, view, ROLE_HEADERS, addresses, count, verdicts);
 		for (size_t i = 0; i < count; i++)
 			merge(message, &message->sender_match, &verdicts[i], ROLE_HEADERS, addresses[i]);
 	}
+	return total;
 }
 
 /* What went unread may be on any list that checks headers. */
@@ -210,8 +212,11 @@ static void fail_header_lists(struct message *message, const struct view *view)
 		    list->action > message->sender_match.failed_action)
 			message->sender_match.failed_action = list->action;
 	}
-	error_fill(&err, E2BIG, "mail from <%.*s> has a From, Sender or Reply-To header over %d bytes, or %d in all",
-		   SLICE_ARGS(message_text(message, message->sender)), MESSAGE_HEADER_MAX, MESSAGE_HEADERS_MAX);
+	error_fill(&err, E2BIG,
+		   "a From, Sender or Reply-To header has over %d addresses or %d bytes, or they have over %d bytes "
+		   "together, in mail from <%.*s>",
+		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX, MESSAGE_HEADERS_MAX,
+		   SLICE_ARGS(message_text(message, message->sender)));
 	tally_failures(message->outlet.tally, 1, &err);
 }
 
@@ -230,8 +235,7 @@ void message_header(struct message *message, const struct view *view, struct sli
 		return;
 
 	message->header_bytes += value.len;
-	if (message->header_bytes <= MESSAGE_HEADERS_MAX)
-		judge_header(message, view, value);
-	if (message->header_bytes > MESSAGE_HEADERS_MAX || value.len > MESSAGE_HEADER_MAX)
+	if (message->header_bytes > MESSAGE_HEADERS_MAX ||
+	    judge_header(message, view, value) > MESSAGE_HEADER_ADDRESSES_MAX || value.len > MESSAGE_HEADER_MAX)
 		fail_header_lists(message, view);
 }

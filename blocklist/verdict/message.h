@@ -10,9 +10,10 @@
 #include "blocklist/verdict/tally.h"
 
 /*
- * Past either limit, From, Sender and Reply-To headers count as a failed lookup. The first is for one header, since
- * Postfix silently cuts a somewhat longer one; the second is for all of them.
+ * Past any of these, From, Sender and Reply-To headers count as a failed lookup. The first two are for one header, and
+ * lie below where Postfix silently cuts it. The last is for all of them, and past it they are no longer read.
  */
+#define MESSAGE_HEADER_ADDRESSES_MAX 1000
 #define MESSAGE_HEADER_MAX 56000
 #define MESSAGE_HEADERS_MAX 250000
 

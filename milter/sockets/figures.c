@@ -46,7 +46,8 @@ static void gather_fleet(struct daemon *daemon, struct figures *figures)
 		{ "held", "fleet_held", "Listings dated ahead, which wait for their time.", status.held },
 		{ "published", "fleet_published_total", "Listings sent to the server.", status.published },
 		{ "applied", "fleet_applied_total", "Listings taken from other hosts.", arrivals->applied },
-		{ "unenforced", "fleet_unenforced_total", "Those made for another kind of list.", arrivals->unenforced },
+		{ "unenforced", "fleet_unenforced_total", "Those made for another kind of list.",
+		  arrivals->unenforced },
 		{ "skipped", "fleet_skipped_total", "Records that could not be used.", arrivals->skipped },
 		{ "catch_ups", "fleet_catch_ups_total", "Times that the whole state was compared.", status.catch_ups },
 	};

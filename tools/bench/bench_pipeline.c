@@ -81,7 +81,8 @@ static void run(struct pipeline *pipeline)
 	double elapsed = 0;
 	struct error err;
 
-	for (const struct batch *batch = pipeline->batches; batch < pipeline->batches + pipeline->batch_count; batch++) {
+	for (const struct batch *batch = pipeline->batches; batch < pipeline->batches + pipeline->batch_count;
+	     batch++) {
 		struct slice requests = slice_make(pipeline->requests.data + start, batch->end - start);
 		double began = measure_now();
 

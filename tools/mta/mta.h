@@ -19,7 +19,8 @@ struct mta_mail {
 struct mta_reply {
 	const char *step; /* mail, rcpt or end */
 	struct slice address; /* the sender or the recipient; empty at the end */
-	const char *kind; /* continue, accept, refuse, discard, quarantine, add-header, remove-header, remove-recipient */
+	const char
+		*kind; /* continue, accept, refuse, discard, quarantine, add-header, remove-header, remove-recipient */
 	struct slice text;
 };
 

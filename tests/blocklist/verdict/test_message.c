@@ -6,7 +6,7 @@
 #include "tests/support/unit.h"
 
 /* Each list holds NAME.example. */
-static const char *const list_names[] = { "reject", "also", "discard", "tempfail", "quarantine", "tag",
+static const char *const list_names[] = { "reject", "also",  "discard", "tempfail", "quarantine", "tag",
 					  "log",    "allow", "gone",    "away",     "watched" };
 static const char lists[] = "[list reject]\ncheck = envelope headers\n"
 			    "[list also]\nmessage = Go away\n"
@@ -163,13 +163,16 @@ static void tell_reference(struct bench *bench, const char *text)
 
 static void tell(struct bench *bench, enum fate fate, const struct reply *reply)
 {
-	static const char *const words[] = { [FATE_CONTINUE] = "ok", [FATE_ACCEPT] = "accept", [FATE_DISCARD] = "discard" };
+	static const char *const words[] = {
+		[FATE_CONTINUE] = "ok", [FATE_ACCEPT] = "accept", [FATE_DISCARD] = "discard"
+	};
 
 	if (fate != FATE_REFUSE) {
 		buf_printf(&bench->story, " %s", words[fate]);
 		return;
 	}
-	buf_printf(&bench->story, " %s/%s/%.*s", reply->code, reply->status, (int)strcspn(reply->text, " "), reply->text);
+	buf_printf(&bench->story, " %s/%s/%.*s", reply->code, reply->status, (int)strcspn(reply->text, " "),
+		   reply->text);
 	tell_reference(bench, reply->text);
 }
 

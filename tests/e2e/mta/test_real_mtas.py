@@ -6,6 +6,8 @@ import re
 import runpy
 import shutil
 import smtplib
+import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -81,9 +83,25 @@ def content(*headers):
     return "".join(f"{line}\r\n" for line in (*headers, "Subject: hello", "", "Hello."))
 
 
-def send(mta, sender, to=(BOB,), headers=(), xclient=None):
+def over_tcp(mta):
+    return smtplib.SMTP("127.0.0.1", mta.port, "client.example", timeout=60)
+
+
+@contextlib.contextmanager
+def through_the_command(sendmail):
+    """Sendmail shows local mail to a milter only when it is submitted by SMTP, as with -bs."""
+    smtp = smtplib.SMTP(local_hostname="localhost")
+    smtp.sock, theirs = socket.socketpair()
+    command = [sendmail.PROGRAM, "-C", sendmail.config, "-bs"]
+    with theirs, subprocess.Popen(command, env=sendmail.env, stdin=theirs, stdout=theirs), smtp:
+        smtp.sock.settimeout(60)
+        assert smtp.getreply()[0] == 220
+        yield smtp
+
+
+def send(mta, sender, to=(BOB,), headers=(), xclient=None, connect=over_tcp):
     """Returns the refusals, by recipient or under "end", and what the MTA has queued."""
-    with smtplib.SMTP("127.0.0.1", mta.port, "client.example", timeout=60) as smtp:
+    with connect(mta) as smtp:
         smtp.ehlo()
         if xclient:
             assert smtp.docmd("XCLIENT", xclient)[0] == 220
@@ -165,8 +183,8 @@ def test_suppression(mta):
     assert queued.recipients == [BOB]
 
 
-def test_padding_that_postfix_would_cut_hides_nobody(postfix):
-    padding = "".join(f"someone{number}@good.example,\r\n " for number in range(4000))
+@pytest.mark.parametrize("padding", ["a@good.example,\r\n " * 3000, f"({'x' * 900})\r\n " * 99], ids=["many", "long"])
+def test_padding_that_postfix_would_cut_hides_nobody(postfix, padding):
     refusals, queued = send(postfix, FRIEND, headers=[f"From: {padding}ann@reject.example"])
     assert refusals["end"].startswith("451 4.3.0") and not queued
 
@@ -216,17 +234,13 @@ def test_deferred_local_mail_is_kept(postfix, sender, to):
     assert not postfix.take_queued()
 
 
-@pytest.mark.parametrize(
-    "action, reply, held", [("reject", "550", []), ("tempfail", "451", []), ("discard", "", [])]
-    + [("quarantine", "", [True]), ("tag", "", [False]), ("log", "", [False])]
-)  # fmt: skip
-def test_mail_piped_to_sendmail(sendmail, action, reply, held):
-    sender = f"piped@{action}.example"
-    dialogue = f"HELO localhost\r\nMAIL FROM:<{sender}>\r\nRCPT TO:<{BOB}>\r\nDATA\r\n{content()}.\r\nQUIT\r\n"
-    replies = sendmail.run(sendmail.PROGRAM, "-C", sendmail.config, "-bs", stdin=dialogue).stdout
-    assert re.findall(r"^(\d+) .*Sender is blocked", replies, re.M) == ([reply] if reply else [])
-    assert [queued.held for queued in sendmail.take_queued()] == held
-    assert audited(sendmail, sender)[0]["action"] == action
+@pytest.mark.parametrize("action", ACTIONS)
+def test_mail_submitted_to_sendmail(sendmail, action):
+    refusals, queue = send(sendmail, f"local@{action}.example", connect=through_the_command)
+    assert refusals.get(BOB, "")[:3] == {"reject": "550", "tempfail": "451"}.get(action, "")
+    assert [queued.held for queued in queue] == {"quarantine": [True], "tag": [False], "log": [False]}.get(action, [])
+    assert any(map(tags, queue)) == (action == "tag")
+    assert audited(sendmail, f"local@{action}.example")[0]["action"] == action
 
 
 def test_socketmap_in_restrictions(socketmap):

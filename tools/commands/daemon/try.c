@@ -25,8 +25,9 @@ static void show(void *context, const struct mta_reply *reply)
 	struct buf step = { 0 };
 
 	if (trial->cli->json) {
-		json_t *row = json_pack("{s:s, s:o, s:s, s:o}", "step", reply->step, "address",
-					json_text(reply->address), "reply", reply->kind, "text", json_text(reply->text));
+		json_t *row =
+			json_pack("{s:s, s:o, s:s, s:o}", "step", reply->step, "address", json_text(reply->address),
+				  "reply", reply->kind, "text", json_text(reply->text));
 
 		trial->output_failed |= cli_print_json(row, trial->err) < 0;
 		return;
@@ -86,7 +87,8 @@ static int play(struct trial *trial, struct error *err)
 
 	if (mta_open(&trial->cli->config->listen, client ? client : USUAL_CLIENT, show, trial, &mta, err) < 0) {
 		if (err->code == ENOENT || err->code == ECONNREFUSED)
-			return error_hint(err, "no daemon is running there: start bloomgate-milter, or give its --config");
+			return error_hint(err,
+					  "no daemon is running there: start bloomgate-milter, or give its --config");
 		return err->code == EACCES ? error_hint(err, "run the command with sudo") : -1;
 	}
 	int result = mta_send(mta, &trial->mail, &outcome, err);
@@ -118,9 +120,10 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_try = {
 	.name = "try",
 	.summary = "play the MTA against the running milter, and show its replies",
-	.description = "Offers the running daemon one message over the milter protocol, as Postfix or Sendmail would, and "
-		       "shows the reply to each step. No mail is sent, but the verdicts are real: they are logged and "
-		       "audited, and a reference can be given to `bloomgate why`.",
+	.description =
+		"Offers the running daemon one message over the milter protocol, as Postfix or Sendmail would, and "
+		"shows the reply to each step. No mail is sent, but the verdicts are real: they are logged and "
+		"audited, and a reference can be given to `bloomgate why`.",
 	.options =
 		(const struct cli_option[]){
 			{ "from", 0, "ADDRESS", "the envelope sender; '' is the null sender" },
