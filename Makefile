@@ -42,10 +42,10 @@ PROGRAMS := $(OUT)/bloomgate $(OUT)/bloomgate-milter
 
 all: $(PROGRAMS)
 
-$(OUT)/bloomgate: $(call objects,tools/main.c $(call find,tools/commands blocklist/operations,*.c)) $(LIBRARY)
+$(OUT)/bloomgate: $(call objects,tools/main.c) $(LIBRARY)
 	$(LINK)
 
-$(OUT)/bloomgate-milter: $(call objects,milter/main.c $(call find,blocklist/operations,*.c)) $(LIBRARY)
+$(OUT)/bloomgate-milter: $(call objects,milter/main.c) $(LIBRARY)
 	$(LINK)
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))

@@ -24,7 +24,8 @@ $(OUT)/manual/%: $(OUT)/make-manual $(OUT)/bloomgate-milter
 
 install: all manual
 	install -D $(OUT)/bloomgate "$(DESTDIR)$(BINDIR)/bloomgate"
-	install -D $(SPARK_JOB) "$(DESTDIR)$(BINDIR)/bloomgate-spark"
+	install -D tools/spark/bloomgate-spark "$(DESTDIR)$(BINDIR)/bloomgate-spark"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/bloomgate" tools/spark/bloomgate_spark.py
 	install -D $(OUT)/bloomgate-milter "$(DESTDIR)$(SBINDIR)/bloomgate-milter"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(OUT)/manual/*.1
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" $(OUT)/manual/*.5
@@ -43,7 +44,7 @@ uninstall:
 	rm -f $(patsubst %,"$(DESTDIR)$(DATADIR)/man/%",man1/bloomgate.1 man5/bloomgate.conf.5 man8/bloomgate-milter.8)
 	rm -f "$(DESTDIR)$(DATADIR)/bash-completion/completions/bloomgate" "$(DESTDIR)$(SYSUSERSDIR)/bloomgate.conf"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%")
-	rm -rf "$(DESTDIR)$(DOCDIR)"
+	rm -rf "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(PREFIX)/share/bloomgate"
 
 # Built in a copy, since Debian's tools clean the tree and write beside it.
 deb:

@@ -1,11 +1,5 @@
 #include "blocklist/operations/operation.h"
 
-#pragma weak operation_feed
-#pragma weak operation_audit_drain
-#pragma weak operation_erase
-#pragma weak operation_store_stats
-#pragma weak operation_store_compact
-
 static const struct {
 	const char *name;
 	operation_function *run;
@@ -27,7 +21,7 @@ int operation_run(const struct operation_context *context, json_t *request, json
 	struct slice name = json_get_text(request, "op");
 
 	for (size_t i = 0; i < COUNT_OF(operations); i++) {
-		if (!operations[i].run || !slice_equal(name, slice_of(operations[i].name)))
+		if (!slice_equal(name, slice_of(operations[i].name)))
 			continue;
 
 		json_t *reply = json_object();

@@ -127,7 +127,7 @@ def test_check_answers_a_pipe_line_by_line(site):
 def test_a_failed_lookup_is_no_miss(host):
     host.load("spam", as_lines(senders(20_000)))
     host.run("add", "allow", "user0@mail0.example")
-    table = max((path for path in host.state.rglob("*") if path.is_file() and "runs" in path.parts), key=os.path.getsize)
+    table = max(host.state.glob("*/*"), key=os.path.getsize)
     table.write_bytes(bytes(table.stat().st_size))
     done = host.run("check", stdin=as_lines(senders(20_000)), status=(2,))
     assert table.name in done.stderr

@@ -6,11 +6,10 @@ import socket
 import struct
 import subprocess
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from rig import senders, unused_port, wait_for
+from rig import metrics_page, senders, unused_port, wait_for
 
 ANN = "ann@spam.example"
 STREAM = "bloomgate:changes"
@@ -227,8 +226,7 @@ def test_bad_and_early_records_stop_nothing(server, join):
     assert host.actions(ANN, "x@gmail.com") == ["accept", "accept"]
     wait_for(lambda: fleet(host)["held"] == 1, "the early change is counted")
     assert "dated over 5m ahead: 1" in host.run("fleet", "status").stderr
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    page = opener.open(f"http://127.0.0.1:{port}/metrics", timeout=20).read().decode()
+    page = metrics_page(port)
     for sample in ("skipped_total 4", "outbox_depth 0", "lag_seconds "):
         assert f"\nbloomgate_fleet_{sample}" in page
 

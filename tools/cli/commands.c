@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 
-__attribute__((weak)) extern const struct command command_load, command_update, command_rollback, command_export,
-	command_lists, command_drop, command_add, command_remove, command_except, command_forget, command_check,
-	command_why, command_audit, command_report, command_erase, command_status, command_try, command_reload,
-	command_config_check, command_doctor, command_fleet_status, command_store_stats, command_store_verify,
-	command_store_compact, command_store_backup, command_store_restore, command_compare, command_filter_train,
-	command_filter_apply, command_filter_dedup, command_filter_merge, command_filter_info, command_filter_study;
+extern const struct command command_load, command_update, command_rollback, command_export, command_lists, command_drop,
+	command_add, command_remove, command_except, command_forget, command_check, command_why, command_audit,
+	command_report, command_erase, command_status, command_try, command_reload, command_config_check,
+	command_doctor, command_fleet_status, command_store_stats, command_store_verify, command_store_compact,
+	command_store_backup, command_store_restore, command_compare, command_filter_train, command_filter_apply,
+	command_filter_dedup, command_filter_merge, command_filter_info, command_filter_study;
 
 static const struct command *const feeds[] = {
 	&command_load,  &command_update, &command_rollback, &command_export,
@@ -52,9 +52,9 @@ const struct cli_option common_options[] = {
 const struct command *commands_at(size_t index)
 {
 	for (const struct command_section *section = command_sections; section->title; section++) {
-		for (size_t i = 0; i < section->count; i++)
-			if (section->commands[i] && index-- == 0)
-				return section->commands[i];
+		if (index < section->count)
+			return section->commands[index];
+		index -= section->count;
 	}
 	return NULL;
 }

@@ -61,7 +61,7 @@ void help_overview(FILE *out, const char *group)
 		for (size_t i = 0; i < section->count; i++) {
 			const struct command *command = section->commands[i];
 
-			if (command && (!*group || command_in_group(command, group)))
+			if (!*group || command_in_group(command, group))
 				explain(out, fprintf(out, "  %s", command->name), command->summary);
 		}
 	}

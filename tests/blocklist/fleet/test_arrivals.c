@@ -15,7 +15,7 @@ static struct arrival_counts deliver(struct scratch_gate *scratch, const struct 
 {
 	struct arrival_counts counts = { 0 };
 	struct buf bytes[4] = { 0 };
-	struct slice records[4];
+	struct slice records[4] = { 0 };
 	struct error err;
 
 	for (size_t i = 0; i < count; i++) {
