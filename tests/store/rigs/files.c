@@ -1,14 +1,20 @@
 #include "tests/store/rigs/files.h"
 
+bool files_next(const struct buf *paths, const char **path)
+{
+	*path = *path ? *path + strlen(*path) + 1 : paths->data;
+	return *path && *path < paths->data + paths->len;
+}
+
 size_t files_count(struct rig *rig, const char *part, char first_r[PATH_MAX])
 {
 	struct buf paths = { 0 };
 	size_t count = 0;
 
 	sim_list_files(rig->sim, rig->dir, &paths);
-	FOR_EACH_PATH(path, &paths)
-	if (strstr(path, part) && !count++ && first_r)
-		slice_copy(slice_of(path), first_r, PATH_MAX);
+	for (const char *path = NULL; files_next(&paths, &path);)
+		if (strstr(path, part) && !count++ && first_r)
+			slice_copy(slice_of(path), first_r, PATH_MAX);
 	buf_free(&paths);
 	return count;
 }
@@ -60,8 +66,7 @@ uint64_t files_fingerprint(struct rig *rig, const char *part)
 	uint64_t sum = 0;
 
 	sim_list_files(rig->sim, rig->dir, &paths);
-	FOR_EACH_PATH(path, &paths)
-	{
+	for (const char *path = NULL; files_next(&paths, &path);) {
 		buf_clear(&content);
 		buf_append_string(&content, path);
 		assert_ok(env_read_file(sim_env(rig->sim), path, &content, &err));

@@ -3,10 +3,8 @@
 
 #include "tests/store/rigs/rig.h"
 
-/* Goes through the paths that sim_list_files() gave. */
-#define FOR_EACH_PATH(path, paths) \
-	for (const char *path = buf_slice(paths).data; (path) < buf_slice(paths).data + (paths)->len; \
-	     (path) += strlen(path) + 1)
+/* Steps through the paths that sim_list_files() gave, starting from NULL. */
+bool files_next(const struct buf *paths, const char **path);
 
 /* How many of the store's paths hold that text. `first_r`, unless NULL, gets one of them. */
 size_t files_count(struct rig *rig, const char *part, char first_r[PATH_MAX]);

@@ -60,8 +60,8 @@ static uint64_t harm_each_file(uint64_t seed)
 	uint64_t count = 0;
 
 	sim_list_files(whole->sim, RIG_DIR, &paths);
-	FOR_EACH_PATH(path, &paths)
-	count += harm_file(whole, path);
+	for (const char *path = NULL; files_next(&paths, &path);)
+		count += harm_file(whole, path);
 	buf_free(&paths);
 	rig_destroy(&whole);
 	return count;
@@ -109,8 +109,8 @@ static void test_a_format_from_the_future_is_refused_untouched(void **state)
 
 	sim_list_files(whole->sim, RIG_DIR, &paths);
 	require(paths.len);
-	FOR_EACH_PATH(path, &paths)
-	try_future(whole, path);
+	for (const char *path = NULL; files_next(&paths, &path);)
+		try_future(whole, path);
 	buf_free(&paths);
 	rig_destroy(&whole);
 }
@@ -145,8 +145,7 @@ static void test_a_damaged_feed_can_be_dropped_or_loaded_again(void **state)
 
 	require(files_count(whole, ".run/", NULL));
 	sim_list_files(whole->sim, RIG_DIR, &paths);
-	FOR_EACH_PATH(path, &paths)
-	{
+	for (const char *path = NULL; files_next(&paths, &path);) {
 		if (strstr(path, ".run/")) {
 			mend_feeds(whole, path, FEED_DROP, files_size(whole, path) / 2);
 			mend_feeds(whole, path, FEED_LOAD, 0);

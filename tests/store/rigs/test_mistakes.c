@@ -266,8 +266,7 @@ static void test_12_a_file_truncated_under_a_reader_is_an_error(void **state)
 	struct file *file;
 
 	sim_list_files(rig->sim, RIG_DIR, &paths);
-	FOR_EACH_PATH(path, &paths)
-	{
+	for (const char *path = NULL; files_next(&paths, &path);) {
 		assert_ok(path_format(real, &err, "%s%s", (char *)*state, path + strlen(RIG_DIR)));
 		path_parent(real, parent);
 		buf_clear(&content);
@@ -278,8 +277,7 @@ static void test_12_a_file_truncated_under_a_reader_is_an_error(void **state)
 		file_close(&file);
 	}
 	assert_ok(store_open(env_system(), *state, &options, &rig->store, &err));
-	FOR_EACH_PATH(path, &paths)
-	{
+	for (const char *path = NULL; files_next(&paths, &path);) {
 		assert_ok(path_format(real, &err, "%s%s", (char *)*state, path + strlen(RIG_DIR)));
 		files_truncate(env_system(), real, 0);
 	}
