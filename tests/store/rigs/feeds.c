@@ -3,6 +3,9 @@
 #include "store/staging.h"
 #include "tests/store/rigs/rig.h"
 
+/* Given so many times over, the keys outgrow a builder's least memory: it spills, and makes several tables. */
+#define SPILLING_REPEATS 24
+
 struct feed_work {
 	struct rig *rig;
 	struct model_feed *feed;
@@ -16,7 +19,7 @@ struct feed_work {
 
 static int add_keys(struct feed_work *work, struct builder *builder)
 {
-	for (unsigned i = 0; i < MODEL_FEED_KEYS; i++) {
+	for (unsigned i = 0; i < MODEL_FEED_KEYS * (work->options.memory < MIB ? SPILLING_REPEATS : 1); i++) {
 		unsigned number = i * 67 % MODEL_FEED_KEYS;
 		enum mark mark = work->feed->marks[work->number][number];
 		struct key128 key = model_feed_key(number);
@@ -147,7 +150,7 @@ bool rig_change_feed(struct rig *rig, unsigned feed, enum feed_step step)
 	for (size_t i = 0; i < count; i++)
 		if (strcmp(families[i].name, model_feed_names[feed]) == 0)
 			work.family = &families[i];
-	work.options = (struct builder_options){ 16 * MIB, 1, 0.05, 512, .keep_text = feed == 1 };
+	work.options = (struct builder_options){ rig_random(rig, 10) ? MIB : 1, 1, 0.05, 512, .keep_text = feed == 1 };
 	work.next = work.feed->states[work.feed->current];
 	work.number = (uint8_t)(work.feed->newest + 1);
 

@@ -77,6 +77,21 @@ static void note_future(void *context, const struct error *damage)
 	*(bool *)context |= damage->code == EPROTONOSUPPORT;
 }
 
+/* A run's contents are believed only if their closing checksum holds, as it will in any later format. */
+static void reseal(struct rig *rig, const char *path)
+{
+	struct buf content = { 0 };
+
+	require(rig_ok(rig, env_read_file(sim_env(rig->sim), path, &content, &rig->err)));
+
+	size_t end = content.len - sizeof(uint64_t);
+	uint64_t change = checksum(content.data, end, 0) ^ load_le64(content.data + end);
+
+	for (size_t i = 0; i < sizeof(change); i++)
+		files_flip(rig, path, end + i, (uint8_t)(change >> 8 * i));
+	buf_free(&content);
+}
+
 static void try_future(struct rig *whole, const char *path)
 {
 	struct rig *rig = rig_clone(whole);
@@ -84,6 +99,8 @@ static void try_future(struct rig *whole, const char *path)
 
 	rig_describe(rig, ", %s from the future", path);
 	files_flip(rig, path, VERSION_OFFSET, 0x40);
+	if (strstr(path, ".run/contents"))
+		reseal(rig, path);
 
 	uint64_t all = files_fingerprint(rig, ""), own = files_fingerprint(rig, path);
 
@@ -110,7 +127,8 @@ static void test_a_format_from_the_future_is_refused_untouched(void **state)
 	sim_list_files(whole->sim, RIG_DIR, &paths);
 	require(paths.len);
 	for (const char *path = NULL; files_next(&paths, &path);)
-		try_future(whole, path);
+		if (!strstr(path, ".run/tables")) /* its version is that of the contents beside it */
+			try_future(whole, path);
 	buf_free(&paths);
 	rig_destroy(&whole);
 }

@@ -113,12 +113,31 @@ static void read_beside(struct rig *writer)
 	rig_describe(&reader, ", in a snapshot");
 	rig_settle(&reader);
 	rig_check_all(&reader);
-	rig_verify(&reader);
-	rig_ok(&reader, store_backup(store, "/backup", &reader.err));
-	reader.model.promised.batches = reader.model.batch_count;
-	rig_check_copy(&reader, "/backup", reader.model.promised);
-	rig_ok(&reader, env_remove(sim_env(reader.sim), "/backup", &reader.err));
 	store_close(&store);
+}
+
+static void report_damage(void *rig, const struct error *damage)
+{
+	rig_fail(rig, "a writer was taken for damage: %s", damage->text);
+}
+
+static void back_up_beside(struct rig *writer)
+{
+	struct interruption interruption = { writer, rig_random(writer, 60), 3 };
+	struct store_options options = rig_options(STORE_READ);
+	struct promises promised = writer->model.promised;
+	struct store *store = NULL;
+
+	rig_ok(writer, store_open(sim_env(writer->sim), RIG_DIR, &options, &store, &writer->err));
+	sim_watch(writer->sim, CALLS_ON_FILES, write_now, &interruption);
+	rig_ok(writer, store_backup(store, "/backup", &writer->err));
+	interruption = (struct interruption){ writer, rig_random(writer, 60), 1 };
+	if (store_verify(store, report_damage, writer, &writer->err) < 0)
+		rig_ok(writer, -1);
+	sim_watch(writer->sim, 0, NULL, NULL);
+	store_close(&store);
+	rig_check_copy(writer, "/backup", promised);
+	rig_ok(writer, env_remove(sim_env(writer->sim), "/backup", &writer->err));
 }
 
 static uint64_t write_in_mid_read(uint64_t seed)
@@ -128,14 +147,14 @@ static uint64_t write_in_mid_read(uint64_t seed)
 
 	rig_work(writer, 40);
 	for (unsigned i = 0; i < SNAPSHOTS; i++)
-		read_beside(writer);
+		(i % 3 ? read_beside : back_up_beside)(writer);
 	rig_destroy(&writer);
 	return SNAPSHOTS;
 }
 
 static void test_a_snapshot_is_whole_whenever_the_writer_acts(void **state)
 {
-	rig_repeat(write_in_mid_read, 8, "snapshots beside a writer");
+	rig_repeat(write_in_mid_read, 8, "snapshots and backups beside a writer");
 }
 
 int main(void)

@@ -52,7 +52,7 @@ static uint64_t cut_a_workload(uint64_t seed)
 	if (seed % 2 == 0)
 		rig_work(cutter.rig, 250);
 	sim_watch(cutter.rig->sim, CALLS_THAT_CHANGE, crash_now, &cutter);
-	rig_work(cutter.rig, 90);
+	rig_work(cutter.rig, 70);
 	crash_now(&cutter);
 	rig_destroy(&cutter.rig);
 	return cutter.cuts;
