@@ -275,3 +275,27 @@ def test_an_acl_user_with_a_password_file(server, new_host):
     all_reach([first, second], "reject", ANN)
     said += second.run("fleet", "status").stdout + first.log.read_text() + second.log.read_text()
     assert "cret" not in said and "wr0ng" not in said
+
+
+def test_tls_is_used_if_the_library_has_it_and_else_refused(server, new_host):
+    port, host, stranger = unused_port(), new_host(), new_host()
+    host.configure(f"[fleet]\nurl = rediss://localhost:{port}")
+    if subprocess.run(["pkg-config", "--exists", "hiredis_ssl"]).returncode:
+        assert "stunnel" in host.error("config", "check")
+        return
+    key, certificate = server.folder / "key", server.folder / "certificate"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    server.kill()
+    files = ("--tls-key-file", key, "--tls-cert-file", certificate)
+    server.start("--tls-port", str(port), "--tls-auth-clients", "no", *files)
+    assert "certificate" in host.error("fleet", "status")
+    host.env["SSL_CERT_FILE"] = stranger.env["SSL_CERT_FILE"] = str(certificate)
+    stranger.configure(f"[fleet]\nurl = rediss://127.0.0.1:{port}")
+    assert "certificate" in stranger.error("fleet", "status")
+    stranger.configure(server.settings("plain"))
+    host.start()
+    stranger.start()
+    host.run("add", "local", *senders(2500))
+    stranger.run("add", "local", ANN)
+    all_reach([host, stranger], "reject", ANN, *senders(2500))
