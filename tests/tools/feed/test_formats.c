@@ -119,6 +119,8 @@ static const struct sample tables[] = {
 	{ "email,status\n" ANN ",OK\n" BOB ",550 unknown\n", BOTH },
 	{ "email,action\n" ANN ",REJECT\n" US ",OK\n" BOB ",HOLD\n", ANN " !" US " ?4" },
 	{ ANN ",REJECT\n" US ",OK\n", ANN " !" US },
+	{ "Senders, March\n" ANN "\n" BOB "\n" US " OK\n", BOTH " !" US },
+	{ "\"" ANN " REJECT\"\n\"" US " OK\"\n", ANN " !" US },
 	{ "deny," ANN "\nallow," US "\n", ANN " ?2" },
 	{ "spammer,reporter\n" ANN "," US "\n", "error: feed:1: several columns" },
 	{ "email,domain\n" ANN ",\n,one.example\n", "error: \"email\", \"domain\"" },

@@ -26,7 +26,7 @@ static bool is_named(struct slice header, const char *names)
 
 	if (dot && dot + 1 < header.data + header.len)
 		header = slice_skip(header, dot + 1 - header.data);
-	for (size_t i = 0; i < header.len && len < sizeof(letters); i++)
+	for (size_t i = 0; i < header.len && len < sizeof(letters) && !(len && header.data[i] == '#'); i++)
 		if (header.data[i] != '.' && !is_filler(slice_make(header.data + i, 1)))
 			letters[len++] = header.data[i];
 	return is_one_of(slice_make(letters, len), names);

@@ -114,7 +114,7 @@ static bool next_word(struct slice *rest, struct piece *piece_r)
 	return true;
 }
 
-static bool is_bare_entry(const struct piece *piece)
+static bool is_unquoted_entry(const struct piece *piece)
 {
 	return piece->shape != SHAPE_NONE && piece->text.data == piece->raw.data;
 }
@@ -129,7 +129,7 @@ static bool cannot_be_in_name(const struct piece *word)
 /* A name may look like an entry, as in `PayPal.com <phish@...>`. Where it may as well be one, neither is taken. */
 static void adopt_address(struct piece *name, size_t name_words, const struct piece *address)
 {
-	bool doubtful = is_bare_entry(name) &&
+	bool doubtful = is_unquoted_entry(name) &&
 			(name->shape == SHAPE_ADDRESS
 				 ? !same_name(name->text, address->text)
 				 : name_words > 1 && name->text.data[0] == ascii_lower(name->text.data[0]));
@@ -260,7 +260,7 @@ static int emit_all(struct scan *scan, enum mark mark, struct sink *sink)
 	return 0;
 }
 
-int entries_emit(struct slice text, enum mark mark, struct sink *sink)
+static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 {
 	struct scan scan = scan_start(text);
 	struct piece first, second;
@@ -285,4 +285,9 @@ int entries_emit(struct slice text, enum mark mark, struct sink *sink)
 	if (sink_entry(sink, first.text, mark) < 0)
 		return -1;
 	return entries_summarise(text).has_note ? report_note(&scan, first.shape, sink) : emit_all(&scan, mark, sink);
+}
+
+int entries_emit(struct slice text, enum mark mark, struct sink *sink)
+{
+	return is_bare_entry(text) ? sink_entry(sink, text, mark) : emit_pieces(text, mark, sink);
 }

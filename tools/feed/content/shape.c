@@ -65,6 +65,19 @@ bool may_be_entry(struct slice word)
 	return (word.len >= 16 && consists_of(word, "0123456789abcdefABCDEF")) || shape_of(word) != SHAPE_NONE;
 }
 
+bool is_bare_entry(struct slice text)
+{
+	uint8_t others = 0;
+
+	for (size_t i = 0; i < text.len; i++) {
+		uint8_t c = text.data[i];
+
+		others |= ((uint8_t)((c | 0x20) - 'a') > 'z' - 'a') & ((uint8_t)(c - '0') > 9) & (c != '.') &
+			  (c != '@') & (c != '-') & (c != '_') & (c != '+');
+	}
+	return !others && may_be_entry(text) && !is_ip_address(text);
+}
+
 bool is_ip_address(struct slice word)
 {
 	if (slice_starts_with_word(word, "IPv6:"))

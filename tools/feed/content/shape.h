@@ -16,6 +16,9 @@ enum shape shape_of(struct slice word);
 /* Whether someone may have meant it as an entry: it has a shape, or it is a name with a dot or a long run of hex. */
 bool may_be_entry(struct slice word);
 
+/* The usual case, told quickly: such a word in ASCII, with nothing in it that could quote, part or comment. */
+bool is_bare_entry(struct slice text);
+
 /* An IPv4 or IPv6 address or network, in any of the ways that maps write them. */
 bool is_ip_address(struct slice word);
 

@@ -30,7 +30,7 @@ static int emit_rule(struct slice key, enum ruling ruling, struct slice shown, s
 	key = unquote(key);
 	if (slice_starts_with_word(key, "From:"))
 		key = slice_skip(key, tag_length(key));
-	if (shape_of(key) != SHAPE_DIGEST && is_ip_address(key))
+	if (is_ip_address(key) && shape_of(key) != SHAPE_DIGEST)
 		return sink_skip(sink, shown, "it is an IP address, and lists hold addresses and domains");
 	if (key.len && (key.data[0] == '/' || key.data[0] == '!'))
 		return sink_skip(sink, shown, "it is a regular expression");

@@ -29,6 +29,8 @@ static int semicolon_line(struct slice line, struct sink *sink)
 int plain_line(struct slice line, struct sink *sink)
 {
 	line = trim_blanks(line);
+	if (is_bare_entry(line))
+		return sink_entry(sink, line, MARK_LISTED);
 	if (is_filler(line))
 		return 0;
 	if (line.data[0] == ';')

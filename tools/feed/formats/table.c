@@ -37,10 +37,13 @@ static int report_other_addresses(const struct table *table, struct sink *sink)
 
 static bool row_says_allowed(const struct table *table)
 {
-	for (size_t i = 0; i < table->record.count; i++)
-		if (!has_char(table->record.fields[i], '@') &&
-		    is_one_of(table->record.fields[i], "allow allowed allowlist whitelist whitelisted welcomelist"))
+	for (size_t i = 0; i < table->record.count; i++) {
+		struct slice cell = table->record.fields[i];
+
+		if (cell.len && (ascii_lower(cell.data[0]) == 'a' || ascii_lower(cell.data[0]) == 'w') &&
+		    is_one_of(cell, "allow allowed allowlist whitelist whitelisted welcomelist"))
 			return true;
+	}
 	return false;
 }
 
@@ -68,6 +71,8 @@ static int emit_cell(const struct table *table, struct slice cell, struct slice 
 		return ruling_emit(ruling, cell, row, sink);
 	if (!sink->allows && row_says_allowed(table))
 		return sink_skip(sink, row, "the row says that it is allowed");
+	if (!is_bare_entry(cell) && is_access_line(cell))
+		return access_line(cell, sink);
 	return entries_emit(cell, MARK_LISTED, sink);
 }
 

@@ -90,8 +90,11 @@ static size_t header_merit(const struct row *row, const struct row *first_data, 
 	if (row->entries || (row->is_comment && first_data && row->width != first_data->width))
 		return 0;
 	if (row->has_entry_name && (!data_above || (row->filled > 1 && !row->has_data)))
-		return 2 * COLUMNS_MAX + is_wide * COLUMNS_MAX + !row->is_comment * COLUMNS_MAX / 2 + row->filled;
-	return data_above || row->has_data || (row->filled < 2 && !is_wide) ? 0 : row->filled;
+		return (size_t)(4 + 2 * is_wide + !row->is_comment) * COLUMNS_MAX + row->filled;
+	if (data_above || row->has_data || (row->filled < 2 && !is_wide))
+		return 0;
+	/* A comma in a title has a space after it. */
+	return 2 * row->filled - (memmem(row->text.data, row->text.len, ", ", 2) != NULL);
 }
 
 static void find_header(struct survey *survey)
@@ -141,7 +144,9 @@ static size_t weigh_separator(const struct survey *survey, enum table_proof proo
 	if (survey->separator == ' ')
 		return proof != TABLE_BY_HEADER && several == rows && !ragged && !pasted && (header || rows > 1) ? rows
 														 : 0;
-	if (named && (split || header->filled > 1))
+	/* A title or a comment such as "Senders, March" may stand above a map, whose lines are no cells. */
+	if (named &&
+	    (split || (rows && header->filled > 1 && !header->is_comment && 2 * rows > (size_t)(end - survey->body))))
 		return ROWS_MAX + 2 * header->filled + split;
 	if (proof == TABLE_BY_HEADER)
 		return 0;
