@@ -42,12 +42,13 @@ struct slice trim_blanks(struct slice text)
 
 struct slice take_word(struct slice *rest)
 {
-	struct slice word = skip_blanks(*rest);
+	struct slice text = skip_blanks(*rest);
+	size_t len = 0;
 
-	for (*rest = word; rest->len && !blank_length(*rest);)
-		*rest = slice_skip(*rest, 1);
-	word.len -= rest->len;
-	return word;
+	while (len < text.len && !blank_length(slice_skip(text, len)))
+		len++;
+	*rest = slice_skip(text, len);
+	return slice_make(text.data, len);
 }
 
 bool take_line(struct slice *rest, struct slice *line_r)

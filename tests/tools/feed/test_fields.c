@@ -1,4 +1,5 @@
 #include "tests/support/unit.h"
+#include "tools/feed/content/shape.h"
 #include "tools/feed/csv.h"
 #include "tools/feed/fetch/url.h"
 #include "tools/feed/json_field.h"
@@ -70,6 +71,17 @@ static void test_json_keys(void **state)
 	}
 }
 
+static void test_the_bytes_of_a_bare_entry(void **state)
+{
+	const char *bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.@_";
+	char address[] = "a?@spam.example";
+
+	for (int byte = 0; byte < 256; byte++) {
+		address[1] = (char)byte;
+		assert_int_equal(is_bare_entry(slice_make(address, sizeof(address) - 1)), byte && strchr(bare, byte));
+	}
+}
+
 static void test_a_url_is_shown_without_its_secrets(void **state)
 {
 	static const char *const urls[][2] = {
@@ -95,6 +107,7 @@ int main(void)
 		cmocka_unit_test(test_csv_records),
 		cmocka_unit_test(test_csv_columns),
 		cmocka_unit_test(test_json_keys),
+		cmocka_unit_test(test_the_bytes_of_a_bare_entry),
 		cmocka_unit_test(test_a_url_is_shown_without_its_secrets),
 	};
 

@@ -29,12 +29,14 @@ static size_t enclosed_length(struct slice text, char closer)
 
 struct slice take_quoted_word(struct slice *rest)
 {
-	struct slice word = *rest = trim_blanks(*rest);
+	struct slice text = trim_blanks(*rest);
+	size_t len = 0;
 
-	while (rest->len && !blank_length(*rest))
-		*rest = slice_skip(*rest, rest->data[0] == '"' ? enclosed_length(*rest, '"') : 1);
-	word.len -= rest->len;
-	return word;
+	for (; len < text.len && !blank_length(slice_skip(text, len)); len++)
+		if (text.data[len] == '"')
+			len += enclosed_length(slice_skip(text, len), '"') - 1;
+	*rest = slice_skip(text, len);
+	return slice_make(text.data, len);
 }
 
 /* Passes blanks, separators and remarks in parentheses. False at the end or at a comment. */

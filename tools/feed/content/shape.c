@@ -67,15 +67,13 @@ bool may_be_entry(struct slice word)
 
 bool is_bare_entry(struct slice text)
 {
-	uint8_t others = 0;
+	/* A bit for each byte: + - . and the digits; then @, _ and the letters. */
+	static const uint64_t bare[4] = { 0x03ff680000000000, 0x07fffffe87ffffff };
+	uint64_t all = 1;
 
-	for (size_t i = 0; i < text.len; i++) {
-		uint8_t c = text.data[i];
-
-		others |= ((uint8_t)((c | 0x20) - 'a') > 'z' - 'a') & ((uint8_t)(c - '0') > 9) & (c != '.') &
-			  (c != '@') & (c != '-') & (c != '_') & (c != '+');
-	}
-	return !others && may_be_entry(text) && !is_ip_address(text);
+	for (size_t i = 0; i < text.len; i++)
+		all &= bare[(uint8_t)text.data[i] / 64] >> (uint8_t)text.data[i] % 64;
+	return all && (has_char(text, '@') ? text.len > 1 : may_be_entry(text) && !is_ip_address(text));
 }
 
 bool is_ip_address(struct slice word)

@@ -87,14 +87,20 @@ static size_t header_merit(const struct row *row, const struct row *first_data, 
 {
 	bool is_wide = !first_data || row->width >= first_data->width;
 
-	if (row->entries || (row->is_comment && first_data && row->width != first_data->width))
+	if (row->entries)
+		return 0;
+	/* A comment is the header only if it fits the rows, and they start right below it. */
+	if (row->is_comment && (!first_data || row > first_data || row->width != first_data->width ||
+				!(row[1].entries || row[1].has_data)))
 		return 0;
 	if (row->has_entry_name && (!data_above || (row->filled > 1 && !row->has_data)))
 		return (size_t)(4 + 2 * is_wide + !row->is_comment) * COLUMNS_MAX + row->filled;
 	if (data_above || row->has_data || (row->filled < 2 && !is_wide))
 		return 0;
-	/* A comma in a title has a space after it. */
-	return 2 * row->filled - (memmem(row->text.data, row->text.len, ", ", 2) != NULL);
+	/* A comma in a title has a space after it, and none before. */
+	const char *comma = memmem(row->text.data, row->text.len, ", ", 2);
+
+	return 2 * row->filled - (comma && comma > row->text.data && comma[-1] != ' ');
 }
 
 static void find_header(struct survey *survey)
