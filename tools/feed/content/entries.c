@@ -1,6 +1,7 @@
 #include "tools/feed/content/entries.h"
 
 #include "blocklist/address/entry.h"
+#include "tools/feed/content/ruling.h"
 #include "tools/feed/words.h"
 
 #define NAME_WORDS_MAX 10
@@ -284,6 +285,8 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "it is not an address, a domain or a digest");
 	if (!alone && is_broken_address(&first, &second))
 		return sink_skip(sink, text, "the address has a gap in it");
+	if (!alone && !sink->allows && (says_allowed(second.text) || slice_equal(second.text, slice_of("OK"))))
+		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
 	if (sink_entry(sink, first.text, mark) < 0)
 		return -1;
 	return entries_summarise(text).has_note ? report_note(&scan, first.shape, sink) : emit_all(&scan, mark, sink);

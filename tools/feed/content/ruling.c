@@ -64,6 +64,12 @@ bool ruling_is_certain(struct slice action)
 	return !action.len || starts_comment(action) || consists_of(verb, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 }
 
+bool says_allowed(struct slice word)
+{
+	return word.len && (ascii_lower(word.data[0]) == 'a' || ascii_lower(word.data[0]) == 'w') &&
+	       is_one_of(word, "allow allowed allowlist whitelist whitelisted welcomelist");
+}
+
 int ruling_emit(enum ruling ruling, struct slice entry, struct slice shown, struct sink *sink)
 {
 	if (ruling == RULING_UNKNOWN)

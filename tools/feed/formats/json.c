@@ -5,6 +5,7 @@
 #include "tools/feed/charset.h"
 #include "tools/feed/content/columns.h"
 #include "tools/feed/content/entries.h"
+#include "tools/feed/content/ruling.h"
 #include "tools/feed/content/sample.h"
 #include "tools/feed/formats/format.h"
 #include "tools/feed/formats/json_walk.h"
@@ -115,10 +116,28 @@ static bool leads_to_entries(const struct json_state *json, struct slice path)
 	       (path.len < len && json->path[path.len] == '.' && same_name(path, slice_make(json->path, path.len)));
 }
 
-/* The sample cannot show a second list that starts after it. */
+static bool marks_record_allowed(const struct json_event *event)
+{
+	const char *dot = memrchr(event->path.data, '.', event->path.len);
+	struct slice key = slice_skip(event->path, dot ? dot + 1 - event->path.data : 0);
+
+	return (says_allowed(event->text) && is_one_of(key, "action type list policy verdict status")) ||
+	       (slice_is_word(key, "action") && ruling_parse(event->text) == RULING_ACCEPT);
+}
+
+/* A record's entry may be gone by the time that its action shows, and a second list may start after the sample. */
 static int check_other_value(struct json_state *json, const struct json_event *event, struct error *err)
 {
-	if (json->parse->options->column || !event->in_list || !(event->is_element || has_char(event->text, '@')))
+	const struct feed_options *options = json->parse->options;
+
+	if (options->column)
+		return 0;
+	if (!options->allows && marks_record_allowed(event))
+		return error_set(err,
+				 "a record's \"%.*s\" says that it is allowed; pick out those to block, as `jq` can, "
+				 "or name the key with --column to list them all",
+				 SLICE_ARGS(event->path));
+	if (!event->in_list || !(event->is_element || has_char(event->text, '@')))
 		return 0;
 	if (find_column(json, event->path) || entries_shape(event->text) == SHAPE_NONE)
 		return 0;

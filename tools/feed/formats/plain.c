@@ -40,6 +40,8 @@ int plain_line(struct slice line, struct sink *sink)
 	if (!is_one_word(line)) {
 		if (is_access_line(line))
 			return access_line(line, sink);
+		if (is_access_line(unquote(line)))
+			return access_line(unquote(line), sink);
 		if (is_spamassassin_line(line))
 			return spamassassin_line(line, sink);
 		if (is_hosts_line(line))

@@ -37,13 +37,9 @@ static int report_other_addresses(const struct table *table, struct sink *sink)
 
 static bool row_says_allowed(const struct table *table)
 {
-	for (size_t i = 0; i < table->record.count; i++) {
-		struct slice cell = table->record.fields[i];
-
-		if (cell.len && (ascii_lower(cell.data[0]) == 'a' || ascii_lower(cell.data[0]) == 'w') &&
-		    is_one_of(cell, "allow allowed allowlist whitelist whitelisted welcomelist"))
+	for (size_t i = 0; i < table->record.count; i++)
+		if (says_allowed(table->record.fields[i]))
 			return true;
-	}
 	return false;
 }
 
