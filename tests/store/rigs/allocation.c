@@ -3,18 +3,30 @@
 #include <stdatomic.h>
 
 /* malloc() takes no context, so this has to be a global. */
-static struct sim *_Atomic followed;
+static struct allocations *_Atomic followed;
 
-void allocation_follow(struct sim *sim)
+void allocation_follow(struct allocations *allocations)
 {
-	followed = sim;
+	followed = allocations;
 }
 
-static bool allocation_fails(void)
+static void note_site(struct allocations *allocations, const void *site)
 {
-	struct sim *sim = followed;
+	for (size_t i = 0; i < allocations->site_count; i++)
+		if (allocations->sites[i] == site)
+			return;
+	if (allocations->site_count < COUNT_OF(allocations->sites))
+		allocations->sites[allocations->site_count++] = site;
+}
 
-	if (!sim || sim_try_call(sim, CALL_ALLOCATE) == 0)
+static bool allocation_fails(const void *site)
+{
+	struct allocations *allocations = followed;
+
+	if (!allocations || (allocations->only_site && allocations->only_site != site))
+		return false;
+	note_site(allocations, site);
+	if (sim_try_call(allocations->sim, CALL_ALLOCATE) == 0)
 		return false;
 	errno = ENOMEM;
 	return true;
@@ -25,7 +37,7 @@ static bool allocation_fails(void)
 	type __wrap_##name parameters; \
 	type __wrap_##name parameters \
 	{ \
-		return allocation_fails() ? (failure) : __real_##name arguments; \
+		return allocation_fails(__builtin_return_address(0)) ? (failure) : __real_##name arguments; \
 	}
 
 WRAP(void *, malloc, NULL, (size_t size), (size))

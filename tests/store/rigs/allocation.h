@@ -3,5 +3,13 @@
 
 #include "tests/store/rigs/sim.h"
 
-/* From now on each allocation is a CALL_ALLOCATE of that machine, until this is called with NULL. */
-void allocation_follow(struct sim *sim);
+/* For one thread at a time. */
+struct allocations {
+	struct sim *sim;
+	const void *only_site; /* if not NULL, allocations from anywhere else are left alone */
+	const void *sites[256]; /* the places in the code that have allocated */
+	size_t site_count;
+};
+
+/* From now on each allocation is a CALL_ALLOCATE of the machine, until this is called with NULL. */
+void allocation_follow(struct allocations *allocations);

@@ -10,14 +10,18 @@ struct rig *crash_clone(struct rig *rig, enum cut cut)
 	return clone;
 }
 
+void crash_check_one(struct rig *rig, enum cut cut)
+{
+	struct rig *clone = crash_clone(rig, cut);
+
+	rig_check_reopened(clone, STORE_WRITE);
+	rig_destroy(&clone);
+}
+
 uint64_t crash_check(struct rig *rig)
 {
-	for (enum cut cut = 0; cut < CUT_KINDS; cut++) {
-		struct rig *clone = crash_clone(rig, cut);
-
-		rig_check_reopened(clone, STORE_WRITE);
-		rig_destroy(&clone);
-	}
+	for (enum cut cut = 0; cut < CUT_KINDS; cut++)
+		crash_check_one(rig, cut);
 	return CUT_KINDS;
 }
 

@@ -6,7 +6,9 @@
 /* A clone whose power was cut just now. */
 struct rig *crash_clone(struct rig *rig, enum cut cut);
 
-/* After each kind of cut, the store must open and keep its promises. Returns the number of cuts. */
+/* After the cut, the store must open and keep its promises. */
+void crash_check_one(struct rig *rig, enum cut cut);
+/* The same for each kind of cut. Returns how many those are. */
 uint64_t crash_check(struct rig *rig);
 
 struct crash_watch {

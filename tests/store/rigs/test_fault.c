@@ -25,11 +25,35 @@ struct trial {
 	struct rig *start; /* cloned for each try */
 	void (*work)(struct rig *rig);
 	size_t kind;
+	uint64_t faults; /* tries in which it struck */
+	struct allocations allocations;
 };
+
+/* Before a later flush can cover it up: the power fails, or the next process builds on what this one left. */
+static void check_aftermath(struct rig *rig)
+{
+	struct fault fault = sim_set_fault(rig->sim, (struct fault){ 0 });
+	struct rig *next = rig_clone(rig);
+
+	if (rig_random(next, 2)) {
+		rig_describe(next, ", a kill");
+		rig_open(next, STORE_WRITE);
+		rig_write_any(next, true);
+	}
+	crash_check_one(next, CUT_DROP);
+	rig_destroy(&next);
+	sim_set_fault(rig->sim, fault);
+}
 
 static void work_on_the_store(struct rig *rig)
 {
-	rig_work(rig, 25);
+	for (unsigned step = 0; step < 25; step++) {
+		bool struck = sim_failed_calls(rig->sim);
+
+		rig_work(rig, 1);
+		if (!struck && sim_failed_calls(rig->sim))
+			check_aftermath(rig);
+	}
 	if (rig->store) {
 		rig_change_feed(rig, (unsigned)rig_random(rig, MODEL_FEEDS), FEED_APPEND);
 		rig_compact(rig, (unsigned)rig_random(rig, QUIET));
@@ -61,10 +85,7 @@ static void work_on_a_backup(struct rig *rig)
 
 static void check_recovery(struct rig *rig)
 {
-	struct rig *cut = crash_clone(rig, (enum cut)rig_random(rig, CUT_KINDS));
-
-	rig_check_reopened(cut, STORE_WRITE);
-	rig_destroy(&cut);
+	crash_check_one(rig, (enum cut)rig_random(rig, CUT_KINDS));
 
 	rig_describe(rig, ", once the fault had passed");
 	sim_move_clock(rig->sim, MINUTE);
@@ -76,20 +97,19 @@ static void check_recovery(struct rig *rig)
 	if (rig_random(rig, 2))
 		rig_flush(rig);
 	rig_check_all(rig);
-	cut = crash_clone(rig, (enum cut)rig_random(rig, CUT_KINDS));
-	rig_check_reopened(cut, STORE_WRITE);
-	rig_destroy(&cut);
+	crash_check_one(rig, (enum cut)rig_random(rig, CUT_KINDS));
 }
 
 /* Returns how many calls of that kind the work made, if the fault never struck. */
-static uint64_t try_fault(const struct trial *trial, uint64_t after, bool lasting)
+static uint64_t try_fault(struct trial *trial, uint64_t after, bool lasting)
 {
 	struct rig *rig = rig_clone(trial->start);
 
 	rig->random = rig->seed;
 	rig_describe(rig, ", %s fault %s call %" PRIu64, kinds[trial->kind].name, lasting ? "from" : "at", after);
 	rig->excuse = "";
-	allocation_follow(rig->sim);
+	trial->allocations.sim = rig->sim;
+	allocation_follow(&trial->allocations);
 	sim_set_fault(rig->sim, (struct fault){ kinds[trial->kind].calls, kinds[trial->kind].code, after, lasting });
 	trial->work(rig);
 	if (rig->errors && !sim_failed_calls(rig->sim))
@@ -101,6 +121,7 @@ static uint64_t try_fault(const struct trial *trial, uint64_t after, bool lastin
 	uint64_t calls = after - sim_set_fault(rig->sim, (struct fault){ 0 }).after;
 
 	allocation_follow(NULL);
+	trial->faults += sim_failed_calls(rig->sim) > 0;
 	check_recovery(rig);
 	rig_destroy(&rig);
 	return calls;
@@ -109,7 +130,6 @@ static uint64_t try_fault(const struct trial *trial, uint64_t after, bool lastin
 static uint64_t try_faults(uint64_t seed, void (*work)(struct rig *rig), uint64_t samples)
 {
 	struct trial trial = { rig_create(seed), work };
-	uint64_t faults = 0;
 
 	if (seed % 4 || work == work_on_a_backup) {
 		rig_work(trial.start, 100);
@@ -119,11 +139,17 @@ static uint64_t try_faults(uint64_t seed, void (*work)(struct rig *rig), uint64_
 		uint64_t calls = try_fault(&trial, UINT64_MAX, false);
 		uint64_t stride = 1 + calls / (rig_is_soaking() ? 400 : samples);
 
-		for (uint64_t at = rig_random(trial.start, stride); at < calls; at += stride, faults++)
+		for (uint64_t at = rig_random(trial.start, stride); at < calls; at += stride)
 			try_fault(&trial, at, rig_random(trial.start, 2));
 	}
+	/* A sample of all allocations would seldom meet the rare ones. Memory is the last kind. */
+	trial.kind--;
+	for (size_t site = 0; site < trial.allocations.site_count; site++) {
+		trial.allocations.only_site = trial.allocations.sites[site];
+		try_fault(&trial, 0, false);
+	}
 	rig_destroy(&trial.start);
-	return faults;
+	return trial.faults;
 }
 
 static uint64_t fail_a_workload(uint64_t seed)

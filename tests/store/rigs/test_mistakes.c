@@ -309,20 +309,32 @@ static void fill_the_disk_under_the_background_thread(uint64_t after)
 	rig_destroy(&rig);
 }
 
-static void test_13_a_compaction_on_a_full_disk_cleans_up_and_waits(void **state)
+static bool compacts_with_so_many_writes(uint64_t writes)
 {
 	struct rig *rig = files_make_full_store(1);
 
 	rig_open(rig, STORE_WRITE);
 	rig_flush(rig);
 
-	uint64_t tables = files_fingerprint(rig, ".table");
+	uint64_t files = files_fingerprint(rig, "");
 
 	rig->excuse = "No space";
-	sim_set_fault(rig->sim, (struct fault){ CALL_WRITE, ENOSPC, 0, true });
-	assert_false(rig_compact(rig, VERSIONED));
-	assert_int_equal(files_fingerprint(rig, ".table"), tables);
+	sim_set_fault(rig->sim, (struct fault){ CALL_WRITE, ENOSPC, writes, true });
+
+	bool done = rig_compact(rig, VERSIONED);
+
+	assert_true(done || files_fingerprint(rig, "") == files);
 	rig_destroy(&rig);
+	return done;
+}
+
+static void test_13_a_compaction_on_a_full_disk_cleans_up_and_waits(void **state)
+{
+	uint64_t writes = 0;
+
+	while (!compacts_with_so_many_writes(writes))
+		writes++;
+	assert_true(writes > 1);
 	for (uint64_t after = 12; after < 26; after++)
 		fill_the_disk_under_the_background_thread(after);
 }

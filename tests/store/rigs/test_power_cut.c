@@ -18,7 +18,7 @@ static uint64_t recover(struct rig *rig, unsigned depth)
 
 	if (rig_random(rig, 8) == 0)
 		rig_check_copy(rig, RIG_DIR, rig->model.promised);
-	if (depth == 1 && rig_random(rig, 16) == 0)
+	if (depth == 1 && rig_random(rig, 24) == 0)
 		sim_watch(rig->sim, CALLS_THAT_CHANGE, crash_now, &cutter);
 	rig_check_reopened(rig, STORE_WRITE);
 	if (depth == 1) {
@@ -61,6 +61,26 @@ static uint64_t cut_a_workload(uint64_t seed)
 static void test_a_cut_at_any_call_loses_nothing(void **state)
 {
 	rig_repeat(cut_a_workload, 2, "power cuts");
+}
+
+/* A load makes many calls and a write few, so the WAL gets a workload of its own. */
+static uint64_t cut_writes(uint64_t seed)
+{
+	struct rig *rig = rig_create(seed);
+	struct crash_watch watch;
+
+	rig_open(rig, STORE_WRITE);
+	crash_watch_begin(&watch, rig, CALL_WRITE | CALL_SYNC);
+	for (unsigned i = 0; i < 60; i++)
+		rig_write_any(rig, rig_random(rig, 3) == 0);
+	crash_watch_end(&watch);
+	rig_destroy(&rig);
+	return watch.cuts;
+}
+
+static void test_a_cut_among_writes_loses_nothing(void **state)
+{
+	rig_repeat(cut_writes, 1, "power cuts among writes");
 }
 
 struct copier {
@@ -119,6 +139,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_cut_at_any_call_loses_nothing),
+		cmocka_unit_test(test_a_cut_among_writes_loses_nothing),
 		cmocka_unit_test(test_backup_and_restore_are_whole_or_absent),
 	};
 
