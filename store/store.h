@@ -164,8 +164,10 @@ int store_compact(struct store *store, unsigned family, struct error *err);
 /* Durably removes the family's cells that are stamped before that time. It rewrites only tables that hold others too.
  */
 int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err);
-/* Before closing: a store_compact() that is running, or called later, soon fails with ECANCELED, and merging stops. */
+/* Before closing: a compaction or trim that is running, or is begun later, soon fails with ECANCELED. */
 void store_interrupt(struct store *store);
+
+/* These two read the directory afresh, as it is when they are called. */
 
 /* Reads every file, the previous versions too, and reports each that is damaged. Returns how many were, or -1. */
 int store_verify(struct store *store, void (*report)(void *context, const struct error *damage), void *context,

@@ -18,6 +18,11 @@ static void mend_checksums(char *bytes, size_t size)
 	for (size_t at = SIGNATURE_BYTES; at < HEADER_BYTES && size >= HEADER_BYTES; at += 16)
 		save_le64(bytes + at + 8, checksum(bytes + at, 8, NUMBER));
 	for (size_t at = HEADER_BYTES, len; at + RECORD_HEAD_BYTES <= size; at += len + 8) {
+		if (load_le64(bytes + at) == at) {
+			save_le64(bytes + at + 8, checksum(bytes + at, 8, NUMBER));
+			len = 8;
+			continue;
+		}
 		len = RECORD_HEAD_BYTES + (size_t)load_le32(bytes + at);
 		if (len == RECORD_HEAD_BYTES || at + len + 8 > size)
 			break;

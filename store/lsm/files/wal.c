@@ -10,6 +10,8 @@
 #define MARK_BYTES 16
 #define HEADER_BYTES (SIGNATURE_BYTES + 2 * MARK_BYTES)
 #define PAGE_BYTES (4 * KIB)
+/* How far beyond the header's mark another may stand. */
+#define MARK_REACH (8 * KIB)
 #define PADDING_MAX (256 * KIB)
 #define BUFFER_KEPT MIB
 
@@ -17,6 +19,7 @@ struct wal {
 	struct file *file;
 	uint64_t number;
 	uint64_t end, synced, size; /* of the records, of those that are durable, and of the file */
+	uint64_t marked; /* how much the header says is durable */
 	unsigned older_mark;
 	uint64_t chain; /* the checksum of the last record, which seeds the next */
 	struct buf added;
@@ -51,12 +54,18 @@ static void make_mark(const struct wal *wal, char mark_r[MARK_BYTES])
 	save_le64(mark_r + 8, checksum(mark_r, 8, wal->number));
 }
 
+/* The length that the mark vouches for, or 0 if it is none. */
+static uint64_t read_mark(const struct wal *wal, const char *mark)
+{
+	return load_le64(mark + 8) == checksum(mark, 8, wal->number) ? load_le64(mark) : 0;
+}
+
 static int write_header(struct wal *wal, struct error *err)
 {
 	struct buf header = { 0 };
 	char mark[MARK_BYTES];
 
-	wal->synced = HEADER_BYTES;
+	wal->synced = wal->marked = HEADER_BYTES;
 	make_mark(wal, mark);
 	signature_encode(&header, MAGIC);
 	buf_append(&header, mark, MARK_BYTES);
@@ -77,7 +86,6 @@ int wal_create(struct env *env, const char *path, uint64_t number, struct wal **
 	return -1;
 }
 
-/* Read apart from the records and before them, so that all it vouches for is there even if a writer is at work. */
 static int read_header(struct wal *wal, struct error *err)
 {
 	char header[HEADER_BYTES];
@@ -87,23 +95,51 @@ static int read_header(struct wal *wal, struct error *err)
 	    signature_check(&in, MAGIC, wal->file->path, err) < 0)
 		return -1;
 	for (unsigned i = 0; i < 2; i++) {
-		const char *mark = in.rest.data + i * MARK_BYTES;
+		uint64_t marked = read_mark(wal, in.rest.data + i * MARK_BYTES);
 
-		if (load_le64(mark + 8) == checksum(mark, 8, wal->number) && load_le64(mark) > wal->synced) {
-			wal->synced = load_le64(mark);
+		if (marked > wal->marked) {
+			wal->marked = marked;
 			wal->older_mark = 1 - i;
 		}
 	}
-	return wal->synced ? 0 : error_damage(err, wal->file->path, "its header fails its checksum");
+	return wal->marked ? 0 : error_damage(err, wal->file->path, "its header fails its checksum");
 }
 
-/* Steps over the record at `end`, if that is whole. */
+/* Marks are read before the records, so that all they vouch for is there even if a writer is at work. */
+static int read_marks(struct wal *wal, struct error *err)
+{
+	char reach[MARK_REACH + MARK_BYTES];
+	uint64_t size;
+
+	if (read_header(wal, err) < 0 || file_size(wal->file, &size, err) < 0)
+		return -1;
+	wal->synced = wal->marked;
+	if (size <= wal->marked)
+		return 0;
+
+	size_t len = size - wal->marked < sizeof(reach) ? size - wal->marked : sizeof(reach);
+
+	/* A writer whose write has just failed cuts the file short. */
+	if (file_read(wal->file, reach, len, wal->marked, err) < 0)
+		return err->code == EBADMSG ? 0 : -1;
+	for (size_t at = 0; at + MARK_BYTES <= len; at++)
+		if (load_le64(reach + at) == wal->marked + at && read_mark(wal, reach + at))
+			wal->synced = wal->marked + at;
+	return 0;
+}
+
+/* What follows the records so far, and the mark after them if there is one. */
+static struct slice rest_of(const struct wal *wal, struct slice content)
+{
+	struct slice rest = slice_skip(content, wal->end < content.len ? wal->end : content.len);
+
+	return rest.len >= MARK_BYTES && read_mark(wal, rest.data) == wal->end ? slice_skip(rest, MARK_BYTES) : rest;
+}
+
+/* Steps over the next record, if that is whole. */
 static bool take_record(struct wal *wal, struct slice content, struct wal_record *record_r)
 {
-	if (content.len <= wal->end)
-		return false;
-
-	struct decoder in = { slice_skip(content, wal->end) };
+	struct decoder in = { rest_of(wal, content) };
 	const char *start = in.rest.data;
 	uint32_t len = decode_le32(&in);
 
@@ -117,7 +153,7 @@ static bool take_record(struct wal *wal, struct slice content, struct wal_record
 	if (in.failed || !len || sum != checksum(start, covered, wal->chain))
 		return false;
 	wal->chain = sum;
-	wal->end += covered + sizeof(sum);
+	wal->end = content.len - in.rest.len;
 	return true;
 }
 
@@ -126,7 +162,7 @@ static bool ends_cleanly(const struct wal *wal, struct slice content)
 	if (wal->end != wal->synced || wal->end > content.len)
 		return false;
 
-	struct slice rest = slice_skip(content, wal->end);
+	struct slice rest = rest_of(wal, content);
 
 	return !rest.len || (!rest.data[0] && memcmp(rest.data, rest.data + 1, rest.len - 1) == 0);
 }
@@ -140,7 +176,7 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 	struct wal_record record;
 	int result = -1;
 
-	if (open_file(env, path, number, wal_r ? OPEN_UPDATE : OPEN_READ, &wal, err) == 0 && read_header(wal, err) == 0)
+	if (open_file(env, path, number, wal_r ? OPEN_UPDATE : OPEN_READ, &wal, err) == 0 && read_marks(wal, err) == 0)
 		result = file_read_all(wal->file, &content, err);
 	while (result == 0 && take_record(wal, buf_slice(&content), &record))
 		result = apply(context, &record, err);
@@ -162,6 +198,14 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 void wal_add(struct wal *wal, const struct wal_record *record)
 {
 	struct buf *out = &wal->added;
+	char mark[MARK_BYTES];
+
+	/* A mark that the header has not taken over is kept. */
+	if (!out->len && wal->end == wal->synced && wal->marked < wal->synced) {
+		make_mark(wal, mark);
+		buf_append(out, mark, MARK_BYTES);
+	}
+
 	size_t start = out->len;
 
 	encode_le32(out, (uint32_t)record->changes.len);
@@ -188,9 +232,23 @@ static void pad_ahead(struct wal *wal, uint64_t end)
 	free(zeros);
 }
 
+/* If the write is torn or lost, the header's other mark still holds. */
+void wal_mark_header(struct wal *wal)
+{
+	char mark[MARK_BYTES];
+	struct error ignored;
+
+	make_mark(wal, mark);
+	if (wal->marked < wal->synced &&
+	    file_write(wal->file, mark, MARK_BYTES, SIGNATURE_BYTES + wal->older_mark * MARK_BYTES, &ignored) == 0) {
+		wal->older_mark = 1 - wal->older_mark;
+		wal->marked = wal->synced;
+	}
+}
+
 /*
- * The mark tells damage from a torn tail. It may only follow the sync, and reaches the disk with the next one at the
- * latest; if it is torn or lost, the other mark still holds.
+ * A mark tells damage from a torn tail. It may only follow the sync, and reaches the disk with the next one at the
+ * latest. One in the header would give every sync a second page to write, so most stand right after the records.
  */
 static void mark_synced(struct wal *wal, uint64_t end)
 {
@@ -199,8 +257,8 @@ static void mark_synced(struct wal *wal, uint64_t end)
 
 	wal->synced = end;
 	make_mark(wal, mark);
-	if (file_write(wal->file, mark, MARK_BYTES, SIGNATURE_BYTES + wal->older_mark * MARK_BYTES, &ignored) == 0)
-		wal->older_mark = 1 - wal->older_mark;
+	if (end - wal->marked > MARK_REACH || file_write(wal->file, mark, MARK_BYTES, end, &ignored) < 0)
+		wal_mark_header(wal);
 }
 
 static int write_added(struct wal *wal, bool sync, struct error *err)
@@ -210,7 +268,7 @@ static int write_added(struct wal *wal, bool sync, struct error *err)
 	if (file_write(wal->file, wal->added.data, wal->added.len, wal->end, err) < 0)
 		return -1;
 	if (sync && end > wal->synced) {
-		if (end > wal->size && wal->added.len && end - wal->synced < PADDING_MAX / 4)
+		if (end + MARK_BYTES > wal->size && wal->added.len && end - wal->synced < PADDING_MAX / 4)
 			pad_ahead(wal, end);
 		if (file_sync(wal->file, err) < 0)
 			return -1;
@@ -226,6 +284,7 @@ int wal_commit(struct wal *wal, bool sync, struct error *err)
 	int result = buf_check(&wal->added, err);
 
 	if (result == 0 && write_added(wal, sync, err) < 0) {
+		wal_mark_header(wal);
 		/* So that a write that was refused does not turn up later, as far as that can be helped. */
 		file_truncate(wal->file, wal->end, &ignored);
 		result = -1;

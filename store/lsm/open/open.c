@@ -46,8 +46,8 @@ void store_close(struct store **store)
 		return;
 	store_interrupt(self);
 	lsm_stop_background(self);
-	if (self->wal)
-		wal_commit(self->wal, true, &ignored);
+	if (self->wal && wal_commit(self->wal, true, &ignored) == 0)
+		wal_mark_header(self->wal);
 	wal_close(&self->wal);
 	lsm_release_versions(&self->bulks);
 	layers_release(&self->layers);

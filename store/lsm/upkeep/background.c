@@ -106,6 +106,11 @@ static void flush_in_background(struct store *store)
 		note_outcome(store, &background->flush_backoff, result, "flush_failed", &err);
 	}
 	wake(background, &background->compactor);
+	if (pthread_mutex_trylock(&store->writing) == 0) {
+		if (store->wal)
+			wal_mark_header(store->wal);
+		pthread_mutex_unlock(&store->writing);
+	}
 	lsm_free_retired(store, false);
 }
 

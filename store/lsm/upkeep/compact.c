@@ -116,15 +116,15 @@ static int change_compacted(struct layers *next, void *context, struct error *er
 }
 
 /* The plan stays good while `compacting` is held, since a flush only adds tables at the end. */
-static int carry_out(struct store *store, size_t family, struct compaction_plan plan, const atomic_bool *stop,
-		     struct error *err)
+static int carry_out(struct store *store, size_t family, struct compaction_plan plan, struct error *err)
 {
 	struct family_state *state = &store->families[family];
-	struct compaction compaction = { plan, { family, store->dir, NULL, plan.cutoff, plan.first == 0, stop } };
+	struct compaction compaction = { plan, { family, store->dir, NULL, plan.cutoff, plan.first == 0 } };
 	struct rewrite *rewrite = &compaction.rewrite;
 
 	if (!plan.count)
 		return 0;
+	rewrite->stop = &store->interrupted;
 
 	struct layers *layers = lsm_hold_layers(store);
 	int result = open_inputs(store, layers, &compaction, err);
@@ -168,7 +168,7 @@ int lsm_compact_due(struct store *store, size_t family, struct error *err)
 		return 0;
 	if (check_room(store, family, plan.bytes, err) < 0)
 		return -1;
-	return carry_out(store, family, plan, &store->interrupted, err) < 0 ? -1 : 1;
+	return carry_out(store, family, plan, err) < 0 ? -1 : 1;
 }
 
 int store_compact(struct store *store, unsigned family, struct error *err)
@@ -188,7 +188,7 @@ int store_compact(struct store *store, unsigned family, struct error *err)
 
 	layers_release(&layers);
 
-	int result = carry_out(store, (size_t)place, plan, &store->interrupted, err);
+	int result = carry_out(store, (size_t)place, plan, err);
 
 	pthread_mutex_unlock(&store->families[place].compacting);
 	/* Here the old files must be gone, and stay gone. */
@@ -202,7 +202,7 @@ static int trim_tables(struct store *store, size_t family, uint64_t before, uint
 	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, before, overdue);
 
 	layers_release(&layers);
-	return carry_out(store, family, plan, NULL, err);
+	return carry_out(store, family, plan, err);
 }
 
 static int trim(struct store *store, size_t family, uint64_t before, struct error *err)

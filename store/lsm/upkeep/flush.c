@@ -137,6 +137,8 @@ int lsm_freeze(struct store *store, struct error *err)
 		return -1;
 	}
 	lsm_claim(store, &store->wal_claim, 0);
+	if (store->wal)
+		wal_mark_header(store->wal);
 	wal_close(&store->wal);
 	store->wal = wal;
 	return 0;

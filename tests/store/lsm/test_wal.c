@@ -44,8 +44,10 @@ static void write_wal(const char *dir, uint64_t synced, uint64_t total, char pat
 
 	assert_ok(layout_path(dir, NUMBERED_WAL, NUMBER, path_r, &err));
 	assert_ok(wal_create(env_system(), path_r, NUMBER, &wal, &err));
-	for (uint64_t sequence = 1; sequence <= total; sequence++)
+	for (uint64_t sequence = 1; sequence <= total; sequence++) {
 		append(wal, sequence, sequence <= synced);
+		wal_mark_header(wal);
+	}
 	wal_close(&wal);
 	assert_ok(env_read_file(env_system(), path_r, content, &err));
 }
@@ -126,6 +128,39 @@ static void test_one_mark_is_enough(void **state)
 	buf_free(&content);
 }
 
+/* As a kill leaves it: the header is behind, by any distance. */
+static void test_the_marks_between_records_vouch_for_them(void **state)
+{
+	struct buf content = { 0 };
+	char path[PATH_MAX], copy[PATH_MAX];
+	struct error err;
+	struct wal *wal;
+	bool appendable;
+
+	assert_ok(layout_path(*state, NUMBERED_WAL, NUMBER, path, &err));
+	assert_ok(path_format(copy, &err, "%s.copy", path));
+	assert_ok(wal_create(env_system(), path, NUMBER, &wal, &err));
+	for (int total = 1; total <= 400; total++) {
+		append(wal, (uint64_t)total, total % 10 == 0 || total % 10 == 1);
+		if (total % 10 != 1)
+			continue;
+		assert_int_equal(replay(path, &appendable, &err), total);
+		assert_true(appendable);
+		buf_clear(&content);
+		assert_ok(env_read_file(env_system(), path, &content, &err));
+
+		char *last = content.data + content.len - sizeof(CHANGES);
+
+		while (memcmp(last, CHANGES, sizeof(CHANGES) - 1) != 0)
+			last--;
+		*last ^= 1;
+		put_file(env_system(), copy, buf_slice(&content));
+		assert_fails_with(replay(copy, &appendable, &err), "synced record");
+	}
+	wal_close(&wal);
+	buf_free(&content);
+}
+
 static void test_a_wal_under_another_number_is_damage(void **state)
 {
 	struct buf content = { 0 };
@@ -144,6 +179,7 @@ int main(void)
 		scratch_test(test_a_clean_wal_is_appended_to_within_its_padding),
 		scratch_test(test_only_what_follows_the_last_sync_may_be_torn),
 		scratch_test(test_one_mark_is_enough),
+		scratch_test(test_the_marks_between_records_vouch_for_them),
 		scratch_test(test_a_wal_under_another_number_is_damage),
 	};
 
