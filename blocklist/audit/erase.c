@@ -31,8 +31,11 @@ static int consider(struct eraser *eraser, unsigned family, const struct cell *c
 	if (audit_record_decode(cell->value, &record, err) < 0)
 		return -1;
 
-	int found = audit_record_has(&eraser->keys, &record, AUDIT_SENDER, name, 0, err);
+	/* The entry alone names the address where the MTA completed a bare name. */
+	int found = slice_equal(record.entry, name);
 
+	if (!found)
+		found = audit_record_has(&eraser->keys, &record, AUDIT_SENDER, name, 0, err);
 	if (!found)
 		found = audit_record_has(&eraser->keys, &record, AUDIT_RECIPIENT, name, 0, err);
 	if (found <= 0)

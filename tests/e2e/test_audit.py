@@ -1,0 +1,146 @@
+"""why, audit, report and erase, on verdicts that the daemon gave."""
+
+import re
+import shlex
+
+from rig import wait_for
+
+ANN, BOB = "ann@spam.example", "bob@example.org"
+
+
+def send(host, sender, recipient=BOB, *flags):
+    """Returns the verdict's reference."""
+    host.run("try", "--from", sender, "--to", recipient, *flags, status=(0, 1))
+    return host.rows("audit", "-n", 1)[0]["reference"]
+
+
+def follow_advice(host, subject, *flags):
+    command = shlex.split(host.run("why", *flags, "--", subject).stdout.splitlines()[-1])
+    assert command[0] == "bloomgate"
+    host.run(*command[1:])
+
+
+def test_a_complaint_is_answered_from_the_bounce(host):
+    host.run("add", "local", "spam.example", "--reason", "ticket 7", "--expires", "1d")
+    host.start()
+    reference = send(host, "Ann+x@Spam.example", BOB, "--client", "192.0.2.99")
+    text = host.run("why", f"550 5.7.1 Sender is blocked (ref {reference.lower()})").stdout
+    for fact in (reference, "Ann+x@Spam.example", BOB, "192.0.2.99", "ticket 7", "Until", "bloomgate except local ann+x@"):
+        assert fact in text
+    follow_advice(host, reference)
+    assert host.actions(ANN) == ["accept"]
+    host.stop()
+    answer = host.rows("why", reference)[0]
+    assert (answer["record"]["action"], answer["record"]["listing"]["reason"], answer["action"]) == ("reject", "ticket 7", "accept")
+    assert [row["verb"] for row in answer["lists"][0]["history"]] == ["remove", "add"]
+    assert f"event=verdict ref={reference} action=reject list=local entry=spam.example" in host.log.read_text()
+
+
+def test_the_last_line_undoes_what_decides(host):
+    odd = "-o'neil&$x@spam.example"
+    host.load("spam", f"{odd}\n{ANN}\nwide.example\n")
+    host.run("remove", "spam", ANN)
+    host.run("except", "spam", "eve@wide.example")
+    host.run("add", "allow", "boss@wide.example")
+    subjects = (odd, ANN, "eve@wide.example", "boss@wide.example")
+    assert host.actions(*subjects) == ["reject", "accept", "accept", "allow"]
+    for subject in subjects:
+        follow_advice(host, subject)
+    assert host.actions(*subjects) == ["accept", "reject", "reject", "reject"]
+    assert f"--dir {host.state}" in host.run("why", "mx.wide.example", "--dir", host.state).stdout
+    follow_advice(host, "mx.wide.example")
+    assert host.actions("x@mx.wide.example") == ["accept"]
+
+
+def test_why_names_the_load(host):
+    host.run("load", "spam", host.write("whole", "".join(f"user{i}@spam.example\n" for i in range(5000))))
+    host.run("load", "spam", host.write("more", ANN), "--append")
+    host.start()
+    reference = send(host, ANN)
+
+    def sources(row):
+        return [load["source"].rpartition("/")[2] for load in row["loads"]]
+
+    assert sources(host.rows("why", "user7@spam.example")[0]["lists"][0]) == ["whole"]
+    assert sources(host.rows("why", ANN)[0]["lists"][0]) == ["more"]
+    host.run("load", "spam", host.write("new", ANN), "--force")
+    answer = host.rows("why", reference)[0]
+    assert (sources(answer["record"]), sources(answer["lists"][0])) == (["whole", "more"], ["new"])
+    host.run("rollback", "spam")
+    assert sources(host.rows("why", ANN)[0]["lists"][0]) == ["more"]
+
+
+def test_why_answers_where_nothing_matches(host):
+    host.run("add", "local", ANN, "--expires", "0.001s")
+    wait_for(lambda: host.actions(ANN) == ["accept"], "the listing expires")
+    assert "has expired" in host.run("why", ANN).stdout
+    assert "no list matches" in host.run("why", BOB, status=(1,)).stdout
+    assert "not by this host" in host.run("why", "1JTQ4W8M2KD-2F3KQ1Z", status=(1,)).stdout
+
+
+def test_audit_and_report_tell_the_roles_apart(host):
+    host.configure("shadow = yes\n[list phish]\ncheck = headers\naction = tag\n[list gone]\ncheck = recipient")
+    host.run("add", "local", "spam.example")
+    host.run("add", "phish", "eve@bank.example")
+    host.run("add", "gone", "left@example.org")
+    host.start()
+    first = send(host, "ann+1@spam.example")
+    second = send(host, "ANN+2@spam.example")
+    header = send(host, "list@good.example", BOB, "--header", "From: Bank <Eve@bank.example>")
+    suppressed = send(host, "list@good.example", "left@example.org")
+
+    def found(*flags):
+        return [row["reference"] for row in host.rows("audit", *flags)]
+
+    assert found("--sender", ANN) == found("--sender", "spam.example") == found("--list", "local") == [second, first]
+    assert found("--sender", "eve@bank.example") == [header]
+    assert found("--recipient", "Left@example.org", "--since", "1h") == [suppressed]
+    assert found("--until", host.rows("audit")[0]["time"], "-n", 1) == [suppressed]
+    assert host.run("audit", "--until", "1h", status=(1,)).stdout == ""
+    assert "phish" in host.error("audit", "--list", "phihs")
+    assert "--since" in host.error("report", "--since", "lately")
+    assert host.rows("why", "left@example.org")[0]["as"]["recipient"]["list"] == "gone"
+
+    summary = host.rows("report")[0]
+    assert [summary[key] for key in ("verdicts", "refused", "would_refuse")] == [4, 0, 3]
+    assert summary["senders"] == [{"sender": ANN, "count": 2}, {"sender": "eve@bank.example", "count": 1}]
+    assert summary["recipients"] == [{"recipient": "left@example.org", "count": 1}]
+    text = host.run("report", env={**host.env, "LC_ALL": "C"}).stdout
+    assert re.search(r"2 +50.0% +local +would reject", text) and re.search(r"\d{4}-\d\d-\d\d +##", text)
+
+
+def test_erase_leaves_no_file_with_any_spelling(host):
+    host.run("add", "local", "spam.example")
+    host.start()
+    kept = send(host, ANN)
+    send(host, "Private.Person+x@Spam.example")
+    host.run("store", "compact")
+    send(host, "SRS0=h=TT=spam.example=private.person@relay.example")
+    erased = send(host, ANN, "PRIVATE.PERSON@spam.example")
+    assert "not an address" in host.error("erase", "@spam.example")
+    assert host.rows("erase", "private.person@spam.example")[0]["erased"] == 3
+    host.kill()
+    assert [path for path in host.state.rglob("*") if path.is_file() and b"private.person" in path.read_bytes().lower()] == []
+    assert [row["reference"] for row in host.rows("audit")] == [kept]
+    assert "erased" in host.run("why", erased, status=(1,)).stdout
+    host.run("add", "local", ANN)
+    assert "still names" in host.run("erase", ANN).stderr
+    host.run("erase", ANN, status=(1,))
+    assert host.actions(ANN) == ["reject"]
+
+
+def test_the_daemon_keeps_the_trail_within_max_size(host):
+    host.configure("[audit]\nmax-size = 40K")
+    host.run("add", "local", "spam.example")
+    host.start()
+    references = [send(host, f"{'x' * 1000}{i}@spam.example") for i in range(20)]
+    wait_for(lambda: "oldest records were dropped" in host.log.read_text(), "the trail is shrunk")
+    left = [row["reference"] for row in host.rows("audit")]
+    assert 0 < len(left) < 20 and left == references[::-1][:len(left)]
+
+
+def test_the_configuration_takes_the_formats_that_load_names(host):
+    names = re.search("--format takes (.*)", host.error("load", "spam", host.write("feed", ANN), "--format", "xls"))[1]
+    for name in re.split(", | or ", names):
+        host.configure(f"[list spam]\nformat = {name}")
+        host.run("config", "check")
