@@ -4,6 +4,7 @@
 #include "blocklist/address/domain.h"
 #include "blocklist/address/local.h"
 #include "blocklist/address/mailbox.h"
+#include "blocklist/address/simple.h"
 #include "blocklist/address/syntax.h"
 
 /* Room for a long name before the longest address. */
@@ -153,7 +154,7 @@ static struct slice without_outer_quotes(struct slice text)
 	return text;
 }
 
-const char *entry_parse(struct slice text, struct entry *entry_r)
+const char *entry_parse_plain(struct slice text, struct entry *entry_r)
 {
 	char room[WRITTEN_MAX];
 	enum digest_kind kind;
@@ -178,4 +179,28 @@ const char *entry_parse(struct slice text, struct entry *entry_r)
 	if (mailbox.flaw == MAILBOX_SOUND && mailbox.has_at && !mailbox.local.len && !syntax_has(text, '"'))
 		return is_ip_address(mailbox.domain) ? ip_address : parse_domain(mailbox.domain, true, entry_r);
 	return parse_mailbox(&mailbox, entry_r);
+}
+
+/* Real lists are full of Gmail addresses with dots, so those too stay on the tuned path. */
+const char *entry_parse(struct slice text, struct entry *entry_r)
+{
+	struct simple_address simple;
+	char lower[SIMPLE_MAX];
+
+	if (!simple_address_fold(text, lower, &simple))
+		return entry_parse_plain(text, entry_r);
+
+	struct slice local = slice_make(lower, simple.at);
+	struct slice domain = slice_make(lower + simple.at + 1, text.len - simple.at - 1);
+
+	if (simple.gmail) {
+		domain = slice_of("gmail.com");
+		local.len = 0;
+		for (size_t i = 0; i < simple.at; i++) {
+			lower[local.len] = lower[i];
+			local.len += lower[i] != '.';
+		}
+	}
+	compose(entry_r, ENTRY_ADDRESS, local, '@', domain);
+	return local.len ? NULL : local_causes[LOCAL_EMPTY];
 }

@@ -29,6 +29,8 @@ struct entry {
 
 /* Reads an entry as a person or a feed writes it. Returns NULL, or a constant phrase that says why it is not one. */
 const char *entry_parse(struct slice text, struct entry *entry_r);
+/* Its twin without the tuned path. */
+const char *entry_parse_plain(struct slice text, struct entry *entry_r);
 
 /*
  * The fast path: true only for an ASCII address of which entry_parse() would change nothing but the case. The address

@@ -17,7 +17,7 @@ enum { CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, SMALL_SIGMA = 0x3c3, NON_JOIN
 static bool needs_quotes(struct slice text)
 {
 	for (size_t i = 0; i < text.len; i++)
-		if (text.data[i] < 'a' && syntax_is_among(text.data[i], " \"(),:;<>@[\\]*?"))
+		if (!syntax_is_plain(text.data[i]) && syntax_is_among(text.data[i], " \"(),:;<>@[\\]*?"))
 			return true;
 	return false;
 }

@@ -113,6 +113,20 @@ static size_t take_stray(struct parser *parser)
 	return 1;
 }
 
+/* Only the first of a run can follow a gap or a bracket. */
+static size_t take_run(struct parser *parser)
+{
+	struct slice rest = parser->rest;
+	size_t len = 1;
+
+	while (len < rest.len && syntax_is_plain(rest.data[len]))
+		len++;
+	put(parser, rest.data[0]);
+	memcpy(parser->out + parser->len, rest.data + 1, len - 1);
+	parser->len += len - 1;
+	return len;
+}
+
 /* Returns how many bytes it took. */
 static size_t take(struct parser *parser)
 {
@@ -156,10 +170,9 @@ static size_t take(struct parser *parser)
 	default:
 		parser->wildcard |= c == '*' || c == '?';
 	}
-	if (syntax_is_space(c))
-		parser->gap = true;
-	else
-		put(parser, c);
+	if (!syntax_is_space(c))
+		return take_run(parser);
+	parser->gap = true;
 	return 1;
 }
 
@@ -210,6 +223,11 @@ static void find_domain(struct mailbox *mailbox)
 	}
 }
 
+static bool ends_domain(char c)
+{
+	return c == ' ' || c == ',' || c == ';' || c == ':';
+}
+
 struct mailbox mailbox_parse_sender(struct slice text, char *room)
 {
 	struct mailbox mailbox = mailbox_parse(text, room);
@@ -217,7 +235,7 @@ struct mailbox mailbox_parse_sender(struct slice text, char *room)
 
 	if (!mailbox.has_at)
 		find_domain(&mailbox);
-	while (len < mailbox.domain.len && !syntax_is_among(mailbox.domain.data[len], " ,;:"))
+	while (len < mailbox.domain.len && !ends_domain(mailbox.domain.data[len]))
 		len++;
 	while (len && mailbox.domain.data[len - 1] == '.')
 		len--;

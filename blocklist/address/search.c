@@ -253,7 +253,7 @@ int search_add(struct search *search, struct slice address, unsigned kinds, stru
 	/* At most every other byte is a dot, which gives two keys. */
 	if (!lower || search->text.len > UINT32_MAX - SIMPLE_MAX || !reserve_keys(search, SIMPLE_MAX + 4))
 		return error_no_memory(err);
-	if (!simple_address_fold(address, lower, &simple) || !simple.ordinary ||
+	if (!simple_address_fold(address, lower, &simple) || simple.tagged || simple.gmail ||
 	    ((kinds & ENTRY_PUBLISHED) && (simple.had_capitals || domain_is_international(address))))
 		return search_add_plain(search, address, kinds, err);
 	add_ordinary(search, address.len, &simple, with_implied(kinds));

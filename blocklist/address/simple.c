@@ -75,15 +75,19 @@ static ALWAYS_INLINE bool decide(struct slice text, struct marks marks, struct s
 	    !syntax_is_letter(text.data[last_label]))
 		return false;
 
-	const char *domain = text.data + at + 1;
-	size_t domain_len = text.len - at - 1;
-	bool gmail = domain_len == 9 && has_word(domain, "gmail.co") && ascii_lower(domain[8]) == 'm';
+	*address = (struct simple_address){ .at = at,
+					    .domain_dots = marks.dots & in_domain,
+					    .tagged = marks.tags != 0,
+					    .canonical = true,
+					    .had_capitals = marks.capitals != 0 };
+	if (text.len > 8 && has_word(text.data + text.len - 8, "mail.com")) {
+		const char *domain = text.data + at + 1;
+		size_t len = text.len - at - 1;
+		bool usual = len == strlen("gmail.com") && ascii_lower(domain[0]) == 'g';
 
-	if (gmail && (marks.dots & ~in_domain))
-		return false;
-	if (domain_len == 14 && has_word(domain, "googlema") && has_word(domain + 6, "mail.com"))
-		return false;
-	*address = (struct simple_address){ at, marks.dots & in_domain, !marks.tags && !gmail, marks.capitals != 0 };
+		address->gmail = usual || (len == strlen("googlemail.com") && has_word(domain, "googlema"));
+		address->canonical = !address->gmail || (usual && !(marks.dots & ~in_domain));
+	}
 	return true;
 }
 
@@ -96,32 +100,47 @@ bool simple_address_fold_portable(struct slice text, char *lower_r, struct simpl
 	for (size_t i = text.len; i--;) {
 		uint8_t c = (uint8_t)text.data[i];
 		unsigned sort = class_by_high_half[c >> 4] & class_by_low_half[c & 15];
-		uint8_t lower = sort & LETTER ? c | 0x20 : c;
+		/* Arithmetic, since a branch on each byte's class could not be predicted. */
+		unsigned case_bit = ((sort | sort >> 1) & A_TO_O) << 5;
 
-		marks.ats = marks.ats << 1 | (c == '@');
-		marks.dots = marks.dots << 1 | (c == '.');
-		marks.tags = marks.tags << 1 | ((sort & TAG_MARK) != 0);
-		marks.others |= !sort;
-		marks.capitals |= lower ^ c;
-		lower_r[i] = (char)lower;
+		marks.ats = 2 * marks.ats + sort / AT;
+		marks.dots = 2 * marks.dots + (c == '.');
+		marks.tags = 2 * marks.tags + ((sort | sort >> 1) & PLUS) / PLUS;
+		marks.others |= (sort - 1) >> 8;
+		marks.capitals |= case_bit & ~c;
+		lower_r[i] = (char)(c | case_bit);
 	}
 	return decide(text, marks, address_r);
 }
 
 #if HAVE_AVX2
+/* Constants that are loaded: GCC would build each from a scalar, in three instructions a call. */
+#define REPEAT_8(c) c, c, c, c, c, c, c, c
+#define VECTOR(c) \
+	{ \
+		REPEAT_8(c), REPEAT_8(c), REPEAT_8(c), REPEAT_8(c) \
+	}
+
+struct vectors {
+	_Alignas(32) uint8_t low_half[32], letter[32], tag_mark[32], case_bit[32], at[32], dot[32];
+};
+
+static const volatile struct vectors vectors = { VECTOR(15),   VECTOR(LETTER), VECTOR(TAG_MARK),
+						 VECTOR(0x20), VECTOR('@'),    VECTOR('.') };
+
+TARGET_AVX2 static ALWAYS_INLINE __m256i load(const volatile uint8_t *vector)
+{
+	return *(const volatile __m256i *)vector;
+}
+
 TARGET_AVX2 static ALWAYS_INLINE __m256i look_up(const uint8_t table[16], __m256i halves)
 {
 	return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), halves);
 }
 
-TARGET_AVX2 static ALWAYS_INLINE __m256i lacks(__m256i classes, char bits)
+TARGET_AVX2 static ALWAYS_INLINE uint32_t equal_places(__m256i a, __m256i b)
 {
-	return _mm256_cmpeq_epi8(_mm256_and_si256(classes, _mm256_set1_epi8(bits)), _mm256_setzero_si256());
-}
-
-TARGET_AVX2 static ALWAYS_INLINE uint32_t places_of(__m256i bytes, char c)
-{
-	return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(c)));
+	return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
 }
 
 static ALWAYS_INLINE uint64_t place_halves(uint32_t bits, size_t first, size_t second)
@@ -133,15 +152,19 @@ static ALWAYS_INLINE uint64_t place_halves(uint32_t bits, size_t first, size_t s
 TARGET_AVX2 static ALWAYS_INLINE __m256i mark_pieces(__m256i bytes, size_t first, size_t second, uint32_t used,
 						     struct marks *marks)
 {
-	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(15));
+	const __m256i zero = _mm256_setzero_si256();
+	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), load(vectors.low_half));
 	__m256i classes = _mm256_and_si256(look_up(class_by_high_half, high), look_up(class_by_low_half, bytes));
-	__m256i lower = _mm256_or_si256(bytes, _mm256_andnot_si256(lacks(classes, LETTER), _mm256_set1_epi8(0x20)));
+	__m256i letters = _mm256_and_si256(classes, load(vectors.letter));
+	__m256i lower = _mm256_or_si256(bytes, _mm256_sign_epi8(load(vectors.case_bit), letters));
+	uint32_t tags = ~equal_places(_mm256_and_si256(classes, load(vectors.tag_mark)), zero);
 
-	marks->ats |= place_halves(places_of(bytes, '@'), first, second);
-	marks->dots |= place_halves(places_of(bytes, '.'), first, second);
-	marks->tags |= place_halves(~(uint32_t)_mm256_movemask_epi8(lacks(classes, TAG_MARK)), first, second);
-	marks->others |= places_of(classes, 0) & used;
-	marks->capitals |= ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(lower, bytes));
+	marks->ats |= place_halves(equal_places(bytes, load(vectors.at)), first, second);
+	marks->dots |= place_halves(equal_places(bytes, load(vectors.dot)), first, second);
+	if (__builtin_expect(tags, 0))
+		marks->tags |= place_halves(tags, first, second);
+	marks->others |= equal_places(classes, zero) & used;
+	marks->capitals |= ~equal_places(lower, bytes);
 	return lower;
 }
 
@@ -155,15 +178,14 @@ TARGET_AVX2 static ALWAYS_INLINE void fold_pieces(const char *text, char *lower,
 }
 
 /* The last piece is loaded so that it ends with the text: nothing outside is read. */
-TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
+TARGET_AVX2 static ALWAYS_INLINE bool fold_vectors(struct slice text, char *lower, struct simple_address *address)
 {
 	struct marks marks = { 0 };
 
-	if (text.len > 32) {
-		fold_pieces(text.data, lower, 0, 16, &marks);
-		fold_pieces(text.data, lower, text.len - 32, text.len - 16, &marks);
-	} else if (text.len >= 16) {
+	if (text.len >= 16) {
 		fold_pieces(text.data, lower, 0, text.len - 16, &marks);
+		if (text.len > 32)
+			fold_pieces(text.data, lower, 16, text.len - 32, &marks);
 	} else {
 		size_t second = text.len - 8;
 		__m256i bytes = _mm256_set_m128i(_mm_loadl_epi64((const __m128i *)(text.data + second)),
@@ -175,12 +197,30 @@ TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_
 	}
 	return decide(text, marks, address);
 }
+
+TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
+{
+	return fold_vectors(text, lower, address);
+}
+
+/* A copy from which the compiler drops what a load has no use for. */
+TARGET_AVX2 static bool fold_canonical_avx2(struct slice text, char *lower)
+{
+	struct simple_address address;
+
+	return fold_vectors(text, lower, &address) && address.canonical;
+}
+
+static bool suits_avx2(struct slice text)
+{
+	return text.len >= 8 && text.len <= SIMPLE_MAX && cpu_has_avx2();
+}
 #endif
 
 bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r)
 {
 #if HAVE_AVX2
-	if (text.len >= 8 && text.len <= SIMPLE_MAX && cpu_has_avx2())
+	if (suits_avx2(text))
 		return fold_avx2(text, lower_r, address_r);
 #endif
 	return simple_address_fold_portable(text, lower_r, address_r);
@@ -188,7 +228,11 @@ bool simple_address_fold(struct slice text, char *lower_r, struct simple_address
 
 bool entry_fold_simple_address(struct slice text, char *lower_r)
 {
+#if HAVE_AVX2
+	if (suits_avx2(text))
+		return fold_canonical_avx2(text, lower_r);
+#endif
 	struct simple_address address;
 
-	return simple_address_fold(text, lower_r, &address);
+	return simple_address_fold_portable(text, lower_r, &address) && address.canonical;
 }

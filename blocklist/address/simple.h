@@ -1,4 +1,4 @@
-/* The tuned path for ordinary addresses: short, in ASCII, and spelt as their entry is but for the case. */
+/* The tuned path for ordinary addresses: short, in ASCII, and with nothing round them. */
 #pragma once
 
 #include <stdint.h>
@@ -11,7 +11,9 @@
 struct simple_address {
 	unsigned at;
 	uint64_t domain_dots; /* a bit for the place of each */
-	bool ordinary; /* it has no tag or wrapper, and is not Gmail's */
+	bool tagged; /* it may have a tag or be a wrapper */
+	bool gmail;
+	bool canonical; /* in lower case, it is spelt as its entry */
 	bool had_capitals;
 };
 

@@ -22,12 +22,18 @@ static inline bool syntax_is_among(char c, const char *set)
 
 static inline bool syntax_is_letter(char c)
 {
-	return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
+	return (unsigned char)((c | 0x20) - 'a') < 26;
 }
 
 static inline bool syntax_is_digit(char c)
 {
 	return c >= '0' && c <= '9';
+}
+
+/* What most of any address is made of, and no rule treats specially. */
+static inline bool syntax_is_plain(char c)
+{
+	return syntax_is_letter(c) || syntax_is_digit(c) || c == '.';
 }
 
 static inline bool syntax_is_ascii(struct slice text)

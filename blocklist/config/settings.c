@@ -100,11 +100,12 @@ const struct section config_sections[SECTIONS] = {
 	[SECTION_FAMILY] = { "family", true, family, COUNT_OF(family), "Tuning for one column family of the store." },
 };
 
+/* MemStores are small because every command that reads the store replays their WAL. */
 const struct family_defaults config_families[FAMILIES + 1] = {
 	[FAMILY_LISTS] = { "lists", { "4K", "1M", "1M", "1" }, "What is known of each list apart from its feed." },
 	[FAMILY_LISTINGS] = { "listings", { "4K", "16M", "4M", "32" }, "What was said by hand, and its history." },
-	[FAMILY_AUDIT_TIME] = { "audit-time", { "64K", "4M", "8M", "1", "" }, "Verdicts by time." },
-	[FAMILY_AUDIT_ADDRESS] = { "audit-address", { "16K", "4M", "16M", "1", "" }, "Verdicts by address." },
+	[FAMILY_AUDIT_TIME] = { "audit-time", { "64K", "4M", "2M", "1", "" }, "Verdicts by time." },
+	[FAMILY_AUDIT_ADDRESS] = { "audit-address", { "16K", "4M", "4M", "1", "" }, "Verdicts by address." },
 	[FAMILY_FLEET] = { "fleet", { "64K", "1M", "1M", "1" }, "Changes that wait to be sent to other hosts." },
 	[FAMILIES] = { "feeds", { "4K", "8M" }, "Every list's feed. They share one cache." },
 };

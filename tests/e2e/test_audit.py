@@ -53,7 +53,7 @@ def test_the_last_line_undoes_what_decides(host):
 
 
 def test_why_names_the_load(host):
-    host.run("load", "spam", host.write("whole", "".join(f"user{i}@spam.example\n" for i in range(5000))))
+    host.run("load", "spam", host.write("whole", "".join(f"user{i}@spam.example\n" for i in range(20000))))
     host.run("load", "spam", host.write("more", ANN), "--append")
     host.start()
     reference = send(host, ANN)

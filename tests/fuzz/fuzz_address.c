@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct slice text = slice_make(data, size);
 	char lower[ENTRY_MAX + 1];
 	struct entry entry;
-	bool parsed = !entry_parse(text, &entry);
+	bool parsed = !entry_parse_plain(text, &entry);
 
 	if (entry_fold_simple_address(text, lower) &&
 	    !(parsed && slice_equal(entry_slice(&entry), slice_make(lower, size))))

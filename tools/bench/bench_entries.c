@@ -30,7 +30,7 @@ static bool parse(struct bench *bench, struct slice address)
 {
 	struct entry entry;
 
-	return !entry_parse(address, &entry);
+	return !entry_parse_plain(address, &entry);
 }
 
 static bool search(struct bench *bench, struct slice address)

@@ -126,10 +126,9 @@ static void test_padding_hides_nothing(void **state)
 /* Mostly sound addresses of every length, some with one byte changed to anything. */
 static void make_address(struct buf *out, uint64_t *seed)
 {
-	static const char *const domains[] = {
-		"gmail.com",  "GoogleMail.com", "gmail.con", "a.b.example", "x",
-		"xn--tda.de", "a..b",           "a.1",       "a.b.",        "a_b.Z-9.co"
-	};
+	static const char *const domains[] = { "gmail.com", "GoogleMail.com", "Hotmail.com", "a.b.example",
+					       "x",         "xn--tda.de",     "a..b",        "a.1",
+					       "a.b.",      "a_b.Z-9.co" };
 	static const char characters[] = "abcdefghijklmnopqrstuvwxyzabcxyzAZ0189._-+=";
 	size_t variety = random_below(seed, 2) ? 26 : sizeof(characters) - 1;
 
@@ -141,22 +140,35 @@ static void make_address(struct buf *out, uint64_t *seed)
 		out->data[random_below(seed, out->len)] = (char)random_next(seed);
 }
 
-/* Returns whether it took the tuned path. */
-static bool assert_folds_agree(struct slice text)
+static void assert_scans_agree(struct slice text)
 {
 	struct simple_address tuned, portable;
-	char lower[ENTRY_MAX + 1], lower_portable[SIMPLE_MAX];
-	struct entry entry;
-	bool simple = entry_fold_simple_address(text, lower);
+	char lower[SIMPLE_MAX], lower_portable[SIMPLE_MAX];
+	bool simple = simple_address_fold(text, lower, &tuned);
 
-	assert_int_equal(simple_address_fold_portable(text, lower_portable, &portable), simple);
+	require(simple_address_fold_portable(text, lower_portable, &portable) == simple);
 	if (!simple)
-		return false;
-	require(simple_address_fold(text, lower, &tuned) && !entry_parse(text, &entry) && entry.kind == ENTRY_ADDRESS);
-	assert_slice(slice_make(lower, text.len), entry.text);
-	assert_slice(slice_make(lower_portable, text.len), entry.text);
+		return;
+	assert_memory_equal(lower, lower_portable, text.len);
 	require(tuned.at == portable.at && tuned.domain_dots == portable.domain_dots &&
-		tuned.ordinary == portable.ordinary && tuned.had_capitals == portable.had_capitals);
+		tuned.tagged == portable.tagged && tuned.gmail == portable.gmail &&
+		tuned.canonical == portable.canonical && tuned.had_capitals == portable.had_capitals);
+}
+
+/* Returns whether it needed only its case folded. */
+static bool assert_folds_agree(struct slice text)
+{
+	struct entry tuned, plain;
+	char lower[ENTRY_MAX + 1];
+	const char *cause = entry_parse_plain(text, &plain);
+
+	assert_scans_agree(text);
+	require(entry_parse(text, &tuned) == cause);
+	require(cause || (tuned.kind == plain.kind && tuned.len == plain.len && strcmp(tuned.text, plain.text) == 0));
+	if (!entry_fold_simple_address(text, lower))
+		return false;
+	require(!cause && plain.kind == ENTRY_ADDRESS);
+	assert_slice(slice_make(lower, text.len), plain.text);
 	return true;
 }
 
