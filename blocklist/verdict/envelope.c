@@ -45,7 +45,12 @@ static bool has_domain(struct slice address)
 struct slice mail_path_address(const struct mail_path *path)
 {
 	/* Only the MTA knows whether it reads `host!user` or `user%host` as an address. */
-	return !has_domain(path->seen) && has_domain(path->parsed) ? path->parsed : path->seen;
+	if (!has_domain(path->seen) && has_domain(path->parsed))
+		return path->parsed;
+
+	/* Without its brackets, a plain address takes the search's fast path. */
+	struct slice bare = mail_path_bare(path->seen);
+	return bare.len && memchr(bare.data, '>', bare.len) ? path->seen : bare;
 }
 
 struct slice mail_path_bare(struct slice seen)

@@ -4,12 +4,17 @@
 #include <libmilter/mfapi.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/coding.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "milter/mail/session.h"
+
+#define HEAD_SIZE (MILTER_LEN_BYTES + 1) /* the length and the command */
+#define SHORT_PACKET_MAX 1024
 
 typedef char *packet_reader(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name);
 
@@ -49,9 +54,35 @@ static packet_reader *find_packet_reader(void)
 	return found;
 }
 
+/*
+ * Nearly every packet is short and has arrived whole, and is read here with half of libmilter's system calls. As there,
+ * the content ends in an extra NUL, and is NULL if it is empty. False if the packet is left for libmilter.
+ */
+static bool read_short_packet(int fd, char *command_r, char **content_r, size_t *len_r)
+{
+	char bytes[SHORT_PACKET_MAX];
+	ssize_t arrived = recv(fd, bytes, sizeof(bytes), MSG_PEEK | MSG_DONTWAIT);
+	size_t len = arrived >= HEAD_SIZE ? (size_t)load_be32(bytes) - 1 : SIZE_MAX;
+
+	if (arrived < HEAD_SIZE || len > (size_t)arrived - HEAD_SIZE)
+		return false;
+	if (len && !(*content_r = calloc(1, len + 1)))
+		return false;
+	if (len)
+		memcpy(*content_r, bytes + HEAD_SIZE, len);
+	*command_r = bytes[HEAD_SIZE - 1];
+	*len_r = len;
+	/* These bytes are known to be there. If the connection has just failed, the next read says so. */
+	recv(fd, bytes, HEAD_SIZE + len, MSG_WAITALL);
+	return true;
+}
+
 char *shim_read_packet(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name)
 {
-	char *packet = find_packet_reader()(fd, timeout, command_r, len_r, name);
+	char *packet = NULL;
+
+	if (!read_short_packet(fd, command_r, &packet, len_r))
+		packet = find_packet_reader()(fd, timeout, command_r, len_r, name);
 
 	/* An MTA holds back its next packet until this one is acknowledged, and many get no reply to carry that. */
 	if (sessions_use_tcp())

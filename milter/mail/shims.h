@@ -10,5 +10,5 @@ _Noreturn void shim_wait_for_ever(void);
 /* For accept(), on which libmilter spins while there are no descriptors. */
 int shim_accept(int listener, struct sockaddr *address, socklen_t *len);
 
-/* For mi_rd_cmd(), which reads one packet from the MTA. It calls libmilter's own. */
+/* For mi_rd_cmd(), which reads one packet from the MTA. It falls back on libmilter's own. */
 char *shim_read_packet(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name);

@@ -92,9 +92,9 @@ static int bind_inet(struct listener *listener, struct error *err)
 
 	/* Of a name's addresses an IPv4 one is taken, since `inet:` means that to Sendmail. */
 	const struct addrinfo *chosen = found;
-	while (chosen && chosen->ai_family != AF_INET)
+	while (chosen->ai_family != AF_INET && chosen->ai_next)
 		chosen = chosen->ai_next;
-	int result = bind_address(listener, chosen ? chosen : found, err);
+	int result = bind_address(listener, chosen->ai_family == AF_INET ? chosen : found, err);
 	freeaddrinfo(found);
 	return result;
 }

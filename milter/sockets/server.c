@@ -37,6 +37,8 @@ struct client {
 	struct buf reply;
 };
 
+TAILQ_HEAD(clients, client);
+
 struct server {
 	struct event_base *base;
 	struct event *acceptable, *pause;
@@ -44,7 +46,7 @@ struct server {
 	void *context;
 	bool winding_down;
 
-	TAILQ_HEAD(, client) clients; /* the one silent longest first */
+	struct clients clients; /* the one silent longest first */
 	size_t client_count, client_limit, memory;
 	char incoming[READ_MAX];
 };

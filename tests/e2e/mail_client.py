@@ -3,7 +3,7 @@
 import socket
 import struct
 
-NO_HEADERS, NO_BODY = 0x20, 0x10
+NO_HEADERS = 0x20
 LAST_REPLIES = {b"c": "continue", b"a": "accept", b"d": "discard"}
 
 

@@ -181,7 +181,8 @@ def test_mail_resumes_after_descriptors_ran_out(listed):
 
 def test_try(listed):
     listed.configure(
-        "trusted-networks = 2001:db8::/32\n[list local]\nmessage = 100% no\n[list marked]\naction = tag\ncheck = headers",
+        "trusted-networks = 2001:db8::/32\n[list local]\nmessage = 100% no\n"
+        "[list marked]\naction = tag\ncheck = headers",
         listen=f"inet:{unused_port()}@127.0.0.1",
     )
     mail = ["try", "--from", f"<{SPAMMER}>", "--to", "bob@example.org"]

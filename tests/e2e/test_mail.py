@@ -3,10 +3,11 @@
 import itertools
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mail_client import MailClient, send
+from mail_client import MailClient, packet, send
 from rig import BUILD, as_lines, senders, skip_unless
 from test_sockets import ask_map, scrape
 
@@ -53,6 +54,20 @@ def test_padding_hides_nobody(host, count, reply):
     host.run("add", "local", LISTED)
     host.start()
     assert send(host, FRIEND, headers=["Reply-To: " + ", ".join([*senders(count), LISTED])]).startswith(reply)
+
+
+def test_packets_may_be_long_or_come_in_pieces(host):
+    host.run("add", "local", "listed.example")
+    host.start()
+    with MailClient(host) as client:
+        for length in range(990, 1010):
+            assert client.send("a" * length + "@listed.example").startswith("550")
+        sender = packet(b"A") + packet(b"M", f"<{LISTED}>")
+        for cut in range(1, len(sender)):
+            client.socket.sendall(sender[:cut])
+            time.sleep(0.002)
+            assert client.step(sender[cut:]) == "continue"
+            assert client.step(packet(b"R", "<bob@example.org>")).startswith("550")
 
 
 def test_no_verdict_is_wrong_and_nothing_races(host):

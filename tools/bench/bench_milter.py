@@ -42,9 +42,9 @@ def write_questions(path: Path) -> Path:
 
 def fill_redis(path: Path, feed: Path) -> None:
     command = ["redis-cli", "-s", str(path), "--pipe"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as client, feed.open("rb") as lines:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as client, feed.open("rb") as file:
         assert client.stdin
-        while chunk := lines.readlines(30_000):
+        while chunk := file.readlines(30_000):
             client.stdin.write(b"SADD spam " + b"".join(chunk).replace(b"\n", b" ") + b"\r\n")
 
 

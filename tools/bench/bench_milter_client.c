@@ -65,7 +65,7 @@ static void report(struct connection *connections, size_t count, double began)
 	measure_check(buf_check(&times, &err), &err);
 
 	size_t total = times.len / sizeof(double);
-	printf("%f %f %f\n", (double)total / elapsed, measure_percentile((double *)times.data, total, 0.99),
+	printf("%f %f %f\n", (double)total / elapsed, measure_percentile((void *)times.data, total, 0.99),
 	       (double)refused / (double)total);
 	buf_free(&times);
 }
