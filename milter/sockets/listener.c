@@ -122,7 +122,6 @@ void listener_withdraw(struct listener *listener)
 	    status.st_ino == listener->inode)
 		unlink(listener->endpoint.name);
 	listener->inode = 0;
-	shutdown(listener->fd, SHUT_RDWR);
 }
 
 void listener_close(struct listener *listener)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mail_client import MailClient, packet, send
 from rig import BUILD, as_lines, senders, skip_unless
-from test_sockets import ask_map, scrape
+from socket_clients import ask_map, both_sockets, scrape
 
 FRIEND, DAMAGED, LISTED = "friend@good.example", "ann@damaged.example", "ann@listed.example"
 
@@ -36,7 +36,7 @@ def load_and_damage(host, name):
 )
 def test_a_failed_lookup_defers_only_where_it_matters(host, settings, broken, replies, mapped):
     lists = f"[list broken]\naction = {broken}\n[list local]\naction = discard"
-    host.configure(f"{settings}\n[control]\nsocketmap = unix:{host.root}/map.sock\n{lists}")
+    host.configure(f"{settings}\n{both_sockets(host)}\n{lists}")
     host.run("add", "local", LISTED)
     load_and_damage(host, "broken")
     host.start()
@@ -75,7 +75,7 @@ def test_no_verdict_is_wrong_and_nothing_races(host):
     program = BUILD / "tsan/bloomgate-milter"
     skip_unless(program.exists(), "needs make VARIANT=tsan build/tsan/bloomgate-milter")
     fixed_addresses = ["setarch", "-R"] if subprocess.run(["setarch", "-R", "true"]).returncode == 0 else []
-    sockets = f"[control]\nsocketmap = unix:{host.root}/map.sock\nmetrics = unix:{host.root}/metrics.sock"
+    sockets = both_sockets(host)
     host.configure(f"{sockets}\n[list spam]\ncheck = envelope headers")
     listed = senders(500)
     host.load("spam", as_lines(listed))
