@@ -1,5 +1,6 @@
 """bloomgate-spark on two separate executors, beside the same work done by bloomgate alone."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build" / "bloomgate"
 SUBMIT = Path(os.environ["SPARK_SUBMIT"])
+SUBMITTER = ROOT / "tools" / "spark" / "bloomgate-spark"
 CLUSTER = "local-cluster[2,1,1024]"
 SETTINGS = {
     "spark.ui.enabled": "false",
@@ -23,7 +25,8 @@ SETTINGS = {
 
 
 def environment(folder):
-    env = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
+    env = {**os.environ, "PYTHONPATH": str(SUBMITTER.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    env |= {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
     env |= {"SPARK_LOCAL_DIRS": str(folder), "PATH": f"{PROGRAM.parent}:{SUBMIT.parent}:{os.environ['PATH']}"}
     # conda-forge's Java and Spark are found like this without activating their environment.
     prefix = SUBMIT.parents[1]
@@ -33,9 +36,9 @@ def environment(folder):
     return env
 
 
-def spark(folder, *args, master=CLUSTER):
+def spark(folder, *args, submitter=SUBMITTER, master=CLUSTER):
     settings = [word for item in SETTINGS.items() for word in ("--conf", "=".join(item))]
-    command = [ROOT / "tools" / "spark" / "bloomgate-spark", "--master", master, *settings, *args]
+    command = [submitter, "--master", master, *settings, *args]
     done = subprocess.run(command, cwd=folder, env=environment(folder), timeout=600, check=False, text=True,
                           errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     return done.returncode, done.stdout
@@ -49,11 +52,12 @@ def parts(folder):
     return [part.read_bytes() for part in sorted(folder.glob("part-*"))]
 
 
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "keywords").write_text("".join(f"Wört{number % 9000}\n" for number in range(12000)), "utf-8")
-    local(tmp_path, "train", "keywords", "-o", "local.filter")
-    return tmp_path
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("spark")
+    (path / "keywords").write_text("".join(f"Wört{number % 9000}\n" for number in range(12000)), "utf-8")
+    local(path, "train", "keywords", "-o", "local.filter")
+    return path
 
 
 def test_the_filter_is_byte_for_byte_the_local_one(folder):
@@ -76,30 +80,43 @@ def test_the_records_are_the_local_ones(folder):
     assert b"".join(parts(folder / "kept")) == wanted
 
 
-def test_each_part_of_a_table_has_the_header(folder):
+@pytest.fixture(scope="module")
+def outcomes(folder):
+    """Of the cases that need no separate executors."""
     (folder / "table").write_text("id,text\n" + "".join(f"{n},wört{n * 2}\n" for n in range(6000)), "utf-8")
-    status, log = spark(folder, "apply", "local.filter", "table", "--field", "text", "--invert", "-o", "kept",
-                        master="local[2]")
-    assert status == 0, log
-    header, wanted = local(folder, "apply", "local.filter", "table", "--field", "text", "--invert").split(b"\n", 1)
-    headers, bodies = zip(*(part.split(b"\n", 1) for part in parts(folder / "kept")), strict=True)
-    assert len(headers) > 1 and set(headers) == {header}
-    assert b"".join(bodies) == wanted
-
-
-def test_a_failing_task_fails_the_job(folder):
-    """The program fails only on the records of one partition, and after it has printed them."""
+    (folder / "objects").write_text('{"text": "x"}\n')
+    (folder / "damaged.filter").write_bytes((folder / "local.filter").read_bytes()[:-1])
+    # This fails only on the records of one partition, and after it has printed them.
     program = folder / "failing"
     program.write_text(f'#!/bin/sh\n[ "$2" = apply ] || exec "{PROGRAM}" "$@"\n'
                        "awk '{ print } /t8999$/ { status = 2 } END { exit status }'\n")
     program.chmod(0o755)
-    status, log = spark(folder, "apply", "local.filter", "keywords", "-o", "kept", "--program", program,
-                        master="local[2]")
-    assert status != 0 and "PIPE_FUNCTION_EXITED" in log, log
-    assert not (folder / "kept" / "_SUCCESS").exists()
+    jobs = {
+        "table": ["local.filter", "table", "--field", "text", "--invert"],
+        "failing": ["local.filter", "keywords", "--program", str(program)],
+        "no field": ["local.filter", "objects", "--field", "body"],
+        "damaged": ["damaged.filter", "keywords"],
+    }
+    jobs = {name: ["apply", *arguments, "-o", f"{name}.out"] for name, arguments in jobs.items()}
+    script = Path(__file__).with_name("several_jobs.py")
+    status, log = spark(folder, script, json.dumps(jobs), submitter=SUBMIT, master="local[2]")
+    assert status == 0, log
+    return json.loads((folder / "outcomes.json").read_text())
 
 
-def test_a_field_that_no_record_has_is_an_error(folder):
-    (folder / "records").write_text('{"text": "x"}\n')
-    status, log = spark(folder, "apply", "local.filter", "records", "--field", "body", "-o", "kept", master="local")
-    assert status == 2 and "no record has the field 'body'" in log, log
+def test_each_part_of_a_table_has_the_header(folder, outcomes):
+    assert outcomes["table"][0] == 0, outcomes["table"]
+    header, wanted = local(folder, "apply", "local.filter", "table", "--field", "text", "--invert").split(b"\n", 1)
+    headers, bodies = zip(*(part.split(b"\n", 1) for part in parts(folder / "table.out")), strict=True)
+    assert len(headers) > 1 and set(headers) == {header}
+    assert b"".join(bodies) == wanted
+
+
+@pytest.mark.parametrize(("name", "status", "reason"), [
+    ("failing", 1, "PIPE_FUNCTION_EXITED"),
+    ("no field", 2, "no record has the field 'body'"),
+    ("damaged", 2, "damaged.filter is damaged"),
+])
+def test_a_failure_fails_the_job(folder, outcomes, name, status, reason):
+    assert outcomes[name][0] == status and reason in outcomes[name][1], outcomes[name]
+    assert not (folder / f"{name}.out" / "_SUCCESS").exists()

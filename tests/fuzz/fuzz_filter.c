@@ -70,7 +70,7 @@ static void pass_records(enum token_kind tokens, const char *field, struct slice
 	struct apply apply = { tokens, NULL, &empty, field, FIELD_GUESS, true, memfd_create("output", 0) };
 	struct slice rest = content;
 	struct records records = { "input", read_text, &rest };
-	char *got = malloc(content.len + 1);
+	char *got = calloc(content.len + 1, 1);
 	struct error err;
 
 	require(got);

@@ -46,7 +46,7 @@ static void mark_hits(void *context, const struct key128 *keys, const uint32_t *
 		filter_probe(filter, 0, filter->layer_count, keys, count, maybe);
 	else
 		key_set_probe(worker->apply->exact, keys, count, maybe);
-	for (const bool *hit = maybe; (hit = memchr(hit, true, count - (size_t)(hit - maybe))); hit++)
+	for (const bool *hit = maybe; (hit = memchr(hit, 1, count - (size_t)(hit - maybe))); hit++)
 		worker->records[owners[hit - maybe]].hit = true;
 }
 

@@ -42,15 +42,18 @@ static void insert(struct key_set *set, struct key128 key)
 
 static int rebuild(struct key_set *set, size_t slot_count, unsigned halvings, struct error *err)
 {
-	struct key_set old = *set;
-	struct key128 *slots = calloc(slot_count, sizeof(*slots));
+	struct key128 *old = set->slots, *slots = calloc(slot_count, sizeof(*slots));
+	size_t old_count = old ? set->slot_count : 0;
 
 	if (!slots)
 		return error_no_memory(err);
-	*set = (struct key_set){ old.limit, halvings, slots, slot_count, .has_zero = old.has_zero };
-	for (size_t i = 0; i < old.slot_count; i++)
-		insert(set, old.slots[i]);
-	free(old.slots);
+	set->slots = slots;
+	set->slot_count = slot_count;
+	set->halvings = halvings;
+	set->count = 0;
+	for (size_t i = 0; i < old_count; i++)
+		insert(set, old[i]);
+	free(old);
 	return 0;
 }
 

@@ -121,8 +121,11 @@ static inline uint64_t run_bytes(const char *block)
 		memcpy(&bytes, block + at, sizeof(bytes));
 		bytes |= (bytes16)((bytes16)((bytes | CASE_BIT) - 'a') < 26) | (bytes16)((bytes16)(bytes - '0') < 10);
 		bytes &= 0x80;
-		bits |= (load_le64(&bytes) * gather >> 56) << at;
-		bits |= (load_le64((const char *)&bytes + 8) * gather >> 56) << (at + 8);
+
+		uint64_t first = load_le64(&bytes) * gather >> 56,
+			 second = load_le64((char *)&bytes + 8) * gather >> 56;
+
+		bits |= (first | second << 8) << at;
 	}
 	return bits;
 }

@@ -160,7 +160,7 @@ def apply(spark: SparkSession, options: argparse.Namespace, scratch: Path) -> No
     write_records(spark, pipe(records, f"{shlex.join(command)} | {TO_TEXT}"), options.output)
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bloomgate-spark", description=__doc__)
     commands = parser.add_subparsers(required=True, dest="command")
     trainer = commands.add_parser("train", help="build a filter for each partition, and merge them")
@@ -177,11 +177,11 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("-o", "--output", required=True, help=output)
         command.add_argument("--program", default="bloomgate", help="its path, the same on every machine")
         command.set_defaults(job=job)
-    return parser.parse_args()
+    return parser.parse_args(arguments)
 
 
-def main() -> int:
-    options = parse_arguments()
+def main(arguments: list[str]) -> int:
+    options = parse_arguments(arguments)
     # Only now, so that --help works without Spark.
     from pyspark.errors import AnalysisException
     from pyspark.sql import SparkSession
@@ -196,4 +196,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

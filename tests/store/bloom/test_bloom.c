@@ -70,7 +70,7 @@ static void add_as_documented(uint8_t *bits, struct bloom_shape shape, struct ke
 static void check_paths(struct bloom_shape shape, bool avx2, uint64_t seed)
 {
 	struct bloom wanted = make(shape), single = make(shape), batched = make(shape), unseen = make(shape);
-	struct key128 keys[2 * BATCH];
+	struct key128 keys[2 * BATCH] = { { 0 } };
 	bool maybe[2 * BATCH], seen[BATCH] = { false };
 
 	single.avx2 = batched.avx2 = unseen.avx2 = avx2;
