@@ -33,8 +33,8 @@ static bool reserve_keys(struct search *search, size_t extra)
 			     &ignored) == 0;
 }
 
-/* Adds the text as a key, unless this address has it already. With `entry`, it is another spelling of that key. */
-static void add_key(struct speller *speller, enum entry_kind kind, struct slice text, const struct search_key *entry)
+/* Adds the text as a key, unless this address has it already. A publisher's spelling is of the key before it. */
+static void add_key(struct speller *speller, enum entry_kind kind, struct slice text)
 {
 	struct search *search = speller->search;
 	struct search_key key = { .kind = (uint8_t)kind, .wrapped = speller->wrapped };
@@ -47,9 +47,9 @@ static void add_key(struct speller *speller, enum entry_kind kind, struct slice 
 			return;
 	key.entry_at = key.text_at = (uint32_t)search->text.len;
 	key.entry_len = key.text_len = (uint16_t)text.len;
-	if (entry) {
-		key.entry_at = entry->entry_at;
-		key.entry_len = entry->entry_len;
+	if (kind == ENTRY_PUBLISHED && search->count) {
+		key.entry_at = search->keys[search->count - 1].entry_at;
+		key.entry_len = search->keys[search->count - 1].entry_len;
 	}
 	buf_append_slice(&search->text, text);
 	speller->failed |= search->text.failed || search->text.len > UINT32_MAX || !reserve_keys(search, 1);
@@ -81,24 +81,17 @@ static bool fold(struct speller *speller, struct slice text, bool without_dots, 
 	return flaw == LOCAL_SOUND;
 }
 
-/* Other spellings of the latest key's entry. */
-static void add_published(struct speller *speller, struct slice text)
-{
-	if (!speller->failed)
-		add_key(speller, ENTRY_PUBLISHED, text, &speller->search->keys[speller->search->count - 1]);
-}
-
 static void add_published_addresses(struct speller *speller, struct slice seen)
 {
 	struct slice domain = domain_slice(&speller->domain);
 	struct local lower;
 
-	add_published(speller, join(speller, seen, "@", speller->seen_domain, false));
+	add_key(speller, ENTRY_PUBLISHED, join(speller, seen, "@", speller->seen_domain, false));
 	if (!fold(speller, seen, false, &lower))
 		return;
-	add_published(speller, join(speller, local_slice(&lower), "@", domain, false));
+	add_key(speller, ENTRY_PUBLISHED, join(speller, local_slice(&lower), "@", domain, false));
 	if (domain_is_international(domain))
-		add_published(speller, join(speller, local_slice(&lower), "@", domain, true));
+		add_key(speller, ENTRY_PUBLISHED, join(speller, local_slice(&lower), "@", domain, true));
 }
 
 static void add_addresses(struct speller *speller)
@@ -109,7 +102,7 @@ static void add_addresses(struct speller *speller)
 	for (size_t i = 0; i < speller->local_count; i++) {
 		if (!fold(speller, speller->locals[i], speller->gmail, &local))
 			continue;
-		add_key(speller, ENTRY_ADDRESS, join(speller, local_slice(&local), "@", domain, false), NULL);
+		add_key(speller, ENTRY_ADDRESS, join(speller, local_slice(&local), "@", domain, false));
 		if (speller->kinds & ENTRY_PUBLISHED)
 			add_published_addresses(speller, speller->locals[i]);
 	}
@@ -117,14 +110,14 @@ static void add_addresses(struct speller *speller)
 
 static void add_domain(struct speller *speller, struct slice domain)
 {
-	add_key(speller, ENTRY_DOMAIN, domain, NULL);
+	add_key(speller, ENTRY_DOMAIN, domain);
 	if ((speller->kinds & ENTRY_PUBLISHED) && domain_is_international(domain) && !domain_is_public_suffix(domain))
-		add_published(speller, join(speller, slice_of(""), "", domain, true));
+		add_key(speller, ENTRY_PUBLISHED, join(speller, slice_of(""), "", domain, true));
 }
 
 static void add_parent(struct speller *speller, struct slice parent)
 {
-	add_key(speller, ENTRY_SUBDOMAINS, join(speller, slice_of(""), ".", parent, false), NULL);
+	add_key(speller, ENTRY_SUBDOMAINS, join(speller, slice_of(""), ".", parent, false));
 	add_domain(speller, parent);
 }
 
@@ -135,9 +128,9 @@ static void add_domains(struct speller *speller)
 	if (speller->domain.flaw == DOMAIN_SOUND) {
 		struct slice twin = slice_of(slice_is_word(domain, "gmail.com") ? "@googlemail.com" : "@gmail.com");
 
-		add_key(speller, ENTRY_AT_DOMAIN, join(speller, slice_of(""), "@", domain, false), NULL);
+		add_key(speller, ENTRY_AT_DOMAIN, join(speller, slice_of(""), "@", domain, false));
 		if (speller->gmail)
-			add_key(speller, ENTRY_AT_DOMAIN, twin, NULL);
+			add_key(speller, ENTRY_AT_DOMAIN, twin);
 		add_domain(speller, domain);
 		if (speller->gmail)
 			add_domain(speller, slice_skip(twin, 1));
@@ -154,10 +147,10 @@ static void add_locals(struct speller *speller)
 	struct local local;
 
 	for (size_t i = 0; i < speller->local_count; i++)
-		for (int without_dots = 0; without_dots <= speller->gmail; without_dots++)
+		for (int without_dots = 0; without_dots < (speller->gmail ? 2 : 1); without_dots++)
 			if (fold(speller, speller->locals[i], without_dots, &local))
 				add_key(speller, ENTRY_LOCAL,
-					join(speller, local_slice(&local), "@", slice_of(""), false), NULL);
+					join(speller, local_slice(&local), "@", slice_of(""), false));
 }
 
 static void note_local(struct speller *speller, struct slice local)

@@ -45,7 +45,7 @@ struct wide_texts {
 
 static void add_text(struct wide_texts *texts, enum cause cause, const char *mark, struct slice domain)
 {
-	for (int in_unicode = 0; in_unicode <= domain_is_international(domain); in_unicode++) {
+	for (int in_unicode = 0; in_unicode < (domain_is_international(domain) ? 2 : 1); in_unicode++) {
 		buf_append_char(&texts->bytes, (char)cause);
 		buf_append_string(&texts->bytes, mark);
 		if (in_unicode)
@@ -117,8 +117,8 @@ static void insert(struct wide_guard *guard, struct key128 key, struct slice tex
 
 static int fill(struct wide_guard *guard, const struct wide_texts *texts, struct error *err)
 {
-	struct slice *entries = calloc(texts->count, sizeof(*entries));
-	struct key128 *keys = calloc(texts->count, sizeof(*keys));
+	struct slice *entries = calloc(texts->count + 1, sizeof(*entries));
+	struct key128 *keys = calloc(texts->count + 1, sizeof(*keys));
 	const char *next = texts->bytes.data;
 	int result = entries && keys ? 0 : error_no_memory(err);
 

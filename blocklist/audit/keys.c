@@ -5,7 +5,7 @@
 
 struct audit_order audit_order_of(struct audit_id id)
 {
-	struct audit_order order;
+	struct audit_order order = { 0 };
 
 	rowkey_save_reversed_time(order.bytes, id.time);
 	save_be32(order.bytes + sizeof(id.time), UINT32_MAX - id.sequence);

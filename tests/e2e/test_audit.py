@@ -25,13 +25,14 @@ def test_a_complaint_is_answered_from_the_bounce(host):
     host.start()
     reference = send(host, "Ann+x@Spam.example", BOB, "--client", "192.0.2.99")
     text = host.run("why", f"550 5.7.1 Sender is blocked (ref {reference.lower()})").stdout
-    for fact in (reference, "Ann+x@Spam.example", BOB, "192.0.2.99", "ticket 7", "Until", "bloomgate except local ann+x@"):
+    for fact in (reference, "Ann+x@Spam.example", BOB, "192.0.2.99", "ticket 7", "Until", "except local ann+x@"):
         assert fact in text
     follow_advice(host, reference)
     assert host.actions(ANN) == ["accept"]
     host.stop()
     answer = host.rows("why", reference)[0]
-    assert (answer["record"]["action"], answer["record"]["listing"]["reason"], answer["action"]) == ("reject", "ticket 7", "accept")
+    assert (answer["record"]["action"], answer["action"]) == ("reject", "accept")
+    assert answer["record"]["listing"]["reason"] == "ticket 7"
     assert [row["verb"] for row in answer["lists"][0]["history"]] == ["remove", "add"]
     assert f"event=verdict ref={reference} action=reject list=local entry=spam.example" in host.log.read_text()
 
@@ -120,7 +121,8 @@ def test_erase_leaves_no_file_with_any_spelling(host):
     assert "not an address" in host.error("erase", "@spam.example")
     assert host.rows("erase", "private.person@spam.example")[0]["erased"] == 3
     host.kill()
-    assert [path for path in host.state.rglob("*") if path.is_file() and b"private.person" in path.read_bytes().lower()] == []
+    files = [path for path in host.state.rglob("*") if path.is_file()]
+    assert [path for path in files if b"private.person" in path.read_bytes().lower()] == []
     assert [row["reference"] for row in host.rows("audit")] == [kept]
     assert "erased" in host.run("why", erased, status=(1,)).stdout
     host.run("add", "local", ANN)

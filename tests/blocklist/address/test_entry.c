@@ -169,7 +169,7 @@ static void test_wide_entries_and_their_digests(void **state)
 		const char *got = wide_guard_entry(guard, &entry);
 		struct slice text = entry_slice(&entry);
 
-		if (wanted ? !got || !strstr(got, wanted) : got != NULL)
+		if (!strstr(got ? got : "not wide", wanted ? wanted : "not wide"))
 			fail_msg("%s: %s", widths[i].entry, got ? got : "not wide");
 		/* No table could hold the digest of every suffix, so those are passed over when mail is checked. */
 		for (enum digest_kind kind = 0; kind < DIGEST_KINDS && !domain_is_public_suffix(text); kind++) {

@@ -38,8 +38,9 @@ static int look_for_remains(struct cli *cli, const struct view *view, struct err
 
 	if (explain_address(view, cli->arguments[0], &answer, err) < 0)
 		return -1;
-	json_array_foreach(json_object_get(answer, "lists"), i, row)
+	json_array_foreach(json_object_get(answer, "lists"), i, row) {
 		say_what_remains(view, row);
+	}
 	json_decref(answer);
 	return 0;
 }

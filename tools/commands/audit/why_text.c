@@ -219,8 +219,9 @@ static int print_latest(const char *title, const json_t *records, struct error *
 	blank_line();
 	cli_print("%s", title);
 	grid_add_heading(&grid, TRAIL_HEADING);
-	json_array_foreach(records, i, record)
+	json_array_foreach(records, i, record) {
 		trail_add_row(&grid, record);
+	}
 	return grid_finish(&grid, err);
 }
 
@@ -245,9 +246,10 @@ int why_print(const json_t *answer, uint64_t now, struct error *err)
 	if (record)
 		print_record(record, now);
 	print_verdicts(answer);
-	json_array_foreach(json_object_get(answer, "lists"), i, row)
+	json_array_foreach(json_object_get(answer, "lists"), i, row) {
 		if (print_list(row, record, now, err) < 0)
 			return -1;
+	}
 	if (print_latest("Latest verdicts as a sender", json_object_get(answer, "sent"), err) < 0 ||
 	    print_latest("Latest verdicts as a recipient", json_object_get(answer, "received"), err) < 0)
 		return -1;
