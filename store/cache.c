@@ -102,7 +102,8 @@ static void evict_and_unlock(struct cache *cache)
 		struct cache_block *block = cache->oldest;
 
 		*find_link(cache, block->owner, block->offset) = block->same_bucket;
-		leave_order(cache, block);
+		cache->oldest = block->newer;
+		*(cache->oldest ? &cache->oldest->older : &cache->newest) = NULL;
 		cache->stats.bytes -= block->charge;
 		cache->block_count--;
 		block->same_bucket = evicted;

@@ -12,13 +12,15 @@
 #define BYTES_PER_FILTER_WORD 512
 #define FILTER_WORDS_MAX (128 * KIB)
 
+typedef struct node *_Atomic node_link;
+
 /* The key and the value follow the links. */
 struct node {
 	uint64_t sequence, timestamp;
 	uint32_t key_len, value_len;
 	uint8_t height;
 	bool deleted;
-	_Atomic(struct node *) next[];
+	node_link next[];
 };
 
 struct chunk {
@@ -29,7 +31,7 @@ struct chunk {
 struct memstore {
 	_Atomic unsigned holders;
 	_Atomic uint64_t cells, bytes, oldest_timestamp;
-	_Atomic(struct node *) first[HEIGHT_MAX];
+	node_link first[HEIGHT_MAX];
 	struct chunk *chunks;
 	char *room;
 	size_t room_left;
@@ -127,10 +129,9 @@ static struct stored_cell cell_of(const struct node *node)
 }
 
 /* The first node that does not precede the cell. `links_r`, if given, gets the link that leads there at each level. */
-static struct node *find_node(const struct memstore *memstore, const struct stored_cell *wanted,
-			      _Atomic(struct node *) **links_r)
+static struct node *find_node(const struct memstore *memstore, const struct stored_cell *wanted, node_link **links_r)
 {
-	_Atomic(struct node *) *links = (_Atomic(struct node *) *)memstore->first;
+	node_link *links = (node_link *)memstore->first;
 	struct node *stop = NULL;
 
 	for (unsigned level = HEIGHT_MAX; level-- > 0;) {
@@ -193,7 +194,7 @@ static struct node *make_node(struct memstore *memstore, const struct stored_cel
 
 void memstore_add(struct memstore *memstore, const struct stored_cell *cell)
 {
-	_Atomic(struct node *) *links[HEIGHT_MAX];
+	node_link *links[HEIGHT_MAX];
 	struct key128 hash = bloom_hash(cell->key);
 	_Atomic uint64_t *word = &memstore->filter[hash.high & (memstore->filter_words - 1)];
 	struct node *node = make_node(memstore, cell);

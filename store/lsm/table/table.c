@@ -20,7 +20,8 @@ int table_need_file(struct table *table, struct file **file_r, struct error *err
 		if (file_open(table->env, table->path, OPEN_READ, &file, err) < 0) {
 			if (err->code == ENOENT)
 				error_fill(err, EBADMSG, "%s is missing", table->path);
-			return table_failed(table, err);
+			table_failed(table, err);
+			return -1;
 		}
 		if (!atomic_compare_exchange_strong(&table->file, &none, file))
 			file_close(&file);

@@ -14,7 +14,7 @@ void sample_make(size_t index, struct sample *sample_r)
 
 static void assert_at_sample(const struct cell_cursor *cursor, int found, size_t index, size_t count)
 {
-	struct sample sample;
+	struct sample sample = { 0 };
 
 	assert_int_equal(found, index < count);
 	if (!found)
