@@ -125,7 +125,7 @@ struct bulk_change {
 	struct slice note; /* the owner's description of the family, replaced in the same edit */
 };
 
-/* One durable manifest edit. The runs that no version names any more are deleted. */
+/* One durable manifest edit. Runs that no version names are deleted, as is one replaced while known to be damaged. */
 int store_change_bulk(struct store *store, const struct bulk_change *change, struct error *err);
 
 struct bulk_family {
@@ -172,7 +172,10 @@ void store_interrupt(struct store *store);
 /* Reads every file, the previous versions too, and reports each that is damaged. Returns how many were, or -1. */
 int store_verify(struct store *store, void (*report)(void *context, const struct error *damage), void *context,
 		 struct error *err);
-/* Writes the store as it is at one moment to a missing or empty directory, which is then a store itself. */
+/*
+ * Writes the store as it is at one moment to a missing or empty directory, which is then a store itself. A previous
+ * version that is damaged is left out.
+ */
 int store_backup(struct store *store, const char *dir, struct error *err);
 /*
  * Checks a backup and copies it, under a new id, to a directory that holds no store, or one that was never written to.

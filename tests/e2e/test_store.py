@@ -109,6 +109,19 @@ def test_a_damaged_feed_harms_no_other_and_can_be_dropped(host):
     assert host.actions("carl@other.example") == ["reject"]
 
 
+@pytest.mark.parametrize("seen_at_once", [True, False])
+def test_a_damaged_feed_that_was_loaded_again_stops_no_backup(host, new_host, seen_at_once):
+    fill(host)
+    damage(largest(host.state, "*.run/contents" if seen_at_once else "*.run/tables"))
+    host.load("spam", as_lines(FEED))
+    host.run("store", "verify", status=(0,) if seen_at_once else (2,))
+    host.run("store", "backup", host.root / "backup")
+    other = new_host()
+    other.run("store", "restore", host.root / "backup")
+    other.run("store", "verify")
+    assert holds_the_lists(other)
+
+
 def test_a_backup_of_a_running_daemon_restores_elsewhere(host, new_host):
     host.start()
     fill(host)

@@ -57,8 +57,11 @@ static int publish(struct bulk_edit *edit, struct error *err)
 	if (kept > before->count)
 		return error_code(err, EINVAL, "%s has %zu runs, so %zu cannot be kept", edit->change->family,
 				  before->count, kept);
-	edit->after.has_previous = edit->existed;
-	if (copy_runs(before, before->count, &edit->after.previous, err) < 0 ||
+	/* A version that is known to be damaged is not worth going back to. */
+	const struct error *failure = edit->existed ? bulk_failure(edit->version_before) : NULL;
+
+	edit->after.has_previous = edit->existed && !(failure && failure->code == EBADMSG);
+	if (copy_runs(before, edit->after.has_previous ? before->count : 0, &edit->after.previous, err) < 0 ||
 	    copy_runs(before, kept, current, err) < 0)
 		return -1;
 	current->runs[current->count++].number = edit->after.generation;

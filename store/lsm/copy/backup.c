@@ -35,6 +35,37 @@ static int copy_run(const struct still_run *run, const char *dir, struct error *
 	return layout_path(dir, NUMBERED_RUN, run->number, path, err) < 0 ? -1 : run_copy(run->run, path, err);
 }
 
+/* Damage to what only a rollback needs must not stop a backup: the copy goes without that previous version. */
+static bool give_up_previous(struct manifest *copy, uint64_t run)
+{
+	for (size_t i = 0; i < copy->bulk_count; i++) {
+		struct manifest_bulk *bulk = &copy->bulks[i];
+
+		if (run_list_find(&bulk->previous, run) < bulk->previous.count) {
+			bulk->previous.count = 0;
+			bulk->has_previous = false;
+		}
+	}
+	return !manifest_names_file(copy, run);
+}
+
+static int copy_runs(const struct still *still, const char *dir, struct manifest *copy, struct error *err)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < still->run_count; i++) {
+		uint64_t number = still->runs[i].number;
+
+		if (!manifest_names_file(copy, number) || copy_run(&still->runs[i], dir, err) == 0)
+			continue;
+		if (err->code != EBADMSG || !give_up_previous(copy, number) ||
+		    layout_path(dir, NUMBERED_RUN, number, path, err) < 0 ||
+		    env_remove(still->store->env, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int copy_files(const struct still *still, const char *dir, uint64_t id, struct error *err)
 {
 	struct store *store = still->store;
@@ -47,8 +78,8 @@ static int copy_files(const struct still *still, const char *dir, uint64_t id, s
 	copy.frozen_wal = copy.active_wal = 0;
 	for (size_t i = 0; result == 0 && i < store->family_count; i++)
 		result = copy_family(store, i, dir, &copy, err);
-	for (size_t i = 0; result == 0 && i < still->run_count; i++)
-		result = copy_run(&still->runs[i], dir, err);
+	if (result == 0)
+		result = copy_runs(still, dir, &copy, err);
 	if (result == 0)
 		result = manifest_save(store->env, dir, &copy, &in_doubt, err);
 	manifest_free(&copy);
@@ -88,7 +119,7 @@ static int fill_directory(const struct still *still, const char *dir, uint64_t i
 	struct error ignored;
 	int result = -1;
 
-	if (env_make_dir(env, dir, err) < 0)
+	if (layout_make_durable(env, dir, err) < 0)
 		return -1;
 	if (mark_incomplete(env, dir, err) == 0 && clear_files(env, dir, err) == 0)
 		result = copy_files(still, dir, id, err);

@@ -61,6 +61,20 @@ int layout_lock(struct env *env, const char *dir, struct file **lock_r, struct e
 	return -1;
 }
 
+int layout_make_durable(struct env *env, const char *dir, struct error *err)
+{
+	char path[PATH_MAX], parent[PATH_MAX];
+
+	slice_copy(slice_of(dir), path, sizeof(path));
+	for (path_parent(path, parent); strcmp(parent, path) != 0; path_parent(path, parent)) {
+		/* A folder that we may not open is not one that we made. */
+		if (env_sync_dir(env, parent, err) < 0 && err->code != EACCES && err->code != EPERM)
+			return -1;
+		memcpy(path, parent, sizeof(path));
+	}
+	return 0;
+}
+
 int layout_remove(struct env *env, const char *dir, const char *name, struct error *err)
 {
 	char path[PATH_MAX];

@@ -26,6 +26,8 @@ struct layout_survey {
 int layout_survey(struct env *env, const char *dir, struct layout_survey *survey_r, struct error *err);
 /* The writer's lock, which is on the directory itself. Creates that if need be. */
 int layout_lock(struct env *env, const char *dir, struct file **lock_r, struct error *err);
+/* Syncs every folder above the directory: whoever made one of them may have failed, or died, before syncing it. */
+int layout_make_durable(struct env *env, const char *dir, struct error *err);
 /* Removes the file of that name, if it is there. */
 int layout_remove(struct env *env, const char *dir, const char *name, struct error *err);
 

@@ -161,8 +161,9 @@ static int become_writer(struct store *store, struct error *err)
 
 	bool crashed = manifest->frozen_wal || (manifest->active_wal && !store->wal);
 
-	if (!manifest->id && (unique_number(&manifest->id, err) < 0 || env_make_dir(store->env, store->dir, err) < 0 ||
-			      lsm_secure_manifest(store, err) < 0))
+	if (!manifest->id &&
+	    (unique_number(&manifest->id, err) < 0 || layout_make_durable(store->env, store->dir, err) < 0 ||
+	     lsm_secure_manifest(store, err) < 0))
 		return -1;
 	/* If any of this fails, as on a full disk, lookups still work, and the next write tries again. */
 	staging_clear(store->env, store->dir);

@@ -11,7 +11,7 @@
 /* Deals the samples out at random. */
 static void fill(struct memstore **memstores, size_t count)
 {
-	struct sample sample;
+	struct sample sample = { 0 };
 	struct error err;
 	uint64_t seed = count;
 
@@ -30,7 +30,7 @@ static void test_a_memstore_gives_the_newest_cell_up_to_a_sequence(void **state)
 {
 	struct memstore *memstore;
 	struct stored_cell cell;
-	struct sample sample;
+	struct sample sample = { 0 };
 
 	fill(&memstore, 1);
 	for (size_t i = 0; i < CELLS; i++) {

@@ -22,7 +22,7 @@ static void write_table(struct fixture *fixture, size_t cells, uint32_t block_si
 {
 	struct table_writer_options options = { 7, cells, block_size, PREFIX_BYTES };
 	struct table_writer *writer;
-	struct sample sample;
+	struct sample sample = { 0 };
 	struct error err;
 
 	assert_ok(layout_path(fixture->dir, NUMBERED_TABLE, options.number, fixture->path, &err));
@@ -55,7 +55,7 @@ static int get(struct fixture *fixture, size_t number, struct error *err)
 {
 	struct stored_cell cell;
 	struct buf value = { 0 };
-	struct sample newest;
+	struct sample newest = { 0 };
 	char key[32];
 
 	snprintf(key, sizeof(key), "key%06zu", number);

@@ -75,6 +75,11 @@ static int merge_runs(struct feed_work *work)
 			     version->run_count - kept, kept == 0, &work->rig->err);
 }
 
+static bool is_damaged(const struct bulk *bulk)
+{
+	return bulk_failure(bulk) && bulk_failure(bulk)->code == EBADMSG;
+}
+
 static int stage(struct feed_work *work, enum feed_step step)
 {
 	struct rig *rig = work->rig;
@@ -82,7 +87,7 @@ static int stage(struct feed_work *work, enum feed_step step)
 	size_t runs = next->current.run_count;
 	size_t kept = step == FEED_LOAD ? 0 : step == FEED_APPEND ? runs : rig_random(rig, runs);
 
-	next->has_previous = next->exists;
+	next->has_previous = next->exists && !is_damaged(work->family->current);
 	next->previous = next->current;
 	next->exists = true;
 	next->current.runs[kept] = work->number;

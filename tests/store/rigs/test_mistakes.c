@@ -45,6 +45,14 @@ static void test_01_a_new_or_renamed_file_has_its_folder_synced(void **state)
 	rig_change_feed(rig, 0, FEED_LOAD);
 	crash_check(rig);
 	rig_destroy(&rig);
+
+	/* An earlier process made the folder above the store's, and died before it synced that. */
+	rig = rig_create(1);
+	assert_int_equal(sim_env(rig->sim)->calls->make_dir(sim_env(rig->sim), "/var"), 0);
+	rig_open(rig, STORE_WRITE);
+	put(rig, PLAIN, 0);
+	crash_check(rig);
+	rig_destroy(&rig);
 }
 
 static void test_02_a_failed_sync_is_not_retried_and_believed(void **state)
