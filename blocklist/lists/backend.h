@@ -16,7 +16,7 @@ int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error
 int backend_create(const struct feed_version *version, struct bulk *bulk, struct backend **backend_r,
 		   struct error *err);
 struct backend *backend_hold(struct backend *backend);
-void backend_release(struct backend **backend);
+void backend_release(struct backend **held);
 
 /* The mark of each entry. If any fails, so does the call. */
 int backend_get(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,

@@ -10,7 +10,7 @@ int bulk_create(struct run *const *runs, size_t count, struct bulk **bulk_r, str
 /* A version whose runs could not be opened: every read gives that error. */
 int bulk_create_broken(const struct error *cause, struct bulk **bulk_r, struct error *err);
 struct bulk *bulk_hold(struct bulk *bulk);
-void bulk_release(struct bulk **bulk);
+void bulk_release(struct bulk **held);
 
 /* NULL unless it is broken. */
 const struct error *bulk_failure(const struct bulk *bulk);

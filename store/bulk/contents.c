@@ -18,7 +18,9 @@ static struct key128 decode_key(struct decoder *in)
 {
 	struct slice bytes = decode_bytes(in, sizeof(struct key128));
 
-	return in->failed ? (struct key128){ 0 } : key128_load(bytes.data);
+	if (in->failed)
+		return (struct key128){ 0 };
+	return key128_load(bytes.data);
 }
 
 static void encode_table(struct buf *out, const struct table_entry *table)
@@ -123,9 +125,7 @@ int contents_decode(struct slice bytes, const char *path, struct contents *conte
 
 void contents_header(const struct contents *contents, char header_r[RUN_HEADER_BYTES])
 {
-	static const char magic[MAGIC_BYTES] = TABLES_MAGIC;
-
-	memcpy(header_r, magic, MAGIC_BYTES);
+	save_le64(header_r, load_le64(TABLES_MAGIC));
 	save_le32(header_r + MAGIC_BYTES, VERSION);
 	save_le64(header_r + MAGIC_BYTES + 4, contents->id);
 	piece_seal(header_r, RUN_HEADER_BYTES, 0, 0);

@@ -31,7 +31,7 @@ struct run_stats {
 int run_open(struct env *env, const char *path, struct cache *cache, struct read_counters *counters, struct run **run_r,
 	     struct error *err);
 struct run *run_hold(struct run *run);
-void run_release(struct run **run);
+void run_release(struct run **held);
 /* Whether anyone but the caller holds it. */
 bool run_is_shared(const struct run *run);
 

@@ -12,7 +12,7 @@ struct path {
 
 static struct path within(const char *folder, const char *name)
 {
-	struct path path;
+	struct path path = { 0 };
 	struct error err;
 
 	assert_ok(path_format(path.text, &err, "%s/%s", folder, name));
