@@ -62,6 +62,8 @@ static const struct sample plain_lines[] = {
 	{ ANN ", " BOB "\n" ANN "\n", BOTH " " ANN },
 	{ ANN " " BOB " spam\n", ANN " ?1" },
 	{ ANN "\n" BOB "\n" US ",OK\n" US " whitelist\n", BOTH " ?3 ?4" },
+	{ "com\nemail\n", "com ?2" },
+	{ "com\n", "?1", { .allows = true } },
 	{ ANN "\n;" BOB "\n", ANN " ?2" },
 	{ ANN ",\n'" BOB "',\n“" ANN "”\nmailto:" BOB "\n", BOTH " " BOTH },
 	{ "1. " ANN "\n- " BOB "\n   17 " ANN "\n2026-05-03 " BOB "\n", BOTH " " BOTH },

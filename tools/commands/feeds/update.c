@@ -110,7 +110,7 @@ static int fetch(struct task *task, const char *folder, struct validators *valid
 static int update_from_url(struct cli *cli, struct task *task, struct error *err)
 {
 	struct validators validators;
-	struct formatted fingerprint;
+	struct formatted fingerprint = { "" };
 	struct staging *staging;
 	char path[PATH_MAX];
 

@@ -31,7 +31,8 @@ bool reads_as_title(struct slice line)
 	if (slice_is_word(second, "at") && word.data[0] >= 'a')
 		return false;
 	/* A lone word in lower case is as likely a mangled entry. */
-	return second.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word);
+	return second.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word) ||
+	       is_one_of(word, "value values item items list name");
 }
 
 uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))

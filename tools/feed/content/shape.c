@@ -3,9 +3,8 @@
 #include <libpsl.h>
 
 #include "blocklist/address/digest.h"
+#include "blocklist/address/domain.h"
 #include "tools/feed/words.h"
-
-#define DOMAIN_MAX 255
 
 static bool is_letter(char c)
 {
@@ -41,6 +40,14 @@ static bool is_domain(struct slice word)
 	/* Some countries, such as za, are on the list only with their second levels. */
 	return is_one_of(slice_of(last), "example test invalid local internal") || (*last & 0x80) ||
 	       is_known_suffix(last) || is_known_suffix(second_last);
+}
+
+bool is_top_level_domain(struct slice word)
+{
+	char name[DOMAIN_MAX + 1];
+
+	return consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-") && slice_copy(word, name, sizeof(name)) &&
+	       is_known_suffix(name);
 }
 
 enum shape shape_of(struct slice word)

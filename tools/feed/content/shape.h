@@ -13,6 +13,9 @@ enum shape {
 
 enum shape shape_of(struct slice word);
 
+/* Whether it is a top-level domain in lower case, such as `com`. */
+bool is_top_level_domain(struct slice word);
+
 /* Whether someone may have meant it as an entry: it has a shape, or it is a name with a dot or a long run of hex. */
 bool may_be_entry(struct slice word);
 

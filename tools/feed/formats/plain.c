@@ -1,4 +1,5 @@
 /* One entry a line, with comments and notes. rspamd's maps are such lists. */
+#include "tools/feed/content/columns.h"
 #include "tools/feed/content/entries.h"
 #include "tools/feed/content/sample.h"
 #include "tools/feed/formats/format.h"
@@ -37,6 +38,10 @@ int plain_line(struct slice line, struct sink *sink)
 		return semicolon_line(line, sink);
 	if (starts_comment(line))
 		return 0;
+	/* `com` is for the guard against wide entries, which allow lists lack; and `email` is a top-level domain too.
+	 */
+	if (!sink->allows && is_top_level_domain(line) && !names_entries(line))
+		return sink_entry(sink, line, MARK_LISTED);
 	if (!is_one_word(line)) {
 		if (is_access_line(line))
 			return access_line(line, sink);
