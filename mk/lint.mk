@@ -18,9 +18,13 @@ lint-c: lint-layout lint-cppcheck $(patsubst %.c,build/lint/%.tidy,$(filter %.c,
 lint-layout:
 	@clang-format --dry-run -Werror $(FILES)
 
+# cppcheck does not read system headers, and cannot parse a loop whose macro it does not know.
+CPPCHECK_MACROS := -D'json_array_foreach(a,i,v)=for(i=0;(v=json_array_get(a,i));i++)' \
+	-D'json_object_foreach(o,k,v)=while(json_object_next(o,&k,&v))'
+
 lint-cppcheck:
 	@cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr --std=c11 \
-		-D_GNU_SOURCE -D__x86_64__ -I. $(filter %.c,$(FILES))
+		-D_GNU_SOURCE -D__x86_64__ $(CPPCHECK_MACROS) -I. $(filter %.c,$(FILES))
 
 build/lint/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
