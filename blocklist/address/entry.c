@@ -15,6 +15,7 @@ _Static_assert(LOCAL_MAX + 1 + DOMAIN_MAX <= ENTRY_MAX, "any address fits an ent
 static const char too_long[] = "too long for an address or a domain";
 static const char ip_address[] = "an IP address, which is not a sender";
 static const char odd_wildcard[] = "a wildcard other than *@domain, *.domain, *@*.domain or user@*";
+static const char digest[] = "a digest, which only a feed can hold";
 static const char no_memory[] = "out of memory";
 
 static const char *const mailbox_causes[] = {
@@ -58,6 +59,14 @@ static bool is_ip_address(struct slice text)
 	if (syntax_has(text, ':'))
 		return consists_of(text, "0123456789abcdefABCDEF:./[]");
 	return (syntax_is_digit(text.data[0]) || text.data[0] == '[') && consists_of(text, "0123456789./[]*-");
+}
+
+static bool is_digest(struct slice text)
+{
+	enum digest_kind kind;
+	struct key128 key;
+
+	return !syntax_has(text, '.') && digest_parse(text, &kind, &key);
 }
 
 static bool take_prefix(struct slice *text, const char *prefix)
@@ -106,6 +115,8 @@ static const char *parse_domain(struct slice text, bool after_at, struct entry *
 		compose(entry, ENTRY_SUBDOMAINS, slice_of(""), '.', domain_slice(&domain));
 	else if (after_at)
 		compose(entry, ENTRY_AT_DOMAIN, slice_of(""), '@', domain_slice(&domain));
+	else if (is_digest(domain_slice(&domain)))
+		return digest;
 	else
 		compose(entry, ENTRY_DOMAIN, slice_of(""), '\0', domain_slice(&domain));
 	return NULL;
@@ -157,16 +168,14 @@ static struct slice without_outer_quotes(struct slice text)
 const char *entry_parse_plain(struct slice text, struct entry *entry_r)
 {
 	char room[WRITTEN_MAX];
-	enum digest_kind kind;
-	struct key128 key;
 
 	text = without_outer_quotes(slice_trim(text));
 	if (!text.len)
 		return "empty";
 	if (text.len > sizeof(room))
 		return too_long;
-	if (!syntax_has(text, '.') && digest_parse(text, &kind, &key))
-		return "a digest, which only a feed can hold";
+	if (is_digest(text))
+		return digest;
 	if (slice_starts_with_word(text, "mailto:")) {
 		text.len = syntax_find(text, '?');
 		if (syntax_has(text, '%'))

@@ -97,6 +97,7 @@ static const struct {
 	{ "https://spam.example/", "punctuation" },
 	{ "mailto:a%2Bb@spam.example", "escapes" },
 	{ "93942e96f5acd83e2e047ad8fe03114d", "digest" },
+	{ "93942e96f5acd83e2e047ad8fe03114d.", "digest" },
 	{ "spam..example", "part missing" },
 	{ "@", "part missing" },
 	{ "spam.example/path", "character" },
