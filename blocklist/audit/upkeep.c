@@ -10,7 +10,6 @@
 #define CELL_OVERHEAD 16
 #define PAUSE SECOND
 #define PAUSE_AFTER_FAILURE MINUTE
-#define EXPIRY_INTERVAL HOUR
 
 struct audit_upkeep {
 	struct gate *gate;
@@ -19,7 +18,6 @@ struct audit_upkeep {
 	pthread_mutex_t mutex;
 	pthread_cond_t wake;
 	atomic_bool stopping, shrinking;
-	uint64_t next_expiry;
 	uint64_t size_left, size_allowed; /* by the last shrinking, which is not worth repeating on the same trail */
 };
 
@@ -78,37 +76,17 @@ int audit_shrink(struct store *store, uint64_t max_size, const atomic_bool *stop
 
 	if (find_cutoff(store, (uint64_t)budget, stop, &cutoff, err) < 0 || (cutoff && trim(store, cutoff, err) < 0))
 		return -1;
-	/* Trimming frees whole tables only. */
-	if (audit_size(store) > max_size - max_size / 8 &&
-	    (store_compact(store, FAMILY_AUDIT_TIME, err) < 0 || store_compact(store, FAMILY_AUDIT_ADDRESS, err) < 0))
-		return -1;
 	return 1;
-}
-
-/* The store hides expired records at once, but on a quiet host no compaction would come to delete them. */
-static int expire(struct audit_upkeep *upkeep, uint64_t keep, struct error *err)
-{
-	struct env *env = gate_env(upkeep->gate);
-	struct store *store = gate_store(upkeep->gate);
-	uint64_t now = env_now(env);
-	struct family_stats stats;
-
-	if (env_monotonic(env) < upkeep->next_expiry)
-		return 0;
-	upkeep->next_expiry = env_monotonic(env) + (keep < EXPIRY_INTERVAL ? keep : EXPIRY_INTERVAL);
-	store_get_stats(store, FAMILY_AUDIT_TIME, &stats);
-	return stats.oldest_timestamp && stats.oldest_timestamp + keep < now ? trim(store, now - keep, err) : 0;
 }
 
 static int tend(struct audit_upkeep *upkeep, struct error *err)
 {
 	struct store *store = gate_store(upkeep->gate);
 	struct view *view = gate_view(upkeep->gate);
-	uint64_t keep = view->config->audit_keep, max_size = view->config->audit_max_size;
+	uint64_t max_size = view->config->audit_max_size;
 
 	view_release(&view);
-	if (expire(upkeep, keep, err) < 0)
-		return -1;
+
 	uint64_t size = audit_size(store);
 
 	if (size <= max_size || (size == upkeep->size_left && max_size == upkeep->size_allowed))

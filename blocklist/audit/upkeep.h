@@ -1,4 +1,4 @@
-/* Keeps the audit trail within `keep` and `max-size`. */
+/* Keeps the audit trail within `max-size`. `keep` is the store's time to live. */
 #pragma once
 
 #include "blocklist/audit/logger.h"
@@ -10,7 +10,7 @@ uint64_t audit_size(struct store *store);
 /* If it takes over `max_size`, drops the oldest records, down to about three quarters of that, and returns 1. */
 int audit_shrink(struct store *store, uint64_t max_size, const atomic_bool *stop, struct error *err);
 
-/* A thread that does so under the gate's configuration, and frees the tables of expired records. */
+/* A thread that does so under the gate's configuration. */
 struct audit_upkeep;
 
 int audit_upkeep_start(struct gate *gate, struct audit_logger *logger, struct audit_upkeep **upkeep_r,
