@@ -17,11 +17,30 @@ static bool next_character(struct slice *text, struct slice *bytes_r, ucs4_t *ch
 	return len > 0;
 }
 
+/* Whether each of eight bytes is printable ASCII and neither stop character. A byte that is not sets a top bit. */
+static inline bool are_plain(const char *bytes, char stop, char other_stop)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+
+	uint64_t flags = word | (word + ones) | (word - ' ' * ones);
+
+	if (stop)
+		flags |= ((word ^ (uint8_t)stop * ones) - ones) | ((word ^ (uint8_t)other_stop * ones) - ones);
+	return !(flags & 0x80 * ones);
+}
+
 /* Moves the leading printable ASCII, up to either stop character, from the text to the buffer. */
 static bool copy_plain(struct buf *out, struct slice *text, char stop, char other_stop)
 {
 	size_t len = 0;
 
+	while (len + 8 <= text->len && are_plain(text->data + len, stop, other_stop))
+		len += 8;
+	if (len && len + 8 > text->len && are_plain(text->data + text->len - 8, stop, other_stop))
+		len = text->len;
 	while (len < text->len && (uint8_t)(text->data[len] - ' ') < 0x5f && text->data[len] != stop &&
 	       text->data[len] != other_stop)
 		len++;

@@ -58,6 +58,28 @@ static void test_json_reads_back_for_any_bytes(void **state)
 	buf_free(&out);
 }
 
+static void test_long_text_is_written_as_its_bytes_are_singly(void **state)
+{
+	void (*const writers[])(struct buf *, struct slice) = { text_escape, text_json };
+	struct buf whole = { 0 }, single = { 0 };
+
+	for (unsigned turn = 0; turn < 2 * 256 * 21; turn++) {
+		size_t quotes = turn % 2, at = turn / 512;
+		char text[21];
+
+		memset(text, 'a', sizeof(text));
+		text[at] = (char)(turn / 2);
+		buf_clear(&whole);
+		buf_clear(&single);
+		writers[quotes](&whole, slice_make(text, sizeof(text)));
+		writers[quotes](&single, slice_make(text + at, 1));
+		assert_int_equal(whole.len, single.len + sizeof(text) - 1);
+		assert_memory_equal(whole.data + at + quotes, single.data + quotes, single.len - 2 * quotes);
+	}
+	buf_free(&whole);
+	buf_free(&single);
+}
+
 static void test_suggestions(void **state)
 {
 	static const char *const names[] = { "listen", "shadow", "socket-mode" };
@@ -83,6 +105,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_each_form),
 		cmocka_unit_test(test_json_reads_back_for_any_bytes),
+		cmocka_unit_test(test_long_text_is_written_as_its_bytes_are_singly),
 		cmocka_unit_test(test_suggestions),
 	};
 

@@ -1,166 +1,198 @@
-#include <stdio.h>
-#include <stdlib.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/cli/site.h"
+#include "tools/filter/pipeline.h"
 
-enum { BATCH = 512, READ_SIZE = 256 * 1024, LONGEST_LINE = 1024 * 1024 };
+#define BATCH 512
+#define LONGEST_LINE MIB
 
-struct checker {
-	struct view *view;
-	struct judge *judge;
-	enum role role;
-	bool json;
-	struct slice addresses[BATCH];
-	struct verdict verdicts[BATCH];
-	size_t waiting;
-	struct buf out;
-	uint64_t judged, expected, next_warming;
-	uint64_t failed;
+struct tally {
+	uint64_t judged, failed;
 	bool matched;
 };
 
+struct check {
+	struct view *view;
+	enum role role;
+	bool json;
+	struct tally tally;
+	uint64_t next_warming;
+	size_t line_len; /* of the line being read, so far */
+	bool overlong;
+};
+
+/* One thread's work on one chunk. */
+struct worker {
+	struct judge *judge;
+	struct slice addresses[BATCH];
+	struct verdict verdicts[BATCH];
+	size_t waiting;
+	struct tally tally;
+	struct buf out;
+};
+
 /* A filter that is damaged or does not fit only leaves its lookups to the tables, so errors do not matter here. */
-static void warm_what_repays(struct checker *checker)
+static void warm_what_repays(struct check *check, uint64_t lookups)
 {
-	uint64_t lookups = checker->judged > checker->expected ? checker->judged : checker->expected;
 	struct error ignored;
 
-	if (checker->judged < checker->next_warming)
+	if (lookups < check->next_warming)
 		return;
-	checker->next_warming = 2 * checker->judged + BATCH;
-	if (lookups >= BATCH)
-		store_warm(checker->view->store, NULL, &ignored);
-	for (size_t i = 0; i < checker->view->list_count; i++) {
-		const struct list *list = &checker->view->lists[i];
+	check->next_warming = 2 * lookups;
+	store_warm(check->view->store, NULL, &ignored);
+	for (size_t i = 0; i < check->view->list_count; i++) {
+		const struct list *list = &check->view->lists[i];
 
-		if (list->backend && list_is_asked(list, checker->role) && !backend_is_warm(list->backend) &&
+		if (list->backend && list_is_asked(list, check->role) && !backend_is_warm(list->backend) &&
 		    backend_warming_repays(list->backend, lookups))
 			backend_warm(list->backend, NULL, &ignored);
 	}
 }
 
-static void judge_waiting(struct checker *checker)
+static int judge_waiting(const struct check *check, struct worker *worker, struct error *err)
 {
-	warm_what_repays(checker);
-	judge_addresses(checker->judge, checker->view, checker->role, checker->addresses, checker->waiting,
-			checker->verdicts);
-	for (size_t i = 0; i < checker->waiting; i++) {
-		const struct verdict *verdict = &checker->verdicts[i];
+	if (!worker->judge && judge_create(&worker->judge, err) < 0)
+		return -1;
+	judge_addresses(worker->judge, check->view, check->role, worker->addresses, worker->waiting, worker->verdicts);
+	for (size_t i = 0; i < worker->waiting; i++) {
+		const struct verdict *verdict = &worker->verdicts[i];
 
-		if (verdict->failure && !checker->failed++)
-			cli_say("%s", verdict->failure);
-		checker->matched |= verdict->action != ACTION_ACCEPT && verdict->action != ACTION_ALLOW;
-		(checker->json ? verdict_append_json : verdict_append_text)(&checker->out, checker->addresses[i],
-									    verdict);
+		worker->tally.failed += verdict->failure != NULL;
+		worker->tally.matched |= verdict->action != ACTION_ACCEPT && verdict->action != ACTION_ALLOW;
+		(check->json ? verdict_append_json : verdict_append_text)(&worker->out, worker->addresses[i], verdict);
 	}
-	checker->judged += checker->waiting;
-	checker->waiting = 0;
+	worker->tally.judged += worker->waiting;
+	worker->waiting = 0;
+	return buf_check(&worker->out, err);
 }
 
-static void take(struct checker *checker, struct slice address)
+static int take(const struct check *check, struct worker *worker, struct slice address, struct error *err)
 {
-	checker->addresses[checker->waiting++] = address;
-	if (checker->waiting == BATCH)
-		judge_waiting(checker);
+	worker->addresses[worker->waiting++] = address;
+	return worker->waiting == BATCH ? judge_waiting(check, worker, err) : 0;
 }
 
-/* Answers all that was taken, so that a program at the other end of a pipe is not kept waiting. */
-static int answer(struct checker *checker, struct error *err)
+static int judge_lines(const void *check, void *worker, struct slice chunk, struct error *err)
 {
-	judge_waiting(checker);
-	if (buf_check(&checker->out, err) < 0 || cli_write(buf_slice(&checker->out), err) < 0)
+	for (uint64_t lines = 0; chunk.len;) {
+		struct slice line = without_newline(take_record(&chunk, '\0', &lines));
+
+		line.len -= line.len && line.data[line.len - 1] == '\r';
+		if (slice_starts_with(line, slice_of("\xef\xbb\xbf")))
+			line = slice_skip(line, 3);
+		if (take(check, worker, line, err) < 0)
+			return -1;
+	}
+	return judge_waiting(check, worker, err);
+}
+
+/* Flushes, so that a program at the other end of a pipe is not kept waiting. */
+static int answer(void *context, void *done, struct error *err)
+{
+	struct check *check = context;
+	struct worker *worker = done;
+
+	if (worker->tally.failed && !check->tally.failed)
+		cli_say("%s", judge_failure(worker->judge)->text);
+	check->tally.judged += worker->tally.judged;
+	check->tally.failed += worker->tally.failed;
+	check->tally.matched |= worker->tally.matched;
+	worker->tally = (struct tally){ 0 };
+	if (cli_write(buf_slice(&worker->out), err) < 0)
 		return -1;
 	fflush(stdout);
-	buf_clear(&checker->out);
+	buf_clear(&worker->out);
 	return 0;
 }
 
-/* Takes the whole lines, and returns what is left. */
-static struct slice take_lines(struct checker *checker, struct slice text)
+static int answer_and_warm(void *context, void *worker, struct error *err)
 {
-	if (!checker->judged && slice_starts_with(text, slice_of("\xef\xbb\xbf")))
-		text = slice_skip(text, 3);
-	for (const char *end; (end = memchr(text.data, '\n', text.len));) {
-		size_t len = (size_t)(end - text.data);
+	struct check *check = context;
 
-		take(checker, slice_make(text.data, len - (len && end[-1] == '\r')));
-		text = slice_skip(text, len + 1);
-	}
-	return text;
+	if (answer(check, worker, err) < 0)
+		return -1;
+	warm_what_repays(check, check->tally.judged);
+	return 0;
 }
 
-static int check_input(struct checker *checker, struct buf *text, struct error *err)
+static void release_worker(void *context)
 {
+	struct worker *worker = context;
+
+	judge_destroy(&worker->judge);
+	buf_free(&worker->out);
+}
+
+static ssize_t read_input(void *context, void *data, size_t len, struct error *err)
+{
+	struct check *check = context;
+	ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, data, len));
+
+	if (got < 0)
+		return error_sys(err, errno, "cannot read standard input");
+
+	const char *newline = memrchr(data, '\n', (size_t)got);
+
+	check->line_len = newline ? (size_t)((char *)data + got - newline) : check->line_len + (size_t)got;
+	check->overlong = check->line_len > LONGEST_LINE;
+	return check->overlong
+		       ? error_set(err, "the line is over %s; give one address a line", format_size(LONGEST_LINE).text)
+		       : got;
+}
+
+static int check_input(struct check *check, struct error *err)
+{
+	const struct pipeline_job job = { check, sizeof(struct worker), judge_lines, answer_and_warm, release_worker };
+	struct records records = { "standard input", read_input, check };
 	struct stat input;
 
+	/* An address takes about 32 bytes. */
 	if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode))
-		checker->expected = (uint64_t)input.st_size / 32;
-	for (ssize_t got = 1; got;) {
-		char *room = buf_reserve(text, READ_SIZE);
+		warm_what_repays(check, (uint64_t)input.st_size / 32);
 
-		if (!room)
-			return error_no_memory(err);
-		got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, room, READ_SIZE));
-		if (got < 0)
-			return error_sys(err, errno, "cannot read standard input");
-		text->len += (size_t)got;
-		if (!got && text->len)
-			buf_append_char(text, '\n');
+	int result = pipeline_run(&records, &job, err);
 
-		struct slice rest = take_lines(checker, buf_slice(text));
-
-		if (answer(checker, err) < 0)
-			return -1;
-		if (rest.len > LONGEST_LINE)
-			return error_set(err, "standard input:%llu: the line is over %s; give one address a line",
-					 (unsigned long long)checker->judged + 1, format_size(LONGEST_LINE).text);
-		memmove(text->data, rest.data, rest.len);
-		text->len = rest.len;
-	}
-	return 0;
+	records_free(&records);
+	return check->overlong ? error_wrap(err, "standard input:%" PRIu64, check->tally.judged + 1) : result;
 }
 
-static int check(struct checker *checker, const struct cli *cli, struct error *err)
+static int check_arguments(struct check *check, const struct cli *cli, struct error *err)
 {
-	struct buf text = { 0 };
+	struct worker worker = { 0 };
+	int result = 0;
 
-	if (judge_create(&checker->judge, err) < 0)
-		return -1;
-	for (int i = 0; i < cli->argument_count; i++)
-		take(checker, slice_of(cli->arguments[i]));
-
-	int result = cli->argument_count ? answer(checker, err) : check_input(checker, &text, err);
-
-	buf_free(&text);
-	buf_free(&checker->out);
-	judge_destroy(&checker->judge);
-	if (result == 0 && checker->failed)
-		return error_set(err, "%s of %s lookups failed; `bloomgate store verify` shows any damage",
-				 format_count(checker->failed).text, format_count(checker->judged).text);
-	return result < 0 ? -1 : checker->matched ? CLI_DONE : CLI_NOTHING_FOUND;
+	for (int i = 0; result == 0 && i < cli->argument_count; i++)
+		result = take(check, &worker, slice_of(cli->arguments[i]), err);
+	if (result == 0)
+		result = judge_waiting(check, &worker, err) < 0 ? -1 : answer(check, &worker, err);
+	release_worker(&worker);
+	return result;
 }
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct checker checker = { .role = ROLE_ENVELOPE, .json = cli->json };
+	struct check check = { .role = ROLE_ENVELOPE, .json = cli->json, .next_warming = BATCH };
 	const char *role = cli_value(cli, "as");
 	struct gate *gate;
 
-	if (role && !role_from_name(slice_of(role), &checker.role))
+	if (role && !role_from_name(slice_of(role), &check.role))
 		return error_set(err, "--as: '%s' is none of envelope, headers and recipient", role);
 	if (site_read(cli, false, &gate, err) < 0)
 		return -1;
-	checker.view = gate_view(gate);
+	check.view = gate_view(gate);
 
-	int status = check(&checker, cli, err);
+	int result = cli->argument_count ? check_arguments(&check, cli, err) : check_input(&check, err);
 
-	view_release(&checker.view);
+	view_release(&check.view);
 	gate_close(&gate);
-	return status;
+	if (result == 0 && check.tally.failed)
+		return error_set(err, "%s of %s lookups failed; `bloomgate store verify` shows any damage",
+				 format_count(check.tally.failed).text, format_count(check.tally.judged).text);
+	return result < 0 ? -1 : check.tally.matched ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 
 const struct command command_check = {
