@@ -190,6 +190,8 @@ static const struct sample maps[] = {
 	  "0.0.0.0 0.0.0.0\n0.0.0.0\ta.example b.example # " US "\n192.0.2.1 nas.example.org\n",
 	  "a.example b.example ?6" },
 	{ "127.0.0.1 REJECT\n" ANN " REJECT\n", "?1 " ANN },
+	{ "127.0.0.1 localhost mx.example.org\n::1 mx.example.org mx\n127.0.0.1 a.example ; not localhost\n",
+	  "a.example" },
 };
 
 static const struct sample exports[] = {

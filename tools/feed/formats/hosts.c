@@ -10,11 +10,31 @@ static bool is_nowhere(struct slice address)
 	       (slice_starts_with(address, slice_of("127.")) && is_ip_address(address));
 }
 
-static bool is_own_name(struct slice address, struct slice name)
+static bool starts_note(struct slice word)
 {
-	/* Debian gives the machine's full name the address 127.0.1.1. */
-	return !has_char(name, '.') || is_ip_address(name) || slice_is_word(address, "127.0.1.1") ||
+	return starts_comment(word) || word.data[0] == '(';
+}
+
+static bool is_own_name(struct slice name)
+{
+	return !has_char(name, '.') || is_ip_address(name) ||
 	       is_one_of(name, "localhost. localhost.localdomain localhost4.localdomain4 localhost6.localdomain6");
+}
+
+/* Debian gives the machine 127.0.1.1. Other systems put its full name beside `localhost` or beside its short name. */
+static bool names_the_machine(struct slice address, struct slice names)
+{
+	struct slice full = slice_of(""), name;
+
+	if (slice_is_word(address, "127.0.1.1"))
+		return true;
+	while (is_one_of(address, "127.0.0.1 ::1") && (name = take_word(&names)).len && !starts_note(name)) {
+		if (is_one_of(name, "localhost localhost.localdomain ip6-localhost") ||
+		    (slice_starts_with(full, name) && full.len > name.len && full.data[name.len] == '.'))
+			return true;
+		full = name;
+	}
+	return false;
 }
 
 bool is_hosts_line(struct slice line)
@@ -34,8 +54,10 @@ int hosts_line(struct slice line, struct sink *sink)
 
 	if (!is_ip_address(address) || !trim_blanks(rest).len)
 		return sink_skip(sink, line, "it is not an IP address and a name");
-	while ((name = take_word(&rest)).len && !starts_comment(name) && name.data[0] != '(') {
-		if (is_own_name(address, name))
+	if (names_the_machine(address, rest))
+		return 0;
+	while ((name = take_word(&rest)).len && !starts_note(name)) {
+		if (is_own_name(name))
 			continue;
 		if (!is_nowhere(address))
 			return sink_skip(sink, line, "it gives the name a real address, which does not block it");
