@@ -77,6 +77,10 @@ static const struct sample plain_lines[] = {
 	{ ANN " SYMBOL:5\n/^bob@spam/i\n192.0.2.1\nbob\nhttp://spam.example/x\n", ANN " ?2 ?3 ?4 ?5" },
 	{ MD5 "\n" MD5 "  -\n" ANN "\n", "#md5 #md5 " ANN },
 	{ ANN "\n" BOB "\n" US " OK\n", BOTH " !" US },
+	{ ANN " mail.example evidence.zip\n" BOB "\n" BOB "\n", ANN " ?1 ?1 " BOB " " BOB },
+	{ ANN ",spam.example\n", ANN " ?1" },
+	{ ANN ", one.example two.example; " BOB "; spam.example\n",
+	  ANN " one.example two.example " BOB " spam.example" },
 };
 
 static const struct sample titles[] = {

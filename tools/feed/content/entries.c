@@ -6,6 +6,8 @@
 
 #define NAME_WORDS_MAX 10
 
+static const char in_note[] = "it is in the note after another entry; give it a line of its own";
+
 struct piece {
 	struct slice raw, text; /* with and without its quotes or brackets */
 	enum shape shape;
@@ -247,19 +249,32 @@ static int report_note(struct scan *scan, enum shape first_shape, struct sink *s
 		if (in_words && in_comment)
 			break;
 		if ((piece.shape == SHAPE_ADDRESS || (!in_words && piece.shape == first_shape)) &&
-		    sink_skip(sink, piece.text, "it is in the note after another entry; give it a line of its own") < 0)
+		    sink_skip(sink, piece.text, in_note) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int emit_all(struct scan *scan, enum mark mark, struct sink *sink)
+/* In `ann@example.com mail.example` and `ann@example.com,example.com` the domain only describes the address. */
+static bool describes_address(const struct piece *piece, const struct piece *before)
 {
-	struct piece piece;
+	if (before->shape != SHAPE_ADDRESS || piece->shape != SHAPE_DOMAIN || piece->after_semicolon)
+		return false;
+	const char *at = memrchr(before->text.data, '@', before->text.len);
 
-	while (next_piece(scan, &piece))
-		if (sink_entry(sink, piece.text, mark) < 0)
+	return !piece->after_separator || same_name(piece->text, slice_skip(before->text, at + 1 - before->text.data));
+}
+
+static int emit_others(struct scan *scan, struct piece before, enum mark mark, struct sink *sink)
+{
+	for (struct piece piece; next_piece(scan, &piece);) {
+		bool is_note = describes_address(&piece, &before);
+
+		if ((is_note ? sink_skip(sink, piece.text, in_note) : sink_entry(sink, piece.text, mark)) < 0)
 			return -1;
+		if (!is_note)
+			before = piece;
+	}
 	return 0;
 }
 
@@ -289,7 +304,9 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
 	if (sink_entry(sink, first.text, mark) < 0)
 		return -1;
-	return entries_summarise(text).has_note ? report_note(&scan, first.shape, sink) : emit_all(&scan, mark, sink);
+	if (entries_summarise(text).has_note)
+		return report_note(&scan, first.shape, sink);
+	return emit_others(&scan, first, mark, sink);
 }
 
 int entries_emit(struct slice text, enum mark mark, struct sink *sink)
