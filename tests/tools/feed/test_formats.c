@@ -143,6 +143,10 @@ static const struct sample tables[] = {
 	{ "email,why\n" ANN ",\"cut", "error: feed:2: a quote opens here and is never closed" },
 	{ "\"" ANN "\"\n\"bob@sp", "error: never closed" },
 	{ "email,why\n" ANN ",\"x\n" BOB ",\"y\"\n", "error: swallows" },
+	{ "name,contact\nAnn," ANN "\n", ANN },
+	{ "key,value\n" ANN ",spam\n", ANN },
+	{ ANN ",example.org,2026\n" BOB ",example.net,2026\n", BOTH },
+	{ "spam.example," US ",2026\n", "error: several columns" },
 };
 
 static const struct sample json[] = {
@@ -157,7 +161,7 @@ static const struct sample json[] = {
 	{ "[[\"" ANN "\", \"spam\"], [\"" BOB "\", \"spam\"]]", BOTH },
 	{ "[\"ren\xe9@spam.example\"]", "rené@spam.example" },
 	{ "{\"blocked\": [\"" ANN "\"], \"allowed\": [\"" US "\"]}", "error: \"blocked\", \"allowed\"" },
-	{ "{\"error\": \"quota\", \"contact\": \"" US "\"}", "error: \"contact\"" },
+	{ "{\"error\": \"quota\", \"contact\": \"" US "\"}", "error: one object with the key \"contact\"" },
 	{ "[{\"email\": \"" US "\", \"action\": \"allow\"}]", "error: says that it is allowed" },
 	{ "{\"error\": \"quota\"}", "error: no key" },
 	{ "{\"" ANN "\": \"OK\"}", "error: as its keys" },
@@ -168,6 +172,8 @@ static const struct sample json[] = {
 	{ "[\"" ANN "\"]\n\"bob@sp", "error: cut short" },
 	{ "[\"" ANN "\"\n\"" BOB "\"]", "error: feed:2: the JSON is broken" },
 	{ "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "error: nested more than 32" },
+	{ "[{\"id\": \"" ANN "\", \"source\": \"example.org\"}]", ANN },
+	{ "{\"contact\": \"" ANN "\"}\n{\"contact\": \"" BOB "\"}\n", BOTH },
 };
 
 #define RULES "a.example REJECT\nb.example OK\nc.example DUNNO\nd.example relay\ne.example 550 No\nf.example HOLD\n"

@@ -13,10 +13,10 @@ static const char entry_names[] =
 	"emailsha512 md5email sha256email hashedemail md5hash";
 /* These hold what looks like entries, but of the people and things around the listing. */
 static const char bystander_names[] =
-	"reporter reporters reporteremail reportedby addedby createdby updatedby submittedby submitter by author "
-	"owner admin maintainer contact contactemail abusecontact support help error message note notes comment "
-	"comments reason allow allowed allowlist whitelist welcomelist exceptions";
-static const char identifier_names[] = "id uuid guid key token checksum etag messageid msgid file filename attachment";
+	"reporter reporters reporteremail reportedby addedby createdby updatedby submittedby submitter by maintainer "
+	"abusecontact support help error message note notes comment comments reason allow allowed allowlist whitelist "
+	"welcomelist exceptions";
+static const char identifier_names[] = "uuid guid token checksum etag messageid msgid file filename attachment";
 
 static bool is_named(struct slice header, const char *names)
 {
@@ -47,7 +47,8 @@ static bool is_identifier(const struct column *column)
 	struct slice name = slice_of(column->name);
 	bool ends_in_id = name.len > 3 && is_one_of(slice_skip(name, name.len - 3), "_id -id");
 
-	return is_named(name, identifier_names) || (ends_in_id && column_shape(column) == SHAPE_DIGEST);
+	return is_named(name, identifier_names) ||
+	       (column_shape(column) == SHAPE_DIGEST && (ends_in_id || is_named(name, "id key")));
 }
 
 static uint64_t domain_hash(struct slice entry)
@@ -85,7 +86,7 @@ enum shape column_shape(const struct column *column)
 	return shaped[SHAPE_ADDRESS] ? SHAPE_ADDRESS : shaped[SHAPE_DOMAIN] ? SHAPE_DOMAIN : SHAPE_DIGEST;
 }
 
-/* Whether a rival column can be set aside in favour of `column`. */
+/* Whether a rival column, of the same array, can be set aside in favour of `column`. */
 static bool outranks(const struct column *column, const struct column *rival)
 {
 	enum shape shape = column_shape(column), rival_shape = column_shape(rival);
@@ -99,7 +100,9 @@ static bool outranks(const struct column *column, const struct column *rival)
 		return is_entry_column(column);
 	if (rival_shape == SHAPE_DIGEST)
 		return shape != SHAPE_DIGEST && (is_entry_column(column) || !is_entry_column(rival));
-	return shape == SHAPE_ADDRESS && column->domains_sum == rival->domains_sum;
+	/* Domains to the right of the addresses say where those came from. To the left, they may be what is listed. */
+	return shape == SHAPE_ADDRESS &&
+	       (column->domains_sum == rival->domains_sum || (column < rival && !is_entry_column(rival)));
 }
 
 static bool outranks_all(const struct column *columns, size_t count, size_t candidate)

@@ -88,6 +88,14 @@ static void resolve_path(struct json_state *json, const char *wanted)
 		slice_copy(slice_of(wanted), json->path, sizeof(json->path));
 }
 
+/* A server's {"error": "quota", "contact": "help@example.com"} must not replace a list. */
+static bool is_lone_contact(const struct json_state *json, size_t column)
+{
+	struct slice name = slice_of(json->columns[column].name);
+
+	return json->records == 1 && !json->listed[column] && name.len && !names_entries(name);
+}
+
 static int choose_path(struct json_state *json, struct error *err)
 {
 	size_t chosen;
@@ -101,6 +109,11 @@ static int choose_path(struct json_state *json, struct error *err)
 
 	if (found > 0)
 		memcpy(json->path, json->columns[chosen].name, sizeof(json->path));
+	if (found > 0 && json->column_count > 1 && is_lone_contact(json, chosen))
+		return error_set(err,
+				 "this JSON is no list, but one object with the key \"%s\"; "
+				 "if that is the entry to list, name it with --column",
+				 json->path);
 	if (found || !json->column_count || find_column(json, slice_of("")))
 		return found < 0 ? -1 : 0;
 	error_fill(err, 0, "no key of this JSON holds addresses, domains or digests; name one with --column");
