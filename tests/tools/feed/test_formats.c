@@ -147,6 +147,10 @@ static const struct sample tables[] = {
 	{ "key,value\n" ANN ",spam\n", ANN },
 	{ ANN ",example.org,2026\n" BOB ",example.net,2026\n", BOTH },
 	{ "spam.example," US ",2026\n", "error: several columns" },
+	{ "user.id,user.email\n1," ANN "\n2," BOB "\n", BOTH },
+	{ "first.name,email\nAnn," ANN "\n", ANN },
+	{ "user.name,user.email\nAnn," ANN "\n", ANN, { .column = "user.email" } },
+	{ "temp.email,spam\n" ANN ",spam\n", "temp.email " ANN },
 };
 
 static const struct sample json[] = {

@@ -88,15 +88,15 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 			       ? report_if_entry(table, "its row starts like a comment; put that cell in quotes", sink)
 			       : 0;
 	}
-	if (sink->line < layout->first_row || !layout->first_row)
-		return report_if_entry(table, "it stands above the header", sink);
 	struct slice cell = layout->column < table->record.count ? table->record.fields[layout->column] : slice_of("");
 
-	if (!cell.len)
-		return sink_skip(sink, row, "the row has nothing in the column of entries");
-	/* Files that were joined repeat the header. */
+	/* This is the header, which files that were joined repeat. */
 	if (layout->width && slice_is_word(cell, layout->column_name))
 		return 0;
+	if (sink->line < layout->first_row || !layout->first_row)
+		return report_if_entry(table, "it stands above the header", sink);
+	if (!cell.len)
+		return sink_skip(sink, row, "the row has nothing in the column of entries");
 	if (emit_cell(table, cell, row, sink) < 0)
 		return -1;
 	return parse->options->column ? 0 : report_other_addresses(table, sink);

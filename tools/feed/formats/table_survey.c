@@ -61,6 +61,28 @@ static int describe_row(struct survey *survey, struct row *row)
 	return 0;
 }
 
+/* Flattened JSON has headers such as `user.name`, `user.id` and `user.email`, which are well-formed domains. */
+static int notice_dotted_header(struct survey *survey)
+{
+	struct row *first = survey->rows;
+	size_t dotted = 0;
+
+	if (survey->row_count < 2 || first->width < 2 || first->has_data || !has_char(first[1].text, '@'))
+		return 0;
+	if (survey_split_row(survey, first) < 0)
+		return -1;
+	for (size_t i = 0; i < survey->record.count; i++) {
+		struct slice cell = survey->record.fields[i];
+		const char *dot = cell.len ? memrchr(cell.data, '.', cell.len) : NULL;
+
+		dotted += dot && is_one_of(slice_skip(cell, dot + 1 - cell.data), "name id email date");
+	}
+	/* In `temp.email,spam` above `ann@example.com,spam`, the first row is data. */
+	if (dotted && dotted >= first->entries && (dotted > 1 || first->has_entry_name))
+		first->entries = 0;
+	return 0;
+}
+
 static int read_rows(struct survey *survey, struct slice sample)
 {
 	struct slice line;
@@ -79,7 +101,7 @@ static int read_rows(struct survey *survey, struct slice sample)
 		if (row.filled && (!row.is_comment || (row.has_entry_name && row.width > 1 && !row.entries)))
 			survey->rows[survey->row_count++] = row;
 	}
-	return 0;
+	return notice_dotted_header(survey);
 }
 
 /* A known name counts most, then being as wide as the entries' rows. 0 if it cannot be the header. */
