@@ -151,6 +151,7 @@ static const struct sample tables[] = {
 	{ "first.name,email\nAnn," ANN "\n", ANN },
 	{ "user.name,user.email\nAnn," ANN "\n", ANN, { .column = "user.email" } },
 	{ "temp.email,spam\n" ANN ",spam\n", "temp.email " ANN },
+	{ "email\n" ANN "\n\"bob@sp", "error: never closed" },
 };
 
 static const struct sample json[] = {

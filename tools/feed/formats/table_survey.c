@@ -227,21 +227,24 @@ static char declared_separator(struct slice sample)
 	return line.len > 4 && slice_starts_with_word(line, "sep=") ? line.data[4] : '\0';
 }
 
-/* A single column in quotes is a table too, so that a quote that is never closed is noticed. */
+/* A single column is a table too if it has quotes all through or a header, so that a cut inside a quote is noticed. */
 static bool is_quoted_column(struct slice sample)
 {
 	struct sample_cursor cursor = { sample };
 	size_t quoted = 0, others = 0;
+	bool headed = false, ends_open = false;
 
 	while (sample_next(&cursor)) {
 		struct slice inner = unquote(cursor.line);
 
+		headed |= !quoted && !others && names_entries(inner);
+		ends_open = csv_line_ends_open(cursor.line, ',', false);
 		if (cursor.line.data[0] == '"' && !has_char(inner, '"'))
 			quoted++;
 		else if (cursor.line.data[0] != '"' || has_char(slice_skip(cursor.line, 1), '"'))
 			others += !reads_as_title(cursor.line);
 	}
-	return quoted && !others;
+	return (quoted && !others) || (headed && ends_open);
 }
 
 int survey_sample(struct survey *survey, struct slice sample, enum table_proof proof, char *separator)
