@@ -101,6 +101,9 @@ static const struct sample titles[] = {
 	{ "<html>\n" US "\n", US, { .force = true } },
 	{ "<a@spam.example>\n", "a@spam.example" },
 	{ ANN, "error: no format \"yaml\"", { .format = "yaml" } },
+	{ "Blocked senders\nnot an entry\nnor this\n" ANN "\n???\n*\n", "?2 ?3 " ANN " ?5 ?6" },
+	{ "blocked senders\nkept by hand\n\n" ANN "\n", ANN },
+	{ "blocked senders\nemail\n" ANN "\n", ANN },
 };
 
 static const struct sample tables[] = {

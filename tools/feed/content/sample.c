@@ -17,6 +17,11 @@ bool sample_next(struct sample_cursor *cursor)
 	return false;
 }
 
+static bool starts_in_lower_case(struct slice text)
+{
+	return text.len && text.data[0] >= 'a' && text.data[0] <= 'z';
+}
+
 bool reads_as_title(struct slice line)
 {
 	struct entries_summary summary = entries_summarise(line);
@@ -28,7 +33,7 @@ bool reads_as_title(struct slice line)
 	struct slice second = take_word(&rest);
 
 	/* "ann at spam.example" */
-	if (slice_is_word(second, "at") && word.data[0] >= 'a')
+	if (slice_is_word(second, "at") && starts_in_lower_case(word))
 		return false;
 	/* A lone word in lower case is as likely a mangled entry. */
 	return second.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word) ||
@@ -38,12 +43,19 @@ bool reads_as_title(struct slice line)
 uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))
 {
 	struct sample_cursor cursor = { sample };
+	/* Lines in lower case that run straight into the entries are failed entries, if there are several. */
+	uint64_t lowly = 0;
 
 	for (size_t i = 0; i <= TITLE_LINES_MAX; i++) {
+		uint64_t above = cursor.number;
+
 		if (!sample_next(&cursor))
 			return cursor.number + 1;
+		if (cursor.number > above + 1)
+			lowly = 0;
 		if (is_content(cursor.line) || !reads_as_title(cursor.line))
-			return cursor.number;
+			return cursor.number - (lowly > 1 ? lowly : 0);
+		lowly = starts_in_lower_case(cursor.line) && !names_entries(cursor.line) ? lowly + 1 : 0;
 	}
 	return 1;
 }

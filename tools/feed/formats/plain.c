@@ -32,14 +32,14 @@ int plain_line(struct slice line, struct sink *sink)
 	line = trim_blanks(line);
 	if (is_bare_entry(line))
 		return sink_entry(sink, line, MARK_LISTED);
-	if (is_filler(line))
+	/* A rule of dashes is layout, but "???" and "*" stand where an entry should. */
+	if (is_filler(line) && !consists_of(line, "?!") && !slice_is_word(line, "*"))
 		return 0;
 	if (line.data[0] == ';')
 		return semicolon_line(line, sink);
 	if (starts_comment(line))
 		return 0;
-	/* `com` is for the guard against wide entries, which allow lists lack; and `email` is a top-level domain too.
-	 */
+	/* `com` is for the guard against wide entries, which allow lists lack. The header `email` looks the same. */
 	if (!sink->allows && is_top_level_domain(line) && !names_entries(line))
 		return sink_entry(sink, line, MARK_LISTED);
 	if (!is_one_word(line)) {
