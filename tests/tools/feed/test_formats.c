@@ -104,6 +104,7 @@ static const struct sample titles[] = {
 	{ "Blocked senders\nnot an entry\nnor this\n" ANN "\n???\n*\n", "?2 ?3 " ANN " ?5 ?6" },
 	{ "blocked senders\nkept by hand\n\n" ANN "\n", ANN },
 	{ "blocked senders\nemail\n" ANN "\n", ANN },
+	{ "<ul>\n<li>Write to\n" US "\n", "error: web page" },
 };
 
 static const struct sample tables[] = {

@@ -62,12 +62,14 @@ uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice
 
 static bool starts_with_tag(struct slice line)
 {
+	static const char tags[] =
+		"!doctype ?xml ?php html head body title meta link script noscript style div span center main header "
+		"nav "
+		"section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr";
 	struct slice name, rest = slice_skip(line, 1);
 
 	return line.data[0] == '<' && slice_next_word(&rest, " \t>/", &name) &&
-	       (slice_starts_with(name, slice_of("!--")) ||
-		is_one_of(name, "!doctype ?xml ?php html head body title meta link script style div span center "
-				"table pre form h1 h2 p a b br hr"));
+	       (slice_starts_with(name, slice_of("!--")) || is_one_of(name, tags));
 }
 
 bool sample_is_web_page(struct slice sample)
