@@ -5,7 +5,7 @@
 #include "base/env.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/filter/apply.h"
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 #define LAYER_COUNT_AT 13
 #define FIXED_SIZE 22

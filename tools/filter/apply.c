@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "tools/filter/output.h"
-#include "tools/filter/pipeline.h"
+#include "tools/records/output.h"
+#include "tools/records/pipeline.h"
 
 /* One input's pass. */
 struct pass {

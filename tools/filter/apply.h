@@ -1,9 +1,9 @@
 /* Keeps the records that have a token in a filter. */
 #pragma once
 
-#include "tools/filter/field.h"
 #include "tools/filter/filter.h"
 #include "tools/filter/key_set.h"
+#include "tools/records/field.h"
 
 /* Start with zeros and set the first group of fields. The second adds up over every input. */
 struct apply {

@@ -7,9 +7,9 @@
 
 #include "base/env.h"
 #include "base/units.h"
-#include "tools/filter/output.h"
-#include "tools/filter/pipeline.h"
 #include "tools/filter/seen.h"
+#include "tools/records/output.h"
+#include "tools/records/pipeline.h"
 
 /* How often a reader that is waiting looks at the clock. */
 #define TICK_MILLISECONDS 200

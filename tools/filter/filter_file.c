@@ -1,8 +1,8 @@
 /* docs/formats/filter.md describes the file. */
 #include "tools/feed/input.h"
 #include "tools/filter/filter.h"
-#include "tools/filter/output.h"
-#include "tools/filter/stream.h"
+#include "tools/records/output.h"
+#include "tools/records/stream.h"
 
 #define MAGIC "BGFILTER"
 #define MAGIC_SIZE 8

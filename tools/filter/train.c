@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/filter/key_set.h"
-#include "tools/filter/pipeline.h"
+#include "tools/records/pipeline.h"
 
 #define COUNTED_EXACTLY (1u << 20)
 

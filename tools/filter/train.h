@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/filter/filter.h"
-#include "tools/filter/stream.h"
+#include "tools/records/stream.h"
 
 /* Gives the keys of a stream's tokens to `take`, in order and from one thread at a time. */
 typedef int train_take_fn(void *context, const struct key128 *keys, size_t count, struct error *err);

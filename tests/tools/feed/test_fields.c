@@ -2,7 +2,7 @@
 #include "tools/feed/content/shape.h"
 #include "tools/feed/csv.h"
 #include "tools/feed/fetch/url.h"
-#include "tools/feed/json_field.h"
+#include "tools/records/json_field.h"
 
 static void test_csv_records(void **state)
 {

@@ -6,8 +6,8 @@
 #include "tests/support/unit.h"
 #include "tools/filter/apply.h"
 #include "tools/filter/dedup.h"
-#include "tools/filter/output.h"
-#include "tools/filter/pipeline.h"
+#include "tools/records/output.h"
+#include "tools/records/pipeline.h"
 
 /* Gives its text in pieces of random length, and then the end or an error. */
 struct trickle {

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "tools/cli/cli.h"
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 static const struct cli_option options[] = {
 	{ "generate", 0, "N", "make up this many addresses instead of reading a file" },

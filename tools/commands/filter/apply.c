@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "tools/commands/filter/shared.h"
-#include "tools/filter/stream.h"
+#include "tools/records/stream.h"
 
 static int apply_to_file(struct apply *apply, const char *path, struct error *err)
 {

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/units.h"
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 int filter_cli_rate(const struct cli *cli, double *rate, struct error *err)
 {

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "tools/commands/filter/shared.h"
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 static int print_json(const struct study *study, uint64_t exact, struct error *err)
 {

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/cli/site.h"
-#include "tools/filter/pipeline.h"
+#include "tools/records/pipeline.h"
 
 #define BATCH 512
 #define LONGEST_LINE MIB

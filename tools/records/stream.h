@@ -1,7 +1,7 @@
 /* A file or pipe that the user named, read as records and decompressed if need be. */
 #pragma once
 
-#include "tools/filter/records.h"
+#include "tools/records/records.h"
 
 struct stream {
 	int fd;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/feed/csv.h"
-#include "tools/filter/records.h"
+#include "tools/records/records.h"
 
 enum field_format { FIELD_GUESS, FIELD_XML, FIELD_JSON, FIELD_CSV };
 

@@ -1,12 +1,10 @@
-#include "tools/feed/json_field.h"
+#include "tools/records/json_field.h"
 
+#include "base/json.h"
 #include "tools/feed/words.h"
 
-json_t *json_decode(struct slice text, json_error_t *problem_r)
-{
-	/* Jansson refuses an integer past 64 bits, which must not cost a record for the sake of its id. */
-	return json_loadb(text.data, text.len, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, problem_r);
-}
+/* Jansson refuses an integer past 64 bits, which must not cost a record for the sake of its id. */
+#define DECODING (JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
 static json_t *find_member(json_t *object, struct slice key)
 {
@@ -21,7 +19,7 @@ static json_t *find_member(json_t *object, struct slice key)
 	return NULL;
 }
 
-json_t *json_field_find(json_t *object, struct slice key)
+static json_t *find_path(json_t *object, struct slice key)
 {
 	json_t *value;
 
@@ -61,11 +59,11 @@ static void append_value(struct buf *text, json_t *value)
 int json_field_text(struct slice record, const char *key, struct buf *text, struct error *err)
 {
 	json_error_t problem;
-	json_t *object = json_decode(record, &problem);
+	json_t *object = json_loadb(record.data, record.len, DECODING, &problem);
 
 	if (!object)
 		return error_set(err, "this is not JSON: %s", problem.text);
-	json_t *value = json_field_find(object, slice_of(key));
+	json_t *value = find_path(object, slice_of(key));
 	bool found = value && !json_is_null(value);
 
 	if (found)

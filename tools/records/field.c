@@ -1,9 +1,9 @@
-#include "tools/filter/field.h"
+#include "tools/records/field.h"
 
 #include "base/text.h"
-#include "tools/feed/json_field.h"
 #include "tools/feed/words.h"
-#include "tools/filter/xml_field.h"
+#include "tools/records/json_field.h"
+#include "tools/records/xml_field.h"
 
 #define HEADER_SHOWN 200
 #define ESCAPE_LEN 6 /* \ud83d */

@@ -1,4 +1,4 @@
-#include "tools/filter/xml_field.h"
+#include "tools/records/xml_field.h"
 
 #include <unistr.h>
 

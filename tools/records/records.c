@@ -1,4 +1,4 @@
-#include "tools/filter/records.h"
+#include "tools/records/records.h"
 
 #include "base/units.h"
 #include "tools/feed/csv.h"

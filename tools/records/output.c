@@ -1,4 +1,4 @@
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "tools/filter/field.h"
+#include "tools/records/field.h"
 
 #include "tests/support/unit.h"
 

@@ -1,7 +1,7 @@
 /* Works through records on every core, and keeps their order. */
 #pragma once
 
-#include "tools/filter/records.h"
+#include "tools/records/records.h"
 
 struct pipeline_job {
 	void *context;

@@ -1,5 +1,5 @@
 /* Each thread reads a chunk, prepares it, waits for its turn and commits it, so a chunk never leaves its core. */
-#include "tools/filter/pipeline.h"
+#include "tools/records/pipeline.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tools/filter/stream.h"
+#include "tools/records/stream.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "base/env.h"
 #include "base/units.h"
 #include "tools/feed/input.h"
-#include "tools/filter/output.h"
+#include "tools/records/output.h"
 
 static int copy_all(int from, int to, struct error *err)
 {
