@@ -2,7 +2,6 @@
 #include "tools/feed/content/shape.h"
 #include "tools/feed/csv.h"
 #include "tools/feed/fetch/url.h"
-#include "tools/records/json_field.h"
 
 static void test_csv_records(void **state)
 {
@@ -47,30 +46,6 @@ static void test_csv_columns(void **state)
 	csv_record_free(&header);
 }
 
-static void test_json_keys(void **state)
-{
-	static const struct {
-		const char *record, *key, *text;
-		int found;
-	} records[] = {
-		{ "{\"A\": \"x\\u0040\", \"id\": 123456789012345678901234}", "a", "x@", 1 },
-		{ "{\"a\": {\"b\": [17, true]}}", "a.b", "17\ntrue\n", 1 },
-		{ "{\"a\": null}", "a", "", 0 },
-		{ "[1]", "a.", "", 0 },
-		{ "{\"a\": ", "a", "", -1 },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(records); i++) {
-		struct buf text = { 0 };
-		struct error err;
-
-		assert_int_equal(json_field_text(slice_of(records[i].record), records[i].key, &text, &err),
-				 records[i].found);
-		assert_slice(buf_slice(&text), records[i].text);
-		buf_free(&text);
-	}
-}
-
 static void test_the_bytes_of_a_bare_entry(void **state)
 {
 	const char *bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.@_";
@@ -106,7 +81,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_csv_records),
 		cmocka_unit_test(test_csv_columns),
-		cmocka_unit_test(test_json_keys),
 		cmocka_unit_test(test_the_bytes_of_a_bare_entry),
 		cmocka_unit_test(test_a_url_is_shown_without_its_secrets),
 	};

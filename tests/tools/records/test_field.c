@@ -1,6 +1,7 @@
 #include "tools/records/field.h"
 
 #include "tests/support/unit.h"
+#include "tools/records/json_field.h"
 
 static const struct {
 	const char *record;
@@ -46,9 +47,33 @@ static void test_xml_and_json(void **state)
 	field_reader_free(&reader);
 }
 
+static void test_json_keys(void **state)
+{
+	static const struct {
+		const char *record, *key, *text;
+		int found;
+	} records[] = {
+		{ "{\"A\": \"x\\u0040\", \"id\": 123456789012345678901234}", "a", "x@", 1 },
+		{ "{\"a\": {\"b\": [17, true]}}", "a.b", "17\ntrue\n", 1 },
+		{ "{\"a\": null}", "a", "", 0 },
+		{ "[1]", "a.", "", 0 },
+		{ "{\"a\": ", "a", "", -1 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(records); i++) {
+		struct buf text = { 0 };
+		struct error err;
+
+		assert_int_equal(json_field_text(slice_of(records[i].record), records[i].key, &text, &err),
+				 records[i].found);
+		assert_slice(buf_slice(&text), records[i].text);
+		buf_free(&text);
+	}
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(test_xml_and_json) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(test_xml_and_json), cmocka_unit_test(test_json_keys) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
