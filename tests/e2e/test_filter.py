@@ -43,6 +43,21 @@ def test_files_are_unpacked_and_kept_apart(host):
     assert "cut.gz" in host.error("filter", "apply", words, host.write("cut.gz", gzip.compress(b"x\n" * 99)[:-9]))
 
 
+@pytest.mark.parametrize("tokens", ["words", "lines"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_keywords_as_windows_saves_them(host, encoding, tokens):
+    keywords = "École\n" + numbered("w", 30_000)
+    trained = train(host, keywords.replace("\n", "\r\n").encode(encoding), "--tokens", tokens)
+    assert apply(host, trained, stdin="w\n" + keywords) == keywords
+
+
+def test_records_in_utf16_are_refused_but_stray_bytes_are_not(host):
+    words = train(host, b"bloom caf\xe9\n")
+    assert "iconv" in host.error("filter", "apply", words, stdin="a bloom\n".encode("utf-16"))
+    noisy = "\udcff\udcfe bloom\0\ncaf\udce9\n"
+    assert apply(host, words, stdin=noisy) == noisy
+
+
 def test_exit_status_needs_no_state_or_configuration(host):
     host.config.write_text("not a configuration")
     words = train(host, "bloom\n")

@@ -182,6 +182,20 @@ ssize_t input_read(struct input *input, void *data, size_t len, struct error *er
 	return got;
 }
 
+bool input_is_utf16(const struct input *input)
+{
+	const struct layer *top = input->top;
+	struct slice head = slice_make(top->head, top->head_len);
+	bool big_endian = slice_starts_with(head, slice_of("\xfe\xff"));
+	size_t narrow = 0;
+
+	if (!big_endian && !slice_starts_with(head, slice_of("\xff\xfe")))
+		return false;
+	for (size_t at = 2; at + 1 < head.len; at += 2)
+		narrow += head.data[at + big_endian] && !head.data[at + !big_endian];
+	return narrow > 1;
+}
+
 uint64_t input_position(const struct input *input)
 {
 	return atomic_load_explicit(&input->position, memory_order_relaxed);

@@ -1,6 +1,7 @@
 /* The bytes of a file or pipe, decompressed if the content shows that it is compressed. It streams. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -17,6 +18,9 @@ void input_close(struct input **input);
 
 /* As read(2): returns what is there, 0 at the end, or -1. A stream that is broken or cut short is an error. */
 ssize_t input_read(struct input *input, void *data, size_t len, struct error *err);
+
+/* Whether it starts with UTF-16's byte-order mark and goes on like it. Those two bytes alone may be mere noise. */
+bool input_is_utf16(const struct input *input);
 
 /* Bytes taken from the descriptor so far, from any thread; and its size, or 0 if that is not known. */
 uint64_t input_position(const struct input *input);

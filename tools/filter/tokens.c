@@ -2,6 +2,8 @@
 
 #include "store/bloom/bloom.h"
 
+static const struct slice byte_order_mark = { "\xef\xbb\xbf", 3 };
+
 static const char *const kind_names[] = {
 	[TOKENS_WORDS] = "words",
 	[TOKENS_ADDRESSES] = "addresses",
@@ -31,6 +33,8 @@ int tokenizer_scan(struct tokenizer *tokenizer, struct slice text, uint32_t owne
 		return scan_addresses(tokenizer, text, err);
 	if (tokenizer->kind == TOKENS_LINES && text.len && text.data[text.len - 1] == '\r')
 		text.len--;
+	if (tokenizer->kind == TOKENS_LINES && slice_starts_with(text, byte_order_mark))
+		text = slice_skip(text, byte_order_mark.len);
 	tokenizer_put(tokenizer, bloom_hash(text));
 	return 0;
 }

@@ -1,6 +1,7 @@
 #include "tools/filter/train.h"
 
 #include <stdlib.h>
+#include <unistr.h>
 
 #include "tools/filter/key_set.h"
 #include "tools/records/pipeline.h"
@@ -15,7 +16,7 @@ struct reading {
 
 struct worker {
 	struct tokenizer tokenizer;
-	struct buf keys;
+	struct buf keys, decoded;
 };
 
 static void gather_keys(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
@@ -23,18 +24,33 @@ static void gather_keys(void *context, const struct key128 *keys, const uint32_t
 	buf_append(context, keys, count * sizeof(*keys));
 }
 
+/* A line that is not UTF-8 counts both as it stands and as Windows-1252, since records may come in either. */
+static int scan_as_windows_1252(struct worker *worker, struct slice line, struct error *err)
+{
+	struct slice decoded = line;
+
+	if (charset_to_utf8(&decoded, &worker->decoded, err) < 0)
+		return -1;
+	return decoded.data == line.data ? 0 : tokenizer_scan(&worker->tokenizer, decoded, 0, err);
+}
+
 static int scan_chunk(const void *context, void *own, struct slice chunk, struct error *err)
 {
 	struct worker *worker = own;
+	bool is_utf8 = !u8_check((const uint8_t *)chunk.data, chunk.len);
 	uint64_t lines = 0;
 
 	worker->tokenizer.kind = ((const struct reading *)context)->tokens;
 	worker->tokenizer.take = gather_keys;
 	worker->tokenizer.context = &worker->keys;
 	buf_clear(&worker->keys);
-	while (chunk.len)
-		if (tokenizer_scan(&worker->tokenizer, without_newline(take_record(&chunk, '\0', &lines)), 0, err) < 0)
+	while (chunk.len) {
+		struct slice line = without_newline(take_record(&chunk, '\0', &lines));
+
+		if (tokenizer_scan(&worker->tokenizer, line, 0, err) < 0 ||
+		    (!is_utf8 && scan_as_windows_1252(worker, line, err) < 0))
 			return -1;
+	}
 	tokenizer_flush(&worker->tokenizer);
 	return buf_check(&worker->keys, err);
 }
@@ -53,6 +69,7 @@ static void release_worker(void *own)
 
 	tokenizer_free(&worker->tokenizer);
 	buf_free(&worker->keys);
+	buf_free(&worker->decoded);
 }
 
 int train_read_keys(struct stream *stream, enum token_kind tokens, train_take_fn *take, void *context,
@@ -61,7 +78,7 @@ int train_read_keys(struct stream *stream, enum token_kind tokens, train_take_fn
 	struct reading reading = { tokens, take, context };
 	struct pipeline_job job = { &reading, sizeof(struct worker), scan_chunk, hand_over, release_worker };
 
-	return stream_begin(stream, err) < 0 ? -1 : pipeline_run(&stream->records, &job, err);
+	return stream_begin_decoded(stream, err) < 0 ? -1 : pipeline_run(&stream->records, &job, err);
 }
 
 /* Where keys go; either may be NULL. */

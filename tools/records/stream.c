@@ -69,13 +69,33 @@ static ssize_t read_input(void *input, void *data, size_t len, struct error *err
 	return input_read(input, data, len, err);
 }
 
-int stream_begin(struct stream *stream, struct error *err)
+static ssize_t read_decoded(void *context, void *data, size_t len, struct error *err)
+{
+	struct stream *stream = context;
+
+	/* UTF-8 takes at most half as much again. */
+	buf_clear(&stream->decoded);
+	while (!stream->decoded.len && !stream->decoder.ended)
+		if (charset_read(&stream->decoder, &stream->decoded, len / 2, err) < 0)
+			return -1;
+	memcpy(data, stream->decoded.data, stream->decoded.len);
+	return (ssize_t)stream->decoded.len;
+}
+
+static void end_reading(struct stream *stream)
+{
+	charset_reader_free(&stream->decoder);
+	buf_free(&stream->decoded);
+	input_close(&stream->input);
+	records_free(&stream->records);
+}
+
+static int begin_reading(struct stream *stream, struct error *err)
 {
 	const char *name = stream->records.name;
 	int fd;
 
-	input_close(&stream->input);
-	records_free(&stream->records);
+	end_reading(stream);
 	if ((stream->start >= 0 && lseek(stream->fd, stream->start, SEEK_SET) < 0) ||
 	    (fd = fcntl(stream->fd, F_DUPFD_CLOEXEC, 0)) < 0)
 		return error_sys(err, errno, "cannot read %s", name);
@@ -85,10 +105,32 @@ int stream_begin(struct stream *stream, struct error *err)
 	return 0;
 }
 
+int stream_begin(struct stream *stream, struct error *err)
+{
+	if (begin_reading(stream, err) < 0)
+		return -1;
+	if (input_is_utf16(stream->input))
+		return error_set(err, "%s is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`",
+				 stream->records.name);
+	return 0;
+}
+
+int stream_begin_decoded(struct stream *stream, struct error *err)
+{
+	const char *name = stream->records.name;
+
+	if (begin_reading(stream, err) < 0)
+		return -1;
+	if (input_is_utf16(stream->input)) {
+		stream->decoder = (struct charset_reader){ .input = stream->input, .name = name };
+		stream->records = (struct records){ name, read_decoded, stream };
+	}
+	return 0;
+}
+
 void stream_close(struct stream *stream)
 {
-	input_close(&stream->input);
-	records_free(&stream->records);
+	end_reading(stream);
 	if (stream->fd >= 0)
 		close(stream->fd);
 	stream->fd = -1;
