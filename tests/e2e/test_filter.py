@@ -85,7 +85,13 @@ def test_a_csv_header_is_passed_through_once(host):
     assert apply(host, words, "--field", "<b>", "--format", "csv", stdin="<b>\nbloom\nno\n") == "<b>\nbloom\n"
 
 
-@pytest.mark.parametrize("records", ['<row Text="a" />\n', '{"Text": "a"}\n', "Id,Text\n1,a\n"])
+@pytest.mark.parametrize("titles", ["sep=;\n", "Comments, May\n\n", "Comments;;\n;;\n"])
+def test_titles_above_a_csv_header_are_passed_through(host, titles):
+    kept = titles + "id;text;by\n1;bloom;ann\n"
+    assert apply(host, train(host, "bloom\n"), "--field", "text", stdin=kept + "2;moss;bloom\n") == kept
+
+
+@pytest.mark.parametrize("records", ['<row Text="a" />\n', '{"Text": "a"}\n', "Id,Text\n1,Body\n"])
 def test_a_field_that_no_record_has(host, records):
     assert "'Body'" in host.error("filter", "apply", train(host, "a\n"), "--field", "Body", stdin=records)
 

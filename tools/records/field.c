@@ -1,6 +1,7 @@
 #include "tools/records/field.h"
 
 #include "base/text.h"
+#include "tools/feed/content/sample.h"
 #include "tools/feed/words.h"
 #include "tools/records/json_field.h"
 #include "tools/records/xml_field.h"
@@ -24,9 +25,9 @@ int field_format_parse(const char *name, enum field_format *format_r, struct err
 /* Of a record that is trimmed and not empty. */
 static enum field_format guess_format(struct slice record)
 {
-	return record.data[0] == '<'                            ? FIELD_XML
-	       : record.data[0] == '{' || record.data[0] == '[' ? FIELD_JSON
-								: FIELD_CSV;
+	if (record.data[0] == '<')
+		return FIELD_XML;
+	return record.data[0] == '{' || record.data[0] == '[' ? FIELD_JSON : FIELD_CSV;
 }
 
 /* Reads up to a record that is not blank, keeping all in `seen`. The record is empty if there is none. */
@@ -56,51 +57,98 @@ static int read_first(struct records *records, struct buf *seen, struct slice *r
 	return more < 0 ? -1 : 0;
 }
 
-static int take_header(struct field *field, struct records *records, struct error *err)
+/* Leaves the record, in `seen`, to be read again. */
+static int peek_first(struct records *records, struct buf *seen, struct slice *record_r, struct error *err)
 {
-	struct csv_record columns = { 0 };
-	struct slice header;
+	uint64_t lines;
 
-	if (read_first(records, &field->header, &header, &field->header_lines, err) < 0)
+	records->separator = '\0';
+	if (read_first(records, seen, record_r, &lines, err) < 0)
 		return -1;
+	return records_unread(records, buf_slice(seen), err);
+}
 
-	size_t end = (size_t)(header.data + header.len - field->header.data);
-	int result = records_unread(records, slice_skip(buf_slice(&field->header), end), err);
+/* Moves the next row that is not blank to the end of the header, and splits it. The cells point into `seen`. */
+static int take_row(struct field *field, struct records *records, struct buf *seen, struct csv_record *cells,
+		    struct error *err)
+{
+	struct slice row;
+	uint64_t lines;
 
-	field->header.len = end;
-	if (result == 0)
-		result = csv_split(without_newline(header), field->separator, &columns, err);
-	if (result == 0 && !csv_find_column(&columns, field->name, &field->column)) {
-		header = trim_blanks(header);
-		header.len = header.len < HEADER_SHOWN ? header.len : HEADER_SHOWN;
-		result = error_set(err,
-				   "%s:%ju: no column is named '%s' in the header '%.*s'; give --field one of those, "
-				   "or --format if this is not CSV",
-				   records->name, (uintmax_t)field->header_lines, field->name, SLICE_ARGS(header));
+	if (peek_first(records, seen, &row, err) < 0)
+		return -1;
+	char separator = csv_guess_separator(row);
+
+	records->separator = field->separator = separator ? separator : ',';
+	if (read_first(records, seen, &row, &lines, err) < 0)
+		return -1;
+	size_t end = row.len ? (size_t)(row.data + row.len - seen->data) : seen->len;
+
+	buf_append(&field->header, seen->data, end);
+	field->header_lines += lines;
+	if (buf_check(&field->header, err) < 0 || records_unread(records, slice_skip(buf_slice(seen), end), err) < 0)
+		return -1;
+	return csv_split(without_newline(row), field->separator, cells, err);
+}
+
+static size_t count_filled(const struct csv_record *cells)
+{
+	size_t filled = 0;
+
+	for (size_t i = 0; i < cells->count; i++)
+		filled += cells->fields[i].len > 0;
+	return filled;
+}
+
+static void blame_header(const struct field *field, const char *name, struct slice row, struct error *err)
+{
+	row = trim_blanks(row);
+	row.len = row.len < HEADER_SHOWN ? row.len : HEADER_SHOWN;
+	error_fill(err, 0,
+		   "%s:%ju: no column is named '%s' in the header '%.*s'; give --field one of those, "
+		   "or --format if this is not CSV",
+		   name, (uintmax_t)field->header_lines, field->name, SLICE_ARGS(row));
+}
+
+/* Titles may stand above the header. They have fewer cells than it has, which keeps a row of data from passing for it.
+ */
+static int take_header(struct field *field, struct records *records, struct buf *seen, struct error *err)
+{
+	struct csv_record cells = { 0 };
+	size_t widest = 0;
+	int result = -1;
+
+	for (size_t rows = 0, start = 0; rows <= TITLE_LINES_MAX; rows++, start = field->header.len) {
+		if (take_row(field, records, seen, &cells, err) < 0)
+			break;
+		if (rows && count_filled(&cells) <= widest)
+			continue;
+		widest = count_filled(&cells);
+		if (csv_find_column(&cells, field->name, &field->column)) {
+			result = 0;
+			break;
+		}
+		blame_header(field, records->name, slice_skip(buf_slice(&field->header), start), err);
 	}
-	csv_record_free(&columns);
+	csv_record_free(&cells);
 	return result;
 }
 
 int field_begin(struct field *field, struct records *records, struct error *err)
 {
+	struct buf seen = { 0 };
 	struct slice first;
-	uint64_t lines;
 
 	if (field->format == FIELD_XML || field->format == FIELD_JSON)
 		return 0;
-	if (read_first(records, &field->header, &first, &lines, err) < 0 ||
-	    records_unread(records, buf_slice(&field->header), err) < 0)
-		return -1;
-	buf_clear(&field->header);
-	if (!first.len || (field->format == FIELD_GUESS && guess_format(trim_blanks(first)) != FIELD_CSV))
-		return 0;
-	field->format = FIELD_CSV;
-	field->separator = csv_guess_separator(first);
-	if (!field->separator)
-		field->separator = ',';
-	records->separator = field->separator;
-	return take_header(field, records, err);
+	int result = peek_first(records, &seen, &first, err);
+
+	if (result == 0 && first.len && (field->format == FIELD_CSV || guess_format(trim_blanks(first)) == FIELD_CSV)) {
+		field->format = FIELD_CSV;
+		result = take_header(field, records, &seen, err);
+	}
+	buf_free(&seen);
+	return result;
 }
 
 void field_free(struct field *field)

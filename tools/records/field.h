@@ -15,7 +15,7 @@ struct field {
 	enum field_format format; /* still FIELD_GUESS after field_begin() if each record shows its own */
 	char separator;
 	size_t column;
-	struct buf header; /* of CSV, as it stands in the input */
+	struct buf header; /* of CSV, with any titles above it, as it stands in the input */
 	uint64_t header_lines;
 };
 
