@@ -56,7 +56,7 @@ def test_files_and_standard_input_make_one_feed(host):
     ("flags", "message"),
     [
         (["--append", "--delete"], "cannot go together"),
-        (["--memory", "1M"], "at least 32M"),
+        (["--memory", "512"], "with its unit"),
         (["--memory", "0"], "too little"),
         (["--backend", "btree"], "--backend"),
         (["--digest", "crc"], "--digest"),
@@ -288,6 +288,11 @@ def test_odd_text_is_reported_whole_and_escaped(host):
     messages = host.run("load", "spam", "-", stdin=feed).stderr
     assert 'stdin:10: skipped "a@b.example\\x00x"' in messages
     assert 'stdin:11: skipped "@@' + "\u00e9" * 39 + '..."' in messages
+
+
+def test_too_low_a_cap_on_memory_is_raised_with_a_warning(host):
+    assert "needs 32" in host.run("load", "spam", "-", "--memory", "8M", stdin=ANN).stderr
+    assert host.actions(ANN) == ["reject"]
 
 
 def test_a_load_and_an_append_keep_to_their_memory(host):

@@ -93,9 +93,10 @@ static int share_memory(struct job *job, struct error *err)
 {
 	uint64_t memory = job->options->memory ? job->options->memory : USUAL_MEMORY;
 
-	if (memory < LEAST_MEMORY)
-		return error_set(err, "--memory: %s is too little for a load; give at least %uM",
-				 format_size(memory).text, (unsigned)(LEAST_MEMORY / MIB));
+	if (memory < LEAST_MEMORY) {
+		cli_say("warning: --memory: a load needs %s, and will use that much", format_size(LEAST_MEMORY).text);
+		memory = LEAST_MEMORY;
+	}
 	memory -= FIXED_MEMORY;
 	if (!job->reading.digest_fixed_by && !job->reading.keep_text &&
 	    !source_can_seek(job->inputs, job->input_count)) {

@@ -41,8 +41,9 @@ static int read_options(const struct cli *cli, struct load_options *load, struct
 		load->step = LOAD_DELETE;
 	if (cli_rate(cli, "fpr", &load->rate, err) < 0 || cli_number(cli, "memory", parse_size, &load->memory, err) < 0)
 		return -1;
-	if (cli_value(cli, "memory") && !load->memory)
-		return error_set(err, "--memory: 0 is too little for a load; give a size such as 256M");
+	if (cli_value(cli, "memory") && load->memory < MIB)
+		return error_set(err, "--memory: %s is too little for a load; give a size with its unit, such as 256M",
+				 format_size(load->memory).text);
 	return 0;
 }
 
