@@ -112,7 +112,7 @@ static int change_entries(struct change *change, const struct view *view, const 
 
 	for (size_t i = 0; result == 0 && i < json_array_size(entries); i++)
 		result = change_entry(change, json_array_get(entries, i), err);
-	if (result == 0 && !json_is_true(json_object_get(request, "dry_run")))
+	if (result == 0)
 		result = amendment_commit(&change->amendment, err);
 	amendment_free(&change->amendment);
 	return result;

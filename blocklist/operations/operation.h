@@ -6,6 +6,9 @@
 
 #include "blocklist/gate.h"
 
+/* The bytes of a request as one line of JSON: room for as many entries as a command line usually holds. */
+#define OPERATION_REQUEST_MAX (4 << 20)
+
 struct audit_queue;
 
 struct operation_context {

@@ -4,8 +4,6 @@
 #include "base/slice.h"
 
 #define REQUEST_LINE_MAX 65536
-/* A command's request may carry as many entries as its arguments can. */
-#define REQUEST_JSON_MAX (4 << 20)
 #define REQUEST_NETSTRING_MAX 100000
 #define REQUEST_HTTP_MAX 16384
 

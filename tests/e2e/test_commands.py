@@ -4,6 +4,7 @@ import fcntl
 import os
 import pwd
 import re
+import resource
 import subprocess
 
 import pytest
@@ -95,6 +96,14 @@ def test_a_long_command_is_whole_or_nothing(site):
     assert set(site.actions(*many)) == {"accept"}
     assert len(site.rows("add", "spam", *many)) == len(many)
     assert set(site.actions(*many)) == {"reject"}
+
+
+def test_a_long_command_that_runs_out_of_disk_changes_nothing(host):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    assert "too large" in host.error("add", "local", *senders(5000), preexec_fn=limit_files)
+    assert set(host.actions(*senders(5000))) == {"accept"}
 
 
 def test_drop(site):

@@ -59,12 +59,6 @@ def test_a_line_that_is_too_long_ends_the_connection(host):
     assert replies[0]["action"] == "accept" and "64 KiB" in replies[1]["error"] and len(replies) == 2
 
 
-def test_a_command_may_send_more_than_that(host):
-    serve(host)
-    host.run("add", "spam", *senders(5000))
-    assert host.actions(*senders(5000)) == ["reject"] * 5000
-
-
 def test_a_change_that_was_cut_short_is_not_made(host):
     serve(host)
     assert "cut short" in control(host, "add spam good.example")[0]["error"]

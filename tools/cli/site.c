@@ -52,6 +52,10 @@ static int prepare(struct cli *cli, json_t *request, struct error *err)
 {
 	if (json_object_set_new(request, "author", json_text(slice_of(cli->author))) < 0)
 		return error_no_memory(err);
+	/* Without the daemon too, so that the result is the same. */
+	if (json_dumpb(request, NULL, 0, JSON_ENSURE_ASCII) > OPERATION_REQUEST_MAX)
+		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
+				  format_size(OPERATION_REQUEST_MAX).text);
 	return site_enter(cli, err);
 }
 

@@ -2,9 +2,6 @@
 #include "base/units.h"
 #include "tools/cli/site.h"
 
-/* JSON may spell a byte with six, and a request must fit the control socket's line of 64 KiB. */
-#define ENTRY_BYTES_A_REQUEST 8000
-
 static void warn_of_surprises(const char *verb, const char *list, const json_t *result)
 {
 	const char *entry = json_get_text(result, "entry").data;
@@ -46,63 +43,41 @@ static int show(const struct cli *cli, const char *done, json_t *reply, struct e
 	return 0;
 }
 
-/* A request for as many entries from `*next` on as fit. */
-static json_t *make_request(const struct cli *cli, uint64_t lifetime, bool dry_run, int *next)
+static int add_entries(const struct cli *cli, json_t *entries, struct error *err)
 {
-	json_t *entries = json_array();
-
-	for (size_t bytes = 0; *next < cli->argument_count && bytes < ENTRY_BYTES_A_REQUEST; ++*next) {
-		struct entry entry;
-
-		entry_parse(slice_of(cli->arguments[*next]), &entry);
-		bytes += entry.len + 1;
-		if (json_array_append_new(entries, json_text(entry_slice(&entry))) < 0) {
-			json_decref(entries);
-			return NULL;
-		}
-	}
-	return json_pack("{s:s, s:s, s:o, s:o, s:o*, s:b, s:b, s:b}", "op", cli->command->name, "list",
-			 cli->arguments[0], "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))),
-			 "expires_in", cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
-			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"), "dry_run", dry_run);
-}
-
-/* With `done` NULL it only asks whether the change would be taken. */
-static int send_all(struct cli *cli, uint64_t lifetime, const char *done, struct error *err)
-{
-	int result = 0;
-
-	for (int next = 1; result == 0 && next < cli->argument_count;) {
-		json_t *reply = NULL;
-
-		result = site_operate(cli, make_request(cli, lifetime, !done, &next), &reply, err);
-		if (result == 0 && done)
-			result = show(cli, done, reply, err);
-		json_decref(reply);
-	}
-	return result;
-}
-
-static int change(struct cli *cli, const char *done, struct error *err)
-{
-	uint64_t lifetime = 0;
-	size_t bytes = 0;
-
-	if (list_name_check(slice_of(cli->arguments[0]), err) < 0 ||
-	    cli_number(cli, "expires", parse_duration, &lifetime, err) < 0 ||
-	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) < 0)
-		return -1;
 	for (int i = 1; i < cli->argument_count; i++) {
 		struct entry entry;
 
 		if (listing_parse_entry(slice_of(cli->arguments[i]), &entry, err) < 0)
 			return -1;
-		bytes += entry.len + 1;
+		if (json_array_append_new(entries, json_text(entry_slice(&entry))) < 0)
+			return error_no_memory(err);
 	}
-	/* Where it takes several requests, all are tried first, so that a refusal changes nothing. */
-	if (bytes > ENTRY_BYTES_A_REQUEST && send_all(cli, lifetime, NULL, err) < 0)
-		return -1;
-	return send_all(cli, lifetime, done, err);
+	return 0;
+}
+
+static json_t *make_request(const struct cli *cli, json_t *entries, uint64_t lifetime)
+{
+	return json_pack("{s:s, s:s, s:O, s:o, s:o*, s:b, s:b}", "op", cli->command->name, "list", cli->arguments[0],
+			 "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))), "expires_in",
+			 cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
+			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"));
+}
+
+static int change(struct cli *cli, const char *done, struct error *err)
+{
+	json_t *entries = json_array(), *reply = NULL;
+	uint64_t lifetime = 0;
+	int result = -1;
+
+	if (list_name_check(slice_of(cli->arguments[0]), err) == 0 &&
+	    cli_number(cli, "expires", parse_duration, &lifetime, err) == 0 &&
+	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) == 0 && add_entries(cli, entries, err) == 0 &&
+	    site_operate(cli, make_request(cli, entries, lifetime), &reply, err) == 0)
+		result = show(cli, done, reply, err);
+	json_decref(entries);
+	json_decref(reply);
+	return result;
 }
 
 static int run_add(struct cli *cli, struct error *err)
