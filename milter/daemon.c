@@ -150,6 +150,9 @@ static void stop(struct loop *loop)
 	struct daemon *daemon = loop->daemon;
 
 	sessions_stop();
+	/* A command that finds no daemon takes the trail for complete. */
+	if (daemon->audit)
+		audit_queue_drain(daemon->audit);
 	for (size_t i = 0; i < SOCKETS; i++) {
 		listener_withdraw(&daemon->listeners[i]);
 		server_wind_down(daemon->servers[i]);

@@ -1,10 +1,12 @@
 """The command line, and the commands that change and show lists, with the daemon and without."""
 
+import errno
 import fcntl
 import os
 import pwd
 import re
 import resource
+import socket
 import subprocess
 
 import pytest
@@ -156,6 +158,20 @@ def test_a_command_waits_for_the_lock(host):
         waiting.wait(0.3)
     os.close(lock)
     assert waiting.wait(20) == 0
+    assert host.actions(ANN) == ["accept"]
+
+
+@pytest.mark.parametrize("reply", [b"", b'{"error": "interrupted", "code": %d}\n' % errno.ECANCELED])
+def test_a_command_outlives_a_daemon_that_stops(host, reply):
+    host.run("add", "local", ANN)
+    with socket.create_server(str(host.control), family=socket.AF_UNIX) as stopping:
+        stopping.settimeout(20)
+        command = host.spawn("remove", "local", ANN)
+        with stopping.accept()[0] as connection:
+            assert b'"remove"' in connection.recv(999)
+            host.control.unlink()
+            connection.sendall(reply)
+    assert command.wait(20) == 0
     assert host.actions(ANN) == ["accept"]
 
 

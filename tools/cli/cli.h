@@ -47,7 +47,10 @@ struct cli {
 	const char *config_path; /* NULL for the defaults */
 	struct config *config; /* once site_configure() has read it */
 	char author[256]; /* the caller; for root, the user behind sudo */
+
+	/* These are site.c's own. */
 	bool entered;
+	bool asked_again;
 };
 
 bool cli_flag(const struct cli *cli, const char *name);

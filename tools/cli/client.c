@@ -3,7 +3,23 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "blocklist/config/endpoint.h"
+
+int client_connect(const char *socket_path, int *fd_r, struct error *err)
+{
+	struct endpoint endpoint = { .kind = ENDPOINT_UNIX };
+
+	slice_copy(slice_of(socket_path), endpoint.name, sizeof(endpoint.name));
+	*fd_r = endpoint_connect(&endpoint, err);
+	if (*fd_r >= 0)
+		return 1;
+	if (err->code == EACCES)
+		return error_hint(err, "run the command with sudo, or as a member of the socket's group");
+	return err->code == ENOENT || err->code == ECONNREFUSED || err->code == ENAMETOOLONG || err->code == ENOTDIR
+		       ? 0
+		       : -1;
+}
 
 static int exchange(int fd, struct slice request, struct buf *reply, struct error *err)
 {
@@ -23,10 +39,10 @@ static int exchange(int fd, struct slice request, struct buf *reply, struct erro
 
 		ssize_t got = TEMP_FAILURE_RETRY(recv(fd, room, 4096, 0));
 
+		if (got < 0 && errno == EAGAIN)
+			return error_code(err, ETIMEDOUT, "the daemon does not reply; see its log, or restart it");
 		if (got <= 0)
-			return error_code(err, ECONNRESET,
-					  "the daemon hung up before it replied, so the outcome is unknown; see its "
-					  "log, and try again");
+			return error_code(err, ECONNRESET, "the daemon hung up before it replied; see its log");
 		reply->len += (size_t)got;
 	}
 	return 0;
@@ -35,45 +51,28 @@ static int exchange(int fd, struct slice request, struct buf *reply, struct erro
 static int read_reply(struct slice line, json_t **reply_r, struct error *err)
 {
 	json_t *reply = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
-	int result = 1;
+	int code = (int)json_integer_value(json_object_get(reply, "code")), result = 0;
 
 	if (!json_is_object(reply))
-		result = error_set(
-			err, "what listens on the control socket is not bloomgate-milter; check [control] socket");
+		result = error_set(err, "the control socket is not bloomgate-milter's; check [control] socket");
 	else if (json_object_get(reply, "error"))
-		result = error_code(err, (int)json_integer_value(json_object_get(reply, "code")), "%.*s",
-				    SLICE_ARGS(json_get_text(reply, "error")));
+		result = error_code(err, code, "%.*s", SLICE_ARGS(json_get_text(reply, "error")));
 	else
 		*reply_r = json_incref(reply);
 	json_decref(reply);
 	return result;
 }
 
-int client_request(const char *socket_path, const json_t *request, json_t **reply_r, struct error *err)
+int client_request(int fd, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
-	struct endpoint endpoint = { .kind = ENDPOINT_UNIX };
+	const struct timeval limit = { (time_t)(patience / SECOND), (suseconds_t)(patience % SECOND) };
 	struct buf line = { 0 }, reply = { 0 };
+	int result = -1;
 
-	/* No daemon can listen on a path that is too long for a socket. */
-	if (!slice_copy(slice_of(socket_path), endpoint.name, sizeof(endpoint.name)))
-		return 0;
-
-	int fd = endpoint_connect(&endpoint, err);
-
-	if (fd < 0 && err->code == EACCES)
-		return error_hint(err, "run the command with sudo, or as a member of the socket's group");
-	if (fd < 0)
-		return err->code == ENOENT || err->code == ECONNREFUSED || err->code == ENAMETOOLONG ||
-				       err->code == ENOTDIR
-			       ? 0
-			       : -1;
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	json_append_line(&line, request);
-
-	int result = buf_check(&line, err) < 0 || exchange(fd, buf_slice(&line), &reply, err) < 0
-			     ? -1
-			     : read_reply(buf_slice(&reply), reply_r, err);
-
-	close(fd);
+	if (buf_check(&line, err) == 0 && exchange(fd, buf_slice(&line), &reply, err) == 0)
+		result = read_reply(buf_slice(&reply), reply_r, err);
 	buf_free(&line);
 	buf_free(&reply);
 	return result;

@@ -10,6 +10,9 @@
 #include "tools/cli/client.h"
 
 #define LOCK_PATIENCE (30 * SECOND)
+/* For what a healthy daemon answers at once. An operation may take as long as it needs. */
+#define REPLY_PATIENCE (15 * SECOND)
+#define MOST_TRIES 10
 
 int site_configure(struct cli *cli, struct error *err)
 {
@@ -59,12 +62,40 @@ static int prepare(struct cli *cli, json_t *request, struct error *err)
 	return site_enter(cli, err);
 }
 
-static int ask(struct cli *cli, const json_t *request, json_t **reply_r, struct error *err)
+static int ask_once(struct cli *cli, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
 	char path[PATH_MAX];
+	int fd;
 
-	return config_control_path(cli->config, cli->dir, path, err) < 0 ? -1
-									 : client_request(path, request, reply_r, err);
+	if (config_control_path(cli->config, cli->dir, path, err) < 0)
+		return -1;
+
+	int connected = client_connect(path, &fd, err);
+
+	if (connected <= 0)
+		return connected;
+
+	int result = client_request(fd, request, patience, reply_r, err);
+
+	close(fd);
+	return result < 0 ? -1 : 1;
+}
+
+/*
+ * A daemon that stops hangs up on the requests that it has not begun, and interrupts the long ones, so they are put
+ * again. That is safe after a crash too: a listing can be made twice, and a change to a feed names the version that it
+ * follows.
+ */
+static int ask(struct cli *cli, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
+{
+	for (int tries = 1;; tries++) {
+		int answered = ask_once(cli, request, patience, reply_r, err);
+
+		if (answered >= 0 || (err->code != ECONNRESET && err->code != ECANCELED) || tries == MOST_TRIES)
+			return answered;
+		cli->asked_again = true;
+		thread_sleep(5 * MILLISECOND);
+	}
 }
 
 static int finish(int result, json_t *request, json_t *reply, json_t **reply_r)
@@ -80,7 +111,7 @@ static int finish(int result, json_t *request, json_t *reply, json_t **reply_r)
 int site_ask_daemon(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
 {
 	json_t *reply = NULL;
-	int result = prepare(cli, request, err) < 0 ? -1 : ask(cli, request, &reply, err);
+	int result = prepare(cli, request, err) < 0 ? -1 : ask(cli, request, REPLY_PATIENCE, &reply, err);
 
 	return finish(result, request, reply, reply_r);
 }
@@ -90,21 +121,26 @@ int site_require_daemon(struct cli *cli, json_t *request, json_t **reply_r, stru
 	int answered = site_ask_daemon(cli, request, reply_r, err);
 
 	if (answered == 0)
-		return error_set(
-			err,
-			"no daemon is running on %s; start bloomgate-milter, or name its state directory with --dir",
-			cli->dir);
+		return error_set(err, "no daemon is running on %s; start bloomgate-milter, or give its --dir",
+				 cli->dir);
 	return answered < 0 ? -1 : 0;
 }
 
-/* The lock's holder may be a command, which will finish, or a daemon that is starting, which will answer. */
+static int give_up_on_lock(const struct cli *cli, struct error *err)
+{
+	return error_code(err, EWOULDBLOCK,
+			  "%s has been locked for %s by another command, or by a daemon whose [control] socket is "
+			  "not the one configured here; try again when it is done",
+			  cli->dir, format_duration(LOCK_PATIENCE).text);
+}
+
+/* The lock's holder may be a command, which will finish, or a daemon that is starting or stopping. */
 static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
 {
-	uint64_t deadline = env_monotonic(env_system()) + LOCK_PATIENCE;
 	struct operation_context context = { .author = cli->author };
 
-	for (;;) {
-		int answered = ask(cli, request, reply_r, err);
+	for (uint64_t deadline = 0;; thread_sleep(5 * MILLISECOND)) {
+		int answered = ask(cli, request, 0, reply_r, err);
 
 		if (answered)
 			return answered < 0 ? -1 : 0;
@@ -112,13 +148,10 @@ static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct er
 			break;
 		if (err->code != EWOULDBLOCK)
 			return -1;
+		if (!deadline)
+			deadline = env_monotonic(env_system()) + LOCK_PATIENCE;
 		if (env_monotonic(env_system()) > deadline)
-			return error_code(err, EWOULDBLOCK,
-					  "%s has been locked for %s by another command, or by a daemon whose "
-					  "[control] socket is "
-					  "not the one configured here; try again when it is done",
-					  cli->dir, format_duration(LOCK_PATIENCE).text);
-		thread_sleep(5 * MILLISECOND);
+			return give_up_on_lock(cli, err);
 	}
 
 	int result = operation_run(&context, request, reply_r, err);
@@ -130,7 +163,13 @@ static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct er
 int site_operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
 {
 	json_t *reply = NULL;
+
+	cli->asked_again = false;
+
 	int result = prepare(cli, request, err) < 0 ? -1 : operate(cli, request, &reply, err);
 
+	if (result < 0 && cli->asked_again)
+		error_suffix(err,
+			     "but look first, since the daemon went away during an earlier try, which may have held");
 	return finish(result, request, reply, reply_r);
 }
