@@ -1,5 +1,8 @@
 #include "blocklist/operations/operation.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
+
 static const struct {
 	const char *name;
 	operation_function *run;
@@ -15,6 +18,16 @@ static const struct {
 	{ "store-stats", operation_store_stats },
 	{ "store-compact", operation_store_compact },
 };
+
+struct formatted operation_directory(const char *dir)
+{
+	struct formatted id = { "" };
+	struct stat status = { 0 };
+
+	if (stat(dir, &status) == 0 || errno != EACCES)
+		snprintf(id.text, sizeof(id.text), "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+	return id;
+}
 
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err)
 {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/units.h"
 #include "blocklist/gate.h"
 
 /* The bytes of a request as one line of JSON: room for as many entries as a command line usually holds. */
@@ -20,6 +21,12 @@ struct operation_context {
 /* Checks the request, which may hold anything, and adds its results to `reply`. It may block on the disk. */
 typedef int operation_function(const struct operation_context *context, json_t *request, json_t *reply,
 			       struct error *err);
+
+/*
+ * The same text for every path to one state directory; empty if the caller may not see it. A request carries it as
+ * "directory", and a daemon that serves another answers ENXIO.
+ */
+struct formatted operation_directory(const char *dir);
 
 /* Safe from many threads. On the socket an error travels as {"error": TEXT, "code": ERRNO}. */
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err);

@@ -63,7 +63,7 @@ static void route_json(struct daemon *daemon, struct slice line, struct exchange
 	struct slice name = json_get_text(request, "op");
 	bool rewrites_files = slice_equal(name, slice_of("erase")) || slice_equal(name, slice_of("store-compact"));
 
-	if (slice_equal(name, slice_of("status")))
+	if (slice_equal(name, slice_of("status")) && control_is_ours(daemon, request))
 		append_status(daemon, exchange->output);
 	else
 		hand_over(daemon, rewrites_files ? LANE_SLOW : LANE_QUICK, line, exchange);

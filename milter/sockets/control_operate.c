@@ -47,11 +47,20 @@ static int reload(struct daemon *daemon, json_t **reply_r, struct error *err)
 	return daemon_reload(daemon, json_object_get(*reply_r, "warnings"), err);
 }
 
+bool control_is_ours(const struct daemon *daemon, const json_t *request)
+{
+	struct slice meant = json_get_text(request, "directory");
+
+	return !meant.len || slice_equal(meant, slice_of(operation_directory(daemon->dir).text));
+}
+
 static int operate(struct daemon *daemon, json_t *request, uid_t peer, json_t **reply_r, struct error *err)
 {
 	char author[LISTING_NAME_MAX + 1];
 	struct operation_context context = { .gate = daemon->gate, .audit = daemon->audit, .author = author };
 
+	if (!control_is_ours(daemon, request))
+		return error_code(err, ENXIO, "this daemon serves another state directory, %s", daemon->dir);
 	if (slice_equal(json_get_text(request, "op"), slice_of("reload")))
 		return reload(daemon, reply_r, err);
 	name_author(request, peer, author);

@@ -7,6 +7,8 @@ server_protocol control_serve;
 server_protocol socketmap_serve;
 server_protocol metrics_serve;
 
+/* False if a command's request is meant for another state directory. */
+bool control_is_ours(const struct daemon *daemon, const json_t *request);
 /* Runs a control request that may wait for the disk. */
 server_task control_operate;
 

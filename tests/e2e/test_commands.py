@@ -175,6 +175,18 @@ def test_a_command_outlives_a_daemon_that_stops(host, reply):
     assert host.actions(ANN) == ["accept"]
 
 
+def test_a_daemon_takes_no_command_for_another_state_directory(host):
+    host.control = host.root / "control.sock"
+    host.configure(f"[control]\nsocket = {host.control}")
+    host.start()
+    scratch = host.root / "scratch"
+    host.run("-d", scratch, "add", "local", ANN)
+    assert "no daemon" in host.error("-d", scratch, "status")
+    assert host.rows("-d", scratch, "check", ANN)[0]["action"] == "reject"
+    assert host.ask(f"check {ANN}")[0]["action"] == "accept"
+    host.run("-d", "state", "status", cwd=host.root)
+
+
 def test_root_becomes_the_owner_and_sudo_names_the_author(host):
     skip_unless(os.geteuid() == 0, "needs root")
     nobody = pwd.getpwnam("nobody")

@@ -53,16 +53,18 @@ int site_read(struct cli *cli, bool quiet, struct gate **gate_r, struct error *e
 
 static int prepare(struct cli *cli, json_t *request, struct error *err)
 {
+	if (site_enter(cli, err) < 0)
+		return -1;
 	if (json_object_set_new(request, "author", json_text(slice_of(cli->author))) < 0)
 		return error_no_memory(err);
 	/* Without the daemon too, so that the result is the same. */
 	if (json_dumpb(request, NULL, 0, JSON_ENSURE_ASCII) > OPERATION_REQUEST_MAX)
 		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
 				  format_size(OPERATION_REQUEST_MAX).text);
-	return site_enter(cli, err);
+	return 0;
 }
 
-static int ask_once(struct cli *cli, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
+static int ask_once(struct cli *cli, json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
 	char path[PATH_MAX];
 	int fd;
@@ -75,10 +77,13 @@ static int ask_once(struct cli *cli, const json_t *request, uint64_t patience, j
 	if (connected <= 0)
 		return connected;
 
-	int result = client_request(fd, request, patience, reply_r, err);
+	/* One configuration, and so one socket, may be used with several state directories. */
+	int result = json_object_set_new(request, "directory", json_string(operation_directory(cli->dir).text)) < 0
+			     ? error_no_memory(err)
+			     : client_request(fd, request, patience, reply_r, err);
 
 	close(fd);
-	return result < 0 ? -1 : 1;
+	return result == 0 ? 1 : err->code == ENXIO ? 0 : -1;
 }
 
 /*
@@ -86,7 +91,7 @@ static int ask_once(struct cli *cli, const json_t *request, uint64_t patience, j
  * again. That is safe after a crash too: a listing can be made twice, and a change to a feed names the version that it
  * follows.
  */
-static int ask(struct cli *cli, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
+static int ask(struct cli *cli, json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
 	for (int tries = 1;; tries++) {
 		int answered = ask_once(cli, request, patience, reply_r, err);
