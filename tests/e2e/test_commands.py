@@ -187,6 +187,12 @@ def test_a_daemon_takes_no_command_for_another_state_directory(host):
     host.run("-d", "state", "status", cwd=host.root)
 
 
+def test_the_daemon_is_found_by_a_path_too_long_for_a_socket(host):
+    host.start()
+    (host.root / ("long" * 60)).symlink_to(host.state)
+    host.run("-d", host.root / ("long" * 60), "status")
+
+
 def test_root_becomes_the_owner_and_sudo_names_the_author(host):
     skip_unless(os.geteuid() == 0, "needs root")
     nobody = pwd.getpwnam("nobody")

@@ -1,10 +1,28 @@
 #include "tools/cli/client.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "blocklist/config/endpoint.h"
+
+/* The daemon may know the socket by a relative path, while this one is too long for a socket's address. */
+static int connect_by_descriptor(const char *socket_path, struct error *err)
+{
+	struct endpoint endpoint = { .kind = ENDPOINT_UNIX };
+	int file = open(socket_path, O_PATH | O_CLOEXEC);
+
+	if (file < 0)
+		return error_sys(err, errno, "cannot open %s", socket_path);
+	snprintf(endpoint.name, sizeof(endpoint.name), "/proc/self/fd/%d", file);
+
+	int fd = endpoint_connect(&endpoint, err);
+
+	close(file);
+	return fd < 0 ? error_wrap(err, "%s", socket_path) : fd;
+}
 
 int client_connect(const char *socket_path, int *fd_r, struct error *err)
 {
@@ -12,13 +30,13 @@ int client_connect(const char *socket_path, int *fd_r, struct error *err)
 
 	slice_copy(slice_of(socket_path), endpoint.name, sizeof(endpoint.name));
 	*fd_r = endpoint_connect(&endpoint, err);
+	if (*fd_r < 0 && err->code == ENAMETOOLONG)
+		*fd_r = connect_by_descriptor(socket_path, err);
 	if (*fd_r >= 0)
 		return 1;
 	if (err->code == EACCES)
 		return error_hint(err, "run the command with sudo, or as a member of the socket's group");
-	return err->code == ENOENT || err->code == ECONNREFUSED || err->code == ENAMETOOLONG || err->code == ENOTDIR
-		       ? 0
-		       : -1;
+	return err->code == ENOENT || err->code == ECONNREFUSED || err->code == ENOTDIR ? 0 : -1;
 }
 
 static int exchange(int fd, struct slice request, struct buf *reply, struct error *err)
