@@ -6,6 +6,7 @@ import os
 import pwd
 import re
 import resource
+import shutil
 import socket
 import subprocess
 
@@ -203,6 +204,19 @@ def test_root_becomes_the_owner_and_sudo_names_the_author(host):
     host.run("add", "spam", ANN, env={**host.env, "SUDO_USER": "postie"})
     assert {path.stat().st_uid for path in host.state.rglob("*")} == {nobody.pw_uid}
     assert "postie" in host.run("why", ANN).stdout
+
+
+def test_root_reaches_a_socket_that_the_owner_cannot(host):
+    skip_unless(os.geteuid() == 0, "needs root")
+    host.state.mkdir()
+    shutil.chown(host.state, "nobody")
+    host.control = host.root / "private/control.sock"
+    host.control.parent.mkdir(0o700)
+    host.configure(f"[control]\nsocket = {host.control}")
+    host.start()
+    host.load("spam", "bad.example\n")
+    host.run("add", "spam", ANN)
+    assert host.ask(f"check {ANN}")[0]["action"] == "reject"
 
 
 def test_the_room_check_can_fail(tmp_path):

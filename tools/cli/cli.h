@@ -49,8 +49,8 @@ struct cli {
 	char author[256]; /* the caller; for root, the user behind sudo */
 
 	/* These are site.c's own. */
-	bool entered;
-	bool asked_again;
+	int control; /* the connection to the daemon, which lasts until the command ends */
+	bool connected, asked_again;
 };
 
 bool cli_flag(const struct cli *cli, const char *name);

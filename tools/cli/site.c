@@ -19,17 +19,35 @@ int site_configure(struct cli *cli, struct error *err)
 	return cli->config ? 0 : config_read(cli->config_path, &cli->config, err);
 }
 
+/* Returns 1 once `cli->control` is connected, 0 if nothing listens, -1 on error. */
+static int connect_daemon(struct cli *cli, struct error *err)
+{
+	char path[PATH_MAX];
+
+	if (cli->connected)
+		return 1;
+	if (config_control_path(cli->config, cli->dir, path, err) < 0)
+		return -1;
+
+	int result = client_connect(path, &cli->control, err);
+
+	cli->connected = result > 0;
+	return result;
+}
+
 int site_enter(struct cli *cli, struct error *err)
 {
+	struct error ignored;
 	struct stat dir;
 
 	if (site_configure(cli, err) < 0)
 		return -1;
-	if (!cli->entered && geteuid() == 0 && stat(cli->dir, &dir) == 0 && dir.st_uid != 0 &&
-	    user_become(dir.st_uid, dir.st_gid, err) < 0)
-		return -1;
-	cli->entered = true;
-	return 0;
+	if (geteuid() != 0 || stat(cli->dir, &dir) < 0 || dir.st_uid == 0)
+		return 0;
+	/* A configured socket may lie where only root can go. One in the state directory may be the owner's link. */
+	if (cli->config->control_socket)
+		connect_daemon(cli, &ignored);
+	return user_become(dir.st_uid, dir.st_gid, err);
 }
 
 static int open_gate(struct cli *cli, enum gate_mode mode, struct gate **gate_r, struct error *err)
@@ -66,24 +84,18 @@ static int prepare(struct cli *cli, json_t *request, struct error *err)
 
 static int ask_once(struct cli *cli, json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
-	char path[PATH_MAX];
-	int fd;
-
-	if (config_control_path(cli->config, cli->dir, path, err) < 0)
-		return -1;
-
-	int connected = client_connect(path, &fd, err);
+	int connected = connect_daemon(cli, err);
 
 	if (connected <= 0)
 		return connected;
-
 	/* One configuration, and so one socket, may be used with several state directories. */
-	int result = json_object_set_new(request, "directory", json_string(operation_directory(cli->dir).text)) < 0
-			     ? error_no_memory(err)
-			     : client_request(fd, request, patience, reply_r, err);
-
-	close(fd);
-	return result == 0 ? 1 : err->code == ENXIO ? 0 : -1;
+	if (json_object_set_new(request, "directory", json_string(operation_directory(cli->dir).text)) < 0)
+		return error_no_memory(err);
+	if (client_request(cli->control, request, patience, reply_r, err) == 0)
+		return 1;
+	close(cli->control);
+	cli->connected = false;
+	return err->code == ENXIO ? 0 : -1;
 }
 
 /*
