@@ -52,6 +52,10 @@ def test_every_command_has_help_with_examples(host):
         (("add", "local", ANN, "--expires", "30"), "--expires"),
         (("add", "local", ANN, "--reason", "x" * 1001), "shorten"),
         (("add", "local", "\x1b[2J@@"), "\\x1b[2J"),
+        (("add", "alow", ANN), "--create"),
+        (("add", "local", "gmail.com"), "--allow-wide"),
+        (("drop", "spam"), "no list 'spam'"),
+        (("erase", "spam.example"), "not an address"),
         (("status",), "no daemon"),
     ],
 )

@@ -151,18 +151,27 @@ static int give_up_on_lock(const struct cli *cli, struct error *err)
 			  cli->dir, format_duration(LOCK_PATIENCE).text);
 }
 
+static int run_here(const struct cli *cli, struct gate **gate, json_t *request, json_t **reply_r, struct error *err)
+{
+	const struct operation_context context = { .gate = *gate, .author = cli->author };
+	int result = operation_run(&context, request, reply_r, err);
+
+	gate_close(gate);
+	return result;
+}
+
 /* The lock's holder may be a command, which will finish, or a daemon that is starting or stopping. */
 static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
 {
-	struct operation_context context = { .author = cli->author };
+	struct gate *gate;
 
 	for (uint64_t deadline = 0;; thread_sleep(5 * MILLISECOND)) {
 		int answered = ask(cli, request, 0, reply_r, err);
 
 		if (answered)
 			return answered < 0 ? -1 : 0;
-		if (open_gate(cli, GATE_WRITE, &context.gate, err) == 0)
-			break;
+		if (open_gate(cli, GATE_WRITE, &gate, err) == 0)
+			return run_here(cli, &gate, request, reply_r, err);
 		if (err->code != EWOULDBLOCK)
 			return -1;
 		if (!deadline)
@@ -170,11 +179,23 @@ static int operate(struct cli *cli, json_t *request, json_t **reply_r, struct er
 		if (env_monotonic(env_system()) > deadline)
 			return give_up_on_lock(cli, err);
 	}
+}
 
-	int result = operation_run(&context, request, reply_r, err);
+/* A mistake must not leave a state directory behind, so where there is none the request is first tried without one. */
+static int rehearse(struct cli *cli, json_t *request, struct error *err)
+{
+	json_t *reply = NULL;
+	struct gate *gate;
 
-	gate_close(&context.gate);
-	return result;
+	if (access(cli->dir, F_OK) == 0 || errno != ENOENT)
+		return 0;
+	if (open_gate(cli, GATE_READ, &gate, err) < 0)
+		return -1;
+
+	int result = run_here(cli, &gate, request, &reply, err);
+
+	json_decref(reply);
+	return result < 0 && err->code != EROFS ? -1 : 0;
 }
 
 int site_operate(struct cli *cli, json_t *request, json_t **reply_r, struct error *err)
@@ -183,7 +204,9 @@ int site_operate(struct cli *cli, json_t *request, json_t **reply_r, struct erro
 
 	cli->asked_again = false;
 
-	int result = prepare(cli, request, err) < 0 ? -1 : operate(cli, request, &reply, err);
+	int result = prepare(cli, request, err) < 0 || rehearse(cli, request, err) < 0
+			     ? -1
+			     : operate(cli, request, &reply, err);
 
 	if (result < 0 && cli->asked_again)
 		error_suffix(err,
