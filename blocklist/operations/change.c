@@ -14,20 +14,39 @@ struct change {
 	json_t *results; /* one object for each entry */
 };
 
+/*
+ * The command's configuration may have a section that the daemon has yet to read. Under the old settings an allowed
+ * sender, or one that is only to be tagged, would be refused.
+ */
+static int check_section(const struct list *list, bool exists, const json_t *section, struct error *err)
+{
+	bool recipients = json_is_true(json_object_get(section, "recipients"));
+	enum action action = list->settings.action;
+
+	action_from_name(json_get_text(section, "action"), &action);
+	if ((exists ? (action == ACTION_ALLOW) == list_allows(list) : action == list->settings.action) &&
+	    recipients == (list->settings.roles == ROLE_RECIPIENT))
+		return 0;
+	return error_set(err, "the daemon has other settings for the list %s; run `bloomgate reload` first",
+			 list->settings.name);
+}
+
 static int choose_list(struct change *change, const struct view *view, const json_t *request, struct error *err)
 {
+	const json_t *section = json_object_get(request, "section");
 	struct slice name = json_get_text(request, "list");
 
 	if (list_name_check(name, err) < 0)
 		return -1;
-
-	bool needs_no_creating = strcmp(name.data, "local") == 0 || strcmp(name.data, "allow") == 0;
-
-	if (!needs_no_creating && !json_is_true(json_object_get(request, "create")) &&
-	    !view_require(view, name.data, err))
-		return error_hint(err, "to start a new list, give --create");
 	change->list = view_find_or_default(view, name.data);
-	return 0;
+	if (section)
+		return check_section(&change->list, view_find(view, name.data) != NULL, section, err);
+	if (strcmp(name.data, "local") == 0 || strcmp(name.data, "allow") == 0 ||
+	    json_is_true(json_object_get(request, "create")) || view_require(view, name.data, err))
+		return 0;
+	if (slice_is_word(json_get_text(request, "op"), "forget"))
+		return -1;
+	return error_hint(err, "to start a new list, give --create");
 }
 
 static int read_model(struct change *change, const struct view *view, const char *author, const json_t *request,

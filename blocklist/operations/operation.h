@@ -31,7 +31,10 @@ struct formatted operation_directory(const char *dir);
 /* Safe from many threads. On the socket an error travels as {"error": TEXT, "code": ERRNO}. */
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err);
 
-/* "add", "remove", "except", "forget": list, entries; perhaps reason, expires_in (microseconds), create, allow_wide. */
+/*
+ * "add", "remove", "except", "forget": list, entries; perhaps reason, expires_in (microseconds), create, allow_wide,
+ * and section (action, recipients) if the command's configuration has one for the list.
+ */
 operation_function operation_change;
 /* "drop": list; perhaps force. */
 operation_function operation_drop;

@@ -113,6 +113,16 @@ def test_a_long_command_that_runs_out_of_disk_changes_nothing(host):
     assert set(host.actions(*senders(5000))) == {"accept"}
 
 
+@pytest.mark.parametrize("setting", ["action = allow", "action = tag", "check = recipient"])
+def test_a_section_that_the_daemon_has_not_read_refuses_nobody(host, setting):
+    host.start()
+    host.configure(f"[list new]\n{setting}\n[list plain]\naction = reject")
+    assert "bloomgate reload" in host.error("add", "new", ANN, "--create")
+    host.run("add", "plain", "bob@spam.example")
+    host.run("reload")
+    host.run("add", "new", ANN)
+
+
 def test_drop(site):
     site.run("add", "spam", "bob@spam.example")
     assert "1 listing made by hand" in site.error("drop", "spam")

@@ -56,12 +56,21 @@ static int add_entries(const struct cli *cli, json_t *entries, struct error *err
 	return 0;
 }
 
+static json_t *section_json(const struct list_config *section)
+{
+	if (!section)
+		return NULL;
+	return json_pack("{s:s, s:b}", "action", action_name(section->action), "recipients",
+			 section->roles == ROLE_RECIPIENT);
+}
+
 static json_t *make_request(const struct cli *cli, json_t *entries, uint64_t lifetime)
 {
-	return json_pack("{s:s, s:s, s:O, s:o, s:o*, s:b, s:b}", "op", cli->command->name, "list", cli->arguments[0],
-			 "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))), "expires_in",
-			 cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
-			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"));
+	return json_pack("{s:s, s:s, s:O, s:o, s:o*, s:b, s:b, s:o*}", "op", cli->command->name, "list",
+			 cli->arguments[0], "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))),
+			 "expires_in", cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
+			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"), "section",
+			 section_json(config_find_list(cli->config, cli->arguments[0])));
 }
 
 static int change(struct cli *cli, const char *done, struct error *err)
@@ -73,7 +82,7 @@ static int change(struct cli *cli, const char *done, struct error *err)
 	if (list_name_check(slice_of(cli->arguments[0]), err) == 0 &&
 	    cli_number(cli, "expires", parse_duration, &lifetime, err) == 0 &&
 	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) == 0 && add_entries(cli, entries, err) == 0 &&
-	    site_operate(cli, make_request(cli, entries, lifetime), &reply, err) == 0)
+	    site_configure(cli, err) == 0 && site_operate(cli, make_request(cli, entries, lifetime), &reply, err) == 0)
 		result = show(cli, done, reply, err);
 	json_decref(entries);
 	json_decref(reply);
