@@ -5,28 +5,35 @@
 #include "milter/sockets/protocols.h"
 #include "milter/sockets/request.h"
 
+static int read_change(struct control_request *text, json_t **request_r, struct error *err)
+{
+	struct slice list;
+	struct entry entry;
+
+	if (!slice_next_word(&text->rest, " \t", &list) || !slice_trim(text->rest).len)
+		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s LIST ENTRY",
+				  SLICE_ARGS(text->word));
+	/* Parsed here, since JSON would mend bytes that are not UTF-8 into another entry. */
+	if (listing_parse_entry(slice_trim(text->rest), &entry, err) < 0)
+		return -1;
+	*request_r = json_pack("{s:o, s:o, s:[o]}", "op", json_text(text->word), "list", json_text(list), "entries",
+			       json_text(entry_slice(&entry)));
+	return *request_r ? 0 : error_no_memory(err);
+}
+
 /* Turns any request into the JSON that a command would have sent. */
 static int read_request(struct slice line, json_t **request_r, struct error *err)
 {
 	struct control_request text;
 	json_error_t problem;
-	struct slice list;
 
 	request_parse_control(line, &text);
-	if (text.verb == CONTROL_JSON) {
-		*request_r = json_loadb(line.data, line.len, 0, &problem);
-		return *request_r ? 0 : error_code(err, EINVAL, "the request is not JSON: %s", problem.text);
-	}
-	if (text.verb == CONTROL_RELOAD) {
-		*request_r = json_pack("{s:s}", "op", "reload");
-	} else if (slice_next_word(&text.rest, " \t", &list) && slice_trim(text.rest).len) {
-		*request_r = json_pack("{s:o, s:o, s:[o]}", "op", json_text(text.word), "list", json_text(list),
-				       "entries", json_text(slice_trim(text.rest)));
-	} else {
-		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s LIST ENTRY",
-				  SLICE_ARGS(text.word));
-	}
-	return *request_r ? 0 : error_no_memory(err);
+	if (text.verb == CONTROL_CHANGE)
+		return read_change(&text, request_r, err);
+	if (text.verb == CONTROL_RELOAD)
+		return (*request_r = json_pack("{s:s}", "op", "reload")) ? 0 : error_no_memory(err);
+	*request_r = json_loadb(line.data, line.len, 0, &problem);
+	return *request_r ? 0 : error_code(err, EINVAL, "the request is not JSON: %s", problem.text);
 }
 
 /* Root and the daemon's user could write the store themselves, so their word is taken for who is behind them. */

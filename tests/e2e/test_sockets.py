@@ -45,6 +45,12 @@ def test_a_bad_request_gets_an_error_and_the_connection_lives(host):
     assert good == host.rows("check", f"<{SPAMMER}>")[0]
 
 
+def test_bytes_that_are_not_utf8_list_nobody(host):
+    serve(host)
+    replies = host.ask("add spam a\udcff@x.example", "check a\ufffd@x.example")
+    assert "not UTF-8" in replies[0]["error"] and replies[1]["action"] == "accept"
+
+
 def test_the_other_text_requests(host):
     serve(host)
     asked = f"check {SPAMMER}"
