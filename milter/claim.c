@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/user.h"
+#include "blocklist/config/identity.h"
 #include "milter/daemon.h"
-#include "milter/process/identity.h"
 
 #define STORE_WAIT_MAX MINUTE
 #define CONTROL_MODE 0660

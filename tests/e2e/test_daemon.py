@@ -55,6 +55,11 @@ def test_a_bad_start_names_the_cause_and_leaves_no_socket(host, settings, parts)
     assert host.config.exists() and not host.milter.exists()
 
 
+def test_config_check_foresees_a_missing_group(host):
+    host.configure("socket-group = no-such-group")
+    assert "no-such-group" in host.error("config", "check")
+
+
 def test_a_live_socket_is_never_taken(listed, new_host):
     listed.start()
     assert "already running" in refusal_to_start(listed)

@@ -1,9 +1,15 @@
+#include "blocklist/config/identity.h"
 #include "tools/cli/site.h"
 
 static int run(struct cli *cli, struct error *err)
 {
+	struct identity identity;
 	struct gate *gate;
 
+	if (site_configure(cli, err) < 0)
+		return -1;
+	if (identity_choose(cli->config, cli->dir, &identity, err) < 0)
+		return error_wrap(err, "%s", cli->config->path);
 	/* Opening the state shows whether a filled list would be turned round. */
 	if (site_read(cli, true, &gate, err) < 0)
 		return -1;

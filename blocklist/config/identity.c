@@ -1,4 +1,4 @@
-#include "milter/process/identity.h"
+#include "blocklist/config/identity.h"
 
 #include <grp.h>
 #include <pwd.h>
