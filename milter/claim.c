@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -54,6 +56,18 @@ static int open_configured_sockets(struct daemon *daemon, const struct identity 
 	if (config->control_socket)
 		return open_control(daemon, uid, identity->changes ? identity->gid : (gid_t)-1, err);
 	return 0;
+}
+
+/* Its parent is usually root's. If this fails, the user's own attempt says why. */
+static void make_state_directory(const char *dir, const struct identity *identity)
+{
+	int fd = mkdir(dir, 0750) == 0 ? open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return;
+	if (fchown(fd, identity->uid, identity->gid) < 0)
+		rmdir(dir);
+	close(fd);
 }
 
 static int lock_out_other_daemons(struct daemon *daemon, struct error *err)
@@ -113,8 +127,9 @@ int daemon_claim(struct daemon *daemon, struct error *err)
 	    identity_choose(daemon->first_config, daemon->dir, &identity, err) < 0)
 		return -1;
 
-	/* Root must not follow a link that the daemon's user made, so it leaves the state directory until after. */
+	/* Root must not follow a link that the daemon's user made, so it opens nothing in the state directory. */
 	if (identity.changes) {
+		make_state_directory(daemon->dir, &identity);
 		if (open_configured_sockets(daemon, &identity, err) < 0 ||
 		    user_become(identity.uid, identity.gid, err) < 0 || lock_out_other_daemons(daemon, err) < 0)
 			return -1;

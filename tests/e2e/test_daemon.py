@@ -146,8 +146,9 @@ def test_systemd_is_kept_informed(host):
 def test_root_binds_and_then_becomes_the_user(host, setting):
     skip_unless(os.geteuid() == 0, "dropping root needs root")
     nobody = pwd.getpwnam("nobody")
-    host.state.mkdir()
-    os.chown(host.state, nobody.pw_uid, nobody.pw_gid)
+    if not setting:
+        host.state.mkdir()
+        os.chown(host.state, nobody.pw_uid, nobody.pw_gid)
     host.configure(f"{setting}\nsocket-group = mail")
     host.start()
     host.run("add", "local", SPAMMER)
