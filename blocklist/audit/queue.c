@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/units.h"
 #include "blocklist/audit/conveyor.h"
 #include "blocklist/audit/keys.h"
+#include "blocklist/audit/log_line.h"
 #include "blocklist/audit/query.h"
 #include "blocklist/audit/upkeep.h"
 
@@ -20,7 +22,6 @@
 struct audit_queue {
 	struct env *env;
 	struct store *store;
-	struct audit_logger *logger;
 	struct audit_upkeep *upkeep;
 	struct conveyor *conveyor;
 	_Atomic uint64_t written, failed;
@@ -56,10 +57,9 @@ static int write_batch(struct audit_queue *queue, struct decoder *items, size_t 
 static void tell_losses(struct audit_queue *queue, uint64_t lost)
 {
 	if (lost > queue->losses_told)
-		audit_logger_warn(queue->logger, "%" PRIu64 " records were lost, but mail is not held up: %s",
-				  lost - queue->losses_told,
-				  queue->cause.text[0] ? queue->cause.text
-						       : "verdicts came faster than the disk took them");
+		log_warning("audit", "%" PRIu64 " records were lost, but mail is not held up: %s",
+			    lost - queue->losses_told,
+			    queue->cause.text[0] ? queue->cause.text : "verdicts came faster than the disk took them");
 	queue->losses_told = lost;
 	queue->cause.text[0] = '\0';
 }
@@ -99,7 +99,7 @@ static void resume_ids(struct audit_queue *queue)
 	struct error err;
 
 	if (audit_each(queue->store, &(struct audit_query){ .limit = 1 }, note_newest, &queue->last_id, &err) < 0)
-		audit_logger_warn(queue->logger, "cannot read the newest record: %s", err.text);
+		log_warning("audit", "cannot read the newest record: %s", err.text);
 	queue->last_id.host = audit_host(queue->store);
 }
 
@@ -112,10 +112,10 @@ int audit_queue_start(struct gate *gate, struct audit_queue **queue_r, struct er
 	queue->env = gate_env(gate);
 	queue->store = gate_store(gate);
 	pthread_mutex_init(&queue->mutex, NULL);
-	if (audit_keys_init(&queue->keys, err) < 0 || audit_logger_start(&queue->logger, err) < 0 ||
+	if (audit_keys_init(&queue->keys, err) < 0 ||
 	    conveyor_start(&(struct conveyor_options){ "audit", CAPACITY, GATHER, consume, queue }, &queue->conveyor,
 			   err) < 0 ||
-	    audit_upkeep_start(gate, queue->logger, &queue->upkeep, err) < 0) {
+	    audit_upkeep_start(gate, &queue->upkeep, err) < 0) {
 		audit_queue_stop(&queue);
 		return -1;
 	}
@@ -138,7 +138,6 @@ void audit_queue_stop(struct audit_queue **queue)
 		conveyor_stop(&stopping->conveyor);
 		tell_losses(stopping, counters.dropped);
 	}
-	audit_logger_stop(&stopping->logger);
 	audit_keys_free(&stopping->keys);
 	batch_free(&stopping->batch);
 	buf_free(&stopping->encoded);
@@ -166,13 +165,12 @@ struct audit_id audit_queue_push(struct audit_queue *queue, const struct audit_r
 	stamped.id = queue->last_id = next_id(queue->last_id, stamped.time);
 	buf_clear(&queue->encoded);
 	audit_record_encode(&queue->encoded, &stamped);
-	if (queue->encoded.failed) {
+	if (queue->encoded.failed)
 		counter_add(&queue->failed, 1);
-	} else {
+	else
 		conveyor_push(queue->conveyor, buf_slice(&queue->encoded));
-		audit_logger_verdict(queue->logger, buf_slice(&queue->encoded));
-	}
 	pthread_mutex_unlock(&queue->mutex);
+	audit_log_verdict(&stamped);
 	return stamped.id;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Takes verdicts off the mail path. Its thread logs each, makes it durable within a second, and keeps the trail within
+ * Takes verdicts off the mail path. Its threads make each durable within a second, and keep the trail within
  * `max-size`. Safe from many threads.
  */
 #pragma once
@@ -17,7 +17,10 @@ int audit_queue_start(struct gate *gate, struct audit_queue **queue_r, struct er
 /* Writes what is waiting first. */
 void audit_queue_stop(struct audit_queue **queue);
 
-/* Copies the record under a new id, which it returns. It never waits: if the queue is full, the loss is counted. */
+/*
+ * Logs the record and copies it under a new id, which it returns. It never waits for the disk: if the queue is full,
+ * the loss is counted.
+ */
 struct audit_id audit_queue_push(struct audit_queue *queue, const struct audit_record *record);
 /* Returns once all that was pushed before has been written or counted as lost. */
 void audit_queue_drain(struct audit_queue *queue);

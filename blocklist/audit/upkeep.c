@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "blocklist/audit/keys.h"
@@ -13,7 +14,6 @@
 
 struct audit_upkeep {
 	struct gate *gate;
-	struct audit_logger *logger;
 	pthread_t thread;
 	pthread_mutex_t mutex;
 	pthread_cond_t wake;
@@ -100,9 +100,8 @@ static int tend(struct audit_upkeep *upkeep, struct error *err)
 		return shrunk;
 	upkeep->size_left = audit_size(store);
 	upkeep->size_allowed = max_size;
-	audit_logger_warn(upkeep->logger,
-			  "the trail passed %s, so its oldest records were dropped; see max-size under [audit]",
-			  format_size(max_size).text);
+	log_warning("audit", "the trail passed %s, so its oldest records were dropped; see max-size under [audit]",
+		    format_size(max_size).text);
 	return 0;
 }
 
@@ -125,7 +124,7 @@ static void *run(void *argument)
 	while (rest(upkeep, failed ? PAUSE_AFTER_FAILURE : PAUSE)) {
 		failed = tend(upkeep, &err) < 0;
 		if (failed && err.code != ECANCELED)
-			audit_logger_warn(upkeep->logger, "cannot drop old records: %s", err.text);
+			log_warning("audit", "cannot drop old records: %s", err.text);
 	}
 	return NULL;
 }
@@ -137,15 +136,13 @@ static void upkeep_free(struct audit_upkeep *upkeep)
 	free(upkeep);
 }
 
-int audit_upkeep_start(struct gate *gate, struct audit_logger *logger, struct audit_upkeep **upkeep_r,
-		       struct error *err)
+int audit_upkeep_start(struct gate *gate, struct audit_upkeep **upkeep_r, struct error *err)
 {
 	struct audit_upkeep *upkeep = calloc(1, sizeof(*upkeep));
 
 	if (!upkeep)
 		return error_no_memory(err);
 	upkeep->gate = gate;
-	upkeep->logger = logger;
 	pthread_mutex_init(&upkeep->mutex, NULL);
 	condition_init(&upkeep->wake);
 	if (thread_start(&upkeep->thread, "audit-upkeep", run, upkeep, err) < 0) {

@@ -1,7 +1,6 @@
 /* Keeps the audit trail within `max-size`. `keep` is the store's time to live. */
 #pragma once
 
-#include "blocklist/audit/logger.h"
 #include "blocklist/gate.h"
 
 /* What the trail takes on disk, counting its share of the WAL. */
@@ -13,7 +12,6 @@ int audit_shrink(struct store *store, uint64_t max_size, const atomic_bool *stop
 /* A thread that does so under the gate's configuration. */
 struct audit_upkeep;
 
-int audit_upkeep_start(struct gate *gate, struct audit_logger *logger, struct audit_upkeep **upkeep_r,
-		       struct error *err);
+int audit_upkeep_start(struct gate *gate, struct audit_upkeep **upkeep_r, struct error *err);
 /* Prompt: if it is shrinking the trail, it calls store_interrupt(). */
 void audit_upkeep_stop(struct audit_upkeep **upkeep);

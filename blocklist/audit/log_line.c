@@ -1,0 +1,34 @@
+#include "blocklist/audit/log_line.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+/* Any proper address fits, and a line still goes into a pipe in one piece. */
+#define FIELD_MAX 320
+
+static void add_field(struct buf *fields, const char *key, struct slice value)
+{
+	text_field(fields, key, slice_make(value.data, value.len < FIELD_MAX ? value.len : FIELD_MAX));
+}
+
+void audit_log_verdict(const struct audit_record *record)
+{
+	struct buf fields = { 0 };
+
+	add_field(&fields, "ref", slice_of(reference_format(record->id).text));
+	add_field(&fields, "action", slice_of(action_name(record->action)));
+	add_field(&fields, "list", record->list);
+	add_field(&fields, "entry", record->entry);
+	add_field(&fields, "matched", slice_of(role_name(record->role)));
+	add_field(&fields, "client", record->client);
+	add_field(&fields, "sender", record->sender);
+	add_field(&fields, "recipient", record->recipient);
+	if (record->header_address.len)
+		add_field(&fields, "header_address", record->header_address);
+	if (record->queue_id.len)
+		add_field(&fields, "queue_id", record->queue_id);
+	if (record->shadow)
+		add_field(&fields, "shadow", slice_of("yes"));
+	log_fields("info", "verdict", buf_slice(&fields));
+	buf_free(&fields);
+}
