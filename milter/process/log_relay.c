@@ -12,6 +12,8 @@
 
 #define WAITING_MAX (4 * MIB)
 #define FINISH_LIMIT SECOND
+/* Lines that come this soon after a write wait for the next, so that a refusal seldom pays for waking the thread. */
+#define REST (20 * MILLISECOND)
 
 struct log_relay {
 	pthread_mutex_t lock;
@@ -89,6 +91,9 @@ static void *run(void *argument)
 		pthread_mutex_lock(&relay->lock);
 		relay->writing = false;
 		pthread_cond_broadcast(&relay->emptied);
+		pthread_mutex_unlock(&relay->lock);
+		thread_sleep(REST);
+		pthread_mutex_lock(&relay->lock);
 	}
 	return NULL;
 }
