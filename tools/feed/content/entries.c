@@ -22,7 +22,12 @@ static bool is_separator(char c)
 /* The length of the quoted or bracketed run that the text starts with; 1 if it is not closed soon. */
 static size_t enclosed_length(struct slice text, char closer)
 {
-	for (size_t i = 1; i < text.len && i <= ENTRY_MAX; i++) {
+	size_t limit = text.len <= ENTRY_MAX ? text.len : ENTRY_MAX + 1;
+
+	/* A line of nothing but openers would otherwise be walked hundreds of times. */
+	if (!memchr(text.data + 1, closer, limit - 1))
+		return 1;
+	for (size_t i = 1; i < limit; i++) {
 		if (text.data[i] == closer)
 			return i + 1;
 		i += text.data[i] == '\\';
