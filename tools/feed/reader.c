@@ -165,8 +165,10 @@ static bool is_enough_to_judge(struct slice sample)
 	struct sample_cursor cursor = { sample };
 	size_t lines = 0;
 
-	while (lines < SAMPLE_LINES_MIN && sample_next(&cursor))
-		lines++;
+	/* JSON is often one endless line, and a larger sample of it would only take memory. */
+	for (; lines < SAMPLE_LINES_MIN && sample_next(&cursor); lines++)
+		if (cursor.line.len > CHUNK_BYTES / 2 && has_char(slice_of("[{"), cursor.line.data[0]))
+			return true;
 	return lines == SAMPLE_LINES_MIN || sample.len >= SAMPLE_BYTES_MAX;
 }
 
