@@ -290,6 +290,14 @@ def test_odd_text_is_reported_whole_and_escaped(host):
     assert 'stdin:11: skipped "@@' + "\u00e9" * 39 + '..."' in messages
 
 
+def test_a_load_warns_if_the_daemon_has_another_action(host):
+    host.start()
+    host.configure("[list spam]\naction = tag")
+    assert "bloomgate reload" in host.run("load", "spam", "-", stdin=ANN).stderr
+    host.run("reload")
+    assert host.run("load", "spam", "-", stdin=ANN).stderr == ""
+
+
 def test_too_low_a_cap_on_memory_is_raised_with_a_warning(host):
     assert "needs 32" in host.run("load", "spam", "-", "--memory", "8M", stdin=ANN).stderr
     assert host.actions(ANN) == ["reject"]

@@ -26,6 +26,7 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 	static const char *const steps[] = {
 		[LOAD_REPLACE] = "load", [LOAD_APPEND] = "append", [LOAD_DELETE] = "delete"
 	};
+	enum action configured = job->result->action;
 	json_t *reply;
 
 	job->version.entries = job->result->total;
@@ -40,6 +41,9 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 	/* The daemon's configuration is the one in force. */
 	action_from_name(json_get_text(reply, "action"), &job->result->action);
 	json_decref(reply);
+	if (job->result->action != configured)
+		cli_say("warning: the daemon still has the action %s for list %s; run `bloomgate reload` to make it %s",
+			action_name(job->result->action), job->options->list, action_name(configured));
 	return 0;
 }
 
