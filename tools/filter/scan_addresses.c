@@ -5,8 +5,7 @@
 #include "store/bloom/bloom.h"
 #include "tools/filter/tokens.h"
 
-/* Slash, question mark, ampersand and bar are legal in a local part, but in text they nearly always stand before one.
- */
+/* Any of / ? & | is legal in a local part, but in text it nearly always stands before one. */
 #define LOCAL_MARKS "._+-='%#$!*^~"
 #define LEADING_NOISE ".='%#$!*^~"
 #define DOMAIN_MARKS ".-_"

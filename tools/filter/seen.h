@@ -1,5 +1,4 @@
-/* A filter that grows by layers, each larger and stricter than the last, so that their rates sum to less than its own.
- */
+/* A filter that grows by layers, each larger and stricter than the last, so that together they keep its rate. */
 #pragma once
 
 #include "tools/filter/filter.h"

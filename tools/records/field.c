@@ -110,8 +110,7 @@ static void blame_header(const struct field *field, const char *name, struct sli
 		   name, (uintmax_t)field->header_lines, field->name, SLICE_ARGS(row));
 }
 
-/* Titles may stand above the header. They have fewer cells than it has, which keeps a row of data from passing for it.
- */
+/* Titles may stand above the header. They have fewer cells, which keeps a row of data from passing for it. */
 static int take_header(struct field *field, struct records *records, struct buf *seen, struct error *err)
 {
 	struct csv_record cells = { 0 };

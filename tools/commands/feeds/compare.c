@@ -83,12 +83,11 @@ const struct command command_compare = {
 	.summary = "measure the ways to keep a list, on your own addresses",
 	.description =
 		"Keeps the same entries in five ways: scan (reading the stored list through for each lookup), store "
-		"(its "
-		"index, with no filter), and the backends exact, md5 and bloom. For each it shows memory, build time, "
-		"lookups a second, false positives before and after confirmation, and the memory that a billion such "
-		"entries would need.\n"
-		"The file is read as by `load`, but must hold text, not digests. The work is done in a scratch folder "
-		"under $TMPDIR, which is then removed; the state directory is not touched.",
+		"(its index, with no filter), and the backends exact, md5 and bloom. For each it shows memory, build "
+		"time, lookups a second, false positives before and after confirmation, and the memory that a "
+		"billion such entries would need.\n"
+		"The file is read as by `load`, but must hold text, not digests. The work is done in a scratch "
+		"folder under $TMPDIR, which is then removed; the state directory is not touched.",
 	.options = options,
 	.examples = "bloomgate compare blocked.txt\n"
 		    "bloomgate compare --generate 1e7 --plot backends.svg\n",

@@ -89,8 +89,9 @@ static int write_listing(void *context, const struct listing *listing, struct er
 		return -1;
 	if (mark != MARK_ABSENT)
 		return write_text(job, listing->entry, mark, err) < 0 ? -1 : 1;
-	return (job->list->note.current.kinds & ENTRY_PUBLISHED) && remove_published(job, listing->entry, err) < 0 ? -1
-														   : 1;
+	if ((job->list->note.current.kinds & ENTRY_PUBLISHED) && remove_published(job, listing->entry, err) < 0)
+		return -1;
+	return 1;
 }
 
 static int write_listings(struct job *job, struct error *err)

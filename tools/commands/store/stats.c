@@ -11,16 +11,19 @@ static struct formatted show(const json_t *row, const char *key, struct formatte
 	return value ? format((uint64_t)json_integer_value(value)) : (struct formatted){ "-" };
 }
 
+static const char *kind_prefix(struct slice kind)
+{
+	if (slice_is_word(kind, "feed"))
+		return "feed ";
+	return slice_is_word(kind, "cache") ? "all " : "";
+}
+
 static void print_row(const json_t *row)
 {
 	struct slice kind = json_get_text(row, "kind"), failure = json_get_text(row, "failure");
 	char name[FAMILY_NAME_MAX + 16];
 
-	snprintf(name, sizeof(name), "%s%.*s",
-		 slice_is_word(kind, "feed")    ? "feed "
-		 : slice_is_word(kind, "cache") ? "all "
-						: "",
-		 SLICE_ARGS(json_get_text(row, "family")));
+	snprintf(name, sizeof(name), "%s%.*s", kind_prefix(kind), SLICE_ARGS(json_get_text(row, "family")));
 	cli_print(ROW_FORMAT, name, show(row, "tables", format_count).text, show(row, "disk_bytes", format_size).text,
 		  show(row, "filter_bytes", format_size).text, show(row, "memstore_bytes", format_size).text,
 		  show(row, "cache_hits", format_count).text, show(row, "cache_misses", format_count).text,

@@ -64,8 +64,7 @@ static bool starts_with_tag(struct slice line)
 {
 	static const char tags[] =
 		"!doctype ?xml ?php html head body title meta link script noscript style div span center main header "
-		"nav "
-		"section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr";
+		"nav section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr";
 	struct slice name, rest = slice_skip(line, 1);
 
 	return line.data[0] == '<' && slice_next_word(&rest, " \t>/", &name) &&

@@ -169,9 +169,11 @@ static size_t weigh_separator(const struct survey *survey, enum table_proof proo
 		ragged += last && row->width != last->width;
 		last = row;
 	}
-	if (survey->separator == ' ')
-		return proof != TABLE_BY_HEADER && several == rows && !ragged && !pasted && (header || rows > 1) ? rows
-														 : 0;
+	if (survey->separator == ' ') {
+		bool is_grid = several == rows && !ragged && !pasted && (header || rows > 1);
+
+		return is_grid && proof != TABLE_BY_HEADER ? rows : 0;
+	}
 	/* A title or a comment such as "Senders, March" may stand above a map, whose lines are no cells. */
 	if (named &&
 	    (split || (rows && header->filled > 1 && !header->is_comment && 2 * rows > (size_t)(end - survey->body))))
