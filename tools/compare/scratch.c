@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "tools/records/output.h"
 
 /* Tells the watcher that the work is over. */
 #define DISMISSAL SIGUSR1
@@ -38,10 +39,8 @@ static void choose_signals(sigset_t *set_r)
 
 static int make_folder(char path_r[PATH_MAX], struct error *err)
 {
-	const char *parent = getenv("TMPDIR");
+	const char *parent = output_scratch_folder();
 
-	if (!parent || !*parent)
-		parent = "/tmp";
 	if (path_format(path_r, err, "%s/bloomgate-compare-XXXXXX", parent) < 0)
 		return -1;
 	if (mkdtemp(path_r))

@@ -1,18 +1,17 @@
 #include "tools/load/load.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/load/job.h"
+#include "tools/records/output.h"
 
 /* A dry run writes nothing in the state directory. Its folder has a fixed name, so that the next can clear it. */
 static int make_dry_run_dir(char path_r[PATH_MAX], struct error *err)
 {
-	const char *parent = getenv("TMPDIR");
 	struct stat status;
 
-	if (path_format(path_r, err, "%s/bloomgate-dry-run-%u", parent && *parent ? parent : "/var/tmp", geteuid()) < 0)
+	if (path_format(path_r, err, "%s/bloomgate-dry-run-%u", output_scratch_folder(), geteuid()) < 0)
 		return -1;
 	if ((mkdir(path_r, 0700) < 0 && errno != EEXIST) || lstat(path_r, &status) < 0)
 		error_fill_sys(err, errno, "cannot create %s", path_r);

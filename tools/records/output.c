@@ -9,6 +9,13 @@
 
 #include "base/env.h"
 
+const char *output_scratch_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/var/tmp";
+}
+
 int output_write(int fd, struct slice bytes, struct error *err)
 {
 	while (bytes.len) {

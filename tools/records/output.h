@@ -1,8 +1,11 @@
-/* Writing where the user asked. */
+/* Writing outside the state directory, where the user asked. */
 #pragma once
 
 #include "base/error.h"
 #include "base/slice.h"
+
+/* $TMPDIR, or else /var/tmp, since /tmp is often memory. */
+const char *output_scratch_folder(void);
 
 /* All of the bytes, unbuffered. */
 int output_write(int fd, struct slice bytes, struct error *err);

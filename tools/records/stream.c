@@ -26,10 +26,9 @@ static int copy_all(int from, int to, struct error *err)
 
 static int keep_copy(struct stream *stream, struct error *err)
 {
-	const char *folder = getenv("TMPDIR");
+	const char *folder = output_scratch_folder();
 	char path[PATH_MAX];
 
-	folder = folder && *folder ? folder : "/var/tmp";
 	if (path_format(path, err, "%s/bloomgate-XXXXXX", folder) < 0)
 		return -1;
 
