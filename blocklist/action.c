@@ -35,3 +35,13 @@ bool role_from_name(struct slice name, enum role *role_r)
 	}
 	return false;
 }
+
+json_t *roles_json(unsigned roles)
+{
+	json_t *names = json_array();
+
+	for (unsigned role = ROLE_ENVELOPE; role <= ROLE_RECIPIENT; role <<= 1)
+		if (roles & role)
+			json_array_append_new(names, json_string(role_name(role)));
+	return names;
+}

@@ -64,16 +64,6 @@ static int add_history(struct inquiry *inquiry, const struct list *list, json_t 
 	return 0;
 }
 
-static json_t *roles_json(unsigned roles)
-{
-	json_t *names = json_array();
-
-	for (unsigned role = ROLE_ENVELOPE; role <= ROLE_RECIPIENT; role <<= 1)
-		if (roles & role)
-			json_array_append_new(names, json_string(role_name(role)));
-	return names;
-}
-
 /* A list that has nothing to say is left out. */
 static int add_list(struct inquiry *inquiry, const struct list *list, struct error *err)
 {

@@ -3,16 +3,6 @@
 
 #define ROW "%-*s  %-10s  %13s  %8s  %-7s  %10s  %10s  %s"
 
-static json_t *roles_json(unsigned roles)
-{
-	json_t *names = json_array();
-
-	for (unsigned role = ROLE_ENVELOPE; role <= ROLE_RECIPIENT; role <<= 1)
-		if (roles & role)
-			json_array_append_new(names, json_string(role_name(role)));
-	return names;
-}
-
 static int show(const struct cli *cli, const struct view *view, const struct list *list, int width, struct error *err)
 {
 	const struct feed_version *feed = &list->note.current;
