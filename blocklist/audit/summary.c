@@ -103,10 +103,10 @@ static json_t *lists_json(const struct ranking *ranking)
 	json_array_foreach(rows, i, row) {
 		struct slice name = json_get_text(row, "list");
 		const char *marks = name.data + name.len - 2;
+		json_t *fields = json_pack("{ss% ss sb}", "list", name.data, name.len - 2, "action",
+					   action_name(marks[0] - '0'), "shadow", marks[1] == 'y');
 
-		if (json_object_update_new(row, json_pack("{ss% ss sb}", "list", name.data, name.len - 2, "action",
-							  action_name(marks[0] - '0'), "shadow", marks[1] == 'y')) <
-		    0) {
+		if (json_object_update_new(row, fields) < 0) {
 			json_decref(rows);
 			return NULL;
 		}

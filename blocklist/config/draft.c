@@ -172,9 +172,9 @@ static int take_setting(struct reader *reader, const char *key, struct error *er
 static int on_key(void *context, const char *heading, const char *key, const char *cut_value)
 {
 	struct reader *reader = context;
+	struct error *err = reader->err;
 
-	if ((reader->in_heading ? take_heading(reader, heading, reader->err) : take_setting(reader, key, reader->err)) <
-	    0)
+	if ((reader->in_heading ? take_heading(reader, heading, err) : take_setting(reader, key, err)) < 0)
 		reader->failed_at = reader->number;
 	return 1;
 }

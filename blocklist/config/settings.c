@@ -53,12 +53,10 @@ static const struct setting fleet[] = {
 static const struct setting list[] = {
 	[LIST_ACTION] = { "action", "reject", &value_action, IN_LIST(action),
 			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. The list named "
-			  "allow always "
-			  "allows." },
+			  "allow always allows." },
 	[LIST_CHECK] = { "check", "envelope", &value_roles, IN_LIST(roles),
 			 "Which addresses are looked up: any of envelope and headers, or recipient. Refusing on "
-			 "headers also bounces "
-			 "mailing-list posts." },
+			 "headers also bounces mailing-list posts." },
 	{ "message", "", &value_message, IN_LIST(message),
 	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
 	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },
@@ -84,8 +82,7 @@ static const struct setting family[FAMILY_SETTINGS] = {
 			      "history." },
 	[FAMILY_TTL] = { "ttl", NULL, &value_optional_duration, IN_FAMILY(time_to_live),
 			 "How long a cell is kept. Only the audit families can have one, and no longer than [audit] "
-			 "keep, "
-			 "which holds if this is empty." },
+			 "keep, which holds if this is empty." },
 };
 
 _Static_assert(COUNT_OF(milter) <= SECTION_SETTINGS_MAX && COUNT_OF(list) <= SECTION_SETTINGS_MAX, "the longest fit");

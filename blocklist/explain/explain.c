@@ -122,12 +122,12 @@ static int append_record(void *context, const struct audit_record *record, struc
 /* A damaged trail must not hide what the lists say. */
 static int add_latest(struct inquiry *inquiry, const char *key, struct audit_query query, struct error *err)
 {
+	json_t *records = json_object_get(inquiry->answer, key);
 	struct error failure;
 
 	query.limit = LATEST_VERDICTS;
 	query.effort = LATEST_VERDICTS_EFFORT;
-	if (audit_each(inquiry->view->store, &query, append_record, json_object_get(inquiry->answer, key), &failure) ==
-	    0)
+	if (audit_each(inquiry->view->store, &query, append_record, records, &failure) == 0)
 		return 0;
 	return merge(inquiry->answer, json_pack("{so}", "error", json_text(slice_of(failure.text))), err);
 }

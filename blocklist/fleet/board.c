@@ -198,6 +198,20 @@ int board_post_card(struct link *link, uint64_t host, const json_t *card, struct
 	return result < 0 ? -1 : intact != 0;
 }
 
+/* From a row of cards_script. NULL if it is malformed. */
+static json_t *read_card(const redisReply *row)
+{
+	const redisReply *age = reply_at(row, 1);
+	struct slice id = reply_text(reply_at(row, 0)), text = reply_text(reply_at(row, 2));
+	json_int_t silence = age && age->integer > 0 ? age->integer * (json_int_t)MILLISECOND : 0;
+	json_t *card = json_loadb(text.data, text.len, 0, NULL);
+
+	if (json_object_update_new(card, json_pack("{s:o, s:I}", "id", json_text(id), "silence", silence)) == 0)
+		return card;
+	json_decref(card);
+	return NULL;
+}
+
 int board_read_cards(struct link *link, json_t **cards_r, struct error *err)
 {
 	redisReply *reply;
@@ -205,27 +219,17 @@ int board_read_cards(struct link *link, json_t **cards_r, struct error *err)
 	if (link_call(link, WORDS("EVAL", cards_script, "1", HOSTS), &reply, err) < 0)
 		return -1;
 	*cards_r = json_array();
-	for (size_t i = 0; i < reply_count(reply); i++) {
-		const redisReply *row = reply_at(reply, i), *silence = reply_at(row, 1);
-		struct slice text = reply_text(reply_at(row, 2));
-		json_t *card = json_loadb(text.data, text.len, 0, NULL);
-
-		if (silence &&
-		    json_object_update_new(
-			    card, json_pack("{s:o, s:I}", "id", json_text(reply_text(reply_at(row, 0))), "silence",
-					    (json_int_t)(silence->integer > 0 ? silence->integer * MILLISECOND : 0))) ==
-			    0)
-			json_array_append(*cards_r, card);
-		json_decref(card);
-	}
+	for (size_t i = 0; i < reply_count(reply); i++)
+		json_array_append_new(*cards_r, read_card(reply_at(reply, i)));
 	freeReplyObject(reply);
 	return *cards_r ? 0 : error_no_memory(err);
 }
 
 int board_lag(struct link *link, const struct place *place, uint64_t *lag_r, struct error *err)
 {
-	if (call_for_number(link, WORDS("EVAL", lag_script, "1", CHANGES, *place->id ? place->id : "0-0"), lag_r, err) <
-	    0)
+	const char *after = *place->id ? place->id : "0-0";
+
+	if (call_for_number(link, WORDS("EVAL", lag_script, "1", CHANGES, after), lag_r, err) < 0)
 		return -1;
 	*lag_r *= MILLISECOND;
 	return 0;

@@ -1,5 +1,4 @@
-/* What the hosts keep on the server: a stream of changes, the newest listing of each entry, and a card for each host.
- */
+/* What the hosts keep on the server: a stream of changes, each entry's newest listing, and each host's card. */
 #pragma once
 
 #include "base/json.h"

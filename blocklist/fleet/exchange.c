@@ -93,13 +93,13 @@ int exchange_catch_up(struct exchange *exchange, struct error *err)
 static int follow(struct exchange *exchange, struct error *err)
 {
 	struct board_page page = { 0 };
+	struct place *place = &exchange->place;
 	int news;
 
 	do {
-		news = board_read_changes(&exchange->link, &exchange->place, &page, err);
+		news = board_read_changes(&exchange->link, place, &page, err);
 		if ((news == BOARD_SOME || news == BOARD_MORE) &&
-		    arrivals_apply(exchange->gate, page.records, page.count, &exchange->place, &exchange->counts, err) <
-			    0)
+		    arrivals_apply(exchange->gate, page.records, page.count, place, &exchange->counts, err) < 0)
 			news = -1;
 	} while (news == BOARD_MORE);
 	board_page_free(&page);

@@ -109,8 +109,7 @@ static int change_entry(struct change *change, const json_t *given, struct error
 	bool enforced = found && list_enforces(&change->list, &last, listing.clock);
 	bool changed = !(listing.verb == LISTING_REMOVE && enforced && last.verb == LISTING_EXCEPT);
 
-	/* The logical part of the clock: a change follows all that this host has seen of the entry, whatever the time.
-	 */
+	/* The clock's logical part: whatever the time, a change follows all that this host has seen of the entry. */
 	if (found && last.clock >= listing.clock)
 		listing.clock = last.clock + 1;
 	if (json_array_append_new(change->results,

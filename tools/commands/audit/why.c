@@ -202,8 +202,7 @@ const struct command command_why = {
 	.summary = "explain a verdict, and say how to undo it",
 	.description =
 		"Shows the entry that decides, who or which load put it there, when and why, its history and the "
-		"latest "
-		"verdicts, and ends with the command that would undo the listing.\n"
+		"latest verdicts, and ends with the command that would undo the listing.\n"
 		"Give an address, a domain, or the reference from a bounce, a header or the log. It answers for "
 		"addresses that are delisted, excepted or expired too. The exit status is 1 if nothing is known.",
 	.examples = "bloomgate why ann@spam.example\n"
