@@ -34,7 +34,8 @@ def test_a_complaint_is_answered_from_the_bounce(host):
     assert (answer["record"]["action"], answer["action"]) == ("reject", "accept")
     assert answer["record"]["listing"]["reason"] == "ticket 7"
     assert [row["verb"] for row in answer["lists"][0]["history"]] == ["remove", "add"]
-    assert f"event=verdict ref={reference} action=reject list=local entry=spam.example" in host.log.read_text()
+    line = f"event=verdict ref={reference} action=reject list=local entry=spam.example"
+    wait_for(lambda: line in host.log.read_text(), "the verdict is logged")
 
 
 def test_the_last_line_undoes_what_decides(host):

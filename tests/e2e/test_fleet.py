@@ -207,7 +207,7 @@ def test_an_allow_list_is_kept_until_it_is_configured(server, hosts, join):
     wait_for(lambda: fleet(hosts[0])["unenforced"], "the change arrives")
     assert hosts[0].actions(ANN) == ["accept"]
     assert "not enforced" in hosts[0].run("fleet", "status").stderr
-    assert "without enforcing" in hosts[0].log.read_text()
+    wait_for(lambda: "without enforcing" in hosts[0].log.read_text(), "the kept change is logged")
     hosts[0].configure(server.settings("mx0") + friends)
     hosts[0].run("reload")
     assert hosts[0].ask(f"check {ANN}")[0]["action"] == "allow"

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mail_client import MailClient, packet, send
-from rig import BUILD, as_lines, senders, skip_unless
+from rig import BUILD, as_lines, senders, skip_unless, wait_for
 from socket_clients import ask_map, both_sockets, scrape
 
 FRIEND, DAMAGED, LISTED = "friend@good.example", "ann@damaged.example", "ann@listed.example"
@@ -45,7 +45,7 @@ def test_a_failed_lookup_defers_only_where_it_matters(host, settings, broken, re
     assert ask_map(host, f"sender {DAMAGED}")[0].split()[0] == mapped
     assert host.ask("status")[0]["failed_lookups"] == 4
     host.stop()
-    assert "event=lookup-failed" in host.log.read_text()
+    wait_for(lambda: "event=lookup-failed" in host.log.read_text(), "the failure is logged")
 
 
 @pytest.mark.parametrize("count, reply", [(2000, "550 5.7.1"), (9000, "550 5.7.1"), (30000, "451 4.3.0")])
