@@ -20,8 +20,14 @@ static const char offer_script[] = "for i = 2, #ARGV, 2 do "
 				   "  if newer then redis.call('HSET', KEYS[2], ARGV[i], new) end "
 				   "end";
 
-/* The empty field of NEWEST shows that the hash has not been lost since. */
-static const char join_script[] = "redis.call('HSET', KEYS[2], '', '') return " APPEND "'join', '')";
+/*
+ * The empty field of NEWEST shows that the hash has not been lost since. Whoever puts it back hides the loss from the
+ * other hosts, so it cuts the stream too: they then lose their places, and offer all that they have.
+ */
+static const char join_script[] = "if redis.call('HSET', KEYS[2], '', '') == 1 then "
+				  "  return redis.call('XADD', KEYS[1], 'MAXLEN', 1, '*', 'join', '') "
+				  "end "
+				  "return " APPEND "'join', '')";
 
 static const char post_script[] = NOW "redis.call('HSET', KEYS[1], ARGV[1], string.format('%d ', now) .. ARGV[2]) "
 				      "return redis.call('HEXISTS', KEYS[2], '')";

@@ -137,6 +137,18 @@ def test_the_hosts_fill_a_server_that_lost_data(server, hosts, join, mishap):
     all_reach([*hosts, late], "reject", ANN, *before)
 
 
+def test_a_newcomer_does_not_hide_a_loss_from_a_host_that_was_down(server, join):
+    old = join("old")
+    old.run("add", "local", ANN)
+    wait_for(lambda: fleet(old)["published"], "the change is published")
+    old.stop()
+    server.call("DEL", "bloomgate:newest")
+    late = join("late")
+    settle([late])
+    old.start()
+    all_reach([late], "reject", ANN)
+
+
 def test_a_frozen_server_delays_nothing_and_is_noticed(server, hosts):
     server.process.send_signal(signal.SIGSTOP)
     hosts[0].run("add", "local", ANN)
