@@ -27,14 +27,7 @@ static int system_open(struct env *env, const char *path, enum open_mode mode)
 
 	if (fd < 0 && errno == EISDIR && mode == OPEN_LOCK)
 		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0 || fd > STDERR_FILENO)
-		return (int)or_errno(fd);
-
-	/* A standard descriptor was closed. Were the file left there, a message could be written into it. */
-	int moved = (int)or_errno(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-
-	close(fd);
-	return moved;
+	return (int)or_errno(fd);
 }
 
 static void system_close(struct env *env, int fd)

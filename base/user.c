@@ -1,5 +1,6 @@
 #include "base/user.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdbool.h>
@@ -49,4 +50,13 @@ unsigned long raise_file_limit(void)
 	struct rlimit raised = { limit.rlim_max, limit.rlim_max };
 
 	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+/* Read-only, so that output to one still fails. */
+int occupy_standard_descriptors(struct error *err)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+			return error_sys(err, errno, "cannot open /dev/null");
+	return 0;
 }

@@ -17,3 +17,6 @@ int user_become(uid_t uid, gid_t gid, struct error *err);
 
 /* Takes as many descriptors as the hard limit allows, and returns how many that is. */
 unsigned long raise_file_limit(void);
+
+/* Were standard error closed, a socket or a file of the store would take its number, and get the messages. */
+int occupy_standard_descriptors(struct error *err);

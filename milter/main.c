@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,15 +84,6 @@ static void read_options(int argc, char **argv, struct daemon *daemon)
 		exit_with_usage_hint();
 	}
 	daemon->dir = config_choose_dir(dir);
-}
-
-/* Were standard error closed, a file of the store would take its number, and the log would be written into that. */
-static int occupy_standard_descriptors(struct error *err)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-			return error_sys(err, errno, "cannot open /dev/null");
-	return 0;
 }
 
 static void take_over_signals(void)

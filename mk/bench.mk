@@ -15,3 +15,9 @@ $(BENCH_SOURCES:tools/bench/%.c=$(OUT)/%): $(OUT)/%: $(OUT)/obj/tools/bench/%.o 
 $(BENCH_SUPPORT): $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard tools/bench/*.c)))
 	@rm -f $@
 	@$(AR) qcs $@ $^
+
+# Draws the page's plot anew from its table of speeds, so that each figure is written down once.
+.PHONY: bench-plot
+bench-plot: $(OUT)/bench_plot
+	@awk -F ' *[|] *' '/^## / { speeds = /Speed/ } speeds && $$6 ~ /^[*]*[0-9]/ { gsub(/[*`]/, ""); print $$2 "\t" $$6 }' \
+		docs/benchmarks.md | $< >docs/benchmarks.svg

@@ -43,6 +43,6 @@ lint-shell:
 	@shellcheck -x $(SHELL_FILES)
 
 format:
-	@clang-format -i $(FILES)
+	@clang-format -i $(filter %.c %.h,$(FILES))
 
 -include $(call find,build/lint,*.d)

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	raise_file_limit();
 
-	int status = arguments_parse(&cli, argc, argv, &err);
+	int status = occupy_standard_descriptors(&err) < 0 ? -1 : arguments_parse(&cli, argc, argv, &err);
 
 	if (status > 0)
 		status = cli.command->run(&cli, &err);

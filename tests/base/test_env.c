@@ -51,24 +51,12 @@ static void test_a_folder_has_one_lock_holder(void **state)
 	file_close(&second);
 }
 
-static void test_no_file_takes_a_standard_descriptor(void **state)
-{
-	struct file *file = NULL;
-	struct error err;
-
-	close(STDIN_FILENO);
-	assert_ok(file_open(env_system(), *state, OPEN_LOCK, &file, &err));
-	assert_true(file->handle > STDERR_FILENO);
-	file_close(&file);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(test_files_and_folders),
 		scratch_test(test_removing_follows_no_link),
 		scratch_test(test_a_folder_has_one_lock_holder),
-		scratch_test(test_no_file_takes_a_standard_descriptor),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

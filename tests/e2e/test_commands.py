@@ -143,6 +143,19 @@ def test_check_keeps_lines_and_results_aligned(site):
     assert "standard input:2" in site.error("check", stdin="a\n" + "b" * 3_000_000)
 
 
+@pytest.mark.parametrize(("end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-16"), ("\u00a0\n", "utf-8")])
+def test_check_reads_addresses_as_people_save_them(host, end, encoding):
+    host.run("add", "local", ANN)
+    rows = host.rows("check", stdin=f"bob@spam.example{end}{ANN}{end}".encode(encoding))
+    assert [row["action"] for row in rows] == ["accept", "reject"]
+
+
+def test_with_closed_descriptors_no_message_goes_into_the_store(site):
+    site.run("load", "spam", site.write("feed", f"{ANN}\nx@y.example\na@@b\n"), preexec_fn=lambda: os.close(2))
+    assert "standard output" in site.error("lists", preexec_fn=lambda: os.close(1))
+    site.run("store", "verify")
+
+
 def test_check_answers_a_pipe_line_by_line(site):
     with site.spawn("check", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         for _ in range(3):

@@ -58,7 +58,8 @@ def test_it_reads(saved):
 
 def test_it_is_served_rewritten_and_rolled_back(saved):
     saved.start()
-    assert [reply["action"] for reply in saved.ask(*(f"check {address}" for address in VERDICTS))] == [*VERDICTS.values()]
+    replies = saved.ask(*(f"check {address}" for address in VERDICTS))
+    assert {reply["address"]: reply["action"] for reply in replies} == VERDICTS
     saved.run("store", "compact")
     saved.stop()
     assert_whole(saved)

@@ -87,7 +87,7 @@ static int stage(struct feed_work *work, enum feed_step step)
 	size_t runs = next->current.run_count;
 	size_t kept = step == FEED_LOAD ? 0 : step == FEED_APPEND ? runs : rig_random(rig, runs);
 
-	next->has_previous = next->exists && !is_damaged(work->family->current);
+	next->has_previous = work->family && !is_damaged(work->family->current);
 	next->previous = next->current;
 	next->exists = true;
 	next->current.runs[kept] = work->number;

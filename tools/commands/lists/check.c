@@ -5,7 +5,9 @@
 #include "base/units.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/cli/site.h"
+#include "tools/feed/words.h"
 #include "tools/records/pipeline.h"
+#include "tools/records/stream.h"
 
 #define BATCH 512
 #define LONGEST_LINE MIB
@@ -21,14 +23,15 @@ struct check {
 	bool json;
 	struct tally tally;
 	uint64_t next_warming;
+	struct stream input;
 	size_t line_len; /* of the line being read, so far */
-	bool overlong;
+	bool begun, ends_in_cr, overlong;
 };
 
 /* One thread's work on one chunk. */
 struct worker {
 	struct judge *judge;
-	struct slice addresses[BATCH];
+	struct slice given[BATCH], addresses[BATCH]; /* the second without their padding */
 	struct verdict verdicts[BATCH];
 	size_t waiting;
 	struct tally tally;
@@ -63,7 +66,7 @@ static int judge_waiting(const struct check *check, struct worker *worker, struc
 
 		worker->tally.failed += verdict->failure != NULL;
 		worker->tally.matched |= verdict->action != ACTION_ACCEPT && verdict->action != ACTION_ALLOW;
-		(check->json ? verdict_append_json : verdict_append_text)(&worker->out, worker->addresses[i], verdict);
+		(check->json ? verdict_append_json : verdict_append_text)(&worker->out, worker->given[i], verdict);
 	}
 	worker->tally.judged += worker->waiting;
 	worker->waiting = 0;
@@ -72,7 +75,8 @@ static int judge_waiting(const struct check *check, struct worker *worker, struc
 
 static int take(const struct check *check, struct worker *worker, struct slice address, struct error *err)
 {
-	worker->addresses[worker->waiting++] = address;
+	worker->given[worker->waiting] = address;
+	worker->addresses[worker->waiting++] = trim_blanks(address);
 	return worker->waiting == BATCH ? judge_waiting(check, worker, err) : 0;
 }
 
@@ -130,10 +134,16 @@ static void release_worker(void *context)
 static ssize_t read_input(void *context, void *data, size_t len, struct error *err)
 {
 	struct check *check = context;
-	ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, data, len));
+	ssize_t got = check->input.records.read(check->input.records.context, data, len, err);
 
-	if (got < 0)
-		return error_sys(err, errno, "cannot read standard input");
+	if (got <= 0)
+		return got;
+	/* Elsewhere a lone CR is part of an odd address, which must still get one result. */
+	if (!check->begun)
+		check->ends_in_cr = memchr(data, '\r', (size_t)got - 1) && !memchr(data, '\n', (size_t)got);
+	check->begun = true;
+	for (char *cr = data; check->ends_in_cr && (cr = memchr(cr, '\r', (size_t)((char *)data + got - cr)));)
+		*cr = '\n';
 
 	const char *newline = memrchr(data, '\n', (size_t)got);
 
@@ -154,8 +164,11 @@ static int check_input(struct check *check, struct error *err)
 	if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode))
 		warm_what_repays(check, (uint64_t)input.st_size / 32);
 
-	int result = pipeline_run(&records, &job, err);
+	int result = stream_open(&check->input, "-", false, err) < 0 || stream_begin_decoded(&check->input, err) < 0
+			     ? -1
+			     : pipeline_run(&records, &job, err);
 
+	stream_close(&check->input);
 	records_free(&records);
 	return check->overlong ? error_wrap(err, "standard input:%" PRIu64, check->tally.judged + 1) : result;
 }
