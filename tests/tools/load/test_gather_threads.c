@@ -113,7 +113,7 @@ static void the_fast_path_agrees_with_the_plain_one(void **state)
 	struct received received = { 0 };
 	struct gather_result result;
 	struct buf text = { 0 };
-	struct error err;
+	struct error err = { 0 };
 	uint64_t seed = 1;
 
 	for (unsigned line = 1; line <= 40000; line++) {
