@@ -4,6 +4,7 @@
 #include "blocklist/fleet/rows.h"
 #include "blocklist/lists/amendment.h"
 #include "blocklist/operations/operation.h"
+#include "blocklist/operations/section.h"
 #include "blocklist/verdict/verdict.h"
 
 struct change {
@@ -14,23 +15,6 @@ struct change {
 	json_t *results; /* one object for each entry */
 };
 
-/*
- * The command's configuration may have a section that the daemon has yet to read. Under the old settings an allowed
- * sender, or one that is only to be tagged, would be refused.
- */
-static int check_section(const struct list *list, bool exists, const json_t *section, struct error *err)
-{
-	bool recipients = json_is_true(json_object_get(section, "recipients"));
-	enum action action = list->settings.action;
-
-	action_from_name(json_get_text(section, "action"), &action);
-	if ((exists ? (action == ACTION_ALLOW) == list_allows(list) : action == list->settings.action) &&
-	    recipients == (list->settings.roles == ROLE_RECIPIENT))
-		return 0;
-	return error_set(err, "the daemon has other settings for the list %s; run `bloomgate reload` first",
-			 list->settings.name);
-}
-
 static int choose_list(struct change *change, const struct view *view, const json_t *request, struct error *err)
 {
 	const json_t *section = json_object_get(request, "section");
@@ -40,7 +24,7 @@ static int choose_list(struct change *change, const struct view *view, const jso
 		return -1;
 	change->list = view_find_or_default(view, name.data);
 	if (section)
-		return check_section(&change->list, view_find(view, name.data) != NULL, section, err);
+		return section_check(view, name.data, section, err);
 	if (strcmp(name.data, "local") == 0 || strcmp(name.data, "allow") == 0 ||
 	    json_is_true(json_object_get(request, "create")) || view_require(view, name.data, err))
 		return 0;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "blocklist/lists/catalog.h"
+#include "blocklist/operations/section.h"
 #include "store/unique.h"
 
 #define UPDATE_BYTES_MAX (16 * KIB)
@@ -176,6 +177,8 @@ static int apply(struct edit edit, const struct step *step, const struct view *v
 	const struct list list = view_find_or_default(view, edit.name);
 	int result = -1;
 
+	if (section_check(view, edit.name, json_object_get(edit.request, "section"), err) < 0)
+		return -1;
 	edit.list = &list;
 	edit.note = edit.list->note;
 	edit.note.history = edit.note.history ? json_copy(edit.note.history) : json_array();

@@ -33,7 +33,7 @@ int operation_run(const struct operation_context *context, json_t *request, json
 
 /*
  * "add", "remove", "except", "forget": list, entries; perhaps reason, expires_in (microseconds), create, allow_wide,
- * and section (action, recipients) if the command's configuration has one for the list.
+ * section (see section.h).
  */
 operation_function operation_change;
 /* "drop": list; perhaps force. */

@@ -1,9 +1,14 @@
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 from rig import Host
+
+# A shell's background job ignores these, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

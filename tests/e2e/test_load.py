@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from rig import BACKENDS, BUILD, as_lines, senders, wait_for
+from rig import BACKENDS, BUILD, as_lines, senders, skip_unless, wait_for
 
 ANN, BOB, CARL = "ann@spam.example", "bob@spam.example", "carl@spam.example"
 
@@ -206,13 +206,16 @@ def test_rollback_goes_back_one_step(host):
     assert "no previous version" in host.error("rollback", "spam")
 
 
-def test_a_load_under_another_sense_than_the_daemons_is_refused(host):
+@pytest.mark.parametrize(
+    ("setting", "action"), [("action = allow", "allow"), ("action = tag", "tag"), ("check = recipient", "reject")]
+)
+def test_a_load_that_the_daemon_would_take_for_a_blocklist_is_refused(host, setting, action):
     host.start()
-    host.configure("[list friends]\naction = allow")
+    host.configure(f"[list friends]\n{setting}")
     assert "bloomgate reload" in host.error("load", "friends", "-", stdin=ANN)
     assert host.ask(f"check {ANN}")[0]["action"] == "accept"
     host.run("reload")
-    assert host.load("friends", ANN)["action"] == "allow"
+    assert host.load("friends", ANN)["action"] == action
 
 
 @pytest.mark.parametrize("daemon", [False, True])
@@ -291,6 +294,7 @@ def test_odd_text_is_reported_whole_and_escaped(host):
 
 
 def test_a_load_warns_if_the_daemon_has_another_action(host):
+    host.load("spam", BOB)
     host.start()
     host.configure("[list spam]\naction = tag")
     assert "bloomgate reload" in host.run("load", "spam", "-", stdin=ANN).stderr
@@ -324,12 +328,12 @@ def test_a_terminal_gets_a_progress_bar(host):
 
 def on_a_small_disk(host, script):
     """Runs a script with the state directory on 8 MiB of tmpfs, which only that script can see."""
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    private = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--mount", "sh", "-c"]
     mount = 'mount -t tmpfs -o size=8M small "$BLOOMGATE_DIR"'
     options = {"env": {**host.env, "PATH": f"{BUILD}:{os.environ['PATH']}"}, "cwd": host.root, "text": True}
     host.state.mkdir()
-    if subprocess.run([*private, mount], capture_output=True, **options).returncode:
-        pytest.skip("cannot mount a private tmpfs")
+    mounted = subprocess.run([*private, mount], capture_output=True, **options).returncode == 0
+    skip_unless(mounted, "cannot mount a private tmpfs")
     return subprocess.run([*private, f"{mount}; {script}"], capture_output=True, **options)
 
 

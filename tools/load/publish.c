@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "blocklist/operations/section.h"
 
 static json_t *describe_source(const struct job *job)
 {
@@ -31,10 +32,11 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 
 	job->version.entries = job->result->total;
 	json_t *request = json_pack(
-		"{s:s, s:s, s:s, s:I, s:s, s:I, s:b, s:o, s:o, s:O*}", "op", "feed", "step", steps[job->options->step],
-		"list", job->options->list, "base", (json_int_t)job->base.id, "staging", staging_id(job->staging),
-		"keep_runs", (json_int_t)keep_runs, "allows", job->reading.feed.allows, "version",
-		feed_version_to_json(&job->version), "source", describe_source(job), "update", job->options->update);
+		"{s:s, s:s, s:s, s:I, s:s, s:I, s:b, s:o, s:o, s:O*, s:o*}", "op", "feed", "step",
+		steps[job->options->step], "list", job->options->list, "base", (json_int_t)job->base.id, "staging",
+		staging_id(job->staging), "keep_runs", (json_int_t)keep_runs, "allows", job->reading.feed.allows,
+		"version", feed_version_to_json(&job->version), "source", describe_source(job), "update",
+		job->options->update, "section", section_json(job->cli->config, job->options->list));
 
 	if (site_operate(job->cli, request, &reply, err) < 0)
 		return -1;

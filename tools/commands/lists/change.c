@@ -1,5 +1,6 @@
 /* add, remove, except and forget: one operation under four verbs. */
 #include "base/units.h"
+#include "blocklist/operations/section.h"
 #include "tools/cli/site.h"
 
 static void warn_of_surprises(const char *verb, const char *list, const json_t *result)
@@ -56,21 +57,13 @@ static int add_entries(const struct cli *cli, json_t *entries, struct error *err
 	return 0;
 }
 
-static json_t *section_json(const struct list_config *section)
-{
-	if (!section)
-		return NULL;
-	return json_pack("{s:s, s:b}", "action", action_name(section->action), "recipients",
-			 section->roles == ROLE_RECIPIENT);
-}
-
 static json_t *make_request(const struct cli *cli, json_t *entries, uint64_t lifetime)
 {
 	return json_pack("{s:s, s:s, s:O, s:o, s:o*, s:b, s:b, s:o*}", "op", cli->command->name, "list",
 			 cli->arguments[0], "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))),
 			 "expires_in", cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
 			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"), "section",
-			 section_json(config_find_list(cli->config, cli->arguments[0])));
+			 section_json(cli->config, cli->arguments[0]));
 }
 
 static int change(struct cli *cli, const char *done, struct error *err)
