@@ -168,7 +168,7 @@ static double draw_caption(struct buf *out, struct slice rest, double y, size_t 
 
 void plot_svg(struct buf *out, const char *title, const char *caption, const struct plot_panel *panels, size_t count)
 {
-	size_t columns = count == 3 || count > 4 ? 3 : 2;
+	size_t columns = count == 1 ? 1 : count == 3 || count > 4 ? 3 : 2;
 	double width = 2 * MARGIN + (double)columns * (PANEL_WIDTH + PANEL_GAP) - PANEL_GAP;
 	double top = TITLE_HEIGHT - 12, bottom = top;
 	struct buf body = { 0 };

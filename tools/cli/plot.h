@@ -1,4 +1,4 @@
-/* Charts as SVG: panels side by side, two or three to a row, each with one bar for each label. */
+/* Charts as SVG: panels side by side, up to three to a row, each with one bar for each label. */
 #pragma once
 
 #include "base/buf.h"

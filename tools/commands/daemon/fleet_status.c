@@ -62,7 +62,7 @@ static int show_host(const struct cli *cli, struct link *link, json_t *cards, co
 		     struct error *err)
 {
 	const char *id = json_get_text(card, "id").data;
-	struct place place;
+	struct place place = { "" };
 	uint64_t lag;
 
 	slice_copy(json_get_text(card, "place"), place.id, sizeof(place.id));
