@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -23,7 +22,7 @@ struct input {
 	int fd;
 	char *name;
 	_Atomic uint64_t position;
-	uint64_t size, returned;
+	uint64_t returned;
 	XXH3_state_t *checksum;
 };
 
@@ -132,7 +131,6 @@ static int stack_layers(struct input *input, struct error *err)
 int input_open(int fd, const char *name, struct input **input_r, struct error *err)
 {
 	struct input *input = calloc(1, sizeof(*input));
-	struct stat status;
 
 	if (!input) {
 		close(fd);
@@ -143,8 +141,6 @@ int input_open(int fd, const char *name, struct input **input_r, struct error *e
 	input->fd = fd;
 	input->name = strdup(name);
 	input->checksum = XXH3_createState();
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-		input->size = status.st_size;
 	if ((input->name && input->checksum ? stack_layers(input, err) : error_no_memory(err)) < 0) {
 		input_close(&input);
 		return error_wrap(err, "%s", name);
@@ -199,11 +195,6 @@ bool input_is_utf16(const struct input *input)
 uint64_t input_position(const struct input *input)
 {
 	return atomic_load_explicit(&input->position, memory_order_relaxed);
-}
-
-uint64_t input_size(const struct input *input)
-{
-	return input->size;
 }
 
 uint64_t input_checksum(const struct input *input)

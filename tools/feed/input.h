@@ -22,8 +22,7 @@ ssize_t input_read(struct input *input, void *data, size_t len, struct error *er
 /* Whether it starts with UTF-16's byte-order mark and goes on like it. Those two bytes alone may be mere noise. */
 bool input_is_utf16(const struct input *input);
 
-/* Bytes taken from the descriptor so far, from any thread; and its size, or 0 if that is not known. */
+/* Bytes taken from the descriptor so far, from any thread. */
 uint64_t input_position(const struct input *input);
-uint64_t input_size(const struct input *input);
 /* XXH3-64 of all that input_read() has returned. */
 uint64_t input_checksum(const struct input *input);

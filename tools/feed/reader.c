@@ -216,11 +216,6 @@ void feed_reader_close(struct feed_reader **reader)
 	*reader = NULL;
 }
 
-const char *feed_reader_format(const struct feed_reader *reader)
-{
-	return reader->format->name;
-}
-
 bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r)
 {
 	return reader->format == &format_export && export_declares(&reader->parse, digest_r, kinds_r);

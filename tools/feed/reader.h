@@ -41,7 +41,6 @@ int feed_reader_open(struct input *input, const char *name, const struct feed_op
 		     struct feed_reader **reader_r, struct error *err);
 void feed_reader_close(struct feed_reader **reader);
 
-const char *feed_reader_format(const struct feed_reader *reader);
 /* True for an export that holds keys: its first line gives their digest and their kinds of entry. */
 bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r);
 
