@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import hashlib
 import json
@@ -320,10 +321,14 @@ def test_a_load_and_an_append_keep_to_their_memory(host):
 def test_a_terminal_gets_a_progress_bar(host):
     feed, (ours, theirs) = host.write("feed", as_lines(senders(1000))), pty.openpty()
     assert host.spawn("load", "spam", feed, stderr=theirs).wait(60) == 0
-    shown = os.read(ours, 65536)
-    os.close(ours)
     os.close(theirs)
-    assert b"reading [################] 100% 1,000 entries" in shown and shown.endswith(b"\r\033[K")
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # its end reads as EIO
+        while more := terminal.read(65536):
+            shown += more
+    for phase in (b"reading", b"writing"):
+        assert phase + b" [################] 100% 1,000 entries" in shown
+    assert shown.endswith(b"\r\033[K")
 
 
 def on_a_small_disk(host, script):

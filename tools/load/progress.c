@@ -21,7 +21,9 @@ struct progress {
 	pthread_mutex_t mutex;
 	pthread_cond_t ended;
 	bool ending;
-	struct progress_state state;
+	const char *phase;
+	_Atomic uint64_t entries; /* these two are set without the mutex, so that no load waits for a slow terminal */
+	_Atomic double share;
 };
 
 static void append_rate(struct buf *out, double rate)
@@ -49,7 +51,7 @@ void progress_format(struct buf *out, const struct progress_state *state, unsign
 	buf_printf(out, "%s entries", format_count(state->entries).text);
 	if (state->elapsed)
 		append_rate(out, (double)state->entries * SECOND / elapsed);
-	if (state->elapsed && share > 1e-6) {
+	if (state->elapsed && share > 1e-6 && share < 1) {
 		uint64_t seconds = (uint64_t)(elapsed * (1 - share) / share / SECOND) + 1;
 
 		buf_printf(out, ", %s left", format_duration(seconds * SECOND).text);
@@ -60,17 +62,18 @@ void progress_format(struct buf *out, const struct progress_state *state, unsign
 
 static void draw(struct progress *progress)
 {
+	struct progress_state state = { progress->phase, progress->entries, progress->share,
+					env_monotonic(env_system()) - progress->began };
 	struct buf line = { 0 };
 	struct winsize window;
 	bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col;
 
 	if (progress->counter && progress->total) {
-		progress->state.entries = *progress->counter;
-		progress->state.share = (double)progress->state.entries / (double)progress->total;
+		state.entries = *progress->counter;
+		state.share = (double)state.entries / (double)progress->total;
 	}
-	progress->state.elapsed = env_monotonic(env_system()) - progress->began;
 	/* A line that reached the last column would wrap, and the carriage return would then not go back. */
-	progress_format(&line, &progress->state, (sized ? window.ws_col : 80) - 1);
+	progress_format(&line, &state, (sized ? window.ws_col : 80) - 1);
 	fprintf(stderr, "\r%s" WIPE_REST, buf_string(&line));
 	buf_free(&line);
 }
@@ -82,7 +85,8 @@ static void *keep_drawing(void *argument)
 	pthread_mutex_lock(&progress->mutex);
 	while (!progress->ending) {
 		condition_wait(&progress->ended, &progress->mutex, REDRAW_EVERY);
-		draw(progress);
+		if (!progress->ending)
+			draw(progress);
 	}
 	pthread_mutex_unlock(&progress->mutex);
 	return NULL;
@@ -107,7 +111,8 @@ struct progress *progress_begin(const char *phase, const _Atomic uint64_t *count
 	progress->counter = counter;
 	progress->total = total;
 	progress->began = env_monotonic(env_system());
-	progress->state = (struct progress_state){ .phase = phase, .share = -1 };
+	progress->phase = phase;
+	progress->share = -1;
 	pthread_mutex_init(&progress->mutex, NULL);
 	condition_init(&progress->ended);
 	draw(progress);
@@ -118,12 +123,10 @@ struct progress *progress_begin(const char *phase, const _Atomic uint64_t *count
 
 void progress_set(struct progress *progress, uint64_t entries, double share)
 {
-	/* The load does not wait for a slow terminal. */
-	if (!progress || pthread_mutex_trylock(&progress->mutex) != 0)
+	if (!progress)
 		return;
-	progress->state.entries = entries;
-	progress->state.share = share;
-	pthread_mutex_unlock(&progress->mutex);
+	progress->entries = entries;
+	progress->share = share;
 }
 
 void progress_say(struct progress *progress, const char *message)
@@ -148,6 +151,8 @@ void progress_end(struct progress **progress)
 	pthread_cond_signal(&ending->ended);
 	pthread_mutex_unlock(&ending->mutex);
 	pthread_join(ending->thread, NULL);
+	/* A short phase can end before the thread has drawn at all. */
+	draw(ending);
 	fputs("\r" WIPE_REST, stderr);
 	destroy(progress);
 }

@@ -23,5 +23,5 @@ struct progress *progress_begin(const char *phase, const _Atomic uint64_t *count
 void progress_set(struct progress *progress, uint64_t entries, double share);
 /* Prints a message on a line of its own, as cli_say() does. */
 void progress_say(struct progress *progress, const char *message);
-/* Wipes the bar. */
+/* Draws the last state, and wipes the bar. */
 void progress_end(struct progress **progress);

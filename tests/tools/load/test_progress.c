@@ -16,6 +16,7 @@ static void the_line_says_what_is_known(void **state)
 		{ { "writing", 25000000, 0.25, 10 * SECOND },
 		  79,
 		  "writing [####............] 25% 25,000,000 entries, 2.5M/s, 31s left" },
+		{ { "reading", 9, 1, SECOND }, 79, "reading [################] 100% 9 entries, 9/s" },
 		{ { "reading", 9, 1.5, SECOND }, 31, "reading [################] 100%" },
 	};
 
