@@ -8,7 +8,8 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 DOCDIR ?= $(DATADIR)/doc/bloomgate
 
-MANUAL := $(addprefix $(OUT)/manual/,bloomgate.1 bloomgate-milter.8 bloomgate.conf.5 bloomgate.conf bloomgate.bash)
+PAGES := man1/bloomgate.1 man1/bloomgate-spark.1 man5/bloomgate.conf.5 man8/bloomgate-milter.8
+MANUAL := $(addprefix $(OUT)/manual/,$(notdir $(PAGES)) bloomgate.conf bloomgate.bash)
 UNITS := bloomgate.service bloomgate-update.service bloomgate-update.timer
 
 .PHONY: manual install uninstall deb
@@ -41,7 +42,7 @@ install: all manual
 
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/bloomgate" "$(DESTDIR)$(BINDIR)/bloomgate-spark" "$(DESTDIR)$(SBINDIR)/bloomgate-milter"
-	rm -f $(patsubst %,"$(DESTDIR)$(DATADIR)/man/%",man1/bloomgate.1 man5/bloomgate.conf.5 man8/bloomgate-milter.8)
+	rm -f $(PAGES:%="$(DESTDIR)$(DATADIR)/man/%")
 	rm -f "$(DESTDIR)$(DATADIR)/bash-completion/completions/bloomgate" "$(DESTDIR)$(SYSUSERSDIR)/bloomgate.conf"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%")
 	rm -rf "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(PREFIX)/share/bloomgate"

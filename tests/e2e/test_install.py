@@ -32,6 +32,7 @@ def test_destdir_and_uninstall(tmp_path):
     ("page", "words"),
     [
         ("man1/bloomgate.1", ["--allow-wide", "filter study", "EXIT STATUS"]),
+        ("man1/bloomgate-spark.1", ["SPARK_HOME", "apply FILTER INPUT..."]),
         ("man5/bloomgate.conf.5", ["exempt-recipients = postmaster@ abuse@", "[family listings]"]),
         ("man8/bloomgate-milter.8", ["SIGHUP", "--config FILE"]),
     ],

@@ -11,7 +11,7 @@ int main(int argc, char **argv)
 	} files[] = {
 		{ "bloomgate.1", manual_command_page },       { "bloomgate-milter.8", manual_daemon_page },
 		{ "bloomgate.conf.5", manual_settings_page }, { "bloomgate.conf", manual_example_configuration },
-		{ "bloomgate.bash", manual_bash_completion },
+		{ "bloomgate.bash", manual_bash_completion }, { "bloomgate-spark.1", manual_spark_page },
 	};
 
 	for (size_t i = 0; argc == 2 && i < COUNT_OF(files); i++) {

@@ -124,6 +124,22 @@ void manual_daemon_page(void)
 	end("`bloomgate`(1), `bloomgate.conf`(5)");
 }
 
+void manual_spark_page(void)
+{
+	begin("bloomgate-spark", 1, "train and apply a Bloom filter on a Spark cluster");
+	put(".SH SYNOPSIS", slice_of("`bloomgate-spark` [SPARK-OPTION...] `train` INPUT... `-o` FILTER [OPTION...]"));
+	put(".br", slice_of("`bloomgate-spark` [SPARK-OPTION...] `apply` FILTER INPUT... `-o` FOLDER [OPTION...]"));
+	puts(".SH DESCRIPTION");
+	put_lines(".PP", "Does the work of `bloomgate filter train` and `bloomgate filter apply` by piping each "
+			 "partition through `bloomgate`(1), which the driver and every executor must have. Paths may "
+			 "be on any file system that Hadoop knows.\n"
+			 "Options before the command go to `spark-submit`. `bloomgate-spark train --help` and "
+			 "`bloomgate-spark apply --help` list the others.");
+	put(".SH ENVIRONMENT\n.TP\n.B SPARK_SUBMIT",
+	    slice_of("The path of `spark-submit`. Otherwise it is sought in `SPARK_HOME`/bin, or else on `PATH`."));
+	put(".SH SEE ALSO", slice_of("`bloomgate`(1), and the guide to filters in share/doc/bloomgate."));
+}
+
 static void put_families(void)
 {
 	const struct section *section = &config_sections[SECTION_FAMILY];
