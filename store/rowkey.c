@@ -82,11 +82,6 @@ void rowkey_save_reversed_time(void *to, uint64_t time)
 	save_be64(to, UINT64_MAX - time);
 }
 
-uint64_t rowkey_load_reversed_time(const void *from)
-{
-	return UINT64_MAX - load_be64(from);
-}
-
 static struct slice salt_bound(struct buf *room, uint8_t salt, struct slice bound)
 {
 	encode_u8(room, salt);

@@ -20,7 +20,6 @@ void rowkey_append_salted(struct buf *key, struct rowkey_hasher *hasher, uint8_t
 
 /* Eight bytes that sort the latest first. */
 void rowkey_save_reversed_time(void *to, uint64_t time);
-uint64_t rowkey_load_reversed_time(const void *from);
 
 /* A scan of salted keys in the order that they would have without their salt. */
 struct salted_scan;

@@ -66,7 +66,7 @@ static void assert_counts_down(struct store *store, const struct scan_range *ran
 	assert_ok(salted_scan_open(snapshot, 0, BUCKETS, range, &scan, &err));
 	for (uint64_t time = from; time >= to; time--) {
 		require(salted_scan_next(scan, &cell, &err) == 1);
-		assert_int_equal(rowkey_load_reversed_time(cell.key.data), time);
+		assert_int_equal(load_be64(cell.key.data), UINT64_MAX - time);
 	}
 	assert_int_equal(salted_scan_next(scan, &cell, &err), 0);
 	salted_scan_close(&scan);
