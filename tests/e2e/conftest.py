@@ -1,10 +1,11 @@
+import pwd
 import shutil
 import signal
 import tempfile
 from pathlib import Path
 
 import pytest
-from rig import Host
+from rig import Host, need_root
 
 # A shell's background job ignores these, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -31,3 +32,9 @@ def new_host():
 @pytest.fixture
 def host(new_host):
     return new_host()
+
+
+@pytest.fixture
+def nobody():
+    need_root("the tests that become another user")
+    return pwd.getpwnam("nobody")

@@ -21,6 +21,10 @@ def skip_unless(possible, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def need_root(what):
+    skip_unless(os.geteuid() == 0, f"skipped for want of root: {what}")
+
+
 def wait_for(holds, what, seconds=20):
     deadline = time.monotonic() + seconds
     while not (result := holds()):
@@ -73,6 +77,17 @@ class Host:
     def write(self, name, content):
         (self.root / name).write_bytes(as_bytes(content))
         return self.root / name
+
+    def files(self):
+        """What the state directory holds, by path."""
+        return {path: path.read_bytes() for path in self.state.rglob("*") if path.is_file()}
+
+    def give_state(self, user):
+        self.state.mkdir(mode=0o750)
+        os.chown(self.state, user.pw_uid, user.pw_gid)
+
+    def owners(self):
+        return {path.stat().st_uid for path in (self.state, *self.state.rglob("*"))}
 
     def spawn(self, *args, **options):
         return subprocess.Popen([BUILD / "bloomgate", *map(str, args)], **{"env": self.env, **options})

@@ -122,8 +122,7 @@ def test_erase_leaves_no_file_with_any_spelling(host):
     assert "not an address" in host.error("erase", "@spam.example")
     assert host.rows("erase", "private.person@spam.example")[0]["erased"] == 3
     host.kill()
-    files = [path for path in host.state.rglob("*") if path.is_file()]
-    assert [path for path in files if b"private.person" in path.read_bytes().lower()] == []
+    assert [path for path, content in host.files().items() if b"private.person" in content.lower()] == []
     assert [row["reference"] for row in host.rows("audit")] == [kept]
     assert "erased" in host.run("why", erased, status=(1,)).stdout
     host.run("add", "local", ANN)

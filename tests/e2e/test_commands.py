@@ -3,15 +3,13 @@
 import errno
 import fcntl
 import os
-import pwd
 import re
 import resource
-import shutil
 import socket
 import subprocess
 
 import pytest
-from rig import PROJECT, as_lines, senders, skip_unless
+from rig import PROJECT, as_lines, senders
 
 ANN = "ann@spam.example"
 
@@ -221,22 +219,17 @@ def test_the_daemon_is_found_by_a_path_too_long_for_a_socket(host):
     host.run("-d", host.root / ("long" * 60), "status")
 
 
-def test_root_becomes_the_owner_and_sudo_names_the_author(host):
-    skip_unless(os.geteuid() == 0, "needs root")
-    nobody = pwd.getpwnam("nobody")
-    host.state.mkdir()
-    os.chown(host.state, nobody.pw_uid, nobody.pw_gid)
+def test_root_becomes_the_owner_and_sudo_names_the_author(host, nobody):
+    host.give_state(nobody)
     host.write("private", "bad.example\n").chmod(0o600)
     host.run("load", "spam", host.root / "private")
     host.run("add", "spam", ANN, env={**host.env, "SUDO_USER": "postie"})
-    assert {path.stat().st_uid for path in host.state.rglob("*")} == {nobody.pw_uid}
+    assert host.owners() == {nobody.pw_uid}
     assert "postie" in host.run("why", ANN).stdout
 
 
-def test_root_reaches_a_socket_that_the_owner_cannot(host):
-    skip_unless(os.geteuid() == 0, "needs root")
-    host.state.mkdir()
-    shutil.chown(host.state, "nobody")
+def test_root_reaches_a_socket_that_the_owner_cannot(host, nobody):
+    host.give_state(nobody)
     host.control = host.root / "private/control.sock"
     host.control.parent.mkdir(0o700)
     host.configure(f"[control]\nsocket = {host.control}")

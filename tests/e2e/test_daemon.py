@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import grp
 import os
-import pwd
 import resource
 import signal
 import socket
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from mail_client import MailClient, send
-from rig import BUILD, skip_unless, unused_port, wait_for
+from rig import BUILD, unused_port, wait_for
 
 SPAMMER = "ann@spam.example"
 DAEMON = BUILD / "bloomgate-milter"
@@ -143,12 +142,9 @@ def test_systemd_is_kept_informed(host):
 
 
 @pytest.mark.parametrize("setting", ["user = nobody", ""])
-def test_root_binds_and_then_becomes_the_user(host, setting):
-    skip_unless(os.geteuid() == 0, "dropping root needs root")
-    nobody = pwd.getpwnam("nobody")
+def test_root_binds_and_then_becomes_the_user(host, nobody, setting):
     if not setting:
-        host.state.mkdir()
-        os.chown(host.state, nobody.pw_uid, nobody.pw_gid)
+        host.give_state(nobody)
     host.configure(f"{setting}\nsocket-group = mail")
     host.start()
     host.run("add", "local", SPAMMER)
@@ -157,7 +153,7 @@ def test_root_binds_and_then_becomes_the_user(host, setting):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             assert "Uid:" + f"\t{nobody.pw_uid}" * 4 in thread.read_text()
     assert host.milter.stat().st_gid == grp.getgrnam("mail").gr_gid
-    assert {path.stat().st_uid for path in host.state.rglob("*")} == {nobody.pw_uid}
+    assert host.owners() == {nobody.pw_uid}
     host.stop()
 
 

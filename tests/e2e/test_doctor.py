@@ -3,13 +3,12 @@
 import contextlib
 import json
 import os
-import pwd
 import runpy
 import shutil
 from pathlib import Path
 
 import pytest
-from rig import PROJECT, skip_unless, unused_port
+from rig import PROJECT, need_root, unused_port
 
 mtas = runpy.run_path(str(PROJECT / "tools/mta/instances.py"))
 
@@ -58,15 +57,14 @@ def test_a_stale_feed(healthy):
     assert "has not changed for 8d" in findings(healthy, env=later)["lists"]
 
 
-def test_a_file_that_the_daemon_could_not_use(healthy):
-    skip_unless(os.geteuid() == 0, "needs root")
-    os.chown(max(healthy.state.glob("*/*")), pwd.getpwnam("nobody").pw_uid, -1)
+def test_a_file_that_the_daemon_could_not_use(healthy, nobody):
+    os.chown(max(healthy.state.glob("*/*")), nobody.pw_uid, -1)
     assert "chown -R" in findings(healthy)["state"]
 
 
 @contextlib.contextmanager
 def running(kind, host, milter):
-    skip_unless(os.geteuid() == 0, "skipped the tests with real Postfix and Sendmail, which need root")
+    need_root("the tests with real Postfix and Sendmail")
     mta = mtas[kind](host.root / "mta", milter)
     try:
         yield mta

@@ -27,10 +27,6 @@ def listed(host):
     return {row["list"]: row for row in host.rows("lists")}
 
 
-def files(host):
-    return {path: path.read_bytes() for path in host.state.rglob("*") if path.is_file()}
-
-
 def staged(host):
     return list(host.state.glob("staging-*"))
 
@@ -120,11 +116,11 @@ def test_digests_that_do_not_fit(host, content, flags, message):
 )
 def test_guards_yield_only_to_force(host, content, flags, message):
     host.load("spam", as_lines(senders(100)))
-    before = files(host)
+    before = host.files()
     for mode in ([], ["--dry-run"]):
         refusal = host.error("load", "spam", "-", *flags, *mode, stdin=content)
         assert message in refusal and "--force" in refusal
-    assert files(host) == before
+    assert host.files() == before
     host.load("spam", content, *flags, "--force")
 
 
@@ -158,11 +154,11 @@ def test_a_dry_run_counts_and_writes_nothing(host):
     assert host.load("spam", f"{ANN}\n{BOB}\n", "--dry-run")["added"] == 2
     assert not host.state.exists()
     host.load("spam", f"{ANN}\n{BOB}\n")
-    before = files(host)
+    before = host.files()
     for flags, counts in [([], [1, 1, 1, 2]), (["--append"], [1, 0, 1, 3]), (["--delete"], [0, 1, 0, 1])]:
         result = host.load("spam", f"{BOB} OK\n{CARL} REJECT\n", "--dry-run", *flags)
         assert [result[key] for key in ("added", "dropped", "changed", "total")] == counts
-    assert files(host) == before
+    assert host.files() == before
     assert not list(host.root.glob("bloomgate-dry-run-*/*"))
 
 
@@ -190,10 +186,10 @@ def test_any_series_of_changes_matches_a_model(host, backend):
 
 def test_a_small_append_leaves_the_large_run_alone(host):
     host.load("spam", as_lines(senders(50_000)))
-    large = {path for path in files(host) if path.stat().st_size > 100_000}
+    large = {path for path in host.files() if path.stat().st_size > 100_000}
     for number in range(12):
         host.load("spam", f"host{number}.example", "--append")
-    assert large and {path for path in files(host) if path.stat().st_size > 100_000} == large
+    assert large and {path for path in host.files() if path.stat().st_size > 100_000} == large
     assert host.actions("x@host0.example", "x@host11.example") == ["reject"] * 2
 
 
@@ -280,7 +276,7 @@ def test_an_interrupted_load_leaves_the_old_list_and_is_cleared(host, ending):
 def test_a_damaged_feed_can_be_loaded_again(host, damage):
     many = senders(5000)
     host.load("spam", as_lines(many))
-    damage(max(files(host), key=lambda path: path.stat().st_size))
+    damage(max(host.files(), key=lambda path: path.stat().st_size))
     assert "full load" in host.error("load", "spam", "-", "--append", stdin=as_lines(many))
     assert "cannot tell" in host.run("load", "spam", "-", "--dry-run", stdin=as_lines(many)).stderr
     host.load("spam", as_lines(many))

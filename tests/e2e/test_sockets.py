@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from mail_client import send
-from rig import as_bytes, as_lines, senders, skip_unless, wait_for
+from rig import as_bytes, as_lines, senders, wait_for
 from socket_clients import ask_map, both_sockets, control, converse, http, scrape
 
 SPAMMER = "ann@spam.example"
@@ -78,8 +78,7 @@ def test_a_client_that_has_gone_still_has_its_changes_made(host):
     wait_for(lambda: host.actions(*senders(5)) == ["reject"] * 5, "the changes are made")
 
 
-def test_only_root_and_the_daemons_user_may_name_an_author(host):
-    skip_unless(os.geteuid() == 0, "another user's connection needs root")
+def test_only_root_and_the_daemons_user_may_name_an_author(host, nobody):
     serve(host)
     host.state.chmod(0o755)
     host.control.chmod(0o666)
@@ -88,7 +87,7 @@ def test_only_root_and_the_daemons_user_may_name_an_author(host):
         return json.dumps({"op": "add", "list": "spam", "entries": [entry], "author": "claimed"})
 
     host.ask(request("one.example"))
-    os.seteuid(65534)
+    os.seteuid(nobody.pw_uid)
     try:
         host.ask(request("two.example"))
     finally:

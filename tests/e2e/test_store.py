@@ -1,12 +1,11 @@
 """The `store` commands."""
 
 import os
-import pwd
 import shutil
 import stat
 
 import pytest
-from rig import BUILD, as_lines, senders, skip_unless
+from rig import BUILD, as_lines, senders
 
 FEED = senders(3000)
 BY_HAND = "ann@spam.example"
@@ -19,10 +18,6 @@ def fill(host):
 
 def holds_the_lists(host):
     return host.actions(BY_HAND, FEED[0], FEED[-1], "bob@ham.example") == ["reject", "reject", "reject", "accept"]
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def damage(path):
@@ -38,17 +33,6 @@ def largest(folder, pattern):
 
 def stats(host):
     return {(row["kind"], row["family"]): row for row in host.rows("store", "stats")}
-
-
-@pytest.fixture
-def nobody():
-    skip_unless(os.geteuid() == 0, "needs root, to become another user")
-    return pwd.getpwnam("nobody")
-
-
-def give_state(host, user):
-    host.state.mkdir(mode=0o750)
-    os.chown(host.state, user.pw_uid, user.pw_gid)
 
 
 @pytest.mark.parametrize("daemon", [False, True])
@@ -89,11 +73,11 @@ def test_verify_names_every_damaged_file(host):
     host.run("store", "compact")
     assert host.rows("store", "verify") == [{"damaged": 0, "damage": []}]
     damaged = [damage(path) for path in (*host.state.glob("*.table"), largest(host.state, "*.run/*"))]
-    before = files_in(host.state)
+    before = host.files()
     message = host.error("store", "verify")
     assert all(path in message for path in damaged)
     assert "restore" in message
-    assert files_in(host.state) == before
+    assert host.files() == before
 
 
 def test_a_damaged_feed_harms_no_other_and_can_be_dropped(host):
@@ -142,9 +126,9 @@ def test_restore_overwrites_nothing_and_says_the_way_out(host, new_host):
     fill(host)
     backup = host.root / "backup"
     host.run("store", "backup", backup)
-    before = files_in(host.state)
+    before = host.files()
     assert "move" in host.error("store", "restore", backup)
-    assert files_in(host.state) == before
+    assert host.files() == before
 
     fresh = new_host()
     fresh.start()
@@ -171,7 +155,7 @@ def test_restore_refuses_what_is_no_whole_backup(host, new_host):
 
 @pytest.mark.parametrize("made_by", ["the package", "the restore"])
 def test_root_uses_a_folder_that_the_owner_cannot_reach(host, new_host, nobody, made_by):
-    give_state(host, nobody)
+    host.give_state(nobody)
     fill(host)
     vault = host.root / "vault"
     vault.mkdir(mode=0o700)
@@ -185,11 +169,11 @@ def test_root_uses_a_folder_that_the_owner_cannot_reach(host, new_host, nobody, 
         path.chmod(0o700)
     other = new_host()
     if made_by == "the package":
-        give_state(other, nobody)
+        other.give_state(nobody)
     else:
         other.configure("user = nobody")
     other.run("store", "restore", f"{vault}/monday/")
-    assert {path.stat().st_uid for path in (other.state, *other.state.rglob("*"))} == {nobody.pw_uid}
+    assert other.owners() == {nobody.pw_uid}
 
     program = shutil.copy(BUILD / "bloomgate-milter", other.root)
     other.configure(listen=f"unix:{other.state}/milter.sock")
@@ -199,7 +183,7 @@ def test_root_uses_a_folder_that_the_owner_cannot_reach(host, new_host, nobody, 
 
 
 def test_root_follows_no_link_that_the_owner_made(host, nobody):
-    give_state(host, nobody)
+    host.give_state(nobody)
     fill(host)
     target, link = host.root / "target", host.state / "backups"
     target.mkdir()

@@ -6,9 +6,10 @@ import http.server
 import ssl
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
-from rig import as_bytes, as_lines, senders
+from rig import as_bytes, as_lines, senders, wait_for
 
 ANN, BOB = "ann@spam.example", "bob@spam.example"
 LONG_AGO = "Sun, 03 May 2020 12:00:00 GMT"
@@ -139,7 +140,7 @@ def test_credentials_reach_no_message_and_no_file(host, web):
         said += done.stdout + done.stderr
     said += host.run("why", ANN).stdout
     assert "/feed:2" in said and "403" in said and "s3cret" not in said
-    assert not any(b"s3cret" in path.read_bytes() for path in host.state.rglob("*") if path.is_file())
+    assert not any(b"s3cret" in content for content in host.files().values())
 
 
 def test_https_needs_a_trusted_certificate_and_stays_https(host, web, serve):
@@ -167,6 +168,24 @@ def test_a_lists_settings_do_what_the_flags_do(host):
     host.configure(section + "force = yes\nallow-wide = yes")
     assert outcome(host) == "loaded"
     assert host.actions(ANN, BOB, "x@gmail.com") == ["accept", "reject", "reject"]
+
+
+def test_root_opens_the_paths_and_is_gone_before_it_downloads(host, web, nobody):
+    host.give_state(nobody)
+    private = host.write("private", BOB)
+    private.chmod(0o600)
+    host.configure(f"[list spam]\nsource = {web.url}/feed\n[list tail]\nsource = {private}")
+    host.run("update")
+    assert host.actions(ANN, BOB) == ["reject"] * 2 and host.owners() == {nobody.pw_uid}
+
+    web.pages["/feed"] = (200, {"Content-Length": 500}, None)
+    with host.spawn("update") as waiting:
+        try:
+            wait_for(lambda: len(web.requests) == 2, "the download has begun")
+            status = Path(f"/proc/{waiting.pid}/status").read_text()
+        finally:
+            waiting.kill()
+    assert "Uid:" + f"\t{nobody.pw_uid}" * 4 in status
 
 
 def test_lists_without_a_source(host):

@@ -1,7 +1,6 @@
 """Mail through private instances of real Postfix and real Sendmail."""
 
 import contextlib
-import os
 import re
 import runpy
 import shutil
@@ -12,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from rig import PROJECT, Host, skip_unless, unused_port, wait_for
+from rig import PROJECT, Host, need_root, unused_port, wait_for
 
 instances = runpy.run_path(str(PROJECT / "tools/mta/instances.py"))
 Postfix, Sendmail = instances["Postfix"], instances["Sendmail"]
@@ -33,7 +32,7 @@ action = tempfail
 @contextlib.contextmanager
 def installation(kind):
     """Postfix reaches the milter by a unix socket and its group, and Sendmail by TCP."""
-    skip_unless(os.geteuid() == 0, "skipped the tests with real Postfix and Sendmail, which need root")
+    need_root("the tests with real Postfix and Sendmail")
     with contextlib.ExitStack() as stack:
         host = Host(Path(tempfile.mkdtemp(prefix="bloomgate-")))
         stack.callback(shutil.rmtree, host.root)
