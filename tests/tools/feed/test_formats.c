@@ -105,6 +105,10 @@ static const struct sample titles[] = {
 	{ "blocked senders\nkept by hand\n\n" ANN "\n", ANN },
 	{ "blocked senders\nemail\n" ANN "\n", ANN },
 	{ "<ul>\n<li>Write to\n" US "\n", "error: web page" },
+	{ "<b>Not found</b>, " US "\n", "error: web page" },
+	{ "Sorry, not found\n<p>Please, write to " US "\n", "error: web page" },
+	{ "name,email\n<b>Ann</b>&nbsp;," ANN "\nBob," BOB "\n", BOTH },
+	{ "why\tdomain\nspam\tone.example\n<a href=x>see</a>\ttwo.example\n", "one.example two.example" },
 };
 
 static const struct sample tables[] = {

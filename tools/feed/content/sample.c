@@ -2,6 +2,7 @@
 
 #include "tools/feed/content/columns.h"
 #include "tools/feed/content/entries.h"
+#include "tools/feed/content/shape.h"
 #include "tools/feed/words.h"
 
 #define BINARY_PROBE_BYTES 4096
@@ -71,16 +72,34 @@ static bool starts_with_tag(struct slice line)
 	       (slice_starts_with(name, slice_of("!--")) || is_one_of(name, tags));
 }
 
+/* A table's first cell may hold markup, as a name from a web form can. Another cell is then an entry and no more. */
+static bool continues_table(struct slice above, struct slice line)
+{
+	static const char *const separators[] = { ",", ";", "\t" };
+
+	for (size_t i = 0; i < COUNT_OF(separators); i++) {
+		struct slice rest = line, cell;
+
+		while (has_char(above, separators[i][0]) && slice_next_word(&rest, separators[i], &cell))
+			if (is_bare_entry(trim_blanks(cell)) && shape_of(trim_blanks(cell)) != SHAPE_NONE)
+				return true;
+	}
+	return false;
+}
+
 bool sample_is_web_page(struct slice sample)
 {
-	struct sample_cursor cursor = { sample };
+	struct slice above = slice_of(""), line;
 
-	for (size_t i = 0; i < TITLE_LINES_MAX && take_line(&cursor.rest, &cursor.line); i += cursor.line.len > 0) {
-		cursor.line = trim_blanks(cursor.line);
-		if (cursor.line.len && starts_with_tag(cursor.line))
+	for (size_t i = 0; i < TITLE_LINES_MAX && take_line(&sample, &line); i += line.len > 0) {
+		line = trim_blanks(line);
+		if (!line.len)
+			continue;
+		if (starts_with_tag(line) && !continues_table(above, line))
 			return true;
-		if (has_char(cursor.line, '@') && !starts_comment(cursor.line))
+		if (has_char(line, '@') && !starts_comment(line))
 			return false;
+		above = line;
 	}
 	return false;
 }
