@@ -18,6 +18,10 @@ SETTINGS = {
     "spark.sql.files.maxPartitionBytes": "48k",
     "spark.sql.files.openCostInBytes": "0",
     "spark.task.maxFailures": "1",
+    # Or a short job could be over before the second executor is there.
+    "spark.cores.max": "2",
+    "spark.scheduler.minRegisteredResourcesRatio": "1",
+    "spark.scheduler.maxRegisteredResourcesWaitingTime": "300s",
     # These JVMs live for seconds, so the optimising compiler would cost more than it saves.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
