@@ -71,6 +71,12 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 	/* A connected host hears of a change at once, and checks that at every heartbeat. */
 	if (!status_r->configured || (status_r->connected && status_r->lag < 2 * HEARTBEAT))
 		status_r->lag = 0;
+
+	/* The thread may have yet to see the configuration, just after a start or a reload. */
+	struct view *view = gate_view(fleet->exchange.gate);
+
+	status_r->configured = view->config->fleet_url != NULL;
+	view_release(&view);
 }
 
 /* Waits for a local change, a new configuration, the stop or `other`. Returns whether `other` is readable. */

@@ -206,10 +206,10 @@ def test_a_restored_host_is_a_new_one_and_brings_nothing_back(hosts, join, new_h
 
 def test_changes_made_outside_the_fleet_follow_on_a_reload(server, hosts):
     hosts[0].configure()
-    hosts[0].run("reload")
+    assert "fleet" not in hosts[0].ask("reload", "status")[1]
     hosts[0].run("add", "local", ANN)
     hosts[0].configure(server.settings("mx0"))
-    hosts[0].run("reload")
+    assert "fleet" in hosts[0].ask("reload", "status")[1]
     all_reach(hosts, "reject", ANN)
 
 
