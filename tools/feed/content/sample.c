@@ -1,5 +1,6 @@
 #include "tools/feed/content/sample.h"
 
+#include "blocklist/address/syntax.h"
 #include "tools/feed/content/columns.h"
 #include "tools/feed/content/entries.h"
 #include "tools/feed/content/shape.h"
@@ -23,12 +24,34 @@ static bool starts_in_lower_case(struct slice text)
 	return text.len && text.data[0] >= 'a' && text.data[0] <= 'z';
 }
 
+/* As `bad[.]example` and `bad..example` do, and a date, a version number or an abbreviation does not. */
+static bool ends_like_a_domain(struct slice word)
+{
+	const char *dot = word.len ? memrchr(word.data, '.', word.len) : NULL;
+
+	return dot && word.data + word.len - dot > 2 && syntax_is_letter(word.data[word.len - 1]) &&
+	       syntax_is_letter(word.data[word.len - 2]);
+}
+
+/* In lower case, a lone word is as likely a mangled entry or a pattern, unless it is marked up as a heading. */
+static bool may_be_mangled(struct slice word)
+{
+	if (consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_"))
+		return true;
+	if (!word.len || has_char(slice_of("[=-`~"), word.data[0]) ||
+	    has_char(slice_of(":,;0123456789"), word.data[word.len - 1]))
+		return false;
+	while (word.len && !syntax_is_letter(word.data[0]) && !(word.data[0] & 0x80))
+		word = slice_skip(word, 1);
+	return starts_in_lower_case(word);
+}
+
 bool reads_as_title(struct slice line)
 {
 	struct entries_summary summary = entries_summarise(line);
 	struct slice rest = line, word = take_word(&rest);
 
-	if (summary.note_has_address || may_be_entry(summary.first) ||
+	if (summary.note_has_address || may_be_entry(summary.first) || ends_like_a_domain(word) ||
 	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
 		return false;
 	struct slice second = take_word(&rest);
@@ -36,8 +59,7 @@ bool reads_as_title(struct slice line)
 	/* "ann at spam.example" */
 	if (slice_is_word(second, "at") && starts_in_lower_case(word))
 		return false;
-	/* A lone word in lower case is as likely a mangled entry. */
-	return second.len || !consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_") || names_entries(word) ||
+	return second.len || !may_be_mangled(word) || names_entries(word) ||
 	       is_one_of(word, "value values item items list name");
 }
 
