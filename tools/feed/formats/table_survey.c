@@ -1,5 +1,6 @@
 #include "tools/feed/formats/table_survey.h"
 
+#include "blocklist/address/syntax.h"
 #include "tools/feed/content/entries.h"
 #include "tools/feed/content/sample.h"
 #include "tools/feed/words.h"
@@ -39,6 +40,20 @@ int survey_split_row(struct survey *survey, const struct row *row)
 	return table_split(text, survey->separator, &survey->record, survey->err);
 }
 
+/* An entry that was mistyped, or disguised against harvesters. A row that has one is reported, and is no header. */
+static bool is_mangled_entry(struct slice cell)
+{
+	static const char *const marks[] = { "[at]", "(at)", " at ", "[dot]", "(dot)", "[.]", "(.)", ".." };
+
+	if (!cell.len || !syntax_is_letter(cell.data[cell.len - 1]) ||
+	    !(has_char(cell, '.') || memmem(cell.data, cell.len, "dot", 3)))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (memmem(cell.data, cell.len, marks[i], strlen(marks[i])))
+			return true;
+	return false;
+}
+
 static int describe_row(struct survey *survey, struct row *row)
 {
 	if (survey_split_row(survey, row) < 0)
@@ -53,7 +68,8 @@ static int describe_row(struct survey *survey, struct row *row)
 		row->entries += entries_shape(cell) != SHAPE_NONE;
 		row->has_entry_name |= names_entries(cell) || (survey->wanted && !is_number(cell) &&
 							       same_name(cell, slice_of(survey->wanted)));
-		row->has_data |= has_char(cell, '@') || consists_of(cell, "0123456789-/.:+ TZ");
+		row->has_data |=
+			has_char(cell, '@') || consists_of(cell, "0123456789-/.:+ TZ") || is_mangled_entry(cell);
 		/* The separators after "entry # note" are the note's. */
 		if (i == 0 && row->entries && has_char(cell, '#'))
 			break;
