@@ -1,7 +1,7 @@
 """Pipes generated addresses into the real load, serves them, and swaps a second version in.
 
-BENCH_BILLIONS_ENTRIES sets the size, and BENCH_DIR the disk. The time for each entry is held against that of a load a
-twentieth the size.
+BENCH_BILLIONS_ENTRIES sets the size, and BENCH_DIR the disk. The time for each entry is held against that of a load of
+100 million, or of a tenth the size if that is less.
 """
 
 import contextlib
@@ -56,8 +56,10 @@ def load(site: Site, first: int, count: int, watch: Callable[[], object] = lambd
 
 
 def measure_first_load(site: Site, count: int) -> None:
+    fewer = min(count // 10, 100_000_000)
+
     def small_load() -> float:
-        seconds = load(site, 0, count // 20).seconds
+        seconds = load(site, 0, fewer).seconds
         shutil.rmtree(site.state)
         return seconds
 
@@ -65,8 +67,8 @@ def measure_first_load(site: Site, count: int) -> None:
     sizes = [0]
     large = load(site, 0, count, lambda: sizes.append(disk_bytes(site.state)))
     final = disk_bytes(site.state)
-    print(f"load of {count:,}: {large.seconds:.1f} s; of {count // 20:,}: {small:.2f} s; the generator's time included")
-    report("time for each entry, against the smaller load", large.seconds / (20 * small), at_most=1.5)
+    print(f"load of {count:,}: {large.seconds:.1f} s; of {fewer:,}: {small:.2f} s; the generator's time included")
+    report("time for each entry, against the smaller load", large.seconds / count / (small / fewer), at_most=1.5)
     report("the loader's peak memory, as a share of --memory", large.resident / LOADER_MEMORY, at_most=1)
     report("filter bytes an entry", json.loads(site.run("lists", "--json"))["filter_bytes"] / count, at_most=1.35)
     report("disk bytes an entry", final / count, at_most=16)
