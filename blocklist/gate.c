@@ -161,8 +161,10 @@ static void install(struct gate *gate, struct view *view)
 	if (new_feeds)
 		outwait_readers(old);
 	view_release(&old);
-	if (new_feeds)
+	if (new_feeds) {
+		store_free_retired(gate->store);
 		warmer_give(gate->warmer, view);
+	}
 	if (gate->change_fd >= 0)
 		eventfd_write(gate->change_fd, 1);
 }

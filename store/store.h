@@ -156,6 +156,8 @@ void store_get_bulk_cache_stats(struct store *store, struct cache_stats *stats_r
 
 /* Reads the filters of the families of cells into memory, as bulk_warm() does. */
 int store_warm(struct store *store, const atomic_bool *stop, struct error *err);
+/* Frees the replaced tables and runs that no reader holds, with their filters, without waiting for the next upkeep. */
+void store_free_retired(struct store *store);
 
 /* Writes every MemStore to a table and deletes the old WALs. */
 int store_flush(struct store *store, struct error *err);

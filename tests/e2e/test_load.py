@@ -193,6 +193,15 @@ def test_a_small_append_leaves_the_large_run_alone(host):
     assert host.actions("x@host0.example", "x@host11.example") == ["reject"] * 2
 
 
+def test_the_daemon_lets_go_of_a_replaced_feed_at_once(host):
+    """Its filters go with its files, and must not stay in memory beside the new ones."""
+    host.start()
+    for sender in senders(5):
+        host.load("spam", sender)
+        opened = subprocess.run(["ls", "-l", f"/proc/{host.daemon.pid}/fd"], capture_output=True, text=True).stdout
+        assert opened.count(".run/tables") == 1
+
+
 def test_rollback_goes_back_one_step(host):
     assert "spam" in host.error("rollback", "spam")
     host.load("spam", ANN, "--backend", "exact")

@@ -111,7 +111,7 @@ static void flush_in_background(struct store *store)
 			wal_mark_header(store->wal);
 		pthread_mutex_unlock(&store->writing);
 	}
-	lsm_free_retired(store, false);
+	store_free_retired(store);
 }
 
 static void *run_worker(void *argument)

@@ -63,6 +63,11 @@ void lsm_free_retired(struct store *store, bool all)
 	}
 }
 
+void store_free_retired(struct store *store)
+{
+	lsm_free_retired(store, false);
+}
+
 static bool claim_covers(struct claim claim, uint64_t number)
 {
 	return number - claim.first < claim.count;
@@ -103,7 +108,7 @@ int lsm_sweep(struct store *store, struct error *err)
 			result = -1;
 	}
 	buf_free(&names);
-	lsm_free_retired(store, false);
+	store_free_retired(store);
 	return result;
 }
 
