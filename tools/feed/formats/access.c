@@ -183,10 +183,5 @@ static void access_close(struct parse *parse)
 }
 
 const struct format format_access = {
-	"access",
-	sizeof(struct access),
-	access_open,
-	.line = access_next_line,
-	.finish = access_finish,
-	.close = access_close,
+	sizeof(struct access), access_open, .line = access_next_line, .finish = access_finish, .close = access_close,
 };

@@ -161,5 +161,8 @@ static int export_finish(struct parse *parse)
 }
 
 const struct format format_export = {
-	"export", sizeof(struct export_state), export_open, .line = export_next_line, .finish = export_finish,
+	sizeof(struct export_state),
+	export_open,
+	.line = export_next_line,
+	.finish = export_finish,
 };

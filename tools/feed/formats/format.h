@@ -15,7 +15,6 @@ struct parse {
 };
 
 struct format {
-	const char *name;
 	size_t state_size;
 	/* Returns 1 to read the input, 0 if the sample is of another format (never when `chosen`), or -1. */
 	int (*open)(struct parse *parse, struct slice sample, bool chosen);

@@ -99,4 +99,4 @@ static int hosts_next_line(struct parse *parse, struct slice line)
 	return starts_comment(line) || is_filler(line) ? 0 : hosts_line(line, &parse->sink);
 }
 
-const struct format format_hosts = { "hosts", 0, hosts_open, .line = hosts_next_line };
+const struct format format_hosts = { 0, hosts_open, .line = hosts_next_line };

@@ -282,5 +282,5 @@ static void json_close(struct parse *parse)
 }
 
 const struct format format_json = {
-	"json", sizeof(struct json_state), json_open, .bytes = json_bytes, .finish = json_finish, .close = json_close,
+	sizeof(struct json_state), json_open, .bytes = json_bytes, .finish = json_finish, .close = json_close,
 };

@@ -99,4 +99,4 @@ static int plain_next_line(struct parse *parse, struct slice line)
 	return plain_line(line, &parse->sink);
 }
 
-const struct format format_plain = { "plain", sizeof(struct plain), plain_open, .line = plain_next_line };
+const struct format format_plain = { sizeof(struct plain), plain_open, .line = plain_next_line };

@@ -81,4 +81,4 @@ static int spamassassin_next_line(struct parse *parse, struct slice line)
 	return starts_comment(line) ? 0 : spamassassin_line(line, &parse->sink);
 }
 
-const struct format format_spamassassin = { "spamassassin", 0, spamassassin_open, .line = spamassassin_next_line };
+const struct format format_spamassassin = { 0, spamassassin_open, .line = spamassassin_next_line };

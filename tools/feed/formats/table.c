@@ -179,12 +179,11 @@ static int tsv_open(struct parse *parse, struct slice sample, bool chosen)
 	return table_open(parse, sample, chosen);
 }
 
-#define TABLE_FORMAT(name, open) \
+#define TABLE_FORMAT(open) \
 	{ \
-		name, sizeof(struct table), open, .line = table_next_line, .finish = table_finish, \
-						  .close = table_close \
+		sizeof(struct table), open, .line = table_next_line, .finish = table_finish, .close = table_close \
 	}
 
-const struct format format_headed_table = TABLE_FORMAT("csv", headed_table_open);
-const struct format format_table = TABLE_FORMAT("csv", table_open);
-const struct format format_tsv = TABLE_FORMAT("tsv", tsv_open);
+const struct format format_headed_table = TABLE_FORMAT(headed_table_open);
+const struct format format_table = TABLE_FORMAT(table_open);
+const struct format format_tsv = TABLE_FORMAT(tsv_open);
