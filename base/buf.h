@@ -26,10 +26,10 @@ static inline char *buf_reserve(struct buf *buf, size_t extra)
 
 static inline void buf_append(struct buf *buf, const void *data, size_t len)
 {
-	char *room = buf_reserve(buf, len);
+	char *space = buf_reserve(buf, len);
 
-	if (room && len) {
-		memcpy(room, data, len);
+	if (space && len) {
+		memcpy(space, data, len);
 		buf->len += len;
 	}
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define COPY_BYTES (1 << 20)
+
 static int outcome(int64_t result, const char *verb, const char *path, struct error *err)
 {
 	return result < 0 ? error_sys(err, (int)-result, "cannot %s %s", verb, path) : 0;
@@ -56,12 +58,12 @@ int file_read(struct file *file, void *data, size_t len, uint64_t offset, struct
 int file_read_all(struct file *file, struct buf *content, struct error *err)
 {
 	for (uint64_t offset = 0;;) {
-		char *room = buf_reserve(content, 4096);
+		char *space = buf_reserve(content, 4096);
 
-		if (!room)
+		if (!space)
 			return error_no_memory(err);
 
-		int64_t got = file->env->calls->read(file->env, file->handle, room,
+		int64_t got = file->env->calls->read(file->env, file->handle, space,
 						     content->capacity - content->len - 1, offset);
 
 		if (got <= 0)
@@ -221,4 +223,27 @@ void path_parent(const char *path, char parent_r[PATH_MAX])
 	while (parent.len > 1 && parent.data[parent.len - 1] == '/')
 		parent.len--;
 	slice_copy(parent.len ? parent : slice_of("."), parent_r, PATH_MAX);
+}
+
+int file_open_in(struct env *env, const char *folder, const char *name, enum open_mode mode, struct file **file_r,
+		 struct error *err)
+{
+	char path[PATH_MAX];
+
+	return path_format(path, err, "%s/%s", folder, name) < 0 ? -1 : file_open(env, path, mode, file_r, err);
+}
+
+int file_copy(struct file *from, struct file *to, uint64_t size, struct error *err)
+{
+	char *scratch = malloc(smaller(size + 1, COPY_BYTES));
+	int result = scratch ? 0 : error_no_memory(err);
+
+	for (uint64_t at = 0; result == 0 && at < size; at += COPY_BYTES) {
+		size_t len = smaller(size - at, COPY_BYTES);
+
+		result = file_read(from, scratch, len, at, err) < 0 ? -1 : file_write(to, scratch, len, at, err);
+		file_start_sync(to);
+	}
+	free(scratch);
+	return result < 0 ? -1 : file_sync(to, err);
 }

@@ -53,12 +53,16 @@ struct env {
 struct env *env_system(void);
 
 int file_open(struct env *env, const char *path, enum open_mode mode, struct file **file_r, struct error *err);
+int file_open_in(struct env *env, const char *folder, const char *name, enum open_mode mode, struct file **file_r,
+		 struct error *err);
 void file_close(struct file **file);
 /* Reads exactly `len` bytes. A file that ends sooner is damage (EBADMSG). */
 int file_read(struct file *file, void *data, size_t len, uint64_t offset, struct error *err);
 /* Appends all that the file holds. */
 int file_read_all(struct file *file, struct buf *content, struct error *err);
 int file_write(struct file *file, const void *data, size_t len, uint64_t offset, struct error *err);
+/* Copies so many bytes from the start, and syncs the copy. */
+int file_copy(struct file *from, struct file *to, uint64_t size, struct error *err);
 int file_size(struct file *file, uint64_t *size_r, struct error *err);
 int file_truncate(struct file *file, uint64_t size, struct error *err);
 int file_sync(struct file *file, struct error *err);

@@ -32,3 +32,18 @@ void json_append_line(struct buf *out, const json_t *value)
 		out->failed = true;
 	buf_append_char(out, '\n');
 }
+
+bool json_says(const json_t *object, const char *key, const char *word)
+{
+	return slice_is_word(json_get_text(object, key), word);
+}
+
+int json_merge(json_t *object, json_t *more, struct error *err)
+{
+	return json_object_update_new(object, more) < 0 ? error_no_memory(err) : 0;
+}
+
+int json_push(json_t *array, json_t *value, struct error *err)
+{
+	return json_array_append_new(array, value) < 0 ? error_no_memory(err) : 0;
+}

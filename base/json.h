@@ -11,5 +11,21 @@ json_t *json_text(struct slice text);
 /* The string under that key; empty if there is none. */
 struct slice json_get_text(const json_t *object, const char *key);
 
+/* Likewise 0, and false. */
+static inline uint64_t json_get_count(const json_t *object, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static inline bool json_get_flag(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+/* Whether the string under that key is the word, in any ASCII case. */
+bool json_says(const json_t *object, const char *key, const char *word);
+/* Each takes over the value, in which NULL counts as lack of memory. The first copies its keys to the object. */
+int json_merge(json_t *object, json_t *more, struct error *err);
+int json_push(json_t *array, json_t *value, struct error *err);
 /* Appends the value as one line of ASCII, with its newline. NULL counts as a failed allocation. */
 void json_append_line(struct buf *out, const json_t *value);

@@ -1,15 +1,5 @@
 #include "base/slice.h"
 
-static bool is_among(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
-
-static bool is_space(char c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 bool slice_starts_with_word(struct slice slice, const char *word)
 {
 	for (size_t i = 0; word[i]; i++)
@@ -25,9 +15,9 @@ bool slice_is_word(struct slice slice, const char *word)
 
 struct slice slice_trim(struct slice slice)
 {
-	while (slice.len && is_space(slice.data[0]))
+	while (slice.len && ascii_is_space(slice.data[0]))
 		slice = slice_skip(slice, 1);
-	while (slice.len && is_space(slice.data[slice.len - 1]))
+	while (slice.len && ascii_is_space(slice.data[slice.len - 1]))
 		slice.len--;
 	return slice;
 }
@@ -36,9 +26,9 @@ bool slice_next_word(struct slice *rest, const char *separators, struct slice *w
 {
 	size_t len = 0;
 
-	while (rest->len && is_among(rest->data[0], separators))
+	while (rest->len && ascii_is_among(rest->data[0], separators))
 		*rest = slice_skip(*rest, 1);
-	while (len < rest->len && !is_among(rest->data[len], separators))
+	while (len < rest->len && !ascii_is_among(rest->data[len], separators))
 		len++;
 	if (!len)
 		return false;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/number.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 struct slice {
@@ -52,6 +54,26 @@ static inline int slice_compare(struct slice a, struct slice b)
 static inline char ascii_lower(char c)
 {
 	return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static inline bool ascii_is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool ascii_is_letter(char c)
+{
+	return (unsigned char)((c | 0x20) - 'a') < 26;
+}
+
+static inline bool ascii_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool ascii_is_among(char c, const char *set)
+{
+	return c && strchr(set, c);
 }
 
 /* These two ignore ASCII case. */

@@ -155,11 +155,6 @@ void text_hex(struct buf *out, struct slice bytes)
 	}
 }
 
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Counts insertions, deletions, changes and swaps of neighbours. */
 static size_t edit_distance(struct slice a, struct slice b)
 {
@@ -174,10 +169,10 @@ static size_t edit_distance(struct slice a, struct slice b)
 				cost[i][j] = i + j;
 				continue;
 			}
-			cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-					   cost[i - 1][j - 1] + (a.data[i - 1] != b.data[j - 1]));
+			cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+					     cost[i - 1][j - 1] + (a.data[i - 1] != b.data[j - 1]));
 			if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
-				cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+				cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
 		}
 	}
 	return cost[a.len][b.len];

@@ -19,16 +19,6 @@ int thread_start(pthread_t *thread_r, const char *name, void *(*run)(void *), vo
 	return 0;
 }
 
-void condition_init(pthread_cond_t *condition)
-{
-	pthread_condattr_t attributes;
-
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(condition, &attributes);
-	pthread_condattr_destroy(&attributes);
-}
-
 static struct timespec deadline_after(uint64_t duration)
 {
 	struct timespec now;
@@ -42,7 +32,9 @@ bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t 
 {
 	struct timespec deadline = deadline_after(limit);
 
-	return pthread_cond_timedwait(condition, mutex, &deadline) == 0;
+	if (limit == UINT64_MAX)
+		return pthread_cond_wait(condition, mutex) == 0;
+	return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 void thread_sleep(uint64_t duration)

@@ -12,21 +12,15 @@
 #define STORE_WAIT_MAX MINUTE
 #define CONTROL_MODE 0660
 
-static int open_listener(struct daemon *daemon, enum socket_role role, const struct endpoint *endpoint,
+static int open_listener(struct daemon *daemon, enum socket_id id, const struct endpoint *endpoint,
 			 const struct listener_access *access, struct error *err)
 {
-	static const char *const settings[SOCKETS] = {
-		[SOCKET_MILTER] = "`listen` in [milter]",
-		[SOCKET_CONTROL] = "`socket` in [control]",
-		[SOCKET_SOCKETMAP] = "`socketmap` in [control]",
-		[SOCKET_METRICS] = "`metrics` in [control]",
-	};
-
-	if (listener_open(endpoint, access, &daemon->listeners[role], err) == 0)
+	if (listener_open(endpoint, access, &daemon->listeners[id], err) == 0)
 		return 0;
 	if (err->code == EADDRINUSE)
-		return error_hint(err, "stop the daemon that is already running there, or change %s", settings[role]);
-	return error_hint(err, "mend that, or change %s", settings[role]);
+		return error_hint(err, "stop the daemon that is already running there, or change `%s` in [%s]",
+				  protocols[id].key, protocols[id].section);
+	return error_hint(err, "mend that, or change `%s` in [%s]", protocols[id].key, protocols[id].section);
 }
 
 static int open_control(struct daemon *daemon, uid_t uid, gid_t gid, struct error *err)
@@ -49,10 +43,10 @@ static int open_configured_sockets(struct daemon *daemon, const struct identity 
 	uid_t uid = identity->changes ? identity->uid : (uid_t)-1;
 	struct listener_access access = { config->socket_mode, uid, identity->socket_gid };
 
-	if (open_listener(daemon, SOCKET_MILTER, &config->listen, &access, err) < 0 ||
-	    open_listener(daemon, SOCKET_SOCKETMAP, &config->socketmap, &access, err) < 0 ||
-	    open_listener(daemon, SOCKET_METRICS, &config->metrics, &access, err) < 0)
-		return -1;
+	for (enum socket_id id = 0; id < SOCKETS; id++)
+		if (socket_endpoint(config, id) &&
+		    open_listener(daemon, id, socket_endpoint(config, id), &access, err) < 0)
+			return -1;
 	if (config->control_socket)
 		return open_control(daemon, uid, identity->changes ? identity->gid : (gid_t)-1, err);
 	return 0;
@@ -100,13 +94,13 @@ static bool asked_to_stop_within(uint64_t duration)
 	return sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)duration * 1000 }) > 0;
 }
 
-static int open_gate(struct daemon *daemon, struct error *err)
+static int open_db(struct daemon *daemon, struct error *err)
 {
 	struct env *env = env_system();
 	uint64_t deadline = env_monotonic(env) + STORE_WAIT_MAX;
 
 	for (bool first = true;; first = false) {
-		if (gate_open(env, daemon->dir, daemon->first_config, GATE_SERVE, &daemon->gate, err) == 0)
+		if (db_open(env, daemon->dir, daemon->first_config, DB_SERVE, &daemon->db, err) == 0)
 			return 1;
 		if (err->code != EWOULDBLOCK)
 			return -1;
@@ -137,7 +131,7 @@ int daemon_claim(struct daemon *daemon, struct error *err)
 		return -1;
 	}
 
-	int opened = open_gate(daemon, err);
+	int opened = open_db(daemon, err);
 	if (opened > 0 && !daemon->first_config->control_socket && open_control(daemon, (uid_t)-1, (gid_t)-1, err) < 0)
 		return -1;
 	return opened;
@@ -145,11 +139,11 @@ int daemon_claim(struct daemon *daemon, struct error *err)
 
 void daemon_release(struct daemon *daemon)
 {
-	gate_close(&daemon->gate);
+	db_close(&daemon->db);
 	/* libmilter may be polling the milter's descriptor until the process ends. */
 	listener_withdraw(&daemon->listeners[SOCKET_MILTER]);
-	for (size_t role = SOCKET_MILTER + 1; role < SOCKETS; role++)
-		listener_close(&daemon->listeners[role]);
+	for (size_t id = SOCKET_MILTER + 1; id < SOCKETS; id++)
+		listener_close(&daemon->listeners[id]);
 	file_close(&daemon->lock);
 	config_release(&daemon->first_config);
 }

@@ -1,5 +1,6 @@
 #include "milter/daemon.h"
 
+#include <event2/thread.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
@@ -9,7 +10,6 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "milter/mail/session.h"
-#include "milter/sockets/protocols.h"
 
 enum { EVENT_SIGNAL, EVENT_HEARTBEAT, EVENTS };
 
@@ -20,8 +20,8 @@ struct loop {
 	struct event *events[EVENTS];
 	bool has_watchdog, milter_ended;
 
-	struct job reload;
-	bool reloading, reload_again;
+	struct pool_job reload;
+	atomic_bool reload_waits;
 };
 
 static void run_reload(void *argument)
@@ -29,25 +29,8 @@ static void run_reload(void *argument)
 	struct loop *loop = argument;
 	struct error err;
 
+	loop->reload_waits = false;
 	daemon_reload(loop->daemon, NULL, &err);
-}
-
-/* However many SIGHUPs come during a reload, one more follows it. */
-static void request_reload(struct loop *loop)
-{
-	loop->reload_again = loop->reloading;
-	if (!loop->reloading)
-		workers_submit(loop->daemon->lanes[LANE_QUICK], &loop->reload);
-	loop->reloading = true;
-}
-
-static void finish_reload(void *argument, bool ran)
-{
-	struct loop *loop = argument;
-
-	loop->reloading = false;
-	if (ran && loop->reload_again)
-		request_reload(loop);
 }
 
 static void on_signal(evutil_socket_t signals, short what, void *argument)
@@ -57,10 +40,11 @@ static void on_signal(evutil_socket_t signals, short what, void *argument)
 
 	if (read(signals, &signal, sizeof(signal)) != sizeof(signal))
 		return;
-	if (signal.ssi_signo == SIGHUP)
-		request_reload(loop);
-	else
+	/* However many SIGHUPs come during a reload, one more follows it. */
+	if (signal.ssi_signo != SIGHUP)
 		event_base_loopbreak(loop->daemon->base);
+	else if (!atomic_exchange(&loop->reload_waits, true))
+		pool_submit(loop->daemon->pools[POOL_CHANGES], &loop->reload);
 }
 
 static void on_heartbeat(evutil_socket_t fd, short what, void *argument)
@@ -96,50 +80,45 @@ static int watch_process(struct loop *loop, struct error *err)
 	return 0;
 }
 
-static int start_lanes(struct daemon *daemon, struct error *err)
+static int start_pools(struct daemon *daemon, struct error *err)
 {
 	static const struct {
 		const char *name;
 		size_t threads;
-	} lanes[LANES] = {
-		[LANE_QUICK] = { "control", 4 },
-		[LANE_SLOW] = { "upkeep", 1 },
-		[LANE_METRICS] = { "metrics", 1 },
+	} pools[POOLS] = {
+		[POOL_LOOKUPS] = { "lookups", 8 },
+		[POOL_CHANGES] = { "changes", 4 },
+		[POOL_SLOW] = { "rewrite", 1 },
+		[POOL_METRICS] = { "metrics", 1 },
 	};
 
-	for (size_t i = 0; i < LANES; i++)
-		if (workers_start(daemon->base, lanes[i].name, lanes[i].threads, &daemon->lanes[i], err) < 0)
+	for (size_t i = 0; i < POOLS; i++)
+		if (pool_start(pools[i].name, pools[i].threads, &daemon->pools[i], err) < 0)
 			return -1;
 	return 0;
 }
 
 static int start_servers(struct daemon *daemon, struct error *err)
 {
-	static server_protocol *const protocols[SOCKETS] = {
-		[SOCKET_CONTROL] = control_serve,
-		[SOCKET_SOCKETMAP] = socketmap_serve,
-		[SOCKET_METRICS] = metrics_serve,
-	};
-
 	for (size_t i = 0; i < SOCKETS; i++)
-		if (protocols[i] && daemon->listeners[i].open &&
-		    server_start(daemon->base, daemon->listeners[i].fd, protocols[i], daemon, &daemon->servers[i],
-				 err) < 0)
+		if (protocols[i].serve && daemon->listeners[i].open &&
+		    server_start(daemon->base, daemon->listeners[i].fd, &protocols[i], daemon->pools, daemon,
+				 &daemon->servers[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-/* Threads that work on the gate start here, and stop in stop(). */
+/* Threads that work on the db start here, and stop in stop(). */
 static int start(struct loop *loop, struct error *err)
 {
 	struct daemon *daemon = loop->daemon;
 
 	daemon->started_at = env_monotonic(env_system());
-	if (!(daemon->base = event_base_new()))
+	if (evthread_use_pthreads() < 0 || !(daemon->base = event_base_new()))
 		return error_set(err, "cannot start the event loop");
-	if (tally_create(env_system(), &daemon->tally, err) < 0 || judge_create(&daemon->judge, err) < 0 ||
-	    audit_queue_start(daemon->gate, &daemon->audit, err) < 0 ||
-	    fleet_start(daemon->gate, &daemon->fleet, err) < 0 || start_lanes(daemon, err) < 0 ||
+	if (counters_create(env_system(), &daemon->counters, err) < 0 ||
+	    audit_writer_start(daemon->db, &daemon->audit, err) < 0 ||
+	    fleet_start(daemon->db, &daemon->fleet, err) < 0 || start_pools(daemon, err) < 0 ||
 	    watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
 		return -1;
 	return sessions_start(daemon, err);
@@ -152,28 +131,27 @@ static void stop(struct loop *loop)
 	sessions_stop();
 	/* A command that finds no daemon takes the trail for complete. */
 	if (daemon->audit)
-		audit_queue_drain(daemon->audit);
+		audit_writer_drain(daemon->audit);
 	for (size_t i = 0; i < SOCKETS; i++) {
 		listener_withdraw(&daemon->listeners[i]);
 		server_wind_down(daemon->servers[i]);
 	}
-	store_interrupt(gate_store(daemon->gate));
-	for (size_t i = 0; i < LANES; i++)
-		workers_stop(&daemon->lanes[i]);
+	store_interrupt(db_store(daemon->db));
+	for (size_t i = 0; i < POOLS; i++)
+		pool_stop(&daemon->pools[i]);
 	for (size_t i = 0; i < SOCKETS; i++)
 		server_stop(&daemon->servers[i]);
-	audit_queue_stop(&daemon->audit);
+	audit_writer_stop(&daemon->audit);
 	fleet_stop(&daemon->fleet);
 
 	for (size_t i = 0; i < EVENTS; i++)
-		if (loop->events[i])
-			event_free(loop->events[i]);
+		event_drop(loop->events[i]);
 	if (loop->signals >= 0)
 		close(loop->signals);
 	if (daemon->base)
 		event_base_free(daemon->base);
-	judge_destroy(&daemon->judge);
-	tally_destroy(&daemon->tally);
+
+	counters_destroy(&daemon->counters);
 	buf_free(&daemon->list_sizes);
 }
 
@@ -204,14 +182,13 @@ void daemon_signals(sigset_t *signals_r)
 
 int daemon_run(struct daemon *daemon, struct error *err)
 {
-	struct loop loop = { .daemon = daemon, .signals = -1, .reload = { run_reload, finish_reload, &loop } };
+	struct loop loop = { .daemon = daemon, .signals = -1, .reload = { run_reload, &loop } };
 	int result = daemon_claim(daemon, err);
 
 	if (result > 0) {
 		pthread_mutex_init(&daemon->reload_lock, NULL);
 		result = start(&loop, err) < 0 ? -1 : serve(&loop, err);
 		stop(&loop);
-		pthread_mutex_destroy(&daemon->reload_lock);
 	}
 	daemon_release(daemon);
 	return result;

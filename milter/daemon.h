@@ -4,17 +4,12 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "blocklist/audit/queue.h"
+#include "blocklist/audit/writer.h"
 #include "blocklist/fleet/fleet.h"
-#include "blocklist/verdict/tally.h"
-#include "milter/process/log_relay.h"
+#include "blocklist/verdict/counters.h"
+#include "milter/log_relay.h"
 #include "milter/sockets/listener.h"
-#include "milter/sockets/server.h"
-
-enum socket_role { SOCKET_MILTER, SOCKET_CONTROL, SOCKET_SOCKETMAP, SOCKET_METRICS, SOCKETS };
-
-/* Each lane has its own workers, so that a long job holds up none of another kind. */
-enum lane { LANE_QUICK, LANE_SLOW, LANE_METRICS, LANES };
+#include "milter/sockets/protocols.h"
 
 struct daemon {
 	const char *dir;
@@ -25,24 +20,39 @@ struct daemon {
 	struct config *first_config; /* what the sockets and the user were chosen by */
 	struct listener listeners[SOCKETS];
 	struct file *lock;
-	struct gate *gate;
+	struct db *db;
 
 	uint64_t started_at; /* on the monotonic clock */
-	struct tally *tally;
-	struct audit_queue *audit;
+	struct counters *counters;
+	struct audit_writer *audit;
 	struct fleet *fleet;
+	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;
 
 	/* Only the event loop touches these. */
 	struct event_base *base;
-	struct workers *lanes[LANES];
 	struct server *servers[SOCKETS];
-	struct judge *judge;
 
-	/* Only LANE_METRICS touches these: the lists' sizes as last counted. */
+	/* Only POOL_METRICS touches these: the lists' sizes as last counted. */
 	struct buf list_sizes;
 	uint64_t list_sizes_good_until;
 };
+
+/* Where the configuration has that socket listen; NULL for the control socket. */
+static inline const struct endpoint *socket_endpoint(const struct config *config, enum socket_id id)
+{
+	return protocols[id].endpoint ? (const void *)((const char *)config + protocols[id].endpoint) : NULL;
+}
+
+/* judge_addresses() under the daemon's counters, with a judge that the caller destroys after reading the verdicts. */
+static inline int daemon_judge(struct daemon *daemon, struct judge **judge_r, const struct view *view, enum role role,
+			       const struct slice *values, size_t count, struct verdict *verdicts_r, struct error *err)
+{
+	if (judge_create(judge_r, err) < 0)
+		return -1;
+	counters_judge(daemon->counters, *judge_r, view, role, values, count, verdicts_r);
+	return 0;
+}
 
 /* The signals that every thread must have blocked. */
 void daemon_signals(sigset_t *signals_r);

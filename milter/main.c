@@ -7,29 +7,8 @@
 #include "base/user.h"
 #include "base/version.h"
 #include "milter/daemon.h"
-#include "milter/mail/shims.h"
 
 #define EXIT_ERROR 2
-
-/* These replace libmilter's calls. They stand here since from the archive they would replace every program's. */
-char *mi_rd_cmd(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name);
-
-char *mi_rd_cmd(int fd, struct timeval *timeout, char *command_r, size_t *len_r, char *name)
-{
-	return shim_read_packet(fd, timeout, command_r, len_r, name);
-}
-
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved. */
-int accept(int listener, __SOCKADDR_ARG address, socklen_t *len)
-{
-	return shim_accept(listener, address.__sockaddr__, len);
-}
-
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): likewise. */
-int sigwait(const sigset_t *signals, int *signal_r)
-{
-	shim_wait_for_ever();
-}
 
 static const char help[] = "usage: bloomgate-milter [-d DIR] [-c FILE]\n"
 			   "\n"
@@ -109,7 +88,6 @@ int main(int argc, char **argv)
 		      daemon_run(&daemon, &err) < 0;
 	if (failed)
 		log_error("exit", "%s", err.text);
-	if (daemon.log)
-		log_relay_finish(daemon.log);
+	log_relay_finish(daemon.log);
 	return failed ? EXIT_ERROR : EXIT_SUCCESS;
 }

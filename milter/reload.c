@@ -4,42 +4,33 @@
 #include "base/log.h"
 #include "milter/daemon.h"
 
+#define NEEDS_RESTART "the change to `%s` needs a restart of bloomgate-milter"
+
 static bool same_text(const char *a, const char *b)
 {
 	return slice_equal(slice_of(a), slice_of(b));
 }
 
-static bool same_endpoint(const struct endpoint *a, const struct endpoint *b)
+static void warn_unless(bool same, const char *key, json_t *warnings)
 {
-	return a->kind == b->kind && a->port == b->port && same_text(a->name, b->name);
+	if (same)
+		return;
+	log_warning("reload", NEEDS_RESTART, key);
+	json_array_append_new(warnings, json_sprintf(NEEDS_RESTART, key));
 }
 
 static void warn_of_fixed_settings(const struct config *old, const struct config *new, json_t *warnings)
 {
-	const struct {
-		const char *name;
-		bool same;
-	} settings[] = {
-		{ "listen", same_endpoint(&old->listen, &new->listen) },
-		{ "socket-mode", old->socket_mode == new->socket_mode },
-		{ "socket-group", same_text(old->socket_group, new->socket_group) },
-		{ "user", same_text(old->user, new->user) },
-		{ "socket", same_text(old->control_socket, new->control_socket) },
-		{ "socketmap", same_endpoint(&old->socketmap, &new->socketmap) },
-		{ "metrics", same_endpoint(&old->metrics, &new->metrics) },
-	};
+	for (enum socket_id id = 0; id < SOCKETS; id++) {
+		const struct endpoint *a = socket_endpoint(old, id), *b = socket_endpoint(new, id);
 
-	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		char warning[128];
-
-		if (settings[i].same)
-			continue;
-		snprintf(warning, sizeof(warning), "the change to `%s` needs a restart of bloomgate-milter",
-			 settings[i].name);
-		log_warning("reload", "%s", warning);
-		if (warnings)
-			json_array_append_new(warnings, json_string(warning));
+		warn_unless(a ? a->kind == b->kind && a->port == b->port && same_text(a->name, b->name)
+			      : same_text(old->control_socket, new->control_socket),
+			    protocols[id].key, warnings);
 	}
+	warn_unless(old->socket_mode == new->socket_mode, "socket-mode", warnings);
+	warn_unless(same_text(old->socket_group, new->socket_group), "socket-group", warnings);
+	warn_unless(same_text(old->user, new->user), "user", warnings);
 }
 
 static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *err)
@@ -48,7 +39,7 @@ static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *er
 
 	if (config_read(config_choose_path(daemon->config_option), &config, err) < 0)
 		return -1;
-	int result = gate_reconfigure(daemon->gate, config, err);
+	int result = db_reconfigure(daemon->db, config, err);
 	if (result == 0) {
 		warn_of_fixed_settings(daemon->first_config, config, warnings);
 		log_info("reload", "in force: %s", config->path ? config->path : "the built-in defaults");

@@ -1,23 +1,70 @@
-# A benchmark is a target bench-NAME, which its own file in mk/ adds to BENCHMARKS. Its C programs are
-# tools/bench/bench_NAME.c; the other C files there are their support. They run one at a time, since they are timed.
+# A benchmark is a target bench-NAME. Its C programs are bench/bench_NAME.c; the other C files there are their support.
+# They run one at a time, since they are timed. `make bench` leaves out bench-billions, which takes many minutes and
+# some 70 GB of disk.
 
-BENCH_SOURCES := $(wildcard tools/bench/bench_*.c)
+BENCHMARKS := $(addprefix bench-,entries audit store bloom filter fleet load milter)
+BENCH_SOURCES := $(wildcard bench/bench_*.c)
 BENCH_SUPPORT := $(OUT)/libbench.a
+BENCH_PYTHON = PYTHONPATH=tests/e2e/mta $(PYTHON) -B
+POSTMAP_DIR := build/postmap
+STUDY_PLOT ?= docs/filter-study.svg
 
-.PHONY: bench
+.PHONY: bench $(BENCHMARKS) bench-billions bench-study bench-plot
 
 bench:
 	@set -e; for name in $(BENCHMARKS); do $(MAKE) --no-print-directory $$name; done
 
-$(BENCH_SOURCES:tools/bench/%.c=$(OUT)/%): $(OUT)/%: $(OUT)/obj/tools/bench/%.o $(BENCH_SUPPORT) $(LIBRARY)
+$(BENCH_SOURCES:bench/%.c=$(OUT)/%): $(OUT)/%: $(OUT)/obj/bench/%.o $(BENCH_SUPPORT) $(LIBRARY)
 	$(LINK)
 
-$(BENCH_SUPPORT): $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard tools/bench/*.c)))
-	@rm -f $@
-	@$(AR) qcs $@ $^
+$(BENCH_SUPPORT): $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard bench/*.c)))
+	$(ARCHIVE)
+
+$(OUT)/bench_milter_idle: $(call objects,$(OVERRIDES))
+$(OUT)/bench_store: $(call objects,$(wildcard bench/store/*.c))
+$(OUT)/bench_store: EXTRA_LIBS += -lrocksdb
+
+bench-entries: $(OUT)/bench_entries
+	@$<
+
+bench-audit: $(OUT)/bench_audit
+	@$< $(OUT)/bench-audit.state
+
+bench-store:
+	@scripts/need-packages $(BUILD_PACKAGES) librocksdb-dev
+	@$(SUBMAKE) $(OUT)/bench_store
+	$(OUT)/bench_store $(OUT)/scratch/store
+
+bench-bloom:
+	@scripts/need-packages $(BUILD_PACKAGES) libbloom-dev
+	@$(SUBMAKE) $(OUT)/bench_bloom
+	@$(OUT)/bench_bloom
+
+bench-filter: $(OUT)/bloomgate $(OUT)/bench_records
+	@scripts/need-packages grep mawk
+	@$(BENCH_PYTHON) bench/bench_filter.py
+
+# Prints the table of docs/filter.md, and draws its plot anew.
+bench-study: $(OUT)/bloomgate $(OUT)/bench_records
+	@$(BENCH_PYTHON) bench/bench_filter.py study $(STUDY_PLOT)
+
+bench-fleet: all
+	@scripts/need-packages redis-server
+	@$(BENCH_PYTHON) bench/bench_fleet.py
+
+bench-load: all $(OUT)/bench_addresses
+	@scripts/need-packages libcdb1 libdb5.3 libnsl2
+	@scripts/unpack-packages $(POSTMAP_DIR) postfix postfix-cdb
+	@$(BENCH_PYTHON) bench/bench_load.py $(POSTMAP_DIR)
+
+bench-billions: all $(OUT)/bench_addresses
+	@$(BENCH_PYTHON) bench/bench_billions.py
+
+bench-milter: all $(addprefix $(OUT)/bench_,addresses milter_client milter_idle pipeline)
+	@scripts/need-packages redis-server
+	@$(BENCH_PYTHON) bench/bench_milter.py
 
 # Draws the page's plot anew from its table of speeds, so that each figure is written down once.
-.PHONY: bench-plot
 bench-plot: $(OUT)/bench_plot
 	@awk -F ' *[|] *' '/^## / { speeds = /Speed/ } speeds && $$6 ~ /^[*]*[0-9]/ { gsub(/[*`]/, ""); print $$2 "\t" $$6 }' \
 		docs/benchmarks.md | $< >docs/benchmarks.svg

@@ -3,7 +3,7 @@
 
 FUZZ_SECONDS ?= 300
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_MAKE = $(MAKE) --no-print-directory -j$(JOBS) -O VARIANT=fuzz CC=$(FUZZ_CC)
+FUZZ_MAKE = $(SUBMAKE) -O VARIANT=fuzz CC=$(FUZZ_CC)
 FUZZ_CC ?= clang
 
 .PHONY: fuzz fuzz-replay fuzz-packages

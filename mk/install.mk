@@ -16,7 +16,7 @@ UNITS := bloomgate.service bloomgate-update.service bloomgate-update.timer
 
 manual: $(MANUAL)
 
-$(OUT)/make-manual: $(call objects,tools/manual/main.c) $(LIBRARY)
+$(OUT)/make-manual: $(call objects,tools/cli/manual/main.c) $(LIBRARY)
 	$(LINK)
 
 $(OUT)/manual/%: $(OUT)/make-manual $(OUT)/bloomgate-milter
@@ -25,8 +25,8 @@ $(OUT)/manual/%: $(OUT)/make-manual $(OUT)/bloomgate-milter
 
 install: all manual
 	install -D $(OUT)/bloomgate "$(DESTDIR)$(BINDIR)/bloomgate"
-	install -D tools/spark/bloomgate-spark "$(DESTDIR)$(BINDIR)/bloomgate-spark"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/bloomgate" tools/spark/bloomgate_spark.py
+	install -D tools/filter/spark/bloomgate-spark "$(DESTDIR)$(BINDIR)/bloomgate-spark"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/bloomgate" tools/filter/spark/bloomgate_spark.py
 	install -D $(OUT)/bloomgate-milter "$(DESTDIR)$(SBINDIR)/bloomgate-milter"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(OUT)/manual/*.1
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" $(OUT)/manual/*.5
@@ -49,7 +49,7 @@ uninstall:
 
 # Built in a copy, since Debian's tools clean the tree and write beside it.
 deb:
-	@scripts/need-packages $(BUILD_PACKAGES) debhelper fakeroot lintian
+	@scripts/need-packages $(BUILD_PACKAGES) debhelper fakeroot lintian $$(apt-cache -q pkgnames systemd-dev | grep -x systemd-dev || echo systemd)
 	rm -rf build/deb && mkdir -p build/deb/bloomgate
 	tar -c --exclude=./build --exclude=./.git . | tar -x -C build/deb/bloomgate
 	cd build/deb/bloomgate && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign

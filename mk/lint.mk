@@ -1,17 +1,17 @@
 # `make lint` checks the whole tree; `make lint-c FILES='a.c a.h'` checks some C files, and `make format` mends layout.
 
 LINT_PACKAGES := clang-format clang-tidy cppcheck shellcheck mypy libcmocka-dev librocksdb-dev libbloom-dev
-SOURCE_DIRS := base store blocklist milter tools tests examples scripts debian .ci
+SOURCE_DIRS := base store blocklist milter tools bench tests examples scripts debian .ci
 
 FILES ?= $(call find,$(SOURCE_DIRS),*.[ch])
 PYTHON_FILES = $(call find,$(SOURCE_DIRS),*.py)
 SHELL_FILES = $(shell grep -rlIE '^\#!(/usr)?/bin/(env )?(ba)?sh' $(wildcard $(SOURCE_DIRS)))
 
-.PHONY: lint lint-c lint-layout lint-cppcheck lint-rooms lint-python lint-shell format
+.PHONY: lint lint-c lint-layout lint-cppcheck lint-includes lint-python lint-shell format
 
 lint:
 	@scripts/need-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
-	@$(MAKE) --no-print-directory -j$(JOBS) -O lint-rooms lint-shell lint-python lint-c
+	@$(SUBMAKE) -O lint-includes lint-shell lint-python lint-c
 
 lint-c: lint-layout lint-cppcheck $(patsubst %.c,build/lint/%.tidy,$(filter %.c,$(FILES)))
 
@@ -32,8 +32,8 @@ build/lint/%.tidy: %.c .clang-tidy
 	@$(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@touch $@
 
-lint-rooms:
-	@scripts/check-rooms
+lint-includes:
+	@scripts/check-includes
 
 lint-python:
 	@$$(scripts/need-program ruff) check --quiet --no-cache $(PYTHON_FILES)

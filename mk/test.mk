@@ -1,7 +1,7 @@
 # A unit test is tests/**/test_NAME.c, run under ASan and UBSan; one named test_*threads.c runs under TSan as well.
 # The other C files under tests/, the fuzz targets apart, are their support. tests/e2e drives the built programs.
 
-TEST_PACKAGES += libcmocka-dev python3-pytest redis-server util-linux libfaketime groff-base systemd
+TEST_PACKAGES += libcmocka-dev python3-pytest redis-server util-linux libfaketime groff-base systemd openssl time
 PYTHON ?= /usr/bin/python3
 
 UNIT_SOURCES := $(call find,tests,test_*.c)
@@ -12,7 +12,7 @@ TEST_SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES) tests/fuzz/% tests/e2e/%,$(
 # The sanitizers of Debian 12 cannot start where the kernel randomises addresses widely.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: test test-packages test-unit test-threads test-e2e run-unit-tests
+.PHONY: test test-packages test-unit test-threads test-e2e test-cluster run-unit-tests mtas
 
 test: test-packages
 	@$(MAKE) --no-print-directory test-unit
@@ -23,14 +23,14 @@ test-packages:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
 test-unit:
-	@$(MAKE) --no-print-directory -j$(JOBS) -O VARIANT=asan run-unit-tests
+	@$(SUBMAKE) -O VARIANT=asan run-unit-tests
 
 test-threads:
-	@$(MAKE) --no-print-directory -j$(JOBS) -O VARIANT=tsan run-unit-tests
+	@$(SUBMAKE) -O VARIANT=tsan run-unit-tests
 
 test-e2e:
-	@$(MAKE) --no-print-directory -j$(JOBS) all
-	@$(MAKE) --no-print-directory -j$(JOBS) VARIANT=tsan build/tsan/bloomgate-milter
+	@$(SUBMAKE) all
+	@$(SUBMAKE) VARIANT=tsan build/tsan/bloomgate-milter
 	$(PYTHON) -B -m pytest -q -rs tests/e2e
 
 run-unit-tests: $(UNIT_TESTS:=.run)
@@ -44,5 +44,46 @@ $(UNIT_TESTS): $(OUT)/%: $(OUT)/obj/%.o $(TEST_SUPPORT) $(LIBRARY)
 	$(LINK) -lcmocka
 
 $(TEST_SUPPORT): $(call objects,$(TEST_SUPPORT_SOURCES))
-	@rm -f $@
-	@$(AR) qcs $@ $^
+	$(ARCHIVE)
+
+test-cluster: $(OUT)/bloomgate
+	@scripts/need-packages python3-pytest
+	@submit=$$(scripts/need-program spark-submit pyspark openjdk=17) && \
+		SPARK_SUBMIT=$$submit $(PYTHON) -B -m pytest -q -rs tests/cluster
+
+# Real Postfix and Sendmail, for tests/e2e/mta/instances.py. They are unpacked under build/, never installed; only the
+# libraries that they need are.
+MTA_PACKAGES := postfix sendmail-bin sendmail-cf
+
+mtas: build/mta/isolate.so build/mta/ready
+
+build/mta/ready:
+	@scripts/unpack-packages build/mta $(MTA_PACKAGES)
+	@scripts/need-packages m4 $$(LC_ALL=C apt-cache depends $(MTA_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
+	@touch $@
+
+build/mta/isolate.so: tests/e2e/mta/isolate.c
+	@mkdir -p $(@D)
+	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O1 -U_FORTIFY_SOURCE -shared -fPIC -o $@ $<
+
+# `make soak` runs the store's five rigs on fresh seeds, each of their tests for SOAK_SECONDS; `make soak-fault` runs
+# one. A failure prints RIG_SEED=N, with which the same target, or the rig itself, starts at that seed.
+
+SOAK_SECONDS ?= 120
+RIG_SEED ?= $(shell date +%s)000
+RIGS := model power_cut fault damage threads
+RIG_PROGRAM = build/$(if $(filter threads,$*),tsan,asan)/tests/store/rigs/test_$*
+
+$(OUT)/tests/store/rigs/test_fault: EXTRA_LIBS += $(foreach name,malloc calloc realloc aligned_alloc strdup,-Wl,--wrap=$(name))
+
+.PHONY: soak $(RIGS:%=soak-%)
+
+soak:
+	@set -e; for rig in $(RIGS); do $(MAKE) --no-print-directory soak-$$rig; done
+
+$(RIGS:%=soak-%): soak-%:
+	@scripts/need-packages $(BUILD_PACKAGES) libcmocka-dev
+	@$(SUBMAKE) VARIANT=$(word 2,$(subst /, ,$(RIG_PROGRAM))) $(RIG_PROGRAM)
+	@RIG_SEED=$(RIG_SEED) RIG_SECONDS=$(SOAK_SECONDS) $(FIXED_ADDRESSES) $(RIG_PROGRAM) >$(RIG_PROGRAM).soak 2>&1 || \
+		{ tail -n 80 $(RIG_PROGRAM).soak; exit 1; }
+	@sed -n 's/^survived/$*: &/p' $(RIG_PROGRAM).soak

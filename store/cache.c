@@ -46,7 +46,6 @@ void cache_destroy(struct cache **cache)
 	if (!*cache)
 		return;
 	cache_set_budget(*cache, 0);
-	pthread_mutex_destroy(&(*cache)->mutex);
 	free((*cache)->buckets);
 	free(*cache);
 	*cache = NULL;

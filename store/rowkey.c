@@ -82,11 +82,11 @@ void rowkey_save_reversed_time(void *to, uint64_t time)
 	save_be64(to, UINT64_MAX - time);
 }
 
-static struct slice salt_bound(struct buf *room, uint8_t salt, struct slice bound)
+static struct slice salt_bound(struct buf *scratch, uint8_t salt, struct slice bound)
 {
-	encode_u8(room, salt);
-	buf_append_slice(room, bound);
-	return buf_slice(room);
+	encode_u8(scratch, salt);
+	buf_append_slice(scratch, bound);
+	return buf_slice(scratch);
 }
 
 static int open_bucket(struct snapshot *snapshot, unsigned family, uint8_t salt, struct scan_range range,

@@ -141,7 +141,7 @@ struct bulk_family {
 int store_list_bulk(struct store *store, struct bulk_family **families_r, size_t *count_r, struct error *err);
 void bulk_families_free(struct bulk_family **families, size_t count);
 
-/* Upkeep */
+/* Maintenance */
 
 struct family_stats {
 	uint64_t tables, disk_bytes, memstore_bytes, filter_bytes;
@@ -156,7 +156,8 @@ void store_get_bulk_cache_stats(struct store *store, struct cache_stats *stats_r
 
 /* Reads the filters of the families of cells into memory, as bulk_warm() does. */
 int store_warm(struct store *store, const atomic_bool *stop, struct error *err);
-/* Frees the replaced tables and runs that no reader holds, with their filters, without waiting for the next upkeep. */
+/* Frees the replaced tables and runs that no reader holds, with their filters, without waiting for the next
+ * maintenance. */
 void store_free_retired(struct store *store);
 
 /* Writes every MemStore to a table and deletes the old WALs. */

@@ -29,13 +29,13 @@ static enum domain_flaw prepend_ascii(struct domain *domain, struct slice label)
 	if (label.len > LABEL_MAX || label.len + dot > domain->start)
 		return DOMAIN_TOO_LONG;
 
-	char *out = domain->room + domain->start - dot - label.len;
+	char *out = domain->scratch + domain->start - dot - label.len;
 
 	for (size_t i = 0; i < label.len; i++) {
 		char c = ascii_lower(label.data[i]);
 
 		/* No host name has an underscore, but senders do. */
-		if (!syntax_is_letter(c) && !syntax_is_digit(c) && c != '-' && c != '_')
+		if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '-' && c != '_')
 			return DOMAIN_BAD_CHARACTER;
 		out[i] = c;
 	}
@@ -47,7 +47,7 @@ static enum domain_flaw prepend_ascii(struct domain *domain, struct slice label)
 
 static enum domain_flaw prepend_unicode(struct domain *domain, struct slice label)
 {
-	if (syntax_has(label, '\0'))
+	if (has_char(label, '\0'))
 		return DOMAIN_BAD_CHARACTER;
 
 	char *copy = strndup(label.data, label.len);

@@ -18,14 +18,14 @@ enum domain_flaw {
 struct domain {
 	enum domain_flaw flaw;
 	size_t start;
-	char room[DOMAIN_MAX];
+	char scratch[DOMAIN_MAX];
 };
 
 void domain_fold(struct slice text, struct domain *domain_r);
 
 static inline struct slice domain_slice(const struct domain *domain)
 {
-	return slice_make(domain->room + domain->start, DOMAIN_MAX - domain->start);
+	return slice_make(domain->scratch + domain->start, DOMAIN_MAX - domain->start);
 }
 
 /* Each takes a folded domain. */

@@ -19,6 +19,7 @@ enum entry_kind {
 	ENTRY_PUBLISHED = 32,
 	/* The list was given a bare public suffix as text. Without this, a digest of one matches nothing. */
 	ENTRY_BARE_SUFFIX = 64,
+	ENTRY_ALL_KINDS = 127, /* a search key has space for 16 bits */
 };
 
 struct entry {
@@ -31,6 +32,8 @@ struct entry {
 const char *entry_parse(struct slice text, struct entry *entry_r);
 /* Its twin without the tuned path. */
 const char *entry_parse_plain(struct slice text, struct entry *entry_r);
+/* The same for the types that entry.c lists. */
+const char *entry_spell_name(struct slice text, struct entry *entry_r);
 
 /*
  * The fast path: true only for an ASCII address of which entry_parse() would change nothing but the case. The address

@@ -14,12 +14,12 @@ struct run {
 /* =?CHARSET?ENCODING?TEXT?= can only be part of a name, whatever careless mailers leave unencoded in it. */
 static size_t encoded_word_length(struct slice text)
 {
-	unsigned marks = 0;
+	unsigned signs = 0;
 
 	if (!slice_starts_with(text, slice_of("=?")))
 		return 0;
-	for (size_t i = 1; i + 1 < text.len && !syntax_is_space(text.data[i]) && text.data[i] != '\\'; i++)
-		if (text.data[i] == '?' && ++marks == 4)
+	for (size_t i = 1; i + 1 < text.len && !ascii_is_space(text.data[i]) && text.data[i] != '\\'; i++)
+		if (text.data[i] == '?' && ++signs == 4)
 			return text.data[i + 1] == '=' ? i + 2 : 0;
 	return 0;
 }
@@ -36,7 +36,7 @@ static size_t gap_length(struct slice text)
 	case '"':
 		return !syntax_quoted_length(text);
 	default:
-		return text.data[0] == ')' || syntax_is_space(text.data[0]);
+		return text.data[0] == ')' || ascii_is_space(text.data[0]);
 	}
 }
 
@@ -74,7 +74,7 @@ static bool starts_address(struct slice text)
 {
 	size_t len = 0;
 
-	while (len < text.len && !syntax_is_among(text.data[len], "@,;:<>()\"") && !syntax_is_space(text.data[len]))
+	while (len < text.len && !ascii_is_among(text.data[len], "@,;:<>()\"") && !ascii_is_space(text.data[len]))
 		len++;
 	return len < text.len && text.data[len] == '@';
 }
@@ -95,7 +95,7 @@ static struct run copy_run(struct slice *rest, struct buf *address)
 			return run;
 		if (!gap)
 			continue;
-		if (!syntax_is_among(last, ".@") && !syntax_is_among(rest->data[0], ".@"))
+		if (!ascii_is_among(last, ".@") && !ascii_is_among(rest->data[0], ".@"))
 			return run;
 		if (run.has_at && starts_address(*rest))
 			return run;
@@ -107,7 +107,7 @@ static bool is_address(struct run run, char before, struct slice text, char afte
 {
 	/* MTAs read <"a@b"> as a@b. */
 	if (!run.has_at)
-		return before == '<' && after == '>' && syntax_has(text, '@');
+		return before == '<' && after == '>' && has_char(text, '@');
 	/* "Sales @ example.com <...>" is a name, and "<@relay,@relay:...>" a route. */
 	if (run.spaced && after == '<')
 		return false;

@@ -17,7 +17,7 @@ enum { CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, SMALL_SIGMA = 0x3c3, NON_JOIN
 static bool needs_quotes(struct slice text)
 {
 	for (size_t i = 0; i < text.len; i++)
-		if (!syntax_is_plain(text.data[i]) && syntax_is_among(text.data[i], " \"(),:;<>@[\\]*?"))
+		if (!syntax_is_plain(text.data[i]) && ascii_is_among(text.data[i], " \"(),:;<>@[\\]*?"))
 			return true;
 	return false;
 }
@@ -97,7 +97,7 @@ enum local_flaw local_fold(struct slice text, bool without_dots, struct local *l
 /* Takes a field that is not empty, and the = after it. */
 static bool take_field(struct slice *rest, struct slice *field_r)
 {
-	size_t len = syntax_find(*rest, '=');
+	size_t len = before_first(*rest, '=').len;
 
 	if (!len || len == rest->len)
 		return false;
@@ -108,7 +108,7 @@ static bool take_field(struct slice *rest, struct slice *field_r)
 
 static bool take_one_of(struct slice *rest, const char *set)
 {
-	if (!rest->len || !syntax_is_among(rest->data[0], set))
+	if (!rest->len || !ascii_is_among(rest->data[0], set))
 		return false;
 	*rest = slice_skip(*rest, 1);
 	return true;
@@ -135,7 +135,7 @@ struct slice local_without_batv(struct slice text)
 
 struct slice local_without_plus(struct slice text)
 {
-	size_t len = syntax_find(text, '+');
+	size_t len = before_first(text, '+').len;
 
 	return len ? slice_make(text.data, len) : text;
 }

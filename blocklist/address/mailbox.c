@@ -170,7 +170,7 @@ static size_t take(struct parser *parser)
 	default:
 		parser->wildcard |= c == '*' || c == '?';
 	}
-	if (!syntax_is_space(c))
+	if (!ascii_is_space(c))
 		return take_run(parser);
 	parser->gap = true;
 	return 1;
@@ -188,19 +188,19 @@ static void split(struct mailbox *mailbox, struct slice text, size_t at)
 	mailbox->has_at = true;
 }
 
-struct mailbox mailbox_parse(struct slice text, char *room)
+struct mailbox mailbox_parse(struct slice text, char *scratch)
 {
-	struct parser parser = { .rest = text, .last_at = find_last(text, '@'), .out = room };
+	struct parser parser = { .rest = text, .last_at = find_last(text, '@'), .out = scratch };
 
 	while (parser.rest.len)
 		parser.rest = slice_skip(parser.rest, take(&parser));
 	if (parser.brackets)
 		note_flaw(&parser, MAILBOX_UNBALANCED);
-	parser.found.local = slice_make(room, parser.len);
+	parser.found.local = slice_make(scratch, parser.len);
 	parser.found.domain = slice_of("");
 	if (parser.found.has_at)
 		split(&parser.found, parser.found.local, parser.at);
-	if (parser.found.has_at && parser.at && room[0] == '@')
+	if (parser.found.has_at && parser.at && scratch[0] == '@')
 		note_flaw(&parser, MAILBOX_SEVERAL);
 	return parser.found;
 }
@@ -211,7 +211,7 @@ static void find_domain(struct mailbox *mailbox)
 	struct slice all = mailbox->local;
 	const char *at = find_last(all, '@');
 	const char *percent = find_last(all, '%');
-	size_t bang = syntax_find(all, '!');
+	size_t bang = before_first(all, '!').len;
 
 	if (at) {
 		split(mailbox, all, (size_t)(at - all.data));
@@ -228,9 +228,9 @@ static bool ends_domain(char c)
 	return c == ' ' || c == ',' || c == ';' || c == ':';
 }
 
-struct mailbox mailbox_parse_sender(struct slice text, char *room)
+struct mailbox mailbox_parse_sender(struct slice text, char *scratch)
 {
-	struct mailbox mailbox = mailbox_parse(text, room);
+	struct mailbox mailbox = mailbox_parse(text, scratch);
 	size_t len = 0;
 
 	if (!mailbox.has_at)

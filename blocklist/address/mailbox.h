@@ -21,7 +21,7 @@ struct mailbox {
 };
 
 /* Takes linear time. The result points into `room`, which must be as long as the text. */
-struct mailbox mailbox_parse(struct slice text, char *room);
+struct mailbox mailbox_parse(struct slice text, char *scratch);
 
 /* The same, and then makes what an MTA would of a sender that has no proper @, or has text after its domain. */
-struct mailbox mailbox_parse_sender(struct slice text, char *room);
+struct mailbox mailbox_parse_sender(struct slice text, char *scratch);

@@ -37,7 +37,7 @@ static bool reserve_keys(struct search *search, size_t extra)
 static void add_key(struct speller *speller, enum entry_kind kind, struct slice text)
 {
 	struct search *search = speller->search;
-	struct search_key key = { .kind = (uint8_t)kind, .wrapped = speller->wrapped };
+	struct search_key key = { .kind = (uint16_t)kind, .wrapped = speller->wrapped };
 
 	if (!(speller->kinds & kind) || text.len > ENTRY_MAX)
 		return;
@@ -57,14 +57,14 @@ static void add_key(struct speller *speller, enum entry_kind kind, struct slice 
 		search->keys[search->count++] = key;
 }
 
-static struct slice join(struct speller *speller, struct slice local, const char *mark, struct slice domain,
+static struct slice join(struct speller *speller, struct slice local, const char *sign, struct slice domain,
 			 bool in_unicode)
 {
 	struct buf *out = &speller->search->spelling;
 
 	buf_clear(out);
 	buf_append_slice(out, local);
-	buf_append_string(out, mark);
+	buf_append_string(out, sign);
 	if (in_unicode)
 		domain_append_unicode(out, domain);
 	else
@@ -190,12 +190,12 @@ int search_add_plain(struct search *search, struct slice address, unsigned kinds
 
 	buf_clear(&search->parsed);
 
-	char *room = buf_reserve(&search->parsed, address.len);
+	char *space = buf_reserve(&search->parsed, address.len);
 
-	if (!room)
+	if (!space)
 		return error_no_memory(err);
 
-	struct mailbox mailbox = mailbox_parse_sender(address, room);
+	struct mailbox mailbox = mailbox_parse_sender(address, space);
 
 	add_mailbox(&speller, mailbox.local, mailbox.domain);
 	speller.wrapped = true;
@@ -212,7 +212,7 @@ static inline struct search_key *put_key(struct search_key *key, unsigned kinds,
 					 size_t to)
 {
 	*key = (struct search_key){ (uint32_t)from,        (uint32_t)from, (uint16_t)(to - from),
-				    (uint16_t)(to - from), (uint8_t)kind,  false };
+				    (uint16_t)(to - from), (uint16_t)kind, false };
 	return key + ((kinds & kind) != 0);
 }
 

@@ -7,7 +7,7 @@
 struct search_key {
 	uint32_t text_at, entry_at; /* in the search's text */
 	uint16_t text_len, entry_len;
-	uint8_t kind; /* one bit of enum entry_kind: ENTRY_PUBLISHED for a spelling that only publishers hash */
+	uint16_t kind; /* one bit of enum entry_kind: ENTRY_PUBLISHED for a spelling that only publishers hash */
 	bool wrapped; /* of the second search, for the address inside an SRS wrapper */
 };
 

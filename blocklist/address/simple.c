@@ -22,7 +22,7 @@ enum {
 	EQUALS = 64,
 	AT = 128,
 	LETTER = A_TO_O | P_TO_Z,
-	TAG_MARK = PLUS | EQUALS,
+	TAG_SIGN = PLUS | EQUALS,
 };
 
 static const uint8_t class_by_high_half[16] = {
@@ -50,7 +50,7 @@ static const uint8_t class_by_low_half[16] = {
 };
 
 /* A bit for each byte of that sort; the last two only say whether there is any. */
-struct marks {
+struct signs {
 	uint64_t ats, dots, tags;
 	uint64_t others, capitals;
 };
@@ -61,39 +61,39 @@ static ALWAYS_INLINE bool has_word(const char *text, const char *word)
 	return (load_le64(text) | UINT64_C(0x2020202020202020)) == load_le64(word);
 }
 
-static ALWAYS_INLINE bool decide(struct slice text, struct marks marks, struct simple_address *address)
+static ALWAYS_INLINE bool decide(struct slice text, struct signs signs, struct simple_address *address)
 {
-	if (marks.others || marks.ats <= 1 || (marks.ats & (marks.ats - 1)))
+	if (signs.others || signs.ats <= 1 || (signs.ats & (signs.ats - 1)))
 		return false;
 
-	unsigned at = (unsigned)__builtin_ctzll(marks.ats);
-	uint64_t in_domain = -marks.ats;
-	uint64_t breaks = (marks.dots & in_domain) | marks.ats;
+	unsigned at = (unsigned)__builtin_ctzll(signs.ats);
+	uint64_t in_domain = -signs.ats;
+	uint64_t breaks = (signs.dots & in_domain) | signs.ats;
 	unsigned last_label = 64 - (unsigned)__builtin_clzll(breaks);
 
-	if ((marks.tags & in_domain) || (breaks & breaks >> 1) || last_label == text.len ||
-	    !syntax_is_letter(text.data[last_label]))
+	if ((signs.tags & in_domain) || (breaks & breaks >> 1) || last_label == text.len ||
+	    !ascii_is_letter(text.data[last_label]))
 		return false;
 
 	*address = (struct simple_address){ .at = at,
-					    .domain_dots = marks.dots & in_domain,
-					    .tagged = marks.tags != 0,
+					    .domain_dots = signs.dots & in_domain,
+					    .tagged = signs.tags != 0,
 					    .canonical = true,
-					    .had_capitals = marks.capitals != 0 };
+					    .had_capitals = signs.capitals != 0 };
 	if (text.len > 8 && has_word(text.data + text.len - 8, "mail.com")) {
 		const char *domain = text.data + at + 1;
 		size_t len = text.len - at - 1;
 		bool usual = len == strlen("gmail.com") && ascii_lower(domain[0]) == 'g';
 
 		address->gmail = usual || (len == strlen("googlemail.com") && has_word(domain, "googlema"));
-		address->canonical = !address->gmail || (usual && !(marks.dots & ~in_domain));
+		address->canonical = !address->gmail || (usual && !(signs.dots & ~in_domain));
 	}
 	return true;
 }
 
 bool simple_address_fold_portable(struct slice text, char *lower_r, struct simple_address *address_r)
 {
-	struct marks marks = { 0 };
+	struct signs signs = { 0 };
 
 	if (text.len > SIMPLE_MAX)
 		return false;
@@ -103,14 +103,14 @@ bool simple_address_fold_portable(struct slice text, char *lower_r, struct simpl
 		/* Arithmetic, since a branch on each byte's class could not be predicted. */
 		unsigned case_bit = ((sort | sort >> 1) & A_TO_O) << 5;
 
-		marks.ats = 2 * marks.ats + sort / AT;
-		marks.dots = 2 * marks.dots + (c == '.');
-		marks.tags = 2 * marks.tags + ((sort | sort >> 1) & PLUS) / PLUS;
-		marks.others |= (sort - 1) >> 8;
-		marks.capitals |= case_bit & ~c;
+		signs.ats = 2 * signs.ats + sort / AT;
+		signs.dots = 2 * signs.dots + (c == '.');
+		signs.tags = 2 * signs.tags + ((sort | sort >> 1) & PLUS) / PLUS;
+		signs.others |= (sort - 1) >> 8;
+		signs.capitals |= case_bit & ~c;
 		lower_r[i] = (char)(c | case_bit);
 	}
-	return decide(text, marks, address_r);
+	return decide(text, signs, address_r);
 }
 
 #if HAVE_AVX2
@@ -122,10 +122,10 @@ bool simple_address_fold_portable(struct slice text, char *lower_r, struct simpl
 	}
 
 struct vectors {
-	_Alignas(32) uint8_t low_half[32], letter[32], tag_mark[32], case_bit[32], at[32], dot[32];
+	_Alignas(32) uint8_t low_half[32], letter[32], tag_sign[32], case_bit[32], at[32], dot[32];
 };
 
-static const volatile struct vectors vectors = { VECTOR(15),   VECTOR(LETTER), VECTOR(TAG_MARK),
+static const volatile struct vectors vectors = { VECTOR(15),   VECTOR(LETTER), VECTOR(TAG_SIGN),
 						 VECTOR(0x20), VECTOR('@'),    VECTOR('.') };
 
 TARGET_AVX2 static ALWAYS_INLINE __m256i load(const volatile uint8_t *vector)
@@ -149,53 +149,53 @@ static ALWAYS_INLINE uint64_t place_halves(uint32_t bits, size_t first, size_t s
 }
 
 /* Marks two pieces of the text, which may overlap, and returns them in lower case. */
-TARGET_AVX2 static ALWAYS_INLINE __m256i mark_pieces(__m256i bytes, size_t first, size_t second, uint32_t used,
-						     struct marks *marks)
+TARGET_AVX2 static ALWAYS_INLINE __m256i sign_pieces(__m256i bytes, size_t first, size_t second, uint32_t used,
+						     struct signs *signs)
 {
 	const __m256i zero = _mm256_setzero_si256();
 	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), load(vectors.low_half));
 	__m256i classes = _mm256_and_si256(look_up(class_by_high_half, high), look_up(class_by_low_half, bytes));
 	__m256i letters = _mm256_and_si256(classes, load(vectors.letter));
 	__m256i lower = _mm256_or_si256(bytes, _mm256_sign_epi8(load(vectors.case_bit), letters));
-	uint32_t tags = ~equal_places(_mm256_and_si256(classes, load(vectors.tag_mark)), zero);
+	uint32_t tags = ~equal_places(_mm256_and_si256(classes, load(vectors.tag_sign)), zero);
 
-	marks->ats |= place_halves(equal_places(bytes, load(vectors.at)), first, second);
-	marks->dots |= place_halves(equal_places(bytes, load(vectors.dot)), first, second);
+	signs->ats |= place_halves(equal_places(bytes, load(vectors.at)), first, second);
+	signs->dots |= place_halves(equal_places(bytes, load(vectors.dot)), first, second);
 	if (__builtin_expect(tags, 0))
-		marks->tags |= place_halves(tags, first, second);
-	marks->others |= equal_places(classes, zero) & used;
-	marks->capitals |= ~equal_places(lower, bytes);
+		signs->tags |= place_halves(tags, first, second);
+	signs->others |= equal_places(classes, zero) & used;
+	signs->capitals |= ~equal_places(lower, bytes);
 	return lower;
 }
 
 TARGET_AVX2 static ALWAYS_INLINE void fold_pieces(const char *text, char *lower, size_t first, size_t second,
-						  struct marks *marks)
+						  struct signs *signs)
 {
 	__m256i bytes = _mm256_loadu2_m128i((const __m128i *)(text + second), (const __m128i *)(text + first));
 
 	_mm256_storeu2_m128i((__m128i *)(lower + second), (__m128i *)(lower + first),
-			     mark_pieces(bytes, first, second, UINT32_MAX, marks));
+			     sign_pieces(bytes, first, second, UINT32_MAX, signs));
 }
 
 /* The last piece is loaded so that it ends with the text: nothing outside is read. */
 TARGET_AVX2 static ALWAYS_INLINE bool fold_vectors(struct slice text, char *lower, struct simple_address *address)
 {
-	struct marks marks = { 0 };
+	struct signs signs = { 0 };
 
 	if (text.len >= 16) {
-		fold_pieces(text.data, lower, 0, text.len - 16, &marks);
+		fold_pieces(text.data, lower, 0, text.len - 16, &signs);
 		if (text.len > 32)
-			fold_pieces(text.data, lower, 16, text.len - 32, &marks);
+			fold_pieces(text.data, lower, 16, text.len - 32, &signs);
 	} else {
 		size_t second = text.len - 8;
 		__m256i bytes = _mm256_set_m128i(_mm_loadl_epi64((const __m128i *)(text.data + second)),
 						 _mm_loadl_epi64((const __m128i *)text.data));
 
-		bytes = mark_pieces(bytes, 0, second, 0x00ff00ff, &marks);
+		bytes = sign_pieces(bytes, 0, second, 0x00ff00ff, &signs);
 		_mm_storel_epi64((__m128i *)lower, _mm256_castsi256_si128(bytes));
 		_mm_storel_epi64((__m128i *)(lower + second), _mm256_extracti128_si256(bytes, 1));
 	}
-	return decide(text, marks, address);
+	return decide(text, signs, address);
 }
 
 TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)

@@ -43,11 +43,11 @@ struct wide_texts {
 	size_t count;
 };
 
-static void add_text(struct wide_texts *texts, enum cause cause, const char *mark, struct slice domain)
+static void add_text(struct wide_texts *texts, enum cause cause, const char *sign, struct slice domain)
 {
 	for (int in_unicode = 0; in_unicode < (domain_is_international(domain) ? 2 : 1); in_unicode++) {
 		buf_append_char(&texts->bytes, (char)cause);
-		buf_append_string(&texts->bytes, mark);
+		buf_append_string(&texts->bytes, sign);
 		if (in_unicode)
 			domain_append_unicode(&texts->bytes, domain);
 		else
@@ -182,7 +182,7 @@ void wide_guard_destroy(struct wide_guard **guard)
 	*guard = NULL;
 }
 
-const char *wide_guard_entry(const struct wide_guard *guard, const struct entry *entry)
+const char *wide_guard_name(const struct wide_guard *guard, const struct entry *entry)
 {
 	if (entry->kind == ENTRY_ADDRESS || entry->kind == ENTRY_LOCAL)
 		return NULL;
@@ -200,7 +200,7 @@ bool domain_is_public_suffix(struct slice domain)
 {
 	char text[DOMAIN_MAX + 1];
 
-	if (!syntax_has(domain, '.'))
+	if (!has_char(domain, '.'))
 		return true;
 	return slice_copy(domain, text, sizeof(text)) && psl_is_public_suffix2(psl_builtin(), text, PSL_TYPE_ICANN);
 }

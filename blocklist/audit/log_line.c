@@ -19,7 +19,7 @@ void audit_log_verdict(const struct audit_record *record)
 	add_field(&fields, "action", slice_of(action_name(record->action)));
 	add_field(&fields, "list", record->list);
 	add_field(&fields, "entry", record->entry);
-	add_field(&fields, "matched", slice_of(role_name(record->role)));
+	add_field(&fields, "matched", slice_of(role_type(record->role)->name));
 	add_field(&fields, "client", record->client);
 	add_field(&fields, "sender", record->sender);
 	add_field(&fields, "recipient", record->recipient);

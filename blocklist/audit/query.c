@@ -35,13 +35,13 @@ static int want(struct reading *reading, struct wanted_address *wanted, const ch
 	return audit_name(&reading->keys, slice_of(text), &wanted->name, err);
 }
 
-static struct slice bound(struct buf *room, struct slice prefix, uint64_t time)
+static struct slice bound(struct buf *scratch, struct slice prefix, uint64_t time)
 {
 	struct audit_order order = audit_order_of((struct audit_id){ time, UINT32_MAX });
 
-	buf_append_slice(room, prefix);
-	buf_append_slice(room, audit_order_slice(&order));
-	return buf_slice(room);
+	buf_append_slice(scratch, prefix);
+	buf_append_slice(scratch, audit_order_slice(&order));
+	return buf_slice(scratch);
 }
 
 static int open_scan(struct reading *reading, struct snapshot *snapshot, struct error *err)
@@ -139,7 +139,7 @@ int audit_each(struct store *store, const struct audit_query *query, audit_visit
 	return result;
 }
 
-int audit_find(struct store *store, struct audit_id id, struct buf *room, struct audit_record *record_r,
+int audit_find(struct store *store, struct audit_id id, struct buf *scratch, struct audit_record *record_r,
 	       struct error *err)
 {
 	struct audit_keys keys;
@@ -150,10 +150,10 @@ int audit_find(struct store *store, struct audit_id id, struct buf *room, struct
 
 	int found = buf_check(&keys.key, err) < 0
 			    ? -1
-			    : store_get(store, FAMILY_AUDIT_TIME, buf_slice(&keys.key), room, err);
+			    : store_get(store, FAMILY_AUDIT_TIME, buf_slice(&keys.key), scratch, err);
 
 	audit_keys_free(&keys);
 	if (found <= 0)
 		return found;
-	return audit_record_decode(buf_slice(room), record_r, err) < 0 ? -1 : record_r->id.host == id.host;
+	return audit_record_decode(buf_slice(scratch), record_r, err) < 0 ? -1 : record_r->id.host == id.host;
 }

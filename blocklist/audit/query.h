@@ -26,7 +26,7 @@ int audit_each(struct store *store, const struct audit_query *query, audit_visit
 	       struct error *err);
 
 /* Returns 1 with the record, whose slices point into `room`; 0 if it is not here; -1 on error. */
-int audit_find(struct store *store, struct audit_id id, struct buf *room, struct audit_record *record_r,
+int audit_find(struct store *store, struct audit_id id, struct buf *scratch, struct audit_record *record_r,
 	       struct error *err);
 
 /* The host in the ids of the records that are written to this store. */

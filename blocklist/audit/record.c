@@ -108,8 +108,7 @@ int audit_record_decode(struct slice bytes, struct audit_record *record_r, struc
 	record_r->by_hand = flags & FLAG_BY_HAND;
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		*texts[i] = decode_slice(&in);
-	if (in.failed || !version || action >= ACTIONS ||
-	    (role != ROLE_ENVELOPE && role != ROLE_HEADERS && role != ROLE_RECIPIENT))
+	if (in.failed || !version || action >= ACTIONS || role >= ROLES_END || __builtin_popcount(role) != 1)
 		return error_code(err, EBADMSG, "an audit record is damaged; run bloomgate store verify");
 	return 0;
 }
@@ -125,7 +124,7 @@ json_t *audit_record_json(const struct audit_record *record)
 			 "time", format_moment(record->time).text, "client", json_text(record->client), "sender",
 			 json_text(record->sender), "recipient", json_text(record->recipient), "action",
 			 action_name(record->action), "list", text_or_null(record->list), "entry",
-			 text_or_null(record->entry), "matched", role_name(record->role), "header_address",
+			 text_or_null(record->entry), "matched", role_type(record->role)->name, "header_address",
 			 text_or_null(record->header_address), "queue_id", text_or_null(record->queue_id), "by_hand",
 			 record->by_hand, "shadow", record->shadow);
 }

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "blocklist/action.h"
+#include "blocklist/role.h"
 
 /* How much of a key in FAMILY_AUDIT_ADDRESS stands for the address. */
 #define AUDIT_ADDRESS_PREFIX 16
@@ -34,8 +35,16 @@ struct audit_record {
 	struct slice sender, recipient; /* the envelope's, as seen, without brackets */
 	struct slice header_address; /* that matched, with ROLE_HEADERS */
 	struct slice list, entry;
-	uint64_t time; /* by the clock, which the queue reads; the id's is later if the clock had stepped back */
+	uint64_t time; /* by the clock, which the writer reads; the id's is later if the clock had stepped back */
 };
+
+/* The value that matched. */
+static inline struct slice audit_record_matched(const struct audit_record *record)
+{
+	return record->role == ROLE_HEADERS     ? record->header_address
+	       : record->role == ROLE_RECIPIENT ? record->recipient
+						: record->sender;
+}
 
 void audit_record_encode(struct buf *out, const struct audit_record *record);
 /* The slices point into the bytes. */

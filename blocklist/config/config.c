@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "blocklist/audit/record.h"
-#include "blocklist/config/draft.h"
+#include "blocklist/config/pending.h"
 
 #define DEFAULT_PATH "/etc/bloomgate/bloomgate.conf"
 #define DEFAULT_DIR "/var/lib/bloomgate"
@@ -53,14 +53,14 @@ int list_name_check(struct slice name, struct error *err)
 			 SLICE_ARGS(name), LIST_NAME_MAX);
 }
 
-static int blame(const struct config *config, const struct draft_section *written, size_t place, struct error *err)
+static int blame(const struct config *config, const struct pending_section *written, size_t place, struct error *err)
 {
 	return error_wrap(err, "%s:%u: %s", config->path, written->values[place].line,
 			  config_sections[written->id].settings[place].key);
 }
 
 /* Fills the section's struct from what was written, which may be NULL, and from the defaults. */
-static int apply(const struct config *config, enum section_id id, struct draft_section *written,
+static int apply(const struct config *config, enum section_id id, struct pending_section *written,
 		 const char *const *initial, void *target, struct error *err)
 {
 	for (size_t i = 0; i < config_sections[id].count; i++) {
@@ -91,7 +91,7 @@ static bool always_allows(const char *name)
 	return strcmp(name, "allow") == 0;
 }
 
-static int apply_list(const struct config *config, struct draft_section *written, struct list_config *list,
+static int apply_list(const struct config *config, struct pending_section *written, struct list_config *list,
 		      struct error *err)
 {
 	slice_copy(slice_of(written->name), list->name, sizeof(list->name));
@@ -103,7 +103,7 @@ static int apply_list(const struct config *config, struct draft_section *written
 		error_fill(err, 0, "the list named allow always allows; give a list that does otherwise another name");
 		return blame(config, written, LIST_ACTION, err);
 	}
-	if (list->action == ACTION_ALLOW && list->roles != ROLE_ENVELOPE) {
+	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_type(list->roles)->can_allow)) {
 		error_fill(err, 0, "list %s allows, which only the envelope sender can; set check = envelope",
 			   list->name);
 		return blame(config, written, LIST_CHECK, err);
@@ -124,23 +124,23 @@ static int compare_lists(const void *a, const void *b)
 	return strcmp(((const struct list_config *)a)->name, ((const struct list_config *)b)->name);
 }
 
-static int apply_lists(struct config *config, const struct draft *draft, struct error *err)
+static int apply_lists(struct config *config, const struct pending_config *pending, struct error *err)
 {
-	config->lists = calloc(draft->count + 1, sizeof(*config->lists));
+	config->lists = calloc(pending->count + 1, sizeof(*config->lists));
 	if (!config->lists)
 		return error_no_memory(err);
-	for (size_t i = 0; i < draft->count; i++)
-		if (draft->sections[i].id == SECTION_LIST &&
-		    apply_list(config, &draft->sections[i], &config->lists[config->list_count++], err) < 0)
+	for (size_t i = 0; i < pending->count; i++)
+		if (pending->sections[i].id == SECTION_LIST &&
+		    apply_list(config, &pending->sections[i], &config->lists[config->list_count++], err) < 0)
 			return -1;
 	qsort(config->lists, config->list_count, sizeof(*config->lists), compare_lists);
 	return 0;
 }
 
-static int apply_family(const struct config *config, const struct draft *draft, const struct family_defaults *defaults,
-			struct family_options *options, struct error *err)
+static int apply_family(const struct config *config, const struct pending_config *pending,
+			const struct family_defaults *defaults, struct family_options *options, struct error *err)
 {
-	struct draft_section *written = draft_find(draft, SECTION_FAMILY, defaults->name);
+	struct pending_section *written = pending_find(pending, SECTION_FAMILY, defaults->name);
 
 	for (size_t i = 0; written && i < FAMILY_SETTINGS; i++) {
 		if (!written->values[i].line || defaults->initial[i])
@@ -166,38 +166,39 @@ static int apply_family(const struct config *config, const struct draft *draft, 
 	return 0;
 }
 
-static int apply_draft(struct config *config, const struct draft *draft, struct error *err)
+static int apply_pending(struct config *config, const struct pending_config *pending, struct error *err)
 {
 	struct family_options feeds = { 0 };
 
 	for (enum section_id id = 0; id < SECTIONS; id++)
-		if (!config_sections[id].named && apply(config, id, draft_find(draft, id, ""), NULL, config, err) < 0)
+		if (!config_sections[id].named &&
+		    apply(config, id, pending_find(pending, id, ""), NULL, config, err) < 0)
 			return -1;
 	for (size_t i = 0; i <= FAMILIES; i++)
-		if (apply_family(config, draft, &config_families[i], i < FAMILIES ? &config->families[i] : &feeds,
+		if (apply_family(config, pending, &config_families[i], i < FAMILIES ? &config->families[i] : &feeds,
 				 err) < 0)
 			return -1;
 	config->families[FAMILY_AUDIT_ADDRESS].filter_prefix = AUDIT_ADDRESS_PREFIX;
 	config->feed_block_size = feeds.block_size;
 	config->feed_cache_bytes = feeds.cache_bytes;
-	return apply_lists(config, draft, err);
+	return apply_lists(config, pending, err);
 }
 
 int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err)
 {
 	struct config *config = calloc(1, sizeof(*config));
-	struct draft draft = { 0 };
+	struct pending_config pending = { 0 };
 
 	if (!config)
 		return error_no_memory(err);
 	atomic_init(&config->holders, 1);
 	config->path = path ? strdup(path) : NULL;
 
-	int result = path && !config->path ? error_no_memory(err) : draft_parse(&draft, path, text, err);
+	int result = path && !config->path ? error_no_memory(err) : pending_parse(&pending, path, text, err);
 
 	if (result == 0)
-		result = apply_draft(config, &draft, err);
-	draft_free(&draft);
+		result = apply_pending(config, &pending, err);
+	pending_free(&pending);
 	if (result < 0)
 		config_release(&config);
 	*config_r = config;
@@ -207,16 +208,16 @@ int config_parse(const char *path, struct slice text, struct config **config_r, 
 /* Through stdio, so that a pipe will do. */
 static int read_file(const char *path, struct buf *text, struct error *err)
 {
-	char *room = buf_reserve(text, FILE_MAX + 1);
+	char *space = buf_reserve(text, FILE_MAX + 1);
 
-	if (!room)
+	if (!space)
 		return error_no_memory(err);
 
 	FILE *file = fopen(path, "re");
 	int code = errno;
 
 	if (file) {
-		text->len = fread(room, 1, FILE_MAX + 1, file);
+		text->len = fread(space, 1, FILE_MAX + 1, file);
 		code = ferror(file) ? errno : 0;
 		fclose(file);
 	}

@@ -7,6 +7,7 @@
 #include "blocklist/address/entry.h"
 #include "blocklist/config/endpoint.h"
 #include "blocklist/families.h"
+#include "blocklist/role.h"
 #include "store/store.h"
 
 #define LIST_NAME_MAX 40

@@ -3,26 +3,19 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "base/words.h"
 #include "blocklist/fleet/url.h"
 
 /* An SMTP reply has 512 bytes, for the code, the reference and Sendmail's copy of the recipient too. */
 #define MESSAGE_MAX 400
 #define WORD_MAX 255
-/* As `load --format` takes them. */
-#define FORMATS "plain csv tsv json access spamassassin hosts export"
-#define FORMAT_ALIASES "text lines rspamd jsonl ndjson postfix sendmail"
 
 static int parse_switch(const char *text, void *field, struct error *err)
 {
-	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
-
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (slice_is_word(slice_of(text), words[i])) {
-			*(bool *)field = i % 2;
-			return 0;
-		}
-	}
-	return error_set(err, "'%s' is neither yes nor no", text);
+	*(bool *)field = is_one_of(slice_of(text), "yes true on 1");
+	if (!*(bool *)field && !is_one_of(slice_of(text), "no false off 0"))
+		return error_set(err, "'%s' is neither yes nor no", text);
+	return 0;
 }
 
 static int parse_on_error(const char *text, void *field, struct error *err)
@@ -51,13 +44,13 @@ static int parse_roles(const char *text, void *field, struct error *err)
 	enum role role;
 
 	for (struct slice rest = slice_of(text); slice_next_word(&rest, WORD_SEPARATORS, &word);) {
-		if (!role_from_name(word, &role))
-			return error_set(err, "'%.*s' is none of envelope, headers and recipient", SLICE_ARGS(word));
+		if (role_from_name(word, &role, err) < 0)
+			return -1;
 		*roles |= role;
 	}
 	if (!*roles)
 		return error_set(err, "it is empty; give any of envelope and headers, or recipient");
-	if ((*roles & ROLE_RECIPIENT) && *roles != ROLE_RECIPIENT)
+	if (!roles_agree(*roles, *roles))
 		return error_set(err, "a list checks either senders or recipients; make two lists");
 	return 0;
 }
@@ -151,12 +144,9 @@ static int parse_word(const char *text, void *field, struct error *err)
 
 static int parse_format(const char *text, void *field, struct error *err)
 {
-	struct slice name;
-
-	for (struct slice rest = slice_of(FORMATS " " FORMAT_ALIASES); slice_next_word(&rest, " ", &name);)
-		if (slice_is_word(name, text))
-			return parse_text(text, field, err);
-	return *text ? error_set(err, "'%s' is not a format; give one of " FORMATS, text) : 0;
+	if (*text && !is_one_of(slice_of(text), FEED_FORMATS " " FEED_FORMAT_ALIASES))
+		return error_set(err, "'%s' is not a format; give one of " FEED_FORMATS, text);
+	return parse_text(text, field, err);
 }
 
 static int parse_message(const char *text, void *field, struct error *err)

@@ -24,3 +24,7 @@ extern const struct value_type value_networks; /* its field is the whole struct 
 /* char *, which stays NULL if the text is empty */
 extern const struct value_type value_text, value_word, value_format, value_message, value_source;
 extern const struct value_type value_socket_path, value_fleet_url;
+
+/* As `load --format` takes them. */
+#define FEED_FORMATS "plain csv tsv json access spamassassin hosts export"
+#define FEED_FORMAT_ALIASES "text lines rspamd jsonl ndjson postfix sendmail"

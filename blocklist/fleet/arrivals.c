@@ -67,15 +67,15 @@ static int take_record(struct arrival *arrival, struct slice record, struct erro
 	return 0;
 }
 
-static int begin(struct gate *gate, struct arrival *arrival, struct view **view_r, struct error *err)
+static int begin(struct db *db, struct arrival *arrival, struct view **view_r, struct error *err)
 {
-	*view_r = gate_begin_change(gate);
-	*arrival = (struct arrival){ .latest = env_now(gate_env(gate)) + CLOCK_TOLERANCE };
+	*view_r = db_begin_change(db);
+	*arrival = (struct arrival){ .latest = env_now(db_env(db)) + CLOCK_TOLERANCE };
 	return amendment_init(&arrival->amendment, *view_r, err);
 }
 
-static int end(struct gate *gate, struct arrival *arrival, struct view **view, int result,
-	       struct arrival_counts *counts, struct error *err)
+static int end(struct db *db, struct arrival *arrival, struct view **view, int result, struct arrival_counts *counts,
+	       struct error *err)
 {
 	/* A place that is lost with the power only makes the host read some changes again. */
 	if (result == 0)
@@ -87,22 +87,22 @@ static int end(struct gate *gate, struct arrival *arrival, struct view **view, i
 		counts->skipped += arrival->counts.skipped;
 		counts->held += arrival->counts.held;
 	}
-	return gate_end_change(gate, view, result, err);
+	return db_end_change(db, view, result, err);
 }
 
-int arrivals_apply(struct gate *gate, const struct slice *records, size_t count, const struct place *place,
+int arrivals_apply(struct db *db, const struct slice *records, size_t count, const struct place *place,
 		   struct arrival_counts *counts, struct error *err)
 {
 	struct arrival arrival;
 	struct view *view;
-	int result = begin(gate, &arrival, &view, err);
+	int result = begin(db, &arrival, &view, err);
 
 	for (size_t i = 0; result == 0 && i < count; i++)
 		result = take_record(&arrival, records[i], err);
 	/* Once a reload has taken the host out of the fleet, a place that it gave up must not come back. */
 	if (place && view->config->fleet_url)
 		place_put(&arrival.amendment.batch, view->store, place);
-	return end(gate, &arrival, &view, result, counts, err);
+	return end(db, &arrival, &view, result, counts, err);
 }
 
 static int release(void *context, const struct listing *listing, struct error *err)
@@ -123,20 +123,20 @@ static int note_first_clock(void *clock, const struct listing *listing, struct e
 	return 0;
 }
 
-int arrivals_release(struct gate *gate, struct arrival_counts *counts, struct error *err)
+int arrivals_release(struct db *db, struct arrival_counts *counts, struct error *err)
 {
 	uint64_t first = UINT64_MAX;
 	struct arrival arrival;
 	struct view *view;
 
-	if (fleet_rows_each(gate_store(gate), ROW_HELD, note_first_clock, &first, err) < 0)
+	if (fleet_rows_each(db_store(db), ROW_HELD, note_first_clock, &first, err) < 0)
 		return -1;
-	if (first > env_now(gate_env(gate)) + CLOCK_TOLERANCE)
+	if (first > env_now(db_env(db)) + CLOCK_TOLERANCE)
 		return 0;
 
-	int result = begin(gate, &arrival, &view, err) < 0
+	int result = begin(db, &arrival, &view, err) < 0
 			     ? -1
 			     : fleet_rows_each(view->store, ROW_HELD, release, &arrival, err);
 
-	return end(gate, &arrival, &view, result, counts, err);
+	return end(db, &arrival, &view, result, counts, err);
 }

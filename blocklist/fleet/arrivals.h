@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/units.h"
+#include "blocklist/db.h"
 #include "blocklist/fleet/rows.h"
-#include "blocklist/gate.h"
 
 /* A listing dated further ahead than this is held until its time is that near. */
 #define CLOCK_TOLERANCE (5 * MINUTE)
@@ -19,8 +19,8 @@ struct arrival_counts {
  * Applies those of the encoded listings that supersede this host's, and saves the place, if that is not NULL, in the
  * same batch. A bad record is counted and logged; only a failure of this host is an error. Adds to the counts.
  */
-int arrivals_apply(struct gate *gate, const struct slice *records, size_t count, const struct place *place,
+int arrivals_apply(struct db *db, const struct slice *records, size_t count, const struct place *place,
 		   struct arrival_counts *counts, struct error *err);
 
 /* Applies the held listings whose time has come. */
-int arrivals_release(struct gate *gate, struct arrival_counts *counts, struct error *err);
+int arrivals_release(struct db *db, struct arrival_counts *counts, struct error *err);

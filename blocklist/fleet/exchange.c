@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 
-/* Listings as board_offer() takes them. */
+/* Listings as redis_offer() takes them. */
 struct parcel {
 	struct link *link;
 	struct buf listings, one;
@@ -25,17 +25,17 @@ static int pack(void *context, const struct listing *listing, struct error *err)
 	encode_slice(&parcel->listings, buf_slice(&parcel->one));
 	if (buf_check(&parcel->one, err) < 0 || buf_check(&parcel->listings, err) < 0)
 		return -1;
-	return ++parcel->count < BOARD_BATCH;
+	return ++parcel->count < REDIS_BATCH;
 }
 
 static int pack_and_offer(void *context, const struct listing *listing, struct error *err)
 {
 	struct parcel *parcel = context;
-	int room = pack(parcel, listing, err);
+	int fits = pack(parcel, listing, err);
 
-	if (room != 0)
-		return room;
-	if (board_offer(parcel->link, buf_slice(&parcel->listings), false, err) < 0)
+	if (fits != 0)
+		return fits;
+	if (redis_offer(parcel->link, buf_slice(&parcel->listings), false, err) < 0)
 		return -1;
 	buf_clear(&parcel->listings);
 	parcel->count = 0;
@@ -48,9 +48,9 @@ static int offer_all(struct exchange *exchange, struct error *err)
 	struct snapshot *snapshot = NULL;
 	int result = -1;
 
-	if (snapshot_take(gate_store(exchange->gate), &snapshot, err) == 0 &&
+	if (snapshot_take(db_store(exchange->db), &snapshot, err) == 0 &&
 	    listings_each(snapshot, NULL, pack_and_offer, &parcel, err) == 0)
-		result = board_offer(parcel.link, buf_slice(&parcel.listings), false, err);
+		result = redis_offer(parcel.link, buf_slice(&parcel.listings), false, err);
 	snapshot_release(&snapshot);
 	parcel_free(&parcel);
 	return result;
@@ -58,18 +58,18 @@ static int offer_all(struct exchange *exchange, struct error *err)
 
 static int take_all(struct exchange *exchange, const struct place *joined, struct error *err)
 {
-	struct board_page page = { 0 };
+	struct redis_page page = { 0 };
 	struct place cursor = { "0" };
 	int result = 0;
 
 	for (bool last = false; result == 0 && !last;) {
-		result = board_read_newest(&exchange->link, &cursor, &page, err);
+		result = redis_read_newest(&exchange->link, &cursor, &page, err);
 		last = strcmp(cursor.id, "0") == 0;
 		if (result == 0)
-			result = arrivals_apply(exchange->gate, page.records, page.count, last ? joined : NULL,
+			result = arrivals_apply(exchange->db, page.records, page.count, last ? joined : NULL,
 						&exchange->counts, err);
 	}
-	board_page_free(&page);
+	redis_page_free(&page);
 	return result;
 }
 
@@ -81,8 +81,8 @@ int exchange_catch_up(struct exchange *exchange, struct error *err)
 
 	log_info("fleet", "catching up in full");
 	exchange->catch_ups++;
-	if (arrivals_apply(exchange->gate, NULL, 0, &none, &exchange->counts, err) < 0 ||
-	    board_join(&exchange->link, &joined, err) < 0 || offer_all(exchange, err) < 0 ||
+	if (arrivals_apply(exchange->db, NULL, 0, &none, &exchange->counts, err) < 0 ||
+	    redis_join(&exchange->link, &joined, err) < 0 || offer_all(exchange, err) < 0 ||
 	    take_all(exchange, &joined, err) < 0)
 		return -1;
 	exchange->place = joined;
@@ -92,18 +92,18 @@ int exchange_catch_up(struct exchange *exchange, struct error *err)
 /* Returns 1 at the stream's end, 0 if the place has gone, -1 on error. */
 static int follow(struct exchange *exchange, struct error *err)
 {
-	struct board_page page = { 0 };
+	struct redis_page page = { 0 };
 	struct place *place = &exchange->place;
 	int news;
 
 	do {
-		news = board_read_changes(&exchange->link, place, &page, err);
-		if ((news == BOARD_SOME || news == BOARD_MORE) &&
-		    arrivals_apply(exchange->gate, page.records, page.count, place, &exchange->counts, err) < 0)
+		news = redis_read_changes(&exchange->link, place, &page, err);
+		if ((news == REDIS_SOME || news == REDIS_MORE) &&
+		    arrivals_apply(exchange->db, page.records, page.count, place, &exchange->counts, err) < 0)
 			news = -1;
-	} while (news == BOARD_MORE);
-	board_page_free(&page);
-	return news < 0 ? -1 : news != BOARD_PLACE_GONE;
+	} while (news == REDIS_MORE);
+	redis_page_free(&page);
+	return news < 0 ? -1 : news != REDIS_PLACE_GONE;
 }
 
 static int clear_from_outbox(struct exchange *exchange, const struct parcel *sent, struct error *err)
@@ -117,7 +117,7 @@ static int clear_from_outbox(struct exchange *exchange, const struct parcel *sen
 				 ? -1
 				 : fleet_row_delete(&batch, ROW_OUTBOX, &listing, err);
 	if (result == 0 && sent->count)
-		result = store_write(gate_store(exchange->gate), &batch, false, err);
+		result = store_write(db_store(exchange->db), &batch, false, err);
 	batch_free(&batch);
 	exchange->published += result == 0 ? sent->count : 0;
 	return result;
@@ -129,22 +129,22 @@ static int clear_from_outbox(struct exchange *exchange, const struct parcel *sen
  */
 static int publish_and_follow(struct exchange *exchange, struct parcel *parcel, struct error *err)
 {
-	if (fleet_rows_each(gate_store(exchange->gate), ROW_OUTBOX, pack, parcel, err) < 0 ||
-	    board_offer(&exchange->link, buf_slice(&parcel->listings), true, err) < 0)
+	if (fleet_rows_each(db_store(exchange->db), ROW_OUTBOX, pack, parcel, err) < 0 ||
+	    redis_offer(&exchange->link, buf_slice(&parcel->listings), true, err) < 0)
 		return -1;
 
 	int at_end = follow(exchange, err);
 
 	if (at_end <= 0)
 		return at_end < 0 ? -1 : exchange_catch_up(exchange, err);
-	return clear_from_outbox(exchange, parcel, err) < 0 ? -1 : parcel->count < BOARD_BATCH;
+	return clear_from_outbox(exchange, parcel, err) < 0 ? -1 : parcel->count < REDIS_BATCH;
 }
 
 int exchange_round(struct exchange *exchange, struct error *err)
 {
 	struct parcel parcel = { 0 };
 
-	if (place_read(gate_store(exchange->gate), &exchange->place, err) < 0)
+	if (place_read(db_store(exchange->db), &exchange->place, err) < 0)
 		return -1;
 
 	int result =

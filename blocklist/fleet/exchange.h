@@ -2,10 +2,10 @@
 #pragma once
 
 #include "blocklist/fleet/arrivals.h"
-#include "blocklist/fleet/board.h"
+#include "blocklist/fleet/redis.h"
 
 struct exchange {
-	struct gate *gate;
+	struct db *db;
 	struct link link;
 	struct place place;
 	struct arrival_counts counts;

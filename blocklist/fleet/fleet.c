@@ -42,7 +42,7 @@ int fleet_find_server(const struct config *config, struct fleet_url *url_r, stru
 
 static uint64_t now(const struct fleet *fleet)
 {
-	return env_monotonic(gate_env(fleet->exchange.gate));
+	return env_monotonic(db_env(fleet->exchange.db));
 }
 
 static void show_status(struct fleet *fleet, bool connected, bool in_step)
@@ -73,7 +73,7 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 		status_r->lag = 0;
 
 	/* The thread may have yet to see the configuration, just after a start or a reload. */
-	struct view *view = gate_view(fleet->exchange.gate);
+	struct view *view = db_view(fleet->exchange.db);
 
 	status_r->configured = view->config->fleet_url != NULL;
 	view_release(&view);
@@ -83,7 +83,7 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 static bool pause_for(struct fleet *fleet, int other, int milliseconds)
 {
 	struct pollfd waits[] = { { other, POLLIN },
-				  { gate_change_fd(fleet->exchange.gate), POLLIN },
+				  { db_change_fd(fleet->exchange.db), POLLIN },
 				  { fleet->stop_fd, POLLIN } };
 	eventfd_t changes;
 
@@ -92,10 +92,10 @@ static bool pause_for(struct fleet *fleet, int other, int milliseconds)
 	return waits[0].revents != 0;
 }
 
-/* Takes the gate's configuration, and returns whether it is a new one. */
+/* Takes the db's configuration, and returns whether it is a new one. */
 static bool adopt_config(struct fleet *fleet)
 {
-	struct view *view = gate_view(fleet->exchange.gate);
+	struct view *view = db_view(fleet->exchange.db);
 	bool changed = view->config != fleet->config;
 
 	config_release(&fleet->config);
@@ -107,9 +107,9 @@ static bool adopt_config(struct fleet *fleet)
 /* What needs no server. */
 static int tend(struct fleet *fleet, struct error *err)
 {
-	struct store *store = gate_store(fleet->exchange.gate);
+	struct store *store = db_store(fleet->exchange.db);
 
-	if (arrivals_release(fleet->exchange.gate, &fleet->exchange.counts, err) < 0 ||
+	if (arrivals_release(fleet->exchange.db, &fleet->exchange.counts, err) < 0 ||
 	    fleet_rows_count(store, ROW_HELD, &fleet->held, err) < 0)
 		return -1;
 	return fleet_rows_count(store, ROW_OUTBOX, &fleet->outbox, err);
@@ -117,7 +117,7 @@ static int tend(struct fleet *fleet, struct error *err)
 
 static json_t *make_card(struct fleet *fleet)
 {
-	struct view *view = gate_view(fleet->exchange.gate);
+	struct view *view = db_view(fleet->exchange.db);
 	json_t *feeds = json_object();
 
 	for (size_t i = 0; i < view->list_count; i++)
@@ -134,14 +134,14 @@ static json_t *make_card(struct fleet *fleet)
 static int learn_names(struct fleet *fleet, struct error *err)
 {
 	json_t *cards = NULL;
-	int result = board_read_cards(&fleet->exchange.link, &cards, err);
+	int result = redis_read_cards(&fleet->exchange.link, &cards, err);
 
 	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++) {
 		const json_t *card = json_array_get(cards, i);
 		struct slice name = json_get_text(card, "name");
 
 		if (name.len <= LISTING_NAME_MAX)
-			result = fleet_remember_host(gate_store(fleet->exchange.gate),
+			result = fleet_remember_host(db_store(fleet->exchange.db),
 						     strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
 	}
 	json_decref(cards);
@@ -157,7 +157,7 @@ static int beat(struct fleet *fleet, struct error *err)
 		return -1;
 
 	json_t *card = make_card(fleet);
-	int intact = board_post_card(&fleet->exchange.link, store_id(gate_store(fleet->exchange.gate)), card, err);
+	int intact = redis_post_card(&fleet->exchange.link, store_id(db_store(fleet->exchange.db)), card, err);
 
 	json_decref(card);
 	if (intact < 0 || (!intact && exchange_catch_up(&fleet->exchange, err) < 0))
@@ -168,7 +168,7 @@ static int beat(struct fleet *fleet, struct error *err)
 static int await_news(struct fleet *fleet, struct error *err)
 {
 	if (!fleet->watching_since) {
-		if (board_watch(&fleet->watch, &fleet->exchange.place, err) < 0)
+		if (redis_watch(&fleet->watch, &fleet->exchange.place, err) < 0)
 			return -1;
 		fleet->watching_since = now(fleet);
 	}
@@ -259,17 +259,16 @@ static void destroy(struct fleet *fleet)
 	if (fleet->stop_fd >= 0)
 		close(fleet->stop_fd);
 	config_release(&fleet->config);
-	pthread_mutex_destroy(&fleet->mutex);
 	free(fleet);
 }
 
-int fleet_start(struct gate *gate, struct fleet **fleet_r, struct error *err)
+int fleet_start(struct db *db, struct fleet **fleet_r, struct error *err)
 {
 	struct fleet *fleet = calloc(1, sizeof(*fleet));
 
 	if (!fleet)
 		return error_no_memory(err);
-	fleet->exchange.gate = gate;
+	fleet->exchange.db = db;
 	fleet->back_off = FIRST_BACK_OFF;
 	pthread_mutex_init(&fleet->mutex, NULL);
 	fleet->stop_fd = eventfd(0, EFD_CLOEXEC);

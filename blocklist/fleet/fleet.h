@@ -1,5 +1,5 @@
 /*
- * The daemon's thread that keeps its listings in step with other hosts'. It follows the gate's configuration, and idles
+ * The daemon's thread that keeps its listings in step with other hosts'. It follows the db's configuration, and idles
  * while that has no `[fleet] url`. Lookups never wait for it.
  */
 #pragma once
@@ -17,7 +17,7 @@ struct fleet_status {
 	struct arrival_counts arrivals;
 };
 
-int fleet_start(struct gate *gate, struct fleet **fleet_r, struct error *err);
+int fleet_start(struct db *db, struct fleet **fleet_r, struct error *err);
 void fleet_stop(struct fleet **fleet);
 /* From any thread. It never waits for I/O. */
 void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r);

@@ -2,17 +2,19 @@
 
 #include <stdlib.h>
 
-#include "blocklist/lists/backend_texts.h"
+#include "blocklist/lists/set.h"
 #include "store/bulk/number.h"
 
+/* A backend with no `set` keeps its runs' filters in memory. */
 static const struct {
 	const char *name;
-	/* How much of it is warmed in the time that one lookup in the tables takes. */
-	uint64_t bytes_per_lookup;
+	uint64_t bytes_per_lookup; /* how much of it is warmed in the time that one lookup in the tables takes */
+	enum filter_kind filter; /* of its runs */
+	const struct set_type *set;
 } kinds[BACKEND_KINDS] = {
-	[BACKEND_BLOOM] = { "bloom", 4096 },
-	[BACKEND_MD5] = { "md5", 1024 },
-	[BACKEND_EXACT] = { "exact", 1024 },
+	[BACKEND_BLOOM] = { "bloom", 4096, FILTER_BLOOM },
+	[BACKEND_MD5] = { "md5", 1024, FILTER_BLOOM, &digest_set_type },
+	[BACKEND_EXACT] = { "exact", 1024, FILTER_BLOOM, &text_set_type },
 };
 
 struct backend {
@@ -20,10 +22,20 @@ struct backend {
 	enum backend_kind kind;
 	enum digest_kind digest;
 	struct bulk *bulk;
-	atomic_bool filled; /* whether the set of its kind may be asked */
-	struct digest_set keys;
-	struct text_set texts;
+	atomic_bool filled; /* whether the set may be asked */
+	struct region set;
 };
+
+void backend_choose_build(enum backend_kind kind, struct builder_options *options)
+{
+	options->filter = kinds[kind].filter;
+	options->keep_text = backend_keeps_text(kind);
+}
+
+bool backend_keeps_text(enum backend_kind kind)
+{
+	return kinds[kind].set && kinds[kind].set->by_text;
+}
 
 const char *backend_name(enum backend_kind kind)
 {
@@ -47,10 +59,7 @@ int backend_create(const struct feed_version *version, struct bulk *bulk, struct
 
 	if (!backend)
 		return error_no_memory(err);
-	backend->holders = 1;
-	backend->kind = version->backend;
-	backend->digest = version->digest;
-	backend->bulk = bulk_hold(bulk);
+	*backend = (struct backend){ 1, version->backend, version->digest, bulk_hold(bulk) };
 	*backend_r = backend;
 	return 0;
 }
@@ -68,8 +77,7 @@ void backend_release(struct backend **held)
 	*held = NULL;
 	if (!backend || atomic_fetch_sub(&backend->holders, 1) > 1)
 		return;
-	digest_set_free(&backend->keys);
-	text_set_free(&backend->texts);
+	region_free(&backend->set);
 	bulk_release(&backend->bulk);
 	free(backend);
 }
@@ -77,18 +85,15 @@ void backend_release(struct backend **held)
 static int get_batch(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
 		     struct error *err)
 {
-	bool filled = atomic_load_explicit(&backend->filled, memory_order_acquire);
+	const struct set_type *set =
+		atomic_load_explicit(&backend->filled, memory_order_acquire) ? kinds[backend->kind].set : NULL;
 	struct key128 keys[SET_BATCH];
 
-	if (filled && backend->kind == BACKEND_EXACT) {
-		text_set_get(&backend->texts, entries, count, marks_r);
-		return 0;
-	}
-	if (digest_many(backend->digest, entries, count, keys, err) < 0)
+	if (!(set && set->by_text) && digest_many(backend->digest, entries, count, keys, err) < 0)
 		return -1;
-	if (!filled)
+	if (!set)
 		return bulk_get(backend->bulk, keys, count, marks_r, err);
-	digest_set_get(&backend->keys, keys, count, marks_r);
+	set->get(backend->set.data, entries, keys, count, marks_r);
 	return 0;
 }
 
@@ -103,21 +108,23 @@ int backend_get(struct backend *backend, const struct slice *entries, size_t cou
 
 int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err)
 {
-	if (backend->kind == BACKEND_BLOOM)
+	const struct set_type *set = kinds[backend->kind].set;
+
+	if (!set)
 		return bulk_warm(backend->bulk, stop, err);
 	if (backend->filled)
 		return 0;
-
-	int result = backend->kind == BACKEND_MD5 ? digest_set_fill(&backend->keys, backend->bulk, stop, err)
-						  : text_set_fill(&backend->texts, backend->bulk, stop, err);
-
-	backend->filled = result == 0;
-	return result < 0 && err->code != ECANCELED ? -1 : 0;
+	if (region_create(&backend->set, SET_HEAD + backend_memory(backend), true, err) == 0 &&
+	    set->fill(backend->set.data, backend->bulk, stop, err) == 0)
+		backend->filled = true;
+	else
+		region_free(&backend->set);
+	return backend->filled || err->code == ECANCELED ? 0 : -1;
 }
 
 bool backend_is_warm(const struct backend *backend)
 {
-	return backend->kind == BACKEND_BLOOM ? bulk_is_warm(backend->bulk) : backend->filled;
+	return kinds[backend->kind].set ? backend->filled : bulk_is_warm(backend->bulk);
 }
 
 uint64_t backend_memory(const struct backend *backend)
@@ -125,9 +132,8 @@ uint64_t backend_memory(const struct backend *backend)
 	struct run_stats stats;
 
 	bulk_get_stats(backend->bulk, &stats);
-	if (backend->kind == BACKEND_BLOOM)
-		return stats.filter_bytes + stats.index_bytes;
-	return backend->kind == BACKEND_MD5 ? digest_set_memory(&stats) : text_set_memory(&stats);
+	return kinds[backend->kind].set ? kinds[backend->kind].set->memory(&stats)
+					: stats.filter_bytes + stats.index_bytes;
 }
 
 bool backend_warming_repays(const struct backend *backend, uint64_t lookups)

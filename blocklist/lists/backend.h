@@ -5,12 +5,16 @@
 #pragma once
 
 #include "blocklist/lists/feed.h"
-#include "store/bulk/bulk.h"
+#include "store/bulk/builder.h"
 
 struct backend;
 
 const char *backend_name(enum backend_kind kind);
 int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error *err);
+
+/* Sets what its runs must be built with. */
+void backend_choose_build(enum backend_kind kind, struct builder_options *options);
+bool backend_keeps_text(enum backend_kind kind);
 
 /* Holds the bulk, and reads nothing. */
 int backend_create(const struct feed_version *version, struct bulk *bulk, struct backend **backend_r,

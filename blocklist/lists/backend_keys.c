@@ -1,9 +1,17 @@
-#include "blocklist/lists/backend_keys.h"
+/* The `md5` backend's set: every key in force, in order, with a directory by leading bits. */
+#include "blocklist/lists/set.h"
 
 #include "store/bulk/number.h"
 
 /* On average. They fill one cache line. */
 #define KEYS_PER_BUCKET 4
+
+struct digest_set {
+	struct key128 *keys;
+	uint8_t *marks;
+	uint64_t *starts; /* where each bucket's keys begin, and then where the last one's end */
+	uint64_t buckets, count;
+};
 
 static uint64_t buckets_for(const struct run_stats *stats)
 {
@@ -15,7 +23,7 @@ static uint64_t bucket_of(const struct digest_set *set, struct key128 key)
 	return (uint64_t)((uint128)key.high * set->buckets >> 64);
 }
 
-uint64_t digest_set_memory(const struct run_stats *stats)
+static uint64_t digest_set_memory(const struct run_stats *stats)
 {
 	return stats->keys * (sizeof(struct key128) + 1) + (buckets_for(stats) + 1) * sizeof(uint64_t);
 }
@@ -30,31 +38,22 @@ static int add_key(void *context, const struct bulk_item *item, struct error *er
 	return 0;
 }
 
-int digest_set_fill(struct digest_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err)
+static int fill(void *memory, struct bulk *bulk, const atomic_bool *stop, struct error *err)
 {
+	struct digest_set *set = memory;
 	struct run_stats stats;
 
 	bulk_get_stats(bulk, &stats);
-	if (region_create(&set->memory, digest_set_memory(&stats), true, err) < 0)
-		return -1;
 	set->buckets = buckets_for(&stats);
-	set->keys = set->memory.data;
+	set->keys = (void *)((char *)memory + SET_HEAD);
 	set->starts = (uint64_t *)(set->keys + stats.keys);
 	set->marks = (uint8_t *)(set->starts + set->buckets + 1);
-	if (bulk_visit(bulk, stop, add_key, set, err) < 0) {
-		digest_set_free(set);
+	if (bulk_visit(bulk, stop, add_key, set, err) < 0)
 		return -1;
-	}
 	/* An empty bucket ends where the one before it does. */
 	for (uint64_t i = 1; i <= set->buckets; i++)
 		set->starts[i] = larger(set->starts[i], set->starts[i - 1]);
 	return 0;
-}
-
-void digest_set_free(struct digest_set *set)
-{
-	region_free(&set->memory);
-	*set = (struct digest_set){ 0 };
 }
 
 /* A binary search, since a publisher's digests need not be uniform. */
@@ -69,8 +68,10 @@ static enum mark find(const struct digest_set *set, const uint64_t *start, struc
 	return key128_equal(set->keys[at], key) ? (enum mark)set->marks[at] : MARK_ABSENT;
 }
 
-void digest_set_get(const struct digest_set *set, const struct key128 *keys, size_t count, enum mark *marks_r)
+static void get(const void *memory, const struct slice *texts, const struct key128 *keys, size_t count,
+		enum mark *marks_r)
 {
+	const struct digest_set *set = memory;
 	const uint64_t *starts[SET_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
@@ -84,3 +85,5 @@ void digest_set_get(const struct digest_set *set, const struct key128 *keys, siz
 	for (size_t i = 0; i < count; i++)
 		marks_r[i] = find(set, starts[i], keys[i]);
 }
+
+const struct set_type digest_set_type = { false, digest_set_memory, fill, get };

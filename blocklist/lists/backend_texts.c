@@ -1,4 +1,5 @@
-#include "blocklist/lists/backend_texts.h"
+/* The `exact` backend's set: the text of every entry in force, in a hash table. */
+#include "blocklist/lists/set.h"
 
 #include "store/bulk/number.h"
 #include "store/bulk/stop.h"
@@ -8,12 +9,19 @@
 #define PLACE_BITS 44
 #define PLACE_MASK ((UINT64_C(1) << PLACE_BITS) - 1)
 
+struct text_set {
+	uint64_t *slots; /* 0, or some bits of a text's hash above the place of its record */
+	uint64_t slot_count, seed;
+	char *records; /* each a mark, a length and the text */
+	uint64_t records_len;
+};
+
 static uint64_t slots_for(const struct run_stats *stats)
 {
 	return stats->keys * 2 + 1;
 }
 
-uint64_t text_set_memory(const struct run_stats *stats)
+static uint64_t text_set_memory(const struct run_stats *stats)
 {
 	return slots_for(stats) * sizeof(uint64_t) + 1 + stats->keys * RECORD_HEAD + stats->text_bytes;
 }
@@ -76,15 +84,16 @@ static uint64_t slot_records(struct text_set *set, uint64_t place)
 	return place;
 }
 
-int text_set_fill(struct text_set *set, struct bulk *bulk, const atomic_bool *stop, struct error *err)
+static int fill(void *memory, struct bulk *bulk, const atomic_bool *stop, struct error *err)
 {
+	struct text_set *set = memory;
 	struct run_stats stats;
 
 	bulk_get_stats(bulk, &stats);
 	/* The seed is secret, so that no feed can crowd its entries into one run of slots. */
-	if (unique_number(&set->seed, err) < 0 || region_create(&set->memory, text_set_memory(&stats), true, err) < 0)
+	if (unique_number(&set->seed, err) < 0)
 		return -1;
-	set->slots = set->memory.data;
+	set->slots = (void *)((char *)memory + SET_HEAD);
 	set->slot_count = slots_for(&stats);
 	set->records = (char *)(set->slots + set->slot_count);
 	/* No record is at 0, so that no slot in use is 0. */
@@ -94,15 +103,7 @@ int text_set_fill(struct text_set *set, struct bulk *bulk, const atomic_bool *st
 
 	for (uint64_t place = 1; result == 0 && place < set->records_len; result = stop_check(stop, err))
 		place = slot_records(set, place);
-	if (result < 0)
-		text_set_free(set);
 	return result;
-}
-
-void text_set_free(struct text_set *set)
-{
-	region_free(&set->memory);
-	*set = (struct text_set){ 0 };
 }
 
 static enum mark find(const struct text_set *set, struct slice text, uint64_t hash)
@@ -116,8 +117,10 @@ static enum mark find(const struct text_set *set, struct slice text, uint64_t ha
 	return MARK_ABSENT;
 }
 
-void text_set_get(const struct text_set *set, const struct slice *texts, size_t count, enum mark *marks_r)
+static void get(const void *memory, const struct slice *texts, const struct key128 *keys, size_t count,
+		enum mark *marks_r)
 {
+	const struct text_set *set = memory;
 	uint64_t hashes[SET_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
@@ -127,3 +130,5 @@ void text_set_get(const struct text_set *set, const struct slice *texts, size_t 
 	for (size_t i = 0; i < count; i++)
 		marks_r[i] = find(set, texts[i], hashes[i]);
 }
+
+const struct set_type text_set_type = { true, text_set_memory, fill, get };

@@ -8,7 +8,7 @@ bool list_suits(const struct list *list, const struct listing *listing)
 		return false;
 	if (!listing->from_fleet)
 		return true;
-	if ((listing->roles ^ list->settings.roles) & ROLE_RECIPIENT)
+	if (!roles_agree(list->settings.roles, listing->roles))
 		return false;
 	return list->own || listing->action == list->settings.action;
 }
@@ -27,21 +27,21 @@ enum mark list_mark(const struct listing *listing, enum mark in_feed)
 	return listing->verb == LISTING_ADD ? MARK_LISTED : MARK_EXCEPTED;
 }
 
-struct tally {
+struct counts {
 	const struct list *list;
 	uint64_t now;
 	struct list_count count;
 };
 
-static int tally_listings(const struct view *view, listing_visitor *visit, struct tally *tally, struct error *err)
+static int count_listings(const struct view *view, listing_visitor *visit, struct counts *counts, struct error *err)
 {
 	struct snapshot *snapshot;
 
 	if (snapshot_take(view->store, &snapshot, err) < 0)
 		return -1;
-	tally->now = env_now(view->env);
+	counts->now = env_now(view->env);
 
-	int result = listings_each(snapshot, tally->list->settings.name, visit, tally, err);
+	int result = listings_each(snapshot, counts->list->settings.name, visit, counts, err);
 
 	snapshot_release(&snapshot);
 	return result;
@@ -49,46 +49,46 @@ static int tally_listings(const struct view *view, listing_visitor *visit, struc
 
 static int count_listing(void *context, const struct listing *listing, struct error *err)
 {
-	struct tally *tally = context;
+	struct counts *counts = context;
 	enum mark in_feed = MARK_ABSENT;
 
-	if (!list_enforces(tally->list, listing, tally->now))
+	if (!list_enforces(counts->list, listing, counts->now))
 		return 1;
-	if (tally->list->backend && backend_get(tally->list->backend, &listing->entry, 1, &in_feed, err) < 0)
+	if (counts->list->backend && backend_get(counts->list->backend, &listing->entry, 1, &in_feed, err) < 0)
 		return -1;
-	tally->count.listings++;
-	tally->count.entries += list_mark(listing, in_feed) != MARK_ABSENT;
-	tally->count.entries -= in_feed != MARK_ABSENT;
+	counts->count.listings++;
+	counts->count.entries += list_mark(listing, in_feed) != MARK_ABSENT;
+	counts->count.entries -= in_feed != MARK_ABSENT;
 	return 1;
 }
 
 int list_count(const struct view *view, const struct list *list, struct list_count *count_r, struct error *err)
 {
-	struct tally tally = { list, .count.entries = list->note.current.entries };
-	int result = list->listing_kinds ? tally_listings(view, count_listing, &tally, err) : 0;
+	struct counts counts = { list, .count.entries = list->note.current.entries };
+	int result = list->listing_kinds ? count_listings(view, count_listing, &counts, err) : 0;
 
-	*count_r = tally.count;
+	*count_r = counts.count;
 	return result;
 }
 
 static int find_opposite(void *context, const struct listing *listing, struct error *err)
 {
-	struct tally *tally = context;
+	struct counts *counts = context;
 
-	if (!listing_in_force(listing, tally->now) || (listing->action == ACTION_ALLOW) == list_allows(tally->list))
+	if (!listing_in_force(listing, counts->now) || (listing->action == ACTION_ALLOW) == list_allows(counts->list))
 		return 1;
-	tally->count.listings++;
+	counts->count.listings++;
 	return 0;
 }
 
 static int check_sense(const struct view *view, const struct list *list, const struct catalog_record *record,
 		       struct error *err)
 {
-	struct tally opposite = { list };
+	struct counts opposite = { list };
 	bool allows = list_allows(list);
 
 	if (record && record->exists && record->allows != allows &&
-	    tally_listings(view, find_opposite, &opposite, err) < 0)
+	    count_listings(view, find_opposite, &opposite, err) < 0)
 		return -1;
 	if (!opposite.count.listings && !(list->bulk && list->note.allows != allows))
 		return 0;

@@ -61,7 +61,7 @@ static inline unsigned list_kinds(const struct list *list)
 /* Whether it has anything to say of addresses in that role. Only the envelope's sender is ever allowed. */
 static inline bool list_is_asked(const struct list *list, enum role role)
 {
-	return list_kinds(list) && (list_allows(list) ? role == ROLE_ENVELOPE : list->settings.roles & role);
+	return list_kinds(list) && (list_allows(list) ? role_type(role)->can_allow : list->settings.roles & role);
 }
 
 /* Whether the listing was made for a list of this one's kind. One from another host may not have been. */

@@ -1,9 +1,10 @@
 #include "blocklist/lists/warmer.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "base/thread.h"
+#include "base/periodic.h"
 #include "base/units.h"
 
 #define REOPEN_INTERVAL (5 * SECOND)
@@ -12,12 +13,11 @@ struct warmer {
 	struct store *store;
 	void (*reopen)(void *context);
 	void *context;
-	pthread_t thread;
-	pthread_mutex_t mutex;
-	pthread_cond_t wake;
+	pthread_mutex_t mutex; /* over `next` and `done` */
 	struct view *next;
-	atomic_bool paused;
-	bool done, stopping;
+	struct periodic *task;
+	atomic_bool paused, done;
+	bool broken; /* a feed could not be opened */
 };
 
 static void report(struct warmer *warmer, int result, const struct error *err)
@@ -52,112 +52,65 @@ static bool warm(struct warmer *warmer, const struct view *view)
 	return whole;
 }
 
-/* The caller holds the mutex. */
-static void idle(struct warmer *warmer, bool whole)
+static uint64_t run(void *context)
 {
-	if (whole) {
-		pthread_cond_wait(&warmer->wake, &warmer->mutex);
-	} else if (!condition_wait(&warmer->wake, &warmer->mutex, REOPEN_INTERVAL)) {
-		pthread_mutex_unlock(&warmer->mutex);
-		warmer->reopen(warmer->context);
-		pthread_mutex_lock(&warmer->mutex);
-	}
-}
-
-static void *run(void *argument)
-{
-	struct warmer *warmer = argument;
-	bool whole = true;
+	struct warmer *warmer = context;
 
 	pthread_mutex_lock(&warmer->mutex);
-	while (!warmer->stopping) {
-		struct view *view = warmer->next;
+	struct view *view = warmer->next;
 
-		if (!view) {
-			idle(warmer, whole);
-			continue;
-		}
-		warmer->next = NULL;
-		warmer->paused = false;
-		pthread_mutex_unlock(&warmer->mutex);
-		whole = warm(warmer, view);
+	warmer->next = NULL;
+	warmer->paused = warmer->paused && !view;
+	pthread_mutex_unlock(&warmer->mutex);
+	if (view) {
+		warmer->broken = !warm(warmer, view);
 		view_release(&view);
 		pthread_mutex_lock(&warmer->mutex);
 		warmer->done = !warmer->paused;
+		pthread_mutex_unlock(&warmer->mutex);
+	} else if (warmer->broken) {
+		warmer->reopen(warmer->context);
 	}
-	pthread_mutex_unlock(&warmer->mutex);
-	return NULL;
-}
-
-static void destroy(struct warmer *warmer)
-{
-	view_release(&warmer->next);
-	pthread_cond_destroy(&warmer->wake);
-	pthread_mutex_destroy(&warmer->mutex);
-	free(warmer);
+	return warmer->broken ? REOPEN_INTERVAL : PERIODIC_WHEN_WOKEN;
 }
 
 int warmer_start(struct store *store, void (*reopen)(void *context), void *context, struct warmer **warmer_r,
 		 struct error *err)
 {
-	struct warmer *warmer = calloc(1, sizeof(*warmer));
+	struct warmer *warmer = *warmer_r = malloc(sizeof(*warmer));
 
 	if (!warmer)
 		return error_no_memory(err);
-	warmer->store = store;
-	warmer->reopen = reopen;
-	warmer->context = context;
-	pthread_mutex_init(&warmer->mutex, NULL);
-	condition_init(&warmer->wake);
-	if (thread_start(&warmer->thread, "warmer", run, warmer, err) < 0) {
-		destroy(warmer);
-		return -1;
-	}
-	*warmer_r = warmer;
-	return 0;
-}
-
-static void direct(struct warmer *warmer, struct view *next, bool stopping)
-{
-	pthread_mutex_lock(&warmer->mutex);
-
-	struct view *unread = warmer->next;
-
-	warmer->next = next;
-	warmer->paused = true;
-	warmer->done = false;
-	warmer->stopping |= stopping;
-	pthread_cond_signal(&warmer->wake);
-	pthread_mutex_unlock(&warmer->mutex);
-	view_release(&unread);
+	*warmer = (struct warmer){ store, reopen, context, PTHREAD_MUTEX_INITIALIZER };
+	return periodic_start("warmer", run, warmer, &warmer->task, err);
 }
 
 void warmer_stop(struct warmer **warmer)
 {
 	if (!*warmer)
 		return;
-	direct(*warmer, NULL, true);
-	pthread_join((*warmer)->thread, NULL);
-	destroy(*warmer);
+	warmer_give(*warmer, NULL);
+	periodic_stop(&(*warmer)->task);
+	view_release(&(*warmer)->next);
+	free(*warmer);
 	*warmer = NULL;
-}
-
-void warmer_pause(struct warmer *warmer)
-{
-	direct(warmer, NULL, false);
 }
 
 void warmer_give(struct warmer *warmer, struct view *view)
 {
-	direct(warmer, view_hold(view), false);
+	pthread_mutex_lock(&warmer->mutex);
+	struct view *unread = warmer->next;
+
+	warmer->next = view ? view_hold(view) : NULL;
+	warmer->paused = true;
+	warmer->done = false;
+	pthread_mutex_unlock(&warmer->mutex);
+	view_release(&unread);
+	if (view)
+		periodic_wake(warmer->task);
 }
 
 bool warmer_is_done(struct warmer *warmer)
 {
-	pthread_mutex_lock(&warmer->mutex);
-
-	bool done = warmer->done;
-
-	pthread_mutex_unlock(&warmer->mutex);
-	return done;
+	return warmer->done;
 }

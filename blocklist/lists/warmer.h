@@ -10,8 +10,6 @@ int warmer_start(struct store *store, void (*reopen)(void *context), void *conte
 		 struct error *err);
 void warmer_stop(struct warmer **warmer);
 
-/* Makes it give up what it is reading, and wait. Until the next view has been read, it is not done. */
-void warmer_pause(struct warmer *warmer);
-/* Makes it read the view's backends. */
+/* Makes it give up what it is reading, and read this view's backends. Given NULL, it waits, and is not done. */
 void warmer_give(struct warmer *warmer, struct view *view);
 bool warmer_is_done(struct warmer *warmer);

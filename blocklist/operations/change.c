@@ -25,10 +25,10 @@ static int choose_list(struct change *change, const struct view *view, const jso
 	change->list = view_find_or_default(view, name.data);
 	if (section)
 		return section_check(view, name.data, section, err);
-	if (strcmp(name.data, "local") == 0 || strcmp(name.data, "allow") == 0 ||
-	    json_is_true(json_object_get(request, "create")) || view_require(view, name.data, err))
+	if (strcmp(name.data, "local") == 0 || strcmp(name.data, "allow") == 0 || json_get_flag(request, "create") ||
+	    view_require(view, name.data, err))
 		return 0;
-	if (slice_is_word(json_get_text(request, "op"), "forget"))
+	if (json_says(request, "op", "forget"))
 		return -1;
 	return error_hint(err, "to start a new list, give --create");
 }
@@ -42,7 +42,7 @@ static int read_model(struct change *change, const struct view *view, const char
 
 	if (expires_in && lifetime <= 0)
 		return error_code(err, EINVAL, "the time until it expires must be above zero");
-	while (verb < LISTING_FORGET && !slice_is_word(json_get_text(request, "op"), listing_verb_name(verb)))
+	while (verb < LISTING_FORGET && !json_says(request, "op", listing_verb_name(verb)))
 		verb++;
 	change->host_name = fleet_own_name(view->config);
 	change->model = (struct listing){
@@ -50,7 +50,7 @@ static int read_model(struct change *change, const struct view *view, const char
 		.verb = verb,
 		.action = change->list.settings.action,
 		.roles = (uint8_t)change->list.settings.roles,
-		.allow_wide = json_is_true(json_object_get(request, "allow_wide")),
+		.allow_wide = json_get_flag(request, "allow_wide"),
 		.clock = env_now(view->env),
 		.host = store_id(view->store),
 		.host_name = slice_of(change->host_name.text),
@@ -82,6 +82,9 @@ static int change_entry(struct change *change, const json_t *given, struct error
 	if (listing_parse_entry(text, &entry, err) < 0)
 		return -1;
 	listing.entry = entry_slice(&entry);
+	if (!(entry.kind & role_type(listing.roles)->kinds))
+		return error_code(err, EINVAL, "a list that checks %s cannot hold '%s'", role_type(listing.roles)->name,
+				  entry.text);
 	if (amendment_validate(&change->amendment, &listing, err) < 0)
 		return -1;
 
@@ -96,10 +99,11 @@ static int change_entry(struct change *change, const json_t *given, struct error
 	/* The clock's logical part: whatever the time, a change follows all that this host has seen of the entry. */
 	if (found && last.clock >= listing.clock)
 		listing.clock = last.clock + 1;
-	if (json_array_append_new(change->results,
-				  json_pack("{s:o, s:b, s:s?}", "entry", json_text(listing.entry), "changed", changed,
-					    "before", enforced ? listing_verb_name(last.verb) : NULL)) < 0)
-		return error_no_memory(err);
+	if (json_push(change->results,
+		      json_pack("{s:o, s:b, s:s?}", "entry", json_text(listing.entry), "changed", changed, "before",
+				enforced ? listing_verb_name(last.verb) : NULL),
+		      err) < 0)
+		return -1;
 	return changed ? put(change, &listing, err) : 0;
 }
 
@@ -121,9 +125,9 @@ static int change_entries(struct change *change, const struct view *view, const 
 }
 
 /* Adds to each result the entry, if any, through which the list still matches. The change stands even if this fails. */
-static void note_what_matches(struct gate *gate, const char *name, json_t *results)
+static void note_what_matches(struct db *db, const char *name, json_t *results)
 {
-	struct view *view = gate_view(gate);
+	struct view *view = db_view(db);
 	const struct list *list = view_find(view, name);
 	struct judge *judge = NULL;
 	struct buf address = { 0 };
@@ -156,16 +160,16 @@ int operation_change(const struct operation_context *context, json_t *request, j
 	if (json_object_set_new(reply, "entries", change.results) < 0)
 		return error_no_memory(err);
 
-	struct view *view = gate_begin_change(context->gate);
+	struct view *view = db_begin_change(context->db);
 	int result = choose_list(&change, view, request, err) < 0 ||
 				     read_model(&change, view, context->author, request, err) < 0
 			     ? -1
 			     : change_entries(&change, view, request, err);
 
-	if (gate_end_change(context->gate, &view, result, err) < 0)
+	if (db_end_change(context->db, &view, result, err) < 0)
 		return -1;
 	if (change.model.verb != LISTING_ADD)
-		note_what_matches(context->gate, change.list.settings.name, change.results);
+		note_what_matches(context->db, change.list.settings.name, change.results);
 	json_object_update_new(
 		reply, json_pack("{s:s, s:s, s:o?}", "list", change.list.settings.name, "action",
 				 action_name(change.list.settings.action), "expires",

@@ -26,20 +26,20 @@ static int begin_drop(const struct view *view, const char *name, bool force, str
 int operation_drop(const struct operation_context *context, json_t *request, json_t *reply, struct error *err)
 {
 	struct slice name = json_get_text(request, "list");
-	struct store *store = gate_store(context->gate);
+	struct store *store = db_store(context->db);
 
 	if (list_name_check(name, err) < 0)
 		return -1;
 
-	struct view *view = gate_begin_change(context->gate);
+	struct view *view = db_begin_change(context->db);
 	int result = catalog_finish_drops(store, err) < 0
 			     ? -1
-			     : begin_drop(view, name.data, json_is_true(json_object_get(request, "force")), err);
+			     : begin_drop(view, name.data, json_get_flag(request, "force"), err);
 
 	/* The feed goes out of force before its exceptions are deleted, or for a moment it would refuse them. */
 	view_release(&view);
 	if (result == 0)
-		result = gate_refresh(context->gate, err) < 0 ? -1 : catalog_finish_drops(store, err);
+		result = db_refresh(context->db, err) < 0 ? -1 : catalog_finish_drops(store, err);
 	json_object_set(reply, "list", json_object_get(request, "list"));
-	return gate_end_change(context->gate, &view, result, err);
+	return db_end_change(context->db, &view, result, err);
 }

@@ -49,7 +49,7 @@ static int add_history(struct edit *edit, struct slice source, struct error *err
 {
 	const struct feed_version *version = &edit->note.current;
 	json_t *record = json_pack("{s:I, s:s, s:o, s:o, s:I, s:s}", "time",
-				   (json_int_t)env_now(gate_env(edit->context->gate)), "step", edit->step, "source",
+				   (json_int_t)env_now(db_env(edit->context->db)), "step", edit->step, "source",
 				   json_text(source), "author", json_text(slice_of(edit->context->author)), "entries",
 				   (json_int_t)version->entries, "checksum", version->checksum);
 
@@ -72,7 +72,7 @@ static int take_version(struct edit *edit, json_t *object, struct error *err)
 		return -1;
 	/* JSON's integers are signed, and 0 stands for no feed. */
 	note->current.id = note->current.id >> 1 | 1;
-	note->current.loaded_at = env_now(gate_env(edit->context->gate));
+	note->current.loaded_at = env_now(db_env(edit->context->db));
 	if (strcmp(note->rolled_back, note->current.content) == 0)
 		note->rolled_back[0] = '\0';
 	return 0;
@@ -157,7 +157,7 @@ static int commit(struct edit *edit, struct error *err)
 	feed_note_encode(&note, &edit->note);
 	edit->change.note = buf_slice(&note);
 	int result =
-		buf_check(&note, err) < 0 ? -1 : store_change_bulk(gate_store(edit->context->gate), &edit->change, err);
+		buf_check(&note, err) < 0 ? -1 : store_change_bulk(db_store(edit->context->db), &edit->change, err);
 	buf_free(&note);
 	return result;
 }
@@ -169,7 +169,7 @@ static int describe(const struct edit *edit, json_t *reply, struct error *err)
 		json_pack("{s:s, s:I, s:s, s:s}", "list", edit->name, "entries", (json_int_t)version->entries, "action",
 			  action_name(edit->list->settings.action), "loaded", format_moment(version->loaded_at).text);
 
-	return json_object_update_new(reply, fields) < 0 ? error_no_memory(err) : 0;
+	return json_merge(reply, fields, err);
 }
 
 static int apply(struct edit edit, const struct step *step, const struct view *view, json_t *reply, struct error *err)
@@ -205,9 +205,8 @@ int operation_feed(const struct operation_context *context, json_t *request, jso
 	if (list_name_check(name, err) < 0)
 		return -1;
 	struct edit edit = { .context = context, .request = request, .name = name.data, .step = step->name };
-	struct view *view = gate_begin_change(context->gate);
-	int result =
-		catalog_finish_drops(gate_store(context->gate), err) < 0 ? -1 : apply(edit, step, view, reply, err);
+	struct view *view = db_begin_change(context->db);
+	int result = catalog_finish_drops(db_store(context->db), err) < 0 ? -1 : apply(edit, step, view, reply, err);
 
-	return gate_end_change(context->gate, &view, result, err);
+	return db_end_change(context->db, &view, result, err);
 }

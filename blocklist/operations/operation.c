@@ -6,6 +6,7 @@
 static const struct {
 	const char *name;
 	operation_function *run;
+	bool is_slow;
 } operations[] = {
 	{ "add", operation_change },
 	{ "remove", operation_change },
@@ -14,9 +15,9 @@ static const struct {
 	{ "drop", operation_drop },
 	{ "feed", operation_feed },
 	{ "audit-drain", operation_audit_drain },
-	{ "erase", operation_erase },
+	{ "erase", operation_erase, true },
 	{ "store-stats", operation_store_stats },
-	{ "store-compact", operation_store_compact },
+	{ "store-compact", operation_store_compact, true },
 };
 
 struct formatted operation_directory(const char *dir)
@@ -27,6 +28,14 @@ struct formatted operation_directory(const char *dir)
 	if (stat(dir, &status) == 0 || errno != EACCES)
 		snprintf(id.text, sizeof(id.text), "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 	return id;
+}
+
+bool operation_is_slow(const json_t *request)
+{
+	for (size_t i = 0; i < COUNT_OF(operations); i++)
+		if (json_says(request, "op", operations[i].name))
+			return operations[i].is_slow;
+	return false;
 }
 
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err)

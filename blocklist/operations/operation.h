@@ -5,16 +5,16 @@
 #pragma once
 
 #include "base/units.h"
-#include "blocklist/gate.h"
+#include "blocklist/db.h"
 
 /* The bytes of a request as one line of JSON: room for as many entries as a command line usually holds. */
 #define OPERATION_REQUEST_MAX (4 << 20)
 
-struct audit_queue;
+struct audit_writer;
 
 struct operation_context {
-	struct gate *gate;
-	struct audit_queue *audit; /* NULL outside the daemon */
+	struct db *db;
+	struct audit_writer *audit; /* NULL outside the daemon */
 	const char *author;
 };
 
@@ -27,6 +27,9 @@ typedef int operation_function(const struct operation_context *context, json_t *
  * "directory", and a daemon that serves another answers ENXIO.
  */
 struct formatted operation_directory(const char *dir);
+
+/* Whether it rewrites files, so that the daemon should keep it from delaying changes. */
+bool operation_is_slow(const json_t *request);
 
 /* Safe from many threads. On the socket an error travels as {"error": TEXT, "code": ERRNO}. */
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err);

@@ -19,7 +19,7 @@ int section_check(const struct view *view, const char *name, const json_t *secti
 		return 0;
 	action_from_name(json_get_text(section, "action"), &action);
 	if ((view_find(view, name) ? (action == ACTION_ALLOW) == list_allows(&list) : action == list.settings.action) &&
-	    json_is_true(json_object_get(section, "recipients")) == (list.settings.roles == ROLE_RECIPIENT))
+	    json_get_flag(section, "recipients") == (list.settings.roles == ROLE_RECIPIENT))
 		return 0;
 	return error_set(err, "the daemon has other settings for the list %s; run `bloomgate reload` first", name);
 }

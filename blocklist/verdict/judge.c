@@ -42,21 +42,22 @@ const struct error *judge_failure(const struct judge *judge)
 	return &judge->failure;
 }
 
-static void *room_for(struct buf *buf, size_t count, size_t size)
+static void *reserve_array(struct buf *buf, size_t count, size_t size)
 {
 	buf_clear(buf);
 	return buf_reserve(buf, count * size);
 }
 
-static int find_keys(struct judge *judge, const struct slice *addresses, size_t count, unsigned kinds)
+static int find_keys(struct judge *judge, unsigned role, const struct slice *addresses, size_t count, unsigned kinds)
 {
-	size_t *ends = room_for(&judge->ends, count, sizeof(*ends));
+	size_t *ends = reserve_array(&judge->ends, count, sizeof(*ends));
+	const struct role_type *type = role_type(role);
 
 	if (!ends)
 		return error_no_memory(&judge->failure);
 	search_clear(&judge->search);
 	for (size_t i = 0; i < count; i++) {
-		if (search_add(&judge->search, addresses[i], kinds, &judge->failure) < 0)
+		if (type->add_keys(&judge->search, addresses[i], kinds, &judge->failure) < 0)
 			return -1;
 		ends[i] = judge->search.count;
 	}
@@ -67,9 +68,9 @@ static int find_keys(struct judge *judge, const struct slice *addresses, size_t 
 static void mark_keys(struct judge *judge, const struct list *list)
 {
 	const struct search *search = &judge->search;
-	struct slice *texts = room_for(&judge->texts, search->count, sizeof(*texts));
-	enum mark *answers = room_for(&judge->answers, search->count, sizeof(*answers));
-	uint8_t *marks = room_for(&judge->marks, search->count, sizeof(*marks));
+	struct slice *texts = reserve_array(&judge->texts, search->count, sizeof(*texts));
+	enum mark *answers = reserve_array(&judge->answers, search->count, sizeof(*answers));
+	uint8_t *marks = reserve_array(&judge->marks, search->count, sizeof(*marks));
 	unsigned kinds = list->note.current.kinds;
 	struct error err;
 	size_t asked = 0;
@@ -219,7 +220,7 @@ void judge_addresses(struct judge *judge, const struct view *view, enum role rol
 	if (!kinds)
 		return;
 
-	bool ready = find_keys(judge, addresses, count, kinds) == 0;
+	bool ready = find_keys(judge, role, addresses, count, kinds) == 0;
 
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
 		if (!list_is_asked(list, role))
@@ -235,7 +236,7 @@ void judge_addresses(struct judge *judge, const struct view *view, enum role rol
 int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice address,
 	       struct finding *finding_r, struct error *err)
 {
-	int result = find_keys(judge, &address, 1, list_kinds(list));
+	int result = find_keys(judge, list->settings.roles, &address, 1, list_kinds(list));
 
 	judge->marked = false;
 	if (result == 0)

@@ -52,7 +52,7 @@ static void run_out_of_memory(struct message *message)
 	struct error err;
 
 	error_fill(&err, ENOMEM, "out of memory");
-	tally_failures(message->outlet.tally, 1, &err);
+	counters_failures(message->outlet.counters, 1, &err);
 	message->out_of_memory = true;
 }
 
@@ -91,7 +91,9 @@ static void judge_path(struct message *message, const struct view *view, enum ro
 	struct slice address = mail_path_address(path);
 	struct verdict verdict;
 
-	tally_judge(message->outlet.tally, message->judge, view, role, &address, 1, &verdict);
+	if (role_type(role)->is_exempted && !message->checks_sender)
+		return;
+	counters_judge(message->outlet.counters, message->judge, view, role, &address, 1, &verdict);
 	merge(message, match, &verdict, role, address);
 }
 
@@ -125,17 +127,16 @@ enum fate message_begin(struct message *message, const struct view *view, const 
 	bool trusted = client->any.sa_family != AF_UNSPEC && config_trusts(config, &client->any);
 
 	forget_last_message(message, view);
-	tally_message(message->outlet.tally);
+	counters_message(message->outlet.counters);
 	message->client = *client;
 	message->local = envelope_is_local(client, sender);
 	message->removes_tags = removes_tags(view);
 	message->checks_sender = !trusted && !(authenticated && config->exempt_authenticated);
 	message->sender = keep(message, mail_path_bare(sender->seen));
 
-	if (message->checks_sender)
-		judge_path(message, view, ROLE_ENVELOPE, sender, &message->sender_match);
+	judge_path(message, view, ROLE_ENVELOPE, sender, &message->sender_match);
 	if (message->sender_match.action == ACTION_ALLOW) {
-		tally_verdict(message->outlet.tally, message->sender_match.list, ACTION_ALLOW);
+		counters_verdict(message->outlet.counters, message->sender_match.list, ACTION_ALLOW);
 		message->sender_match = (struct match){ 0 };
 		message->checks_sender = false;
 	}
@@ -193,7 +194,8 @@ static size_t judge_header(struct message *message, const struct view *view, str
 	size_t count, total = 0;
 
 	for (; (count = take_addresses(message, &value, addresses)); total += count) {
-		tally_judge(message->outlet.tally, message->judge, view, ROLE_HEADERS, addresses, count, verdicts);
+		counters_judge(message->outlet.counters, message->judge, view, ROLE_HEADERS, addresses, count,
+			       verdicts);
 		for (size_t i = 0; i < count; i++)
 			merge(message, &message->sender_match, &verdicts[i], ROLE_HEADERS, addresses[i]);
 	}
@@ -217,7 +219,7 @@ static void fail_header_lists(struct message *message, const struct view *view)
 		   "together, in mail from <%.*s>",
 		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX, MESSAGE_HEADERS_MAX,
 		   SLICE_ARGS(message_text(message, message->sender)));
-	tally_failures(message->outlet.tally, 1, &err);
+	counters_failures(message->outlet.counters, 1, &err);
 }
 
 static bool names_senders(struct slice header)

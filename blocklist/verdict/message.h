@@ -5,9 +5,9 @@
 #pragma once
 
 #include "blocklist/audit/record.h"
+#include "blocklist/verdict/counters.h"
 #include "blocklist/verdict/envelope.h"
 #include "blocklist/verdict/reply.h"
-#include "blocklist/verdict/tally.h"
 
 /*
  * Past any of these, From, Sender and Reply-To headers count as a failed lookup. The first two are for one header, and
@@ -21,7 +21,7 @@ struct message;
 
 /* Where verdicts are reported. `audit` must not wait. */
 struct message_outlet {
-	struct tally *tally;
+	struct counters *counters;
 	struct audit_id (*audit)(void *context, const struct audit_record *record);
 	void *context;
 };

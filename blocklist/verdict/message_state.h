@@ -1,4 +1,4 @@
-/* What message.c gathers step by step, and message_ruling.c acts on. */
+/* What message.c gathers step by step, and message_decision.c acts on. */
 #pragma once
 
 #include "blocklist/verdict/message.h"

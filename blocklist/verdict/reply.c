@@ -18,12 +18,12 @@ bool reply_settle(const struct verdict *verdict, const struct config *config, en
 void reply_refusal(enum action action, enum role role, struct slice words, const char *reference, struct reply *reply_r)
 {
 	*reply_r = action == ACTION_REJECT ? (struct reply){ "550", "5.7.1" } : (struct reply){ "451", "4.7.1" };
-	if (!words.len)
-		words = slice_of(role == ROLE_RECIPIENT ? "Recipient is blocked" : "Sender is blocked");
-	if (reference)
-		snprintf(reply_r->text, sizeof(reply_r->text), "%.*s (ref %s)", SLICE_ARGS(words), reference);
-	else
-		slice_copy(words, reply_r->text, sizeof(reply_r->text));
+	size_t len = words.len ? (size_t)snprintf(reply_r->text, sizeof(reply_r->text), "%.*s", SLICE_ARGS(words))
+			       : (size_t)snprintf(reply_r->text, sizeof(reply_r->text), "%s is blocked",
+						  role_type(role)->subject);
+
+	if (reference && len < sizeof(reply_r->text))
+		snprintf(reply_r->text + len, sizeof(reply_r->text) - len, " (ref %s)", reference);
 }
 
 void reply_failure(struct reply *reply_r)

@@ -27,7 +27,7 @@ static struct {
 	/* Read-locked by each callback that uses the daemon. A waiting writer keeps new readers out. */
 	pthread_rwlock_t lock;
 	struct daemon *daemon; /* NULL once stopped */
-	bool tcp;
+
 	atomic_bool ended;
 } shared = { .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP };
 
@@ -35,7 +35,7 @@ static struct {
 static struct view *enter(void)
 {
 	pthread_rwlock_rdlock(&shared.lock);
-	return shared.daemon ? gate_view(shared.daemon->gate) : NULL;
+	return shared.daemon ? db_view(shared.daemon->db) : NULL;
 }
 
 static sfsistat leave(struct view *view, sfsistat status)
@@ -121,12 +121,12 @@ static sfsistat on_connect(SMFICTX *context, char *name, struct sockaddr *addres
 
 static struct audit_id push_record(void *queue, const struct audit_record *record)
 {
-	return audit_queue_push(queue, record);
+	return audit_writer_push(queue, record);
 }
 
 static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
 {
-	struct message_outlet outlet = { shared.daemon->tally, push_record, shared.daemon->audit };
+	struct message_outlet outlet = { shared.daemon->counters, push_record, shared.daemon->audit };
 	struct mail_path sender = { slice_of(argument), macro(context, "{mail_addr}") };
 	struct session *session = session_of(context);
 	struct error err;
@@ -242,7 +242,7 @@ int sessions_start(struct daemon *daemon, struct error *err)
 	pthread_t thread;
 
 	shared.daemon = daemon;
-	shared.tcp = listener->endpoint.kind == ENDPOINT_INET;
+
 	snprintf(socket, sizeof(socket), "fd:%d", listener->fd);
 	smfi_setmaxdatasize(PACKET_MAX);
 	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(socket) != MI_SUCCESS ||
@@ -266,9 +266,4 @@ void sessions_stop(void)
 	pthread_rwlock_wrlock(&shared.lock);
 	shared.daemon = NULL;
 	pthread_rwlock_unlock(&shared.lock);
-}
-
-bool sessions_use_tcp(void)
-{
-	return shared.tcp;
 }

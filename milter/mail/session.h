@@ -12,4 +12,3 @@ int sessions_start(struct daemon *daemon, struct error *err);
 bool sessions_are_served(void);
 /* Waits for the callbacks that are running. Later ones defer the mail, and leave the daemon alone. */
 void sessions_stop(void);
-bool sessions_use_tcp(void);

@@ -1,30 +1,21 @@
-#include "milter/sockets/protocols.h"
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/user.h"
+#include "blocklist/operations/operation.h"
+#include "milter/sockets/figures.h"
 #include "milter/sockets/request.h"
 
 #define CHECK_BATCH 256
 
-void control_append_error(struct buf *output, const struct error *err)
-{
-	json_t *reply = json_pack("{s:o, s:i}", "error", json_text(slice_of(err->text)), "code", err->code);
-
-	json_append_line(output, reply);
-	json_decref(reply);
-}
-
-static void refuse(struct exchange *exchange, int code, const char *why)
-{
-	struct error err;
-
-	error_fill(&err, code, "%s", why);
-	control_append_error(exchange->output, &err);
-}
-
 /* Answers the first address together with the `check` requests that follow it. */
-static void check_addresses(struct daemon *daemon, struct slice first, struct exchange *exchange)
+static int check_addresses(struct daemon *daemon, struct slice first, struct exchange *exchange, struct error *err)
 {
 	struct slice addresses[CHECK_BATCH], rest = exchange->input;
 	struct verdict verdicts[CHECK_BATCH];
+	struct view *view = db_view(daemon->db);
 	struct control_request request;
+	struct judge *judge = NULL;
 	size_t count = 0;
 
 	addresses[count++] = first;
@@ -33,72 +24,120 @@ static void check_addresses(struct daemon *daemon, struct slice first, struct ex
 		addresses[count++] = request.rest;
 		exchange->input = rest;
 	}
+	int result = daemon_judge(daemon, &judge, view, ROLE_ENVELOPE, addresses, count, verdicts, err);
 
-	struct view *view = gate_view(daemon->gate);
-	tally_judge(daemon->tally, daemon->judge, view, ROLE_ENVELOPE, addresses, count, verdicts);
-	for (size_t i = 0; i < count; i++)
+	exchange->close = result < 0;
+	for (size_t i = 0; result == 0 && i < count; i++)
 		verdict_append_json(exchange->output, addresses[i], &verdicts[i]);
+	judge_destroy(&judge);
 	view_release(&view);
+	return result;
 }
 
-static void append_status(struct daemon *daemon, struct buf *output)
+static int read_change(struct control_request *text, json_t **request_r, struct error *err)
 {
-	json_t *status = status_report(daemon);
+	struct slice list;
+	struct entry entry;
 
-	json_append_line(output, status);
-	json_decref(status);
+	if (!slice_next_word(&text->rest, " \t", &list) || !slice_trim(text->rest).len)
+		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s LIST ENTRY",
+				  SLICE_ARGS(text->word));
+	/* Parsed here, since JSON would mend bytes that are not UTF-8 into another entry. */
+	if (listing_parse_entry(slice_trim(text->rest), &entry, err) < 0)
+		return -1;
+	*request_r = json_pack("{s:o, s:o, s:[o]}", "op", json_text(text->word), "list", json_text(list), "entries",
+			       json_text(entry_slice(&entry)));
+	return *request_r ? 0 : error_no_memory(err);
 }
 
-static void hand_over(struct daemon *daemon, enum lane lane, struct slice line, struct exchange *exchange)
+/* Turns any request but `check` into the JSON that a command would have sent. */
+static int read_request(struct control_request *text, json_t **request_r, struct error *err)
 {
-	exchange->workers = daemon->lanes[lane];
-	exchange->task = control_operate;
-	exchange->request = line;
+	json_error_t problem;
+
+	/* What is left of an entry may be another entry. */
+	if (text->verb == CONTROL_CHANGE && text->cut_short)
+		return error_code(err, EINVAL, "the request was cut short; end it with a newline");
+	if (text->verb == CONTROL_CHANGE)
+		return read_change(text, request_r, err);
+	if ((text->verb == CONTROL_RELOAD || text->verb == CONTROL_STATUS) && !text->rest.len)
+		return (*request_r = json_pack("{s:o}", "op", json_text(text->word))) ? 0 : error_no_memory(err);
+	if (text->verb != CONTROL_JSON)
+		return error_code(
+			err, EINVAL,
+			"a request is one of: check ADDRESS, status, reload, add|remove|except|forget LIST ENTRY");
+	*request_r = json_loadb(text->line.data, text->line.len, 0, &problem);
+	return *request_r ? 0 : error_code(err, EINVAL, "the request is not JSON: %s", problem.text);
 }
 
-/* Only the operation's name is read here. What is wrong with the rest, or with all of it, is for the worker to say. */
-static void route_json(struct daemon *daemon, struct slice line, struct exchange *exchange)
+/* Root and the daemon's user could write the store themselves, so their word is taken for who is behind them. */
+static struct user_name name_author(const json_t *request, int fd)
 {
-	json_t *request = line.len <= REQUEST_LINE_MAX ? json_loadb(line.data, line.len, 0, NULL) : NULL;
-	struct slice name = json_get_text(request, "op");
-	bool rewrites_files = slice_equal(name, slice_of("erase")) || slice_equal(name, slice_of("store-compact"));
+	struct ucred peer = { .uid = (uid_t)-1 };
+	struct user_name author;
 
-	if (slice_equal(name, slice_of("status")) && control_is_ours(daemon, request))
-		append_status(daemon, exchange->output);
-	else
-		hand_over(daemon, rewrites_files ? LANE_SLOW : LANE_QUICK, line, exchange);
-	json_decref(request);
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	if (!json_get_text(request, "author").len || (peer.uid != 0 && peer.uid != geteuid()))
+		return user_name(peer.uid);
+	slice_copy(json_get_text(request, "author"), author.text, sizeof(author.text));
+	return author;
 }
 
-static void answer(struct daemon *daemon, const struct control_request *request, struct exchange *exchange)
+static int operate(struct daemon *daemon, json_t *request, int fd, json_t **reply_r, struct error *err)
 {
-	bool bare = !request->rest.len;
+	struct slice meant = json_get_text(request, "directory");
 
-	if (request->verb == CONTROL_CHECK && !bare)
-		check_addresses(daemon, request->rest, exchange);
-	else if (request->verb == CONTROL_STATUS && bare)
-		append_status(daemon, exchange->output);
-	else if (request->verb == CONTROL_JSON)
-		route_json(daemon, request->line, exchange);
-	else if (request->verb == CONTROL_CHANGE && request->cut_short)
-		/* What is left of an entry may be another entry. */
-		refuse(exchange, EINVAL, "the request was cut short; end it with a newline");
-	else if (request->verb == CONTROL_CHANGE || (request->verb == CONTROL_RELOAD && bare))
-		hand_over(daemon, LANE_QUICK, request->line, exchange);
-	else
-		refuse(exchange, EINVAL,
-		       "a request is one of: check ADDRESS, status, reload, add|remove|except|forget LIST ENTRY");
-}
-
-void control_serve(void *daemon, struct exchange *exchange)
-{
-	struct control_request request;
-	enum request_state state = request_take_control(&exchange->input, exchange->ended, &request);
-
-	if (state == REQUEST_WHOLE) {
-		answer(daemon, &request, exchange);
-	} else if (state == REQUEST_BROKEN) {
-		refuse(exchange, E2BIG, "the line is too long: a request may have at most 64 KiB");
-		exchange->close = true;
+	if (meant.len && !slice_equal(meant, slice_of(operation_directory(daemon->dir).text)))
+		return error_code(err, ENXIO, "this daemon serves another state directory, %s", daemon->dir);
+	if (json_says(request, "op", "status"))
+		return (*reply_r = status_report(daemon)) ? 0 : error_no_memory(err);
+	if (json_says(request, "op", "reload")) {
+		*reply_r = json_pack("{s:b, s:[]}", "reloaded", true, "warnings");
+		return daemon_reload(daemon, json_object_get(*reply_r, "warnings"), err);
 	}
+	struct user_name author = name_author(request, fd);
+
+	return operation_run(&(struct operation_context){ daemon->db, daemon->audit, author.text }, request, reply_r,
+			     err);
+}
+
+static enum pool_id pool_for(const json_t *request)
+{
+	if (!request || json_says(request, "op", "status"))
+		return POOL_LOOKUPS;
+	return operation_is_slow(request) ? POOL_SLOW : POOL_CHANGES;
+}
+
+void control_serve(struct daemon *daemon, struct exchange *exchange)
+{
+	struct slice rest = exchange->input;
+	struct control_request text;
+	enum request_state state = request_take_control(&rest, exchange->ended, &text);
+	bool checks = state == REQUEST_WHOLE && text.verb == CONTROL_CHECK && text.rest.len;
+	json_t *request = NULL, *reply = NULL;
+	struct error err;
+	int result = 0;
+
+	if (state == REQUEST_PARTIAL)
+		return;
+	if ((exchange->close = state == REQUEST_BROKEN))
+		result = error_code(&err, E2BIG, "the line is too long: a request may have at most 64 KiB");
+	else if (!checks)
+		result = read_request(&text, &request, &err);
+	if (result == 0 && !exchange_runs_in(exchange, pool_for(request))) {
+		json_decref(request);
+		return;
+	}
+	exchange->input = rest;
+	if (result == 0)
+		result = checks ? check_addresses(daemon, text.rest, exchange, &err)
+				: operate(daemon, request, exchange->fd, &reply, &err);
+	if (result < 0) {
+		json_decref(reply);
+		reply = json_pack("{s:o, s:i}", "error", json_text(slice_of(err.text)), "code", err.code);
+	}
+	if (reply || !checks)
+		json_append_line(exchange->output, reply);
+	json_decref(request);
+	json_decref(reply);
 }

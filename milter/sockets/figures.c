@@ -1,19 +1,20 @@
 #include "milter/sockets/figures.h"
 
 #include "base/units.h"
+#include "base/version.h"
 
 static void gather_general(struct daemon *daemon, const struct view *view, struct figures *figures)
 {
 	struct read_counters *reads = store_counters(view->store);
 	uint64_t uptime = (env_monotonic(view->env) - daemon->started_at) / SECOND;
 	struct audit_counters audit;
-	struct tally_totals totals;
+	struct counters_totals totals;
 
-	tally_get_totals(daemon->tally, &totals);
-	audit_queue_get_counters(daemon->audit, &audit);
+	counters_get_totals(daemon->counters, &totals);
+	audit_writer_get_counters(daemon->audit, &audit);
 	const struct figure general[] = {
 		{ "uptime_seconds", "uptime_seconds", "Time since the start.", uptime },
-		{ "warm", "warm", "1 once every filter is in memory.", gate_is_warm(daemon->gate), FIGURE_FLAG },
+		{ "warm", "warm", "1 once every filter is in memory.", db_is_warm(daemon->db), FIGURE_FLAG },
 		{ "shadow", "shadow", "1 while mail passes whatever the verdict.", view->config->shadow, FIGURE_FLAG },
 		{ "lookups", "lookups_total", "Addresses judged.", totals.lookups },
 		{ "filter_probes", "filter_probes_total", "Keys put to a filter.", reads->filter_probes },
@@ -59,9 +60,37 @@ static void gather_fleet(struct daemon *daemon, struct figures *figures)
 
 void figures_gather(struct daemon *daemon, struct figures *figures_r)
 {
-	struct view *view = gate_view(daemon->gate);
+	struct view *view = db_view(daemon->db);
 
 	gather_general(daemon, view, figures_r);
 	view_release(&view);
 	gather_fleet(daemon, figures_r);
+}
+
+static bool add_figures(json_t *object, const struct figure *figures, size_t count)
+{
+	for (const struct figure *figure = figures; figure < figures + count; figure++) {
+		json_t *value = figure->kind == FIGURE_FLAG ? json_boolean(figure->value)
+							    : json_integer((json_int_t)figure->value);
+
+		if (json_object_set_new(object, figure->key, value) < 0)
+			return false;
+	}
+	return true;
+}
+
+json_t *status_report(struct daemon *daemon)
+{
+	json_t *status = json_pack("{s:s}", "version", BLOOMGATE_VERSION);
+	struct figures figures;
+
+	figures_gather(daemon, &figures);
+	bool whole = add_figures(status, figures.general, COUNT_OF(figures.general));
+	if (whole && figures.has_fleet)
+		whole = json_object_set_new(status, "fleet", json_object()) == 0 &&
+			add_figures(json_object_get(status, "fleet"), figures.fleet, COUNT_OF(figures.fleet));
+	if (whole)
+		return status;
+	json_decref(status);
+	return NULL;
 }

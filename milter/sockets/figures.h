@@ -21,3 +21,6 @@ struct figures {
 
 /* From any thread. It never waits for I/O. */
 void figures_gather(struct daemon *daemon, struct figures *figures_r);
+
+/* The reply to `status`; NULL if memory runs out. */
+json_t *status_report(struct daemon *daemon);

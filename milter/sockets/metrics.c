@@ -1,5 +1,4 @@
 #include "milter/sockets/metrics_page.h"
-#include "milter/sockets/protocols.h"
 #include "milter/sockets/request.h"
 
 /* libevent's own HTTP server cannot bound its connections, and one page needs little of HTTP. */
@@ -13,37 +12,27 @@ static void respond(struct buf *output, const char *status, struct slice body, b
 		buf_append_slice(output, body);
 }
 
-static void send_page(void *daemon, struct slice method, uid_t peer, struct buf *output)
+void metrics_serve(struct daemon *daemon, struct exchange *exchange)
 {
+	struct slice rest = exchange->input, hint = slice_of("Only GET /metrics is served here.\n");
+	struct http_request request;
+	enum request_state state = request_take_http(&rest, &request);
+	bool gets = state == REQUEST_WHOLE && slice_equal(request.method, slice_of("GET"));
 	struct buf page = { 0 };
 
-	metrics_append_page(&page, daemon);
-	if (page.failed)
-		respond(output, "503 Service Unavailable", slice_of(""), false);
-	else
-		respond(output, "200 OK", buf_slice(&page), slice_equal(method, slice_of("GET")));
-	buf_free(&page);
-}
-
-void metrics_serve(void *context, struct exchange *exchange)
-{
-	struct daemon *daemon = context;
-	struct http_request request;
-	enum request_state state = request_take_http(&exchange->input, &request);
-	struct slice hint = slice_of("Only GET /metrics is served here.\n");
-
-	if (state == REQUEST_PARTIAL)
+	if (state == REQUEST_PARTIAL || !exchange_runs_in(exchange, POOL_METRICS))
 		return;
 	exchange->close = true;
 	if (state == REQUEST_BROKEN) {
 		respond(exchange->output, "400 Bad Request", hint, true);
-	} else if (!slice_equal(request.method, slice_of("GET")) && !slice_equal(request.method, slice_of("HEAD"))) {
+	} else if (!gets && !slice_equal(request.method, slice_of("HEAD"))) {
 		respond(exchange->output, "405 Method Not Allowed", hint, true);
 	} else if (!slice_equal(request.path, slice_of("/metrics"))) {
-		respond(exchange->output, "404 Not Found", hint, slice_equal(request.method, slice_of("GET")));
+		respond(exchange->output, "404 Not Found", hint, gets);
 	} else {
-		exchange->workers = daemon->lanes[LANE_METRICS];
-		exchange->task = send_page;
-		exchange->request = request.method;
+		metrics_append_page(&page, daemon);
+		respond(exchange->output, page.failed ? "503 Service Unavailable" : "200 OK",
+			page.failed ? slice_of("") : buf_slice(&page), gets);
+		buf_free(&page);
 	}
 }

@@ -35,29 +35,29 @@ static void append_figures(struct buf *page, const struct figure *figures, size_
 	}
 }
 
-static void append_lookup_times(struct buf *page, const struct tally_totals *totals)
+static void append_lookup_times(struct buf *page, const struct counters_totals *totals)
 {
 	uint64_t below = 0;
 
 	buf_append_string(page, "# HELP bloomgate_lookup_seconds Time to judge an address.\n"
 				"# TYPE bloomgate_lookup_seconds histogram\n");
-	for (size_t i = 0; i < TALLY_BUCKETS; i++) {
+	for (size_t i = 0; i < COUNTERS_BUCKETS; i++) {
 		below += totals->buckets[i];
 		buf_printf(page, "bloomgate_lookup_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
-			   (double)tally_bucket_limit(i) / SECOND, below);
+			   (double)counters_bucket_limit(i) / SECOND, below);
 	}
 	sample(page, "lookup_seconds_bucket", "le", "+Inf", totals->lookups);
 	buf_printf(page, "bloomgate_lookup_seconds_sum %.6f\nbloomgate_lookup_seconds_count %" PRIu64 "\n",
 		   (double)totals->lookup_time / SECOND, totals->lookups);
 }
 
-static void append_verdicts(struct buf *page, struct tally *tally)
+static void append_verdicts(struct buf *page, struct counters *counters)
 {
-	struct tally_row row;
+	struct counters_row row;
 
 	declare(page, "verdicts_total",
 		"Verdicts on mail: one for each recipient, but for allow one for each message.");
-	for (size_t i = 0; tally_get_row(tally, i, &row); i++)
+	for (size_t i = 0; counters_get_row(counters, i, &row); i++)
 		for (enum action action = 0; action < ACTIONS; action++)
 			if (row.verdicts[action])
 				buf_printf(page, "bloomgate_verdicts_total{list=\"%s\",action=\"%s\"} %" PRIu64 "\n",
@@ -145,18 +145,18 @@ static void append_lists(struct buf *page, struct daemon *daemon, const struct v
 
 void metrics_append_page(struct buf *page, struct daemon *daemon)
 {
-	struct view *view = gate_view(daemon->gate);
-	struct tally_totals totals;
+	struct view *view = db_view(daemon->db);
+	struct counters_totals totals;
 	struct figures figures;
 
-	tally_get_totals(daemon->tally, &totals);
+	counters_get_totals(daemon->counters, &totals);
 	figures_gather(daemon, &figures);
 	declare(page, "build_info", "The version that runs.");
 	sample(page, "build_info", "version", BLOOMGATE_VERSION, 1);
 	append_figures(page, figures.general, COUNT_OF(figures.general));
 	append_figures(page, figures.fleet, figures.has_fleet ? COUNT_OF(figures.fleet) : 0);
 	append_lookup_times(page, &totals);
-	append_verdicts(page, daemon->tally);
+	append_verdicts(page, daemon->counters);
 	append_families(page, view);
 	append_lists(page, daemon, view);
 	view_release(&view);

@@ -3,5 +3,5 @@
 
 #include "milter/daemon.h"
 
-/* It reads the lists, so it belongs on LANE_METRICS. */
+/* It reads the lists, so it belongs on POOL_METRICS. */
 void metrics_append_page(struct buf *page, struct daemon *daemon);

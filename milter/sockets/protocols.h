@@ -1,18 +1,13 @@
-/* What the daemon's servers speak. The context of each is the struct daemon. */
+/* The daemon's sockets. A new one is a row in protocols.c, a setting, and a file that serves it. */
 #pragma once
 
-#include "milter/daemon.h"
+#include "base/json.h"
+#include "milter/sockets/server.h"
 
-server_protocol control_serve;
-server_protocol socketmap_serve;
-server_protocol metrics_serve;
+enum socket_id { SOCKET_MILTER, SOCKET_CONTROL, SOCKET_SOCKETMAP, SOCKET_METRICS, SOCKETS };
 
-/* False if a command's request is meant for another state directory. */
-bool control_is_ours(const struct daemon *daemon, const json_t *request);
-/* Runs a control request that may wait for the disk. */
-server_task control_operate;
+extern const struct protocol protocols[SOCKETS];
 
-/* Appends {"error": TEXT, "code": ERRNO} as a line. */
-void control_append_error(struct buf *output, const struct error *err);
-/* The reply to `status`; NULL if memory runs out. Safe from any thread. */
-json_t *status_report(struct daemon *daemon);
+void control_serve(struct daemon *daemon, struct exchange *exchange);
+void socketmap_serve(struct daemon *daemon, struct exchange *exchange);
+void metrics_serve(struct daemon *daemon, struct exchange *exchange);

@@ -43,7 +43,7 @@ static bool take_line(struct slice *input, struct slice *line_r)
 	return end != NULL;
 }
 
-void request_parse_control(struct slice line, struct control_request *request_r)
+static void parse_control(struct slice line, struct control_request *request_r)
 {
 	*request_r = (struct control_request){ .line = line, .rest = line };
 	request_r->word = take_word(&request_r->rest);
@@ -63,7 +63,7 @@ enum request_state request_take_control(struct slice *input, bool ended, struct 
 		return REQUEST_BROKEN;
 	if (!whole && !(ended && input->len))
 		return REQUEST_PARTIAL;
-	request_parse_control(line, request_r);
+	parse_control(line, request_r);
 	request_r->cut_short = !whole;
 	*input = rest;
 	return REQUEST_WHOLE;

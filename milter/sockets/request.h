@@ -20,8 +20,6 @@ struct control_request {
 };
 
 enum request_state request_take_control(struct slice *input, bool ended, struct control_request *request_r);
-/* The same for a line that has already been taken. */
-void request_parse_control(struct slice line, struct control_request *request_r);
 
 struct socketmap_request {
 	struct slice map, key;

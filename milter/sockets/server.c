@@ -1,11 +1,13 @@
 #include "milter/sockets/server.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/units.h"
 
 #define CLIENTS_MIN 16
@@ -17,24 +19,23 @@
 #define BACKLOG_MAX (2 * MIB) /* of unread replies, past which a client's requests wait */
 #define TIGHT_ALLOWANCE KIB /* stands in for both while half of the memory is taken */
 #define LINGER_MAX (16 * MIB)
+#define TURN (5 * MILLISECOND)
 
 struct client {
 	struct server *server;
 	TAILQ_ENTRY(client) link;
 	int fd;
-	struct event *readable, *writable;
-	struct buf input, output;
-	size_t served; /* of the input */
+	struct event *readable, *writable, *served;
 	size_t memory; /* as last added to the server's */
-	bool ended, closing;
 	size_t discarded;
+	bool busy; /* a pool has the rest */
 
-	/* While it is busy, a worker reads the input and owns `reply`. */
-	bool busy;
-	struct job job;
-	server_task *task;
-	struct slice request;
-	struct buf reply;
+	struct pool_job job;
+	enum pool_id pool;
+	struct buf input, output;
+	bool ended, closing;
+	bool starved; /* the input holds no whole request */
+	max_align_t state[];
 };
 
 TAILQ_HEAD(clients, client);
@@ -42,14 +43,22 @@ TAILQ_HEAD(clients, client);
 struct server {
 	struct event_base *base;
 	struct event *acceptable, *pause;
-	server_protocol *protocol;
-	void *context;
-	bool winding_down;
+	const struct protocol *protocol;
+	struct pool *const *pools;
+	struct daemon *daemon;
+	atomic_bool winding_down;
 
 	struct clients clients; /* the one silent longest first */
-	size_t client_count, client_limit, memory;
+	size_t client_count, client_limit;
+	atomic_size_t memory;
 	char incoming[READ_MAX];
 };
+
+void event_drop(struct event *event)
+{
+	if (event)
+		event_free(event);
+}
 
 static void client_free(struct client *client)
 {
@@ -58,10 +67,9 @@ static void client_free(struct client *client)
 	TAILQ_REMOVE(&server->clients, client, link);
 	server->client_count--;
 	server->memory -= client->memory;
-	if (client->readable)
-		event_free(client->readable);
-	if (client->writable)
-		event_free(client->writable);
+	event_drop(client->readable);
+	event_drop(client->writable);
+	event_drop(client->served);
 	close(client->fd);
 	buf_free(&client->input);
 	buf_free(&client->output);
@@ -78,7 +86,6 @@ static void drop_front(struct buf *buf, size_t count)
 {
 	if (count == buf->len) {
 		buf_free(buf);
-		*buf = (struct buf){ 0 };
 	} else if (count) {
 		buf->len -= count;
 		memmove(buf->data, buf->data + count, buf->len);
@@ -97,29 +104,33 @@ static void send_output(struct client *client)
 		drop_front(&client->output, client->output.len);
 }
 
-/* Returns whether it stopped for want of input. */
-static bool serve_requests(struct client *client)
+/* One turn, on a pool's thread. */
+static void serve_requests(void *argument)
 {
+	struct client *client = argument;
 	struct server *server = client->server;
+	struct exchange exchange = {
+		buf_slice(&client->input), client->ended, &client->output, client->fd, client->state, client->pool
+	};
+	uint64_t deadline = env_monotonic(env_system()) + TURN;
 
-	while (!client->busy && !client->closing && client->output.len < allowance(server, BACKLOG_MAX)) {
-		struct slice input = slice_skip(buf_slice(&client->input), client->served);
-		struct exchange exchange = { .input = input, .ended = client->ended, .output = &client->output };
+	do {
+		size_t before = exchange.input.len;
 
-		if (input.len)
-			server->protocol(server->context, &exchange);
-		client->served += input.len - exchange.input.len;
-		client->closing = exchange.close;
-		if (exchange.task) {
-			client->busy = true;
-			client->task = exchange.task;
-			client->request = exchange.request;
-			workers_submit(exchange.workers, &client->job);
-		} else if (exchange.input.len == input.len && !exchange.close) {
-			return true;
-		}
-	}
-	return false;
+		if (server->winding_down)
+			exchange.close = true;
+		else
+			server->protocol->serve(server->daemon, &exchange);
+		client->starved =
+			!exchange.input.len || (exchange.input.len == before && exchange.pool == client->pool);
+	} while (!client->starved && !exchange.close && exchange.pool == client->pool &&
+		 client->output.len < allowance(server, BACKLOG_MAX) && env_monotonic(env_system()) < deadline);
+	client->closing = exchange.close;
+	client->pool = exchange.pool;
+	drop_front(&client->input, client->input.len - (client->closing ? 0 : exchange.input.len));
+	if (!client->output.failed)
+		send_output(client);
+	event_active(client->served, 0, 0);
 }
 
 static int watch(struct event *event, bool wanted)
@@ -132,24 +143,22 @@ static int watch(struct event *event, bool wanted)
 /* Does all that can be done now, and arranges to be called again. False if the client is done with. */
 static bool make_progress(struct client *client)
 {
-	bool starved = serve_requests(client);
-
 	if (client->output.failed)
 		return false;
 	send_output(client);
-	bool flushed = !client->output.len, held_back = !starved && !client->closing;
-	if (client->busy)
-		return watch(client->readable, false) == 0 && watch(client->writable, !flushed) == 0;
+	bool flushed = !client->output.len, listens = client->starved || client->closing;
 
-	drop_front(&client->input, client->closing ? client->input.len : client->served);
-	client->served = 0;
-	if (flushed && client->ended && (starved || client->closing))
+	if (flushed && client->ended && listens)
 		return false;
 	/* To close with input unread would reset the connection, and the last reply might be lost. */
 	if (flushed && client->closing)
 		shutdown(client->fd, SHUT_WR);
-	return watch(client->readable, !client->ended && (starved || client->closing)) == 0 &&
-	       watch(client->writable, !flushed || held_back) == 0;
+	bool is_due = !listens && client->output.len < allowance(client->server, BACKLOG_MAX);
+
+	if (watch(client->readable, listens && !client->ended) < 0 || watch(client->writable, !flushed && !is_due) < 0)
+		return false;
+	client->busy = is_due;
+	return true;
 }
 
 static void keep_within_memory(struct server *server)
@@ -173,17 +182,14 @@ static void take_turn(struct client *client)
 	TAILQ_REMOVE(&server->clients, client, link);
 	TAILQ_INSERT_TAIL(&server->clients, client, link);
 	if (!make_progress(client)) {
-		client->ended = client->closing = true;
-		if (!client->busy) {
-			client_free(client);
-			return;
-		}
-		event_del(client->readable);
-		event_del(client->writable);
+		client_free(client);
+		return;
 	}
 	server->memory -= client->memory;
 	client->memory = client->input.capacity + client->output.capacity;
 	server->memory += client->memory;
+	if (client->busy)
+		pool_submit(server->pools[client->pool], &client->job);
 	keep_within_memory(server);
 }
 
@@ -202,44 +208,24 @@ static void on_readable(evutil_socket_t fd, short what, void *argument)
 	else
 		buf_append(&client->input, server->incoming, (size_t)len);
 
+	client->starved = !client->input.len;
 	if (client->input.failed || client->discarded > LINGER_MAX)
 		client_free(client);
 	else
 		take_turn(client);
 }
 
-static void on_writable(evutil_socket_t fd, short what, void *client)
-{
-	take_turn(client);
-}
-
-static void run_task(void *argument)
-{
-	struct client *client = argument;
-	struct ucred peer;
-	socklen_t len = sizeof(peer);
-
-	if (getsockopt(client->fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0)
-		peer.uid = (uid_t)-1;
-	client->task(client->server->context, client->request, peer.uid, &client->reply);
-}
-
-static void finish_task(void *argument, bool ran)
+static void on_writable_or_served(evutil_socket_t fd, short what, void *argument)
 {
 	struct client *client = argument;
 
 	client->busy = false;
-	client->output.failed |= client->reply.failed;
-	buf_append_slice(&client->output, buf_slice(&client->reply));
-	drop_front(&client->reply, client->reply.len);
-	if (!ran || client->server->winding_down)
-		client->closing = true;
 	take_turn(client);
 }
 
 static void client_create(struct server *server, int fd)
 {
-	struct client *client = calloc(1, sizeof(*client));
+	struct client *client = calloc(1, sizeof(*client) + server->protocol->state_size);
 
 	if (!client) {
 		close(fd);
@@ -247,12 +233,14 @@ static void client_create(struct server *server, int fd)
 	}
 	client->server = server;
 	client->fd = fd;
-	client->job = (struct job){ .run = run_task, .finish = finish_task, .context = client };
+	client->starved = true;
+	client->job = (struct pool_job){ serve_requests, client };
+	client->served = event_new(server->base, -1, 0, on_writable_or_served, client);
 	client->readable = event_new(server->base, fd, EV_READ | EV_PERSIST, on_readable, client);
-	client->writable = event_new(server->base, fd, EV_WRITE | EV_PERSIST, on_writable, client);
+	client->writable = event_new(server->base, fd, EV_WRITE | EV_PERSIST, on_writable_or_served, client);
 	TAILQ_INSERT_TAIL(&server->clients, client, link);
 	server->client_count++;
-	if (!client->readable || !client->writable || event_add(client->readable, NULL) < 0)
+	if (!client->readable || !client->writable || !client->served || event_add(client->readable, NULL) < 0)
 		client_free(client);
 }
 
@@ -312,8 +300,8 @@ static size_t choose_client_limit(void)
 	return share < CLIENTS_MIN ? CLIENTS_MIN : share > CLIENTS_MAX ? CLIENTS_MAX : (size_t)share;
 }
 
-int server_start(struct event_base *base, int listener, server_protocol *protocol, void *context,
-		 struct server **server_r, struct error *err)
+int server_start(struct event_base *base, int listener, const struct protocol *protocol, struct pool *const *pools,
+		 struct daemon *daemon, struct server **server_r, struct error *err)
 {
 	struct server *server = calloc(1, sizeof(*server));
 
@@ -321,7 +309,8 @@ int server_start(struct event_base *base, int listener, server_protocol *protoco
 		return error_no_memory(err);
 	server->base = base;
 	server->protocol = protocol;
-	server->context = context;
+	server->pools = pools;
+	server->daemon = daemon;
 	server->client_limit = choose_client_limit();
 	TAILQ_INIT(&server->clients);
 	server->acceptable = event_new(base, listener, EV_READ | EV_PERSIST, on_acceptable, server);
@@ -351,10 +340,8 @@ void server_stop(struct server **server)
 		next = TAILQ_NEXT(client, link);
 		client_free(client);
 	}
-	if (old->acceptable)
-		event_free(old->acceptable);
-	if (old->pause)
-		event_free(old->pause);
+	event_drop(old->acceptable);
+	event_drop(old->pause);
 	free(old);
 	*server = NULL;
 }

@@ -1,39 +1,56 @@
 /*
- * Serves requests on a listening socket, from the event loop, keeping each client's replies in order. However many
- * clients there are and whatever they do, they hold a bounded amount of memory and a share of the descriptors: to make
- * room, the one that holds the most, or has been silent longest, is closed.
+ * Serves requests on a listening socket, keeping each client's replies in order. The event loop only moves bytes: a
+ * client's requests are served in short turns on a pool's threads, so one that waits for the disk holds up no other.
+ * However many clients there are and whatever they do, they hold a bounded amount of memory and a share of the
+ * descriptors: past that, the one that holds the most, or has been silent longest, is closed.
  */
 #pragma once
 
-#include <sys/types.h>
+#include <event2/event.h>
 
 #include "base/buf.h"
-#include "milter/process/workers.h"
+#include "base/pool.h"
 
-/* Work for another thread. It appends the reply to `request`, which came from that user (-1 if unknown). */
-typedef void server_task(void *context, struct slice request, uid_t peer, struct buf *output);
+/* Each has its own threads, so that a long job holds up none of another kind. */
+enum pool_id { POOL_LOOKUPS, POOL_CHANGES, POOL_SLOW, POOL_METRICS, POOLS };
+
+struct daemon;
 
 struct exchange {
 	struct slice input; /* what has not been served yet */
 	bool ended; /* no more input will come */
 	struct buf *output;
-
-	/* Set by the protocol: the connection is closed once the output has gone. */
-	bool close;
-	/* Set by the protocol: nothing more is served until `task` has run on a request that was taken off `input`. */
-	struct workers *workers;
-	server_task *task;
-	struct slice request;
+	int fd; /* only to ask who is at the other end */
+	void *state; /* the connection's own; it starts as zeros */
+	enum pool_id pool;
+	bool close; /* set by the protocol: the connection is closed once the output has gone */
 };
 
-/* Takes one or a few whole requests off the input and answers them. If there is none yet, it takes nothing. */
-typedef void server_protocol(void *context, struct exchange *exchange);
+/* Whether this is a thread of that pool. If not, the protocol takes nothing, and is called again on one that is. */
+static inline bool exchange_runs_in(struct exchange *exchange, enum pool_id pool)
+{
+	bool there = exchange->pool == pool;
+
+	exchange->pool = pool;
+	return there;
+}
+
+struct protocol {
+	const char *section, *key; /* of the setting that says where it listens */
+	size_t endpoint; /* that setting's offset in struct config */
+	/* Takes one or a few whole requests off the input and answers them. If there is none yet, it takes nothing. */
+	void (*serve)(struct daemon *daemon, struct exchange *exchange);
+	size_t state_size;
+};
 
 struct server;
 
-int server_start(struct event_base *base, int listener, server_protocol *protocol, void *context,
-		 struct server **server_r, struct error *err);
-/* From now on tasks that finish get their replies sent, and nothing else is served. */
+int server_start(struct event_base *base, int listener, const struct protocol *protocol, struct pool *const *pools,
+		 struct daemon *daemon, struct server **server_r, struct error *err);
+/* From now on no request is begun. */
 void server_wind_down(struct server *server);
-/* Its workers must have been stopped. */
+/* Its pools must have been stopped. */
 void server_stop(struct server **server);
+
+/* event_free(), but harmless on NULL. */
+void event_drop(struct event *event);

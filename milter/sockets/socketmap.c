@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "blocklist/verdict/reply.h"
-#include "milter/sockets/protocols.h"
+#include "milter/daemon.h"
 #include "milter/sockets/request.h"
 
 static void PRINTF_LIKE(2, 3) append_netstring(struct buf *output, const char *format, ...)
@@ -36,13 +36,15 @@ static void append_action(struct buf *output, enum action action, enum role role
 
 static void look_up(struct daemon *daemon, enum role role, struct slice address, struct buf *output)
 {
-	struct view *view = gate_view(daemon->gate);
+	struct view *view = db_view(daemon->db);
 	enum action action = ACTION_ACCEPT;
 	struct verdict verdict;
+	struct judge *judge = NULL;
 	struct reply reply;
+	struct error err;
 
-	tally_judge(daemon->tally, daemon->judge, view, role, &address, 1, &verdict);
-	if (!view->config->shadow && !reply_settle(&verdict, view->config, &action)) {
+	if (daemon_judge(daemon, &judge, view, role, &address, 1, &verdict, &err) < 0 ||
+	    (!view->config->shadow && !reply_settle(&verdict, view->config, &action))) {
 		reply_failure(&reply);
 		append_netstring(output, "TEMP %s", reply.text);
 	} else if (action == ACTION_ACCEPT || action == ACTION_ALLOW) {
@@ -50,10 +52,11 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 	} else {
 		append_action(output, action, role, &verdict.list->settings);
 	}
+	judge_destroy(&judge);
 	view_release(&view);
 }
 
-void socketmap_serve(void *daemon, struct exchange *exchange)
+void socketmap_serve(struct daemon *daemon, struct exchange *exchange)
 {
 	struct socketmap_request request;
 	enum request_state state = request_take_socketmap(&exchange->input, &request);
@@ -64,11 +67,13 @@ void socketmap_serve(void *daemon, struct exchange *exchange)
 		append_netstring(exchange->output, "PERM a request is a netstring of at most %d bytes",
 				 REQUEST_NETSTRING_MAX);
 		exchange->close = true;
-	} else if (slice_equal(request.map, slice_of("sender"))) {
-		look_up(daemon, ROLE_ENVELOPE, request.key, exchange->output);
-	} else if (slice_equal(request.map, slice_of("recipient"))) {
-		look_up(daemon, ROLE_RECIPIENT, request.key, exchange->output);
-	} else {
-		append_netstring(exchange->output, "PERM no such map; the maps are sender and recipient");
+		return;
 	}
+	for (unsigned role = 1; role < ROLES_END; role <<= 1) {
+		if (role_type(role)->map && slice_equal(request.map, slice_of(role_type(role)->map))) {
+			look_up(daemon, role, request.key, exchange->output);
+			return;
+		}
+	}
+	append_netstring(exchange->output, "PERM no such map; the maps are sender and recipient");
 }

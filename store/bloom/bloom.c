@@ -8,6 +8,8 @@
 #include <xxhash.h>
 
 #include "base/cpu.h"
+#include "base/region.h"
+#include "base/units.h"
 
 #if HAVE_AVX2
 #include <immintrin.h>
@@ -271,4 +273,39 @@ struct key128 bloom_hash(struct slice bytes)
 	XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.len);
 
 	return (struct key128){ hash.high64, hash.low64 };
+}
+
+int bloom_init(struct bloom *bloom, struct bloom_shape shape, struct error *err)
+{
+	struct region memory;
+	int result = region_create(&memory, bloom_size(shape), true, err);
+
+	*bloom = (struct bloom){ shape, memory.data, cpu_has_avx2() };
+	if (result < 0)
+		return error_code(err, ENOMEM, "out of memory for a filter of %s", format_size(bloom_size(shape)).text);
+	return 0;
+}
+
+void bloom_free(struct bloom *bloom)
+{
+	if (bloom->bits)
+		region_free(&(struct region){ bloom->bits, bloom_size(bloom->shape) });
+	bloom->bits = NULL;
+}
+
+void bloom_merge(struct bloom *bloom, const struct bloom *other)
+{
+	uint64_t size = bloom_size(bloom->shape);
+
+	for (uint64_t at = 0; at < size; at += 8)
+		save_le64(bloom->bits + at, load_le64(bloom->bits + at) | load_le64(other->bits + at));
+}
+
+double bloom_fill(const struct bloom *bloom)
+{
+	uint64_t size = bloom_size(bloom->shape), set = 0;
+
+	for (uint64_t at = 0; at < size; at += 8)
+		set += (uint64_t)__builtin_popcountll(load_le64(bloom->bits + at));
+	return (double)set / ((double)size * 8);
 }

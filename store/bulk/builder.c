@@ -1,8 +1,9 @@
 #include "store/bulk/builder.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "base/thread.h"
+#include "base/pool.h"
 #include "base/units.h"
 #include "store/bulk/sort/sorter.h"
 #include "store/bulk/stop.h"
@@ -17,18 +18,14 @@ struct builder {
 	struct run_writer *writer;
 	char spill_prefix[PATH_MAX];
 	struct division division;
+	struct sorter model; /* that each sorting thread copies */
 	_Atomic uint64_t added;
 
 	pthread_mutex_t mutex; /* for the rest */
 	size_t next_partition;
+	struct builder_result result;
 	bool failed;
 	struct error failure;
-};
-
-struct worker {
-	struct builder *builder;
-	struct sorter sorter;
-	pthread_t thread;
 };
 
 int builder_create(struct env *env, const char *path, const struct builder_options *options, struct builder **builder_r,
@@ -39,20 +36,20 @@ int builder_create(struct env *env, const char *path, const struct builder_optio
 	if (!builder)
 		return error_no_memory(err);
 
-	unsigned lanes = (unsigned)larger(options->threads, 1);
-	uint64_t memory = larger(options->memory, lanes * MIN_MEMORY);
+	unsigned producers = (unsigned)larger(options->threads, 1);
+	uint64_t memory = larger(options->memory, producers * MIN_MEMORY);
 	struct partition_options partitions = {
 		.env = env,
 		.prefix = builder->spill_prefix,
 		.memory = memory - memory / SORTING_SHARE,
-		.lanes = lanes,
-		.bits = partitions_bits_within(memory, lanes),
+		.producers = producers,
+		.bits = partitions_bits_within(memory, producers),
 		.keep_text = options->keep_text,
 	};
 
 	builder->env = env;
 	builder->options = *options;
-	builder->options.threads = lanes;
+	builder->options.threads = producers;
 	builder->options.memory = memory;
 	builder->division = (struct division){ .prefix = builder->spill_prefix, .bits = partitions.bits };
 	pthread_mutex_init(&builder->mutex, NULL);
@@ -72,7 +69,6 @@ void builder_destroy(struct builder **builder)
 		return;
 	partitions_destroy(&(*builder)->division.partitions);
 	run_writer_destroy(&(*builder)->writer);
-	pthread_mutex_destroy(&(*builder)->mutex);
 	free(*builder);
 	*builder = NULL;
 }
@@ -88,18 +84,17 @@ static int fail(struct builder *builder, const struct error *err)
 	return -1;
 }
 
-int builder_add(struct builder *builder, unsigned lane, const struct key128 *keys, const struct slice *texts,
+int builder_add(struct builder *builder, unsigned producer, const struct key128 *keys, const struct slice *texts,
 		size_t count, enum mark mark, struct error *err)
 {
-	if (count && partitions_add_keys(builder->division.partitions, lane, keys, texts, count, mark, err) < 0)
+	if (count && partitions_add_keys(builder->division.partitions, producer, keys, texts, count, mark, err) < 0)
 		return fail(builder, err);
 	counter_add(&builder->added, count);
 	return 0;
 }
 
-static bool claim_group(struct worker *worker, size_t *start_r, size_t *end_r)
+static bool claim_group(struct builder *builder, const struct sorter *sorter, size_t *start_r, size_t *end_r)
 {
-	struct builder *builder = worker->builder;
 
 	pthread_mutex_lock(&builder->mutex);
 
@@ -107,23 +102,27 @@ static bool claim_group(struct worker *worker, size_t *start_r, size_t *end_r)
 
 	if (more) {
 		*start_r = builder->next_partition;
-		*end_r = builder->next_partition = sorter_group_end(&worker->sorter, &builder->division, *start_r);
+		*end_r = builder->next_partition = sorter_group_end(sorter, &builder->division, *start_r);
 	}
 	pthread_mutex_unlock(&builder->mutex);
 	return more;
 }
 
-static void *work(void *argument)
+static void sort_groups(void *argument)
 {
-	struct worker *worker = argument;
+	struct builder *builder = argument;
+	struct sorter sorter = builder->model;
 	struct error err;
 	size_t start, end;
 
-	while (claim_group(worker, &start, &end))
-		if (sorter_write(&worker->sorter, &worker->builder->division, start, end, &err) < 0)
-			fail(worker->builder, &err);
-	region_free(&worker->sorter.workspace);
-	return NULL;
+	while (claim_group(builder, &sorter, &start, &end))
+		if (sorter_write(&sorter, &builder->division, start, end, &err) < 0)
+			fail(builder, &err);
+	region_free(&sorter.workspace);
+	pthread_mutex_lock(&builder->mutex);
+	builder->result.keys += sorter.keys;
+	builder->result.conflicts += sorter.conflicts;
+	pthread_mutex_unlock(&builder->mutex);
 }
 
 static uint64_t memory_for_each_sorter(const struct builder *builder)
@@ -136,7 +135,7 @@ static uint64_t memory_for_each_sorter(const struct builder *builder)
 }
 
 /* Sets the sorter's memory, first spilling what is held if the largest partition needs that room. */
-static int make_room(struct builder *builder, struct sorter *sorter, struct error *err)
+static int fit_in_memory(struct builder *builder, struct sorter *sorter, struct error *err)
 {
 	uint64_t need = 0;
 
@@ -148,36 +147,9 @@ static int make_room(struct builder *builder, struct sorter *sorter, struct erro
 	return 0;
 }
 
-static int sort_on_threads(struct builder *builder, const struct sorter *model, struct builder_result *result_r,
-			   struct error *err)
-{
-	bool one_table = sorter_group_end(model, &builder->division, 0) >> builder->division.bits;
-	unsigned count = one_table ? 1 : builder->options.threads, started = 1;
-	struct worker *workers = calloc(count, sizeof(*workers));
-
-	if (!workers)
-		return error_no_memory(err);
-	for (unsigned i = 0; i < count; i++)
-		workers[i] = (struct worker){ builder, *model };
-	/* If a thread cannot be had, the others do its share. */
-	while (started < count && thread_start(&workers[started].thread, "sort", work, &workers[started], err) == 0)
-		started++;
-	work(&workers[0]);
-	*result_r = (struct builder_result){ 0 };
-	for (unsigned i = 0; i < started; i++) {
-		if (i)
-			pthread_join(workers[i].thread, NULL);
-		result_r->keys += workers[i].sorter.keys;
-		result_r->conflicts += workers[i].sorter.conflicts;
-	}
-	result_r->duplicates = builder->added - result_r->keys;
-	free(workers);
-	return 0;
-}
-
 int builder_finish(struct builder *builder, struct builder_result *result_r, struct error *err)
 {
-	struct sorter model = {
+	builder->model = (struct sorter){
 		.env = builder->env,
 		.options = &builder->options,
 		.writer = builder->writer,
@@ -185,9 +157,14 @@ int builder_finish(struct builder *builder, struct builder_result *result_r, str
 	};
 
 	partitions_seal(builder->division.partitions);
-	if (!builder->failed && (stop_check(builder->options.stop, err) < 0 || make_room(builder, &model, err) < 0 ||
-				 sort_on_threads(builder, &model, result_r, err) < 0))
+	if (!builder->failed &&
+	    (stop_check(builder->options.stop, err) < 0 || fit_in_memory(builder, &builder->model, err) < 0))
 		return -1;
+	bool one_table = sorter_group_end(&builder->model, &builder->division, 0) >> builder->division.bits;
+
+	pool_run("sort", one_table ? 1 : builder->options.threads, sort_groups, builder);
+	*result_r = builder->result;
+	result_r->duplicates = builder->added - result_r->keys;
 	if (builder->failed) {
 		*err = builder->failure;
 		return -1;

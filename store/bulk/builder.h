@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/bulk/bulk.h"
+#include "store/bulk/table_filter.h"
 
 struct builder_options {
 	uint64_t memory; /* for all threads together, however many keys come */
@@ -9,6 +10,7 @@ struct builder_options {
 	double rate; /* of each table's filter */
 	uint32_t block_size; /* 0: 4 KiB */
 	bool keep_text;
+	enum filter_kind filter;
 	const atomic_bool *stop; /* if set, builder_finish() soon fails with ECANCELED; may be NULL */
 	_Atomic uint64_t *progress; /* counts the keys that builder_finish() has dealt with; may be NULL */
 };
@@ -27,8 +29,8 @@ int builder_create(struct env *env, const char *path, const struct builder_optio
 /* Leaves the folder for its owner to publish or remove. */
 void builder_destroy(struct builder **builder);
 
-/* Threads add at the same time, each under its own `lane` below `threads`. `texts` is NULL unless text is kept. */
-int builder_add(struct builder *builder, unsigned lane, const struct key128 *keys, const struct slice *texts,
+/* Threads add at the same time, each under its own `producer` below `threads`. `texts` is NULL unless text is kept. */
+int builder_add(struct builder *builder, unsigned producer, const struct key128 *keys, const struct slice *texts,
 		size_t count, enum mark mark, struct error *err);
 
 /* Sorts and writes on every thread. On success the run is complete and synced, with its folder. */

@@ -7,6 +7,7 @@
 #define MAGIC_BYTES 8
 #define VERSION 1
 #define FLAG_TEXTS 1
+#define FILTER_SHIFT 8 /* of the kind of filter, in the flags */
 
 static void encode_key(struct buf *out, struct key128 key)
 {
@@ -32,11 +33,11 @@ static void encode_table(struct buf *out, const struct table_entry *table)
 	encode_le64(out, table->text_bytes);
 	encode_le32(out, table->blocks);
 	encode_le32(out, table->blocks_bytes);
-	bloom_shape_encode(out, table->shape);
+	buf_append(out, table->shape.bytes, sizeof(table->shape.bytes));
 	encode_le64(out, table->filter_checksum);
 }
 
-static void decode_table(struct decoder *in, struct table_entry *table_r)
+static void decode_table(struct decoder *in, enum filter_kind filter, struct table_entry *table_r)
 {
 	table_r->first = decode_key(in);
 	table_r->last = decode_key(in);
@@ -45,7 +46,10 @@ static void decode_table(struct decoder *in, struct table_entry *table_r)
 	table_r->text_bytes = decode_le64(in);
 	table_r->blocks = decode_le32(in);
 	table_r->blocks_bytes = decode_le32(in);
-	table_r->shape = bloom_shape_decode(in);
+	struct slice shape = decode_bytes(in, sizeof(table_r->shape.bytes));
+
+	memcpy(table_r->shape.bytes, shape.data, shape.len);
+	table_r->filter_bytes = in->failed ? 0 : filter_types[filter].size(&table_r->shape);
 	table_r->filter_checksum = decode_le64(in);
 }
 
@@ -53,7 +57,7 @@ void contents_encode(struct buf *out, const struct contents *contents)
 {
 	buf_append(out, CONTENTS_MAGIC, MAGIC_BYTES);
 	encode_le32(out, VERSION);
-	encode_le32(out, contents->has_texts ? FLAG_TEXTS : 0);
+	encode_le32(out, (contents->has_texts ? FLAG_TEXTS : 0) | contents->filter << FILTER_SHIFT);
 	encode_le64(out, contents->id);
 	encode_le64(out, contents->tables_bytes);
 	for (size_t i = 0; i < contents->count; i++)
@@ -62,24 +66,24 @@ void contents_encode(struct buf *out, const struct contents *contents)
 }
 
 /* Whether the table's numbers agree, and it fits the `*room` bytes of the file that no other has claimed. */
-static bool table_fits(const struct table_entry *table, uint64_t file_bytes, uint64_t *room)
+static bool table_fits(const struct table_entry *table, uint64_t file_bytes, uint64_t *space)
 {
 	if (!table->blocks || table->keys < table->blocks || table->keys / 8 > table->blocks_bytes ||
-	    table->text_bytes > table->blocks_bytes || key128_less(table->last, table->first) ||
-	    table->shape.lines > *room / BLOOM_LINE_BYTES)
+	    table->text_bytes > table->blocks_bytes || key128_less(table->last, table->first) || !table->filter_bytes ||
+	    table->filter_bytes > *space)
 		return false;
 
-	uint64_t size = table->blocks_bytes + table_index_bytes(table) + bloom_size(table->shape);
+	uint64_t size = table->blocks_bytes + table_index_bytes(table) + table->filter_bytes;
 
-	if (size > *room || table->offset < RUN_HEADER_BYTES || table->offset > file_bytes - size)
+	if (size > *space || table->offset < RUN_HEADER_BYTES || table->offset > file_bytes - size)
 		return false;
-	*room -= size;
+	*space -= size;
 	return true;
 }
 
 static int decode_tables(struct decoder *in, struct contents *contents, struct error *err)
 {
-	uint64_t room = contents->tables_bytes - RUN_HEADER_BYTES;
+	uint64_t space = contents->tables_bytes - RUN_HEADER_BYTES;
 	size_t capacity = 0;
 
 	while (!in->failed && in->rest.len) {
@@ -89,11 +93,11 @@ static int decode_tables(struct decoder *in, struct contents *contents, struct e
 
 		struct table_entry *table = &contents->tables[contents->count++];
 
-		decode_table(in, table);
-		in->failed = in->failed || !table_fits(table, contents->tables_bytes, &room) ||
+		decode_table(in, contents->filter, table);
+		in->failed = in->failed || !table_fits(table, contents->tables_bytes, &space) ||
 			     (contents->count > 1 && !key128_less(table[-1].last, table->first));
 	}
-	in->failed = in->failed || room;
+	in->failed = in->failed || space;
 	return 0;
 }
 
@@ -113,11 +117,15 @@ int contents_decode(struct slice bytes, const char *path, struct contents *conte
 		return error_code(err, EPROTONOSUPPORT,
 				  "%s has format version %u, from a newer bloomgate; upgrade to read it", path,
 				  version);
-	contents_r->has_texts = flags == FLAG_TEXTS;
+	if (flags >> FILTER_SHIFT >= FILTER_KINDS)
+		return error_code(err, EPROTONOSUPPORT, "%s has a filter from a newer bloomgate; upgrade to read it",
+				  path);
+	contents_r->filter = flags >> FILTER_SHIFT;
+	contents_r->has_texts = flags & FLAG_TEXTS;
 	contents_r->id = decode_le64(&in);
 	contents_r->tables_bytes = decode_le64(&in);
-	in.failed = in.failed || !version || flags > FLAG_TEXTS || contents_r->tables_bytes < RUN_HEADER_BYTES ||
-		    contents_r->tables_bytes > INT64_MAX;
+	in.failed = in.failed || !version || (uint8_t)flags > FLAG_TEXTS ||
+		    contents_r->tables_bytes < RUN_HEADER_BYTES || contents_r->tables_bytes > INT64_MAX;
 	if (decode_tables(&in, contents_r, err) < 0)
 		return -1;
 	return in.failed ? error_code(err, EBADMSG, "%s is damaged: it is malformed", path) : 0;
@@ -143,17 +151,4 @@ bool piece_is_sound(const char *piece, size_t size, uint64_t id, uint64_t offset
 		return false;
 	size -= CHECKSUM_BYTES;
 	return load_le64(piece + size) == piece_checksum(piece, size, id, offset);
-}
-
-struct stretch stretch_for(const struct table_entry *table)
-{
-	uint64_t span = table->last.high - table->first.high;
-
-	if (!span)
-		return (struct stretch){ .from = table->first.high };
-
-	unsigned shift = (unsigned)__builtin_clzll(span);
-
-	return (struct stretch){ table->first.high, (uint64_t)(((uint128)1 << 127) / ((uint128)(span << shift) + 1)),
-				 shift };
 }

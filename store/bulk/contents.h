@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/env.h"
-#include "store/bloom/bloom.h"
 #include "store/bulk/key_block.h"
+#include "store/bulk/table_filter.h"
 
 #define RUN_CONTENTS_FILE "contents"
 #define RUN_TABLES_FILE "tables"
@@ -15,13 +15,14 @@ struct table_entry {
 	struct key128 first, last;
 	uint64_t offset, keys, text_bytes;
 	uint32_t blocks, blocks_bytes;
-	struct bloom_shape shape;
-	uint64_t filter_checksum;
+	struct filter_shape shape;
+	uint64_t filter_bytes, filter_checksum;
 };
 
 struct contents {
 	uint64_t id; /* random; it seeds every checksum in `tables`, so that no part of another run passes */
 	bool has_texts;
+	enum filter_kind filter;
 	uint64_t tables_bytes;
 	struct table_entry *tables; /* in the order of their keys */
 	size_t count;
@@ -50,20 +51,4 @@ static inline uint64_t table_index_bytes(const struct table_entry *table)
 static inline uint64_t table_filter_offset(const struct table_entry *table)
 {
 	return table->offset + table->blocks_bytes + table_index_bytes(table);
-}
-
-/* A table's keys share their leading bits, so its filter sees them stretched over the whole range. */
-struct stretch {
-	uint64_t from, factor;
-	unsigned shift;
-};
-
-struct stretch stretch_for(const struct table_entry *table);
-
-/* For a key within the table's range. */
-static inline struct key128 stretch_key(const struct stretch *stretch, struct key128 key)
-{
-	uint64_t distance = (key.high - stretch->from) << stretch->shift;
-
-	return (struct key128){ (uint64_t)((uint128)distance * stretch->factor >> 63), key.low };
 }

@@ -1,5 +1,5 @@
 /* Rewrites several runs as one. The keys come in order, so they go straight into tables. */
-#include "store/bulk/region.h"
+#include "base/region.h"
 #include "store/bulk/run_writer.h"
 
 /* A large run is cut into about this many tables, as the builder cuts it. */
@@ -14,8 +14,8 @@ struct merge {
 	size_t text_len, text_capacity;
 };
 
-static int make_room(struct merge *merge, const struct bulk *bulk, const struct builder_options *options,
-		     struct error *err)
+static int fit_in_memory(struct merge *merge, const struct bulk *bulk, const struct builder_options *options,
+			 struct error *err)
 {
 	struct run_stats stats;
 
@@ -70,7 +70,7 @@ int builder_merge(struct env *env, const char *path, const struct builder_option
 	struct bulk *bulk = NULL;
 	bool failed = bulk_create(runs, count, &bulk, err) < 0 ||
 		      run_writer_create(env, path, options, &merge.writer, err) < 0 ||
-		      make_room(&merge, bulk, options, err) < 0 ||
+		      fit_in_memory(&merge, bulk, options, err) < 0 ||
 		      (bottom ? bulk_visit : bulk_visit_all)(bulk, options->stop, take_item, &merge, err) < 0 ||
 		      run_writer_add(merge.writer, &merge.table, err) < 0 || run_writer_finish(merge.writer, err) < 0;
 

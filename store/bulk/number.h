@@ -20,13 +20,3 @@ static inline unsigned bits_for(uint64_t count)
 {
 	return count > 1 ? 64 - (unsigned)__builtin_clzll(count - 1) : 0;
 }
-
-static inline uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-static inline uint64_t larger(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}

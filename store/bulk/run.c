@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "base/cpu.h"
 #include "store/bulk/run_parts.h"
 #include "store/bulk/stop.h"
 
@@ -38,13 +37,6 @@ int run_read_contents(const struct run *run, struct contents *contents_r, struct
 	return failed ? -1 : check_tables_file(run, contents_r, err);
 }
 
-static int open_file(struct env *env, const char *folder, const char *name, struct file **file_r, struct error *err)
-{
-	char path[PATH_MAX];
-
-	return path_format(path, err, "%s/%s", folder, name) < 0 ? -1 : file_open(env, path, OPEN_READ, file_r, err);
-}
-
 static int set_out_tables(struct run *run, struct error *err)
 {
 	struct run_stats *stats = &run->stats;
@@ -59,12 +51,13 @@ static int set_out_tables(struct run *run, struct error *err)
 		table->entry = entry;
 		table->first = entry->first;
 		table->last = entry->last;
-		table->stretch = stretch_for(entry);
+		table->stretch = stretch_for(entry->first, entry->last);
 		stats->keys += entry->keys;
 		stats->text_bytes += entry->text_bytes;
 		stats->index_bytes += table_index_bytes(entry);
-		stats->filter_bytes += bloom_size(entry->shape);
+		stats->filter_bytes += entry->filter_bytes;
 	}
+	run->filter_type = &filter_types[run->contents.filter];
 	stats->tables = run->contents.count;
 	if (file_size(run->contents_file, &stats->disk_bytes, err) < 0)
 		return -1;
@@ -101,8 +94,8 @@ int run_open(struct env *env, const char *path, struct cache *cache, struct read
 	run->cache_owner = cache ? cache_new_owner(cache) : 0;
 	run->counters = counters;
 	pthread_mutex_init(&run->warming, NULL);
-	if (open_file(env, path, RUN_CONTENTS_FILE, &run->contents_file, err) < 0 ||
-	    open_file(env, path, RUN_TABLES_FILE, &run->file, err) < 0 ||
+	if (file_open_in(env, path, RUN_CONTENTS_FILE, OPEN_READ, &run->contents_file, err) < 0 ||
+	    file_open_in(env, path, RUN_TABLES_FILE, OPEN_READ, &run->file, err) < 0 ||
 	    run_read_contents(run, &run->contents, err) < 0 || set_out_tables(run, err) < 0 ||
 	    make_guide(run, err) < 0) {
 		run_release(&run);
@@ -129,7 +122,6 @@ void run_release(struct run **held)
 	for (size_t i = 0; run->tables && i < run->contents.count; i++)
 		free(run->tables[i].index);
 	region_free(&run->filters);
-	pthread_mutex_destroy(&run->warming);
 	file_close(&run->file);
 	file_close(&run->contents_file);
 	free(run->guide);
@@ -195,7 +187,7 @@ int run_read_index(const struct run *run, const struct table_entry *table, char 
 
 int run_read_filter(const struct run *run, const struct table_entry *table, uint8_t *bits_r, struct error *err)
 {
-	uint64_t size = bloom_size(table->shape), offset = table_filter_offset(table);
+	uint64_t size = table->filter_bytes, offset = table_filter_offset(table);
 
 	if (file_read(run->file, bits_r, size, offset, err) < 0)
 		return -1;
@@ -222,11 +214,10 @@ static int read_filters(struct run *run, const atomic_bool *stop, struct error *
 		if (!table->warm && run_read_filter(run, table->entry, bits, result < 0 ? &later : err) < 0) {
 			result = -1;
 		} else if (!table->warm) {
-			table->filter =
-				(struct bloom){ .shape = table->entry->shape, .bits = bits, .avx2 = cpu_has_avx2() };
+			run->filter_type->attach(&table->filter, &table->entry->shape, bits);
 			table->warm = true;
 		}
-		bits += bloom_size(table->entry->shape);
+		bits += table->entry->filter_bytes;
 	}
 	run->warm = result == 0;
 	return result;

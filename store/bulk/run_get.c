@@ -6,7 +6,7 @@
 /* Filter lines are asked for this many keys ahead of their use. */
 #define BATCH 32
 
-struct tally {
+struct counts {
 	uint64_t probes, hits, false_positives, block_reads;
 };
 
@@ -92,7 +92,7 @@ static int read_block(const struct run *run, struct block_place place, struct ca
 }
 
 /* Returns the key's mark, or -1. */
-static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct tally *tally,
+static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct counts *counts,
 		     struct error *err)
 {
 	const char *index = get_index(run, table, err);
@@ -106,7 +106,7 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	int mark = -1;
 
 	if (!held) {
-		tally->block_reads++;
+		counts->block_reads++;
 		if (read_block(run, place, &held, err) < 0)
 			return -1;
 	}
@@ -134,28 +134,28 @@ static size_t aim(const struct run *run, const struct key128 *keys, size_t count
 		*probe = (struct probe){ table, i, atomic_load_explicit(&table->warm, memory_order_acquire),
 					 stretch_key(&table->stretch, keys[i]) };
 		if (probe->filtered)
-			bloom_prefetch(&table->filter, probe->stretched);
+			run->filter_type->prefetch(&table->filter, probe->stretched);
 	}
 	return aimed;
 }
 
 static int get_batch(const struct run *run, const struct key128 *keys, size_t count, enum mark *marks,
-		     struct tally *tally, struct error *err)
+		     struct counts *counts, struct error *err)
 {
 	struct probe probes[BATCH];
 	size_t aimed = aim(run, keys, count, marks, probes);
 
 	for (const struct probe *probe = probes; probe < probes + aimed; probe++) {
-		tally->probes += probe->filtered;
-		if (probe->filtered && !bloom_may_contain(&probe->table->filter, probe->stretched))
+		counts->probes += probe->filtered;
+		if (probe->filtered && !run->filter_type->may_contain(&probe->table->filter, probe->stretched))
 			continue;
-		tally->hits += probe->filtered;
+		counts->hits += probe->filtered;
 
-		int mark = ask_table(run, probe->table, keys[probe->at], tally, err);
+		int mark = ask_table(run, probe->table, keys[probe->at], counts, err);
 
 		if (mark < 0)
 			return -1;
-		tally->false_positives += probe->filtered && mark == MARK_ABSENT;
+		counts->false_positives += probe->filtered && mark == MARK_ABSENT;
 		marks[probe->at] = (enum mark)mark;
 	}
 	return 0;
@@ -163,16 +163,16 @@ static int get_batch(const struct run *run, const struct key128 *keys, size_t co
 
 int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark *marks, struct error *err)
 {
-	struct tally tally = { 0 };
+	struct counts counts = { 0 };
 	int result = 0;
 
 	for (size_t at = 0; result == 0 && run->contents.count && at < count; at += BATCH)
-		result = get_batch(run, keys + at, smaller(count - at, BATCH), marks + at, &tally, err);
+		result = get_batch(run, keys + at, smaller(count - at, BATCH), marks + at, &counts, err);
 	if (run->counters) {
-		counter_add(&run->counters->filter_probes, tally.probes);
-		counter_add(&run->counters->filter_hits, tally.hits);
-		counter_add(&run->counters->false_positives, tally.false_positives);
-		counter_add(&run->counters->block_reads, tally.block_reads);
+		counter_add(&run->counters->filter_probes, counts.probes);
+		counter_add(&run->counters->filter_hits, counts.hits);
+		counter_add(&run->counters->false_positives, counts.false_positives);
+		counter_add(&run->counters->block_reads, counts.block_reads);
 	}
 	return result;
 }

@@ -3,13 +3,13 @@
 
 #include <pthread.h>
 
+#include "base/region.h"
 #include "store/bulk/contents.h"
-#include "store/bulk/region.h"
 
 struct run_table {
 	struct key128 first, last;
 	struct stretch stretch;
-	struct bloom filter; /* its bits lie in the run's `filters`, and may be probed once `warm` is set */
+	union table_filter filter; /* its bits lie in the run's `filters`, and may be probed once `warm` is set */
 	atomic_bool warm;
 	char *_Atomic index; /* NULL until a lookup needs it */
 	const struct table_entry *entry;
@@ -19,6 +19,7 @@ struct run {
 	atomic_uint holders;
 	struct file *contents_file, *file;
 	struct contents contents;
+	const struct filter_type *filter_type;
 	struct run_stats stats;
 	struct run_table *tables;
 	uint32_t *guide; /* by a key's leading bits, the first table that could hold it */

@@ -1,26 +1,28 @@
 /* Checking and copying a whole run. */
 #include <stdlib.h>
 
-#include "base/units.h"
 #include "store/bulk/run_cursor.h"
-
-#define COPY_BUFFER MIB
 
 /* Takes the table's keys from the cursor, and sees that its filter would let each through. */
 static int verify_table(const struct run_table *table, struct run_cursor *cursor, struct error *err)
 {
+	const struct filter_type *type = cursor->run->filter_type;
 	const struct table_entry *entry = table->entry;
-	struct bloom filter = { 0 };
-	int result =
-		bloom_init(&filter, entry->shape, err) < 0 ? -1 : run_read_filter(cursor->run, entry, filter.bits, err);
+	union table_filter filter;
+	struct region bits;
 
+	if (region_create(&bits, entry->filter_bytes, true, err) < 0)
+		return -1;
+	int result = run_read_filter(cursor->run, entry, bits.data, err);
+
+	type->attach(&filter, &entry->shape, bits.data);
 	for (uint64_t i = 0; result == 0 && i < entry->keys; i++) {
 		if (run_cursor_next(cursor, err) < 0)
 			result = -1;
-		else if (!bloom_may_contain(&filter, stretch_key(&table->stretch, cursor->item.key)))
+		else if (!type->may_contain(&filter, stretch_key(&table->stretch, cursor->item.key)))
 			result = run_damage(cursor->run, err, "filter", table_filter_offset(entry));
 	}
-	bloom_free(&filter);
+	region_free(&bits);
 	return result;
 }
 
@@ -39,33 +41,13 @@ int run_verify(struct run *run, struct error *err)
 	return result;
 }
 
-static int copy_bytes(struct file *from, struct file *to, struct error *err)
-{
-	uint64_t size;
-
-	if (file_size(from, &size, err) < 0)
-		return -1;
-
-	char *buffer = malloc(smaller(size + 1, COPY_BUFFER));
-	int result = buffer ? 0 : error_no_memory(err);
-
-	for (uint64_t at = 0; result == 0 && at < size; at += COPY_BUFFER) {
-		size_t len = smaller(size - at, COPY_BUFFER);
-
-		result = file_read(from, buffer, len, at, err) < 0 ? -1 : file_write(to, buffer, len, at, err);
-		file_start_sync(to);
-	}
-	free(buffer);
-	return result;
-}
-
 static int copy_file(struct file *from, const char *folder, const char *name, struct error *err)
 {
-	char path[PATH_MAX];
 	struct file *to = NULL;
-	bool failed = path_format(path, err, "%s/%s", folder, name) < 0 ||
-		      file_open(from->env, path, OPEN_CREATE, &to, err) < 0 || copy_bytes(from, to, err) < 0 ||
-		      file_sync(to, err) < 0;
+	uint64_t size;
+	bool failed = file_size(from, &size, err) < 0 ||
+		      file_open_in(from->env, folder, name, OPEN_CREATE, &to, err) < 0 ||
+		      file_copy(from, to, size, err) < 0;
 
 	file_close(&to);
 	return failed ? -1 : 0;

@@ -12,7 +12,6 @@
 #define MIN_BLOCK_SIZE 64
 #define MAX_BLOCK_SIZE 65536
 #define WRITEBACK_EVERY (8 * MIB)
-#define FILTER_BATCH 512
 
 struct run_writer {
 	struct env *env;
@@ -26,23 +25,14 @@ struct run_writer {
 };
 
 /* One table on its way out. */
-struct draft {
+struct pending_table {
 	struct run_writer *writer;
 	const struct sorted_keys *sorted;
 	struct table_entry entry;
 	struct buf index, out;
 	uint64_t out_offset;
-	struct bloom filter;
+	struct region filter;
 };
-
-static int create_file(struct run_writer *writer, const char *name, struct file **file_r, struct error *err)
-{
-	char path[PATH_MAX];
-
-	if (path_format(path, err, "%s/%s", writer->path, name) < 0)
-		return -1;
-	return file_open(writer->env, path, OPEN_CREATE, file_r, err);
-}
 
 int run_writer_create(struct env *env, const char *path, const struct builder_options *options,
 		      struct run_writer **writer_r, struct error *err)
@@ -57,9 +47,11 @@ int run_writer_create(struct env *env, const char *path, const struct builder_op
 	writer->options.block_size = (uint32_t)smaller(larger(block_size, MIN_BLOCK_SIZE), MAX_BLOCK_SIZE);
 	writer->end = RUN_HEADER_BYTES;
 	writer->contents.has_texts = options->keep_text;
+	writer->contents.filter = options->filter;
 	pthread_mutex_init(&writer->mutex, NULL);
 	if (unique_number(&writer->contents.id, err) < 0 || path_format(writer->path, err, "%s", path) < 0 ||
-	    env_make_dir(env, path, err) < 0 || create_file(writer, RUN_TABLES_FILE, &writer->file, err) < 0) {
+	    env_make_dir(env, path, err) < 0 ||
+	    file_open_in(writer->env, writer->path, RUN_TABLES_FILE, OPEN_CREATE, &writer->file, err) < 0) {
 		run_writer_destroy(&writer);
 		return -1;
 	}
@@ -72,7 +64,6 @@ void run_writer_destroy(struct run_writer **writer)
 	if (!*writer)
 		return;
 	file_close(&(*writer)->file);
-	pthread_mutex_destroy(&(*writer)->mutex);
 	free((*writer)->contents.tables);
 	free(*writer);
 	*writer = NULL;
@@ -88,74 +79,59 @@ uint64_t run_writer_key_cost(const struct run_writer *writer)
 }
 
 /* Makes the index, and so learns the table's size before any of it is written. */
-static int plan_table(struct draft *draft, struct error *err)
+static int plan_table(struct pending_table *pending, struct error *err)
 {
-	const struct sorted_keys *sorted = draft->sorted;
-	struct table_entry *entry = &draft->entry;
+	const struct sorted_keys *sorted = pending->sorted;
+	struct table_entry *entry = &pending->entry;
 
 	entry->first = sorted->keys[0];
 	entry->last = sorted->keys[sorted->count - 1];
 	entry->keys = sorted->count;
-	entry->shape = bloom_shape_for(sorted->count, draft->writer->options.rate);
 	for (size_t at = 0; at < sorted->count; entry->blocks++) {
-		struct key_block_plan plan = key_block_plan(sorted, at, draft->writer->options.block_size);
+		struct key_block_plan plan = key_block_plan(sorted, at, pending->writer->options.block_size);
 
 		entry->blocks_bytes += plan.size;
-		encode_be64(&draft->index, sorted->keys[at].high);
-		encode_be64(&draft->index, sorted->keys[at].low);
-		encode_le32(&draft->index, entry->blocks_bytes);
+		encode_be64(&pending->index, sorted->keys[at].high);
+		encode_be64(&pending->index, sorted->keys[at].low);
+		encode_le32(&pending->index, entry->blocks_bytes);
 		at += plan.shape.count;
 	}
-	encode_le64(&draft->index, 0);
+	encode_le64(&pending->index, 0);
 	for (size_t i = 0; sorted->texts && i < sorted->count; i++)
 		entry->text_bytes += sorted->texts[i].len;
-	return buf_check(&draft->index, err);
+	return buf_check(&pending->index, err);
 }
 
-static int write_bytes(struct draft *draft, const void *data, size_t len, struct error *err)
+static int write_bytes(struct pending_table *pending, const void *data, size_t len, struct error *err)
 {
-	struct run_writer *writer = draft->writer;
+	struct run_writer *writer = pending->writer;
 
 	if (stop_check(writer->options.stop, err) < 0 ||
-	    file_write(writer->file, data, len, draft->out_offset, err) < 0)
+	    file_write(writer->file, data, len, pending->out_offset, err) < 0)
 		return -1;
-	draft->out_offset += len;
+	pending->out_offset += len;
 	if (atomic_fetch_add(&writer->written, len) % WRITEBACK_EVERY + len >= WRITEBACK_EVERY)
 		file_start_sync(writer->file);
 	return 0;
 }
 
-static int flush(struct draft *draft, struct error *err)
+static int flush(struct pending_table *pending, struct error *err)
 {
-	size_t len = draft->out.len;
+	size_t len = pending->out.len;
 
-	draft->out.len = 0;
-	return write_bytes(draft, draft->out.data, len, err);
+	pending->out.len = 0;
+	return write_bytes(pending, pending->out.data, len, err);
 }
 
-static void add_to_filter(struct bloom *filter, const struct stretch *stretch, const struct key128 *keys, size_t count)
+static int write_blocks(struct pending_table *pending, struct error *err)
 {
-	struct key128 stretched[FILTER_BATCH];
-
-	for (size_t at = 0; at < count; at += FILTER_BATCH) {
-		size_t batch = smaller(count - at, FILTER_BATCH);
-
-		for (size_t i = 0; i < batch; i++)
-			stretched[i] = stretch_key(stretch, keys[at + i]);
-		bloom_add_many(filter, stretched, batch);
-	}
-}
-
-static int write_blocks(struct draft *draft, struct error *err)
-{
-	const struct sorted_keys *sorted = draft->sorted;
-	struct stretch stretch = stretch_for(&draft->entry);
-	struct buf *out = &draft->out;
+	const struct sorted_keys *sorted = pending->sorted;
+	struct buf *out = &pending->out;
 
 	for (size_t at = 0; at < sorted->count;) {
-		struct key_block_plan plan = key_block_plan(sorted, at, draft->writer->options.block_size);
+		struct key_block_plan plan = key_block_plan(sorted, at, pending->writer->options.block_size);
 
-		if (out->len + plan.size >= RUN_WRITER_BUFFER && flush(draft, err) < 0)
+		if (out->len + plan.size >= RUN_WRITER_BUFFER && flush(pending, err) < 0)
 			return -1;
 
 		char *block = buf_reserve(out, plan.size);
@@ -163,30 +139,37 @@ static int write_blocks(struct draft *draft, struct error *err)
 		if (!block)
 			return error_no_memory(err);
 		key_block_encode(sorted, at, plan, block);
-		piece_seal(block, plan.size, draft->writer->contents.id, draft->out_offset + out->len);
+		piece_seal(block, plan.size, pending->writer->contents.id, pending->out_offset + out->len);
 		out->len += plan.size;
-		add_to_filter(&draft->filter, &stretch, sorted->keys + at, plan.shape.count);
 		at += plan.shape.count;
 	}
-	return flush(draft, err);
+	return flush(pending, err);
 }
 
-static int write_table(struct draft *draft, struct error *err)
+static int write_table(struct pending_table *pending, struct error *err)
 {
-	struct table_entry *entry = &draft->entry;
-	uint64_t id = draft->writer->contents.id, filter_bytes = bloom_size(entry->shape);
+	struct table_entry *entry = &pending->entry;
+	uint64_t id = pending->writer->contents.id, filter_bytes;
+	const struct builder_options *options = &pending->writer->options;
+	const struct stretch stretch = stretch_for(entry->first, entry->last);
 
-	entry->offset = atomic_fetch_add(&draft->writer->end, entry->blocks_bytes + draft->index.len + filter_bytes);
-	draft->out_offset = entry->offset;
-	if (!buf_reserve(&draft->out, smaller(entry->blocks_bytes, RUN_WRITER_BUFFER - 1)))
+	if (filter_types[options->filter].build(pending->sorted->keys, entry->keys, &stretch, options->rate,
+						&entry->shape, &pending->filter, err) < 0)
+		return -1;
+	filter_bytes = entry->filter_bytes = pending->filter.size;
+
+	entry->offset =
+		atomic_fetch_add(&pending->writer->end, entry->blocks_bytes + pending->index.len + filter_bytes);
+	pending->out_offset = entry->offset;
+	if (!buf_reserve(&pending->out, smaller(entry->blocks_bytes, RUN_WRITER_BUFFER - 1)))
 		return error_no_memory(err);
-	if (bloom_init(&draft->filter, entry->shape, err) < 0 || write_blocks(draft, err) < 0)
+	if (write_blocks(pending, err) < 0)
 		return -1;
-	piece_seal(draft->index.data, draft->index.len, id, draft->out_offset);
-	entry->filter_checksum = piece_checksum(draft->filter.bits, filter_bytes, id, table_filter_offset(entry));
-	if (write_bytes(draft, draft->index.data, draft->index.len, err) < 0)
+	piece_seal(pending->index.data, pending->index.len, id, pending->out_offset);
+	entry->filter_checksum = piece_checksum(pending->filter.data, filter_bytes, id, table_filter_offset(entry));
+	if (write_bytes(pending, pending->index.data, pending->index.len, err) < 0)
 		return -1;
-	return write_bytes(draft, draft->filter.bits, filter_bytes, err);
+	return write_bytes(pending, pending->filter.data, filter_bytes, err);
 }
 
 static int list_table(struct run_writer *writer, const struct table_entry *entry, struct error *err)
@@ -208,13 +191,13 @@ int run_writer_add(struct run_writer *writer, const struct sorted_keys *sorted, 
 	if (!sorted->count)
 		return 0;
 
-	struct draft draft = { .writer = writer, .sorted = sorted };
-	bool failed = plan_table(&draft, err) < 0 || write_table(&draft, err) < 0;
+	struct pending_table pending = { .writer = writer, .sorted = sorted };
+	bool failed = plan_table(&pending, err) < 0 || write_table(&pending, err) < 0;
 
-	buf_free(&draft.index);
-	buf_free(&draft.out);
-	bloom_free(&draft.filter);
-	return failed ? -1 : list_table(writer, &draft.entry, err);
+	buf_free(&pending.index);
+	buf_free(&pending.out);
+	region_free(&pending.filter);
+	return failed ? -1 : list_table(writer, &pending.entry, err);
 }
 
 static int compare_tables(const void *left, const void *right)
@@ -234,7 +217,8 @@ static int write_contents(struct run_writer *writer, struct error *err)
 		qsort(writer->contents.tables, writer->contents.count, sizeof(struct table_entry), compare_tables);
 	contents_encode(&bytes, &writer->contents);
 
-	bool failed = buf_check(&bytes, err) < 0 || create_file(writer, RUN_CONTENTS_FILE, &file, err) < 0 ||
+	bool failed = buf_check(&bytes, err) < 0 ||
+		      file_open_in(writer->env, writer->path, RUN_CONTENTS_FILE, OPEN_CREATE, &file, err) < 0 ||
 		      file_write(file, bytes.data, bytes.len, 0, err) < 0 || file_sync(file, err) < 0;
 
 	file_close(&file);

@@ -8,7 +8,7 @@
 
 struct snapshot {
 	struct store *store;
-	struct layers *layers;
+	struct tree *tree;
 	uint64_t sequence, now;
 };
 
@@ -23,12 +23,12 @@ struct scan {
 	char bounds[];
 };
 
-/* Under the lock, so that no later write has gone to a MemStore that these layers lack. */
+/* Under the lock, so that no later write has gone to a MemStore that these tree lack. */
 static struct snapshot pin(struct store *store, uint64_t now)
 {
 	pthread_mutex_lock(&store->mutex);
 
-	struct snapshot snapshot = { store, layers_hold(store->layers), store->sequence, now };
+	struct snapshot snapshot = { store, tree_hold(store->tree), store->sequence, now };
 
 	pthread_mutex_unlock(&store->mutex);
 	return snapshot;
@@ -48,7 +48,7 @@ int snapshot_take(struct store *store, struct snapshot **snapshot_r, struct erro
 void snapshot_release(struct snapshot **snapshot)
 {
 	if (*snapshot)
-		layers_release(&(*snapshot)->layers);
+		tree_release(&(*snapshot)->tree);
 	free(*snapshot);
 	*snapshot = NULL;
 }
@@ -57,7 +57,7 @@ void snapshot_release(struct snapshot **snapshot)
 static int find_newest(const struct snapshot *snapshot, size_t place, struct slice key, struct stored_cell *cell_r,
 		       struct buf *value, struct error *err)
 {
-	const struct family_layers *family = &snapshot->layers->families[place];
+	const struct family_tree *family = &snapshot->tree->families[place];
 	struct key128 hash = bloom_hash(key);
 	int found = 0;
 
@@ -67,7 +67,7 @@ static int find_newest(const struct snapshot *snapshot, size_t place, struct sli
 		buf_append_slice(value, cell_r->value);
 		return value->failed ? error_no_memory(err) : 1;
 	}
-	for (size_t i = snapshot->layers->manifest.families[place].table_count; !found && i-- > 0;)
+	for (size_t i = snapshot->tree->manifest.families[place].table_count; !found && i-- > 0;)
 		found = table_get(family->tables[i], key, hash, cell_r, value, err);
 	return found;
 }
@@ -90,22 +90,22 @@ int store_get(struct store *store, unsigned family, struct slice key, struct buf
 	struct snapshot snapshot = pin(store, expires ? env_now(store->env) : 0);
 	int found = snapshot_get(&snapshot, family, key, value, err);
 
-	layers_release(&snapshot.layers);
+	tree_release(&snapshot.tree);
 	return found;
 }
 
-static int merge_sources(struct scan *scan, const struct layers *layers, size_t place, struct error *err)
+static int merge_sources(struct scan *scan, const struct tree *tree, size_t place, struct error *err)
 {
-	const struct family_layers *family = &layers->families[place];
-	size_t table_count = layers->manifest.families[place].table_count;
+	const struct family_tree *family = &tree->families[place];
+	size_t table_count = tree->manifest.families[place].table_count;
 
 	if (merged_cursor_open(table_count + 2, &scan->merged, err) < 0 ||
-	    layers_merge_memstore(scan->merged, family->active, err) < 0 ||
-	    layers_merge_memstore(scan->merged, family->frozen, err) < 0)
+	    tree_merge_memstore(scan->merged, family->active, err) < 0 ||
+	    tree_merge_memstore(scan->merged, family->frozen, err) < 0)
 		return -1;
 	for (size_t i = 0; i < table_count; i++)
 		if (table_may_hold_prefix(family->tables[i], scan->range.prefix) &&
-		    layers_merge_table(scan->merged, family->tables[i], true, err) < 0)
+		    tree_merge_table(scan->merged, family->tables[i], true, err) < 0)
 			return -1;
 	return 0;
 }
@@ -113,14 +113,14 @@ static int merge_sources(struct scan *scan, const struct layers *layers, size_t 
 static void copy_range(struct scan *scan, const struct scan_range *range)
 {
 	struct slice *bounds[] = { &scan->range.start, &scan->range.end, &scan->range.prefix };
-	char *room = scan->bounds;
+	char *scratch = scan->bounds;
 
 	scan->range = *range;
 	for (size_t i = 0; i < COUNT_OF(bounds); i++) {
 		if (bounds[i]->len)
-			memcpy(room, bounds[i]->data, bounds[i]->len);
-		bounds[i]->data = room;
-		room += bounds[i]->len;
+			memcpy(scratch, bounds[i]->data, bounds[i]->len);
+		bounds[i]->data = scratch;
+		scratch += bounds[i]->len;
 	}
 	if (slice_compare(scan->range.start, scan->range.prefix) < 0)
 		scan->range.start = scan->range.prefix;
@@ -142,7 +142,7 @@ int scan_open(struct snapshot *snapshot, unsigned family, const struct scan_rang
 	scan->sequence = snapshot->sequence;
 	scan->retention.versions = snapshot->store->families[place].versions;
 	scan->retention.cutoff = lsm_cutoff(snapshot->store, (size_t)place, snapshot->now);
-	if (merge_sources(scan, snapshot->layers, (size_t)place, err) < 0) {
+	if (merge_sources(scan, snapshot->tree, (size_t)place, err) < 0) {
 		scan_close(&scan);
 		return -1;
 	}

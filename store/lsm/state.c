@@ -1,13 +1,15 @@
 #include "store/lsm/state.h"
 
-struct layers *lsm_hold_layers(struct store *store)
+#include <stdlib.h>
+
+struct tree *lsm_hold_tree(struct store *store)
 {
 	pthread_mutex_lock(&store->mutex);
 
-	struct layers *layers = layers_hold(store->layers);
+	struct tree *tree = tree_hold(store->tree);
 
 	pthread_mutex_unlock(&store->mutex);
-	return layers;
+	return tree;
 }
 
 int lsm_place_of(const struct store *store, unsigned family, struct error *err)
@@ -48,10 +50,10 @@ bool store_exists(const struct store *store)
 
 uint64_t store_id(const struct store *store)
 {
-	struct layers *layers = lsm_hold_layers((struct store *)store);
-	uint64_t id = layers->manifest.id;
+	struct tree *tree = lsm_hold_tree((struct store *)store);
+	uint64_t id = tree->manifest.id;
 
-	layers_release(&layers);
+	tree_release(&tree);
 	return id;
 }
 
@@ -63,4 +65,57 @@ struct read_counters *store_counters(struct store *store)
 void store_interrupt(struct store *store)
 {
 	store->interrupted = true;
+}
+
+/* One of the two. */
+struct retired {
+	struct table *table;
+	struct run *run;
+	struct retired *next;
+};
+
+static void push_retired(struct store *store, struct retired *retired)
+{
+	pthread_mutex_lock(&store->mutex);
+	retired->next = store->retired;
+	store->retired = retired;
+	pthread_mutex_unlock(&store->mutex);
+}
+
+/* Without memory for this, a reader may pay after all. */
+void lsm_retire(struct store *store, struct table *table, struct run *run)
+{
+	struct retired *retired = malloc(sizeof(*retired));
+
+	if (!retired)
+		return;
+	*retired = (struct retired){ table ? table_hold(table) : NULL, run ? run_hold(run) : NULL };
+	push_retired(store, retired);
+}
+
+void lsm_free_retired(struct store *store, bool all)
+{
+	pthread_mutex_lock(&store->mutex);
+
+	struct retired *rest = store->retired;
+
+	store->retired = NULL;
+	pthread_mutex_unlock(&store->mutex);
+	while (rest) {
+		struct retired *retired = rest;
+
+		rest = rest->next;
+		if (!all && (retired->table ? table_is_shared(retired->table) : run_is_shared(retired->run))) {
+			push_retired(store, retired);
+			continue;
+		}
+		table_release(&retired->table);
+		run_release(&retired->run);
+		free(retired);
+	}
+}
+
+void store_free_retired(struct store *store)
+{
+	lsm_free_retired(store, false);
 }

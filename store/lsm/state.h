@@ -8,8 +8,9 @@
 
 #include <pthread.h>
 
+#include "base/periodic.h"
 #include "store/lsm/files/wal.h"
-#include "store/lsm/layers.h"
+#include "store/lsm/tree.h"
 
 /* Numbers of files that are being made, which a sweep must leave. */
 struct claim {
@@ -38,7 +39,6 @@ struct family_state {
 
 struct retired;
 struct queued_write;
-struct background;
 
 struct store {
 	struct env *env;
@@ -52,10 +52,12 @@ struct store {
 	_Atomic uint64_t sequence; /* of the last cell that readers may see */
 	atomic_bool interrupted;
 	atomic_bool warm; /* store_warm() was called, so new tables are warmed too */
-	struct background *background; /* NULL if there are no threads */
+	bool background; /* whether the next two run */
+	struct periodic *flusher, *compactor;
+	struct backoff flush_backoff;
 
 	pthread_mutex_t mutex;
-	struct layers *layers; /* replaced under `editing` too */
+	struct tree *tree; /* replaced under `editing` too */
 	struct bulk *
 		*bulks; /* the current version of each bulk family of the manifest; changed under `changing_bulk` too */
 	uint64_t next_number;
@@ -81,7 +83,7 @@ struct store {
 	char dir[];
 };
 
-struct layers *lsm_hold_layers(struct store *store);
+struct tree *lsm_hold_tree(struct store *store);
 /* The family's place, or -1 for an index that the caller did not give. */
 int lsm_place_of(const struct store *store, unsigned family, struct error *err);
 int lsm_need_writer(const struct store *store, struct error *err);
@@ -90,3 +92,11 @@ uint64_t lsm_cutoff(const struct store *store, size_t family, uint64_t now);
 
 /* Gives the claim that many new numbers in place of those it had, and returns the first. */
 uint64_t lsm_claim(struct store *store, struct claim *claim, uint64_t count);
+
+/*
+ * Whoever closes a deleted file last pays for freeing it, which for a large one takes long. So the store holds a table
+ * or run that has gone out of use until no reader does.
+ */
+void lsm_retire(struct store *store, struct table *table, struct run *run);
+/* Lets go of those that nobody else holds, or of `all`. */
+void lsm_free_retired(struct store *store, bool all);

@@ -1,4 +1,4 @@
-#include "store/lsm/upkeep/compact.h"
+#include "store/lsm/maintenance/schedule.h"
 
 void store_get_stats(struct store *store, unsigned family, struct family_stats *stats_r)
 {
@@ -9,8 +9,8 @@ void store_get_stats(struct store *store, unsigned family, struct family_stats *
 	if (place < 0)
 		return;
 
-	struct layers *layers = lsm_hold_layers(store);
-	const struct manifest_family *listed = &layers->manifest.families[place];
+	struct tree *tree = lsm_hold_tree(store);
+	const struct manifest_family *listed = &tree->manifest.families[place];
 	const struct family_state *state = &store->families[place];
 
 	stats_r->tables = listed->table_count;
@@ -20,15 +20,15 @@ void store_get_stats(struct store *store, unsigned family, struct family_stats *
 		if (!i || listed->tables[i].oldest_timestamp < stats_r->oldest_timestamp)
 			stats_r->oldest_timestamp = listed->tables[i].oldest_timestamp;
 	}
-	stats_r->memstore_bytes = memstore_get_stats(layers->families[place].active).bytes +
-				  memstore_get_stats(layers->families[place].frozen).bytes;
-	stats_r->pending_compaction_bytes = lsm_plan_due(store, layers, (size_t)place).bytes;
+	stats_r->memstore_bytes = memstore_get_stats(tree->families[place].active).bytes +
+				  memstore_get_stats(tree->families[place].frozen).bytes;
+	stats_r->pending_compaction_bytes = lsm_plan_due(store, tree, (size_t)place).bytes;
 	stats_r->flushes = state->flushes;
 	stats_r->compactions = state->compactions;
 	stats_r->bytes_flushed = state->bytes_flushed;
 	stats_r->bytes_compacted = state->bytes_compacted;
 	cache_get_stats(state->cache, &stats_r->cache);
-	layers_release(&layers);
+	tree_release(&tree);
 }
 
 void store_get_bulk_cache_stats(struct store *store, struct cache_stats *stats_r)
@@ -43,15 +43,15 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err)
 
 	store->warm = true;
 
-	struct layers *layers = lsm_hold_layers(store);
+	struct tree *tree = lsm_hold_tree(store);
 
 	for (size_t i = 0; i < store->given_count; i++) {
 		size_t place = store->places[i];
 
-		for (size_t j = 0; j < layers->manifest.families[place].table_count && !(stop && *stop); j++)
-			if (table_warm(layers->families[place].tables[j], result < 0 ? &later : err) < 0)
+		for (size_t j = 0; j < tree->manifest.families[place].table_count && !(stop && *stop); j++)
+			if (table_warm(tree->families[place].tables[j], result < 0 ? &later : err) < 0)
 				result = -1;
 	}
-	layers_release(&layers);
+	tree_release(&tree);
 	return result;
 }

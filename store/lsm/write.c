@@ -2,8 +2,8 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "store/lsm/cells/batch.h"
-#include "store/lsm/upkeep/background.h"
-#include "store/lsm/upkeep/flush.h"
+#include "store/lsm/maintenance/background.h"
+#include "store/lsm/maintenance/flush.h"
 
 /* The pace of writes to a family that is behind in merging: 8 MB a second, and no pause of more than a moment. */
 #define SLOWED_BYTES_PER_MICROSECOND 8
@@ -13,7 +13,7 @@ struct queued_write {
 	struct slice changes; /* with families named by their places; empty for a bare sync */
 	struct buf renamed; /* holds them, where places differ from the caller's indexes */
 	uint64_t count;
-	size_t room[FAMILIES_MAX]; /* that it needs in each MemStore */
+	size_t space[FAMILIES_MAX]; /* that it needs in each MemStore */
 	bool sync, slowed;
 
 	struct queued_write *next;
@@ -50,20 +50,20 @@ static int prepare_write(struct store *store, const struct batch *batch, struct 
 		if (place < 0 || (place != (int)family && rename_family(write, at, place, err) < 0))
 			return -1;
 		write->count++;
-		write->room[place] += memstore_room_for(&cell);
+		write->space[place] += memstore_space_for(&cell);
 		write->slowed |= store->families[place].behind;
 	}
 	return in.failed ? error_code(err, EINVAL, "a batch cannot be parsed") : 0;
 }
 
-static int reserve_room(const struct layers *layers, const struct queued_write *group, struct error *err)
+static int reserve_space(const struct tree *tree, const struct queued_write *group, struct error *err)
 {
-	for (size_t i = 0; i < layers->manifest.family_count; i++) {
-		size_t room = 0;
+	for (size_t i = 0; i < tree->manifest.family_count; i++) {
+		size_t space = 0;
 
 		for (const struct queued_write *write = group; write; write = write->next)
-			room += write->room[i];
-		if (room && memstore_reserve(layers->families[i].active, room, err) < 0)
+			space += write->space[i];
+		if (space && memstore_reserve(tree->families[i].active, space, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -84,8 +84,7 @@ static int log_group(struct store *store, const struct queued_write *group, uint
 }
 
 /* Readers see none of the cells until the sequence moves, and then all. */
-static void apply_group(struct store *store, const struct layers *layers, const struct queued_write *group,
-			uint64_t now)
+static void apply_group(struct store *store, const struct tree *tree, const struct queued_write *group, uint64_t now)
 {
 	struct stored_cell cell = { .sequence = store->sequence, .timestamp = now };
 	unsigned place;
@@ -93,16 +92,16 @@ static void apply_group(struct store *store, const struct layers *layers, const 
 	for (const struct queued_write *write = group; write; write = write->next) {
 		for (struct decoder in = { write->changes }; batch_next_change(&in, &place, &cell);) {
 			cell.sequence++;
-			memstore_add(layers->families[place].active, &cell);
+			memstore_add(tree->families[place].active, &cell);
 		}
 	}
 	store->sequence = cell.sequence;
 }
 
-static bool is_full(const struct store *store, const struct layers *layers)
+static bool is_full(const struct store *store, const struct tree *tree)
 {
 	for (size_t i = 0; i < store->family_count; i++)
-		if (memstore_get_stats(layers->families[i].active).bytes >= store->families[i].memstore_bytes)
+		if (memstore_get_stats(tree->families[i].active).bytes >= store->families[i].memstore_bytes)
 			return true;
 	return false;
 }
@@ -122,24 +121,24 @@ static int commit_group(struct store *store, const struct queued_write *group, s
 	if (!has_changes(group))
 		return store->wal ? lsm_commit_wal(store, true, err) : 0;
 
-	struct layers *layers = lsm_hold_layers(store);
-	bool freeze = !store->wal || is_full(store, layers);
+	struct tree *tree = lsm_hold_tree(store);
+	bool freeze = !store->wal || is_full(store, tree);
 	int result = -1;
 
 	if (freeze) {
-		layers_release(&layers);
+		tree_release(&tree);
 		if (lsm_freeze(store, err) < 0)
 			return -1;
-		layers = lsm_hold_layers(store);
+		tree = lsm_hold_tree(store);
 	}
 
 	uint64_t now = env_now(store->env);
 
-	if (reserve_room(layers, group, err) == 0 && log_group(store, group, now, err) == 0) {
-		apply_group(store, layers, group, now);
+	if (reserve_space(tree, group, err) == 0 && log_group(store, group, now, err) == 0) {
+		apply_group(store, tree, group, now);
 		result = freeze;
 	}
-	layers_release(&layers);
+	tree_release(&tree);
 	return result;
 }
 
@@ -182,7 +181,7 @@ static int submit(struct store *store, struct queued_write *write)
 		froze = lead_group(store, write->err) > 0;
 	pthread_mutex_unlock(&store->queue_mutex);
 	if (froze)
-		lsm_request_upkeep(store);
+		lsm_request_maintenance(store);
 	return write->result;
 }
 

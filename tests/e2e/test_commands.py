@@ -239,12 +239,19 @@ def test_root_reaches_a_socket_that_the_owner_cannot(host, nobody):
     assert host.ask(f"check {ANN}")[0]["action"] == "reject"
 
 
-def test_the_room_check_can_fail(tmp_path):
-    for room in ("base", "store", "blocklist", "milter", "tools"):
-        (tmp_path / room).mkdir()
-    (tmp_path / "tools/a.c").write_text('#include "store/store.h"\n')
-    subprocess.run([PROJECT / "scripts/check-rooms", tmp_path], check=True)
-    for room, header in (("store", "blocklist/gate.h"), ("tools", "milter/daemon.h"), ("base", "base/../store/a.h")):
-        (tmp_path / room / "b.c").write_text(f'#include "{header}"\n')
-        assert subprocess.run([PROJECT / "scripts/check-rooms", tmp_path], capture_output=True).returncode == 1
-        (tmp_path / room / "b.c").unlink()
+def test_the_include_check_can_fail(tmp_path):
+    def check(*files):
+        for name, header in files:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(f'#include "{header}"\n')
+        status = subprocess.run([PROJECT / "scripts/check-includes", tmp_path], capture_output=True).returncode
+        for name, _ in files:
+            (tmp_path / name).unlink()
+        return status
+
+    assert check(("tools/cli/a.c", "store/store.h")) == 0
+    assert check(("store/a.c", "blocklist/db.h")) == 1
+    assert check(("tools/cli/a.c", "milter/daemon.h")) == 1
+    assert check(("tools/loader/a.c", "tools/cli/cli.h")) == 1
+    assert check(("base/a.c", "base/../store/a.h")) == 1
+    assert check(("tools/input/a.c", "tools/input/b.h"), ("tools/input/b.c", "tools/input/a.h")) == 1

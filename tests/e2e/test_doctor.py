@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from rig import PROJECT, need_root, unused_port
 
-mtas = runpy.run_path(str(PROJECT / "tools/mta/instances.py"))
+mtas = runpy.run_path(str(PROJECT / "tests/e2e/mta/instances.py"))
 
 
 @pytest.fixture

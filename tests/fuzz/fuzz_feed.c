@@ -1,7 +1,7 @@
 /* Every feed reader, behind every decompressor. The first byte chooses the options. */
 #include "tests/fuzz/fuzz.h"
-#include "tests/tools/feed/transcript.h"
-#include "tools/records/json_field.h"
+#include "tests/tools/loader/transcript.h"
+#include "tools/input/json_field.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

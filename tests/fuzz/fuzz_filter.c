@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/env.h"
+#include "base/io.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/filter/apply.h"
-#include "tools/records/output.h"
 
 #define LAYER_COUNT_AT 13
 #define FIXED_SIZE 22
@@ -37,7 +37,7 @@ static void load_file(struct slice content)
 
 	buf_append_slice(&file, content);
 	mend_checksum(&file);
-	require(output_write(fd, buf_slice(&file), &err) == 0 && path_format(path, &err, "/proc/self/fd/%d", fd) == 0);
+	require(io_write(fd, buf_slice(&file), &err) == 0 && path_format(path, &err, "/proc/self/fd/%d", fd) == 0);
 	if (filter_load(path, &filter, &err) == 0) {
 		struct filter_summary summary = filter_summarize(&filter);
 		struct key128 key = bloom_hash(content);

@@ -129,7 +129,7 @@ static void find_author(struct cli *cli)
 {
 	const char *behind_sudo = getuid() == 0 ? getenv("SUDO_USER") : NULL;
 
-	snprintf(cli->author, sizeof(cli->author), "%s",
+	snprintf(cli->admin.author, sizeof(cli->admin.author), "%s",
 		 behind_sudo && *behind_sudo ? behind_sudo : user_name(getuid()).text);
 }
 
@@ -155,9 +155,9 @@ static int settle(struct cli *cli, const char *name, bool help, struct error *er
 				 cli->argument_count < command->min_arguments ? "few" : "many", name,
 				 command->arguments ? command->arguments : "");
 	cli->json = cli_flag(cli, "json");
-	cli->dir = config_choose_dir(cli_value(cli, "dir"));
-	cli->config_path = config_choose_path(cli_value(cli, "config"));
-	if (!*cli->dir)
+	cli->admin.dir = config_choose_dir(cli_value(cli, "dir"));
+	cli->admin.config_path = config_choose_path(cli_value(cli, "config"));
+	if (!*cli->admin.dir)
 		return error_set(err, "the state directory's name is empty; give one with --dir");
 	find_author(cli);
 	return 1;

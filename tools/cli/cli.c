@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/io.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -42,7 +43,7 @@ int cli_rate(const struct cli *cli, const char *name, double *rate, struct error
 	return text && parse_rate(text, rate, err) < 0 ? error_wrap(err, "--%s", name) : 0;
 }
 
-PRINTF_LIKE(3, 0) static void print_line(FILE *stream, const char *start, const char *format, va_list args)
+void cli_print_line(FILE *stream, const char *start, const char *format, va_list args)
 {
 	struct buf escaped = { 0 };
 	char *line = NULL;
@@ -62,7 +63,7 @@ void cli_print(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	print_line(stdout, "", format, args);
+	cli_print_line(stdout, "", format, args);
 	va_end(args);
 }
 
@@ -73,7 +74,7 @@ void cli_say(const char *format, ...)
 	/* So that results and messages keep their order where both go to one place. */
 	fflush(stdout);
 	va_start(args, format);
-	print_line(stderr, "bloomgate: ", format, args);
+	cli_print_line(stderr, "bloomgate: ", format, args);
 	va_end(args);
 }
 
@@ -95,4 +96,41 @@ int cli_write(struct slice bytes, struct error *err)
 	if (bytes.len && fwrite(bytes.data, 1, bytes.len, stdout) != bytes.len)
 		return error_sys(err, errno, "cannot write to standard output");
 	return 0;
+}
+
+int cli_save(const char *path, struct buf *content, struct error *err)
+{
+	struct slice bytes = buf_slice(content);
+	int result = buf_check(content, err) < 0 ? -1 : io_replace_file(path, &bytes, 1, err);
+
+	buf_free(content);
+	return result;
+}
+
+const struct view *cli_view(struct cli *cli, struct error *err)
+{
+	bool first = !cli->admin.view;
+	const struct view *view = admin_view(&cli->admin, err);
+
+	if (view && first && !store_exists(view->store))
+		cli_say("warning: the state directory %s holds nothing yet; load a list, or choose another with --dir",
+			cli->admin.dir);
+	return view;
+}
+
+int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err)
+{
+	json_t *request = json_pack("{ss?}", "query", NULL);
+	bool failed = !request;
+
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++)
+		failed |= json_object_set_new(request, given->option->name,
+					      given->value ? json_string_nocheck(given->value) : json_true()) < 0;
+	if (cli->argument_count)
+		failed |= json_object_set_new(request, "query", json_string_nocheck(cli->arguments[0])) < 0;
+	struct query query = { failed ? NULL : cli_view(cli, err), request, take, context };
+	int found = failed ? error_no_memory(err) : query.view ? run(&query, err) : -1;
+
+	json_decref(request);
+	return found < 0 ? -1 : found ? CLI_DONE : CLI_NOTHING_FOUND;
 }

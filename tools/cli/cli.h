@@ -1,9 +1,12 @@
 /* What a subcommand declares, and what it is given. One declaration drives parsing, help, completion and the manual. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 
-#include "base/json.h"
+#include "blocklist/admin/admin.h"
+#include "blocklist/queries/query.h"
 
 /* What a command returns. On -1, main prints the error and exits with 2. */
 enum { CLI_DONE = 0, CLI_NOTHING_FOUND = 1, CLI_FAILED = 2 /* and the command has said why */ };
@@ -43,14 +46,7 @@ struct cli {
 	struct cli_given *given; /* the options, in order */
 	size_t given_count;
 	bool json;
-	const char *dir;
-	const char *config_path; /* NULL for the defaults */
-	struct config *config; /* once site_configure() has read it */
-	char author[256]; /* the caller; for root, the user behind sudo */
-
-	/* These are site.c's own. */
-	int control; /* the connection to the daemon, which lasts until the command ends */
-	bool connected, asked_again;
+	struct admin admin;
 };
 
 bool cli_flag(const struct cli *cli, const char *name);
@@ -64,7 +60,16 @@ int cli_rate(const struct cli *cli, const char *name, double *rate, struct error
 /* One line, escaped for a terminal and given its newline: a result on standard output, a message on standard error. */
 void cli_print(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
+void cli_print_line(FILE *stream, const char *start, const char *format, va_list args) PRINTF_LIKE(3, 0);
 /* Prints the value as one line and releases it. NULL counts as lack of memory. */
 int cli_print_json(json_t *value, struct error *err);
 /* Writes bytes to standard output as they are. */
 int cli_write(struct slice bytes, struct error *err);
+
+/* Makes the file hold the buffer, which it frees. */
+int cli_save(const char *path, struct buf *content, struct error *err);
+
+/* admin_view(), with a warning if the state directory has never been written. */
+const struct view *cli_view(struct cli *cli, struct error *err);
+/* Runs a query with the command's options, and its argument as "query". Returns what the command should. */
+int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err);

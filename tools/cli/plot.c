@@ -23,7 +23,7 @@
 #define FAINT_INK "#616e7c"
 #define GRID_COLOUR "#e4e7eb"
 #define BAR_COLOUR "#3b7dbd"
-#define MARK_COLOUR "#c2410c"
+#define LINE_COLOUR "#c2410c"
 
 /* On a logarithmic axis `low`, `high` and `step` are powers of ten. */
 struct axis {
@@ -78,8 +78,8 @@ static struct axis choose_axis(const struct plot_panel *panel)
 	struct axis axis = { .logarithmic = panel->logarithmic };
 	double least = INFINITY, most = 0;
 
-	for (size_t i = 0; i < panel->count + (panel->mark_label != NULL); i++) {
-		double value = i < panel->count ? panel->values[i] : panel->mark;
+	for (size_t i = 0; i < panel->count + (panel->line_label != NULL); i++) {
+		double value = i < panel->count ? panel->values[i] : panel->line_at;
 
 		if (has_length(value)) {
 			least = fmin(least, value);
@@ -144,12 +144,12 @@ static void draw_panel(struct buf *out, const struct plot_panel *panel, double x
 			   axis.left, middle - BAR_HEIGHT / 2.0, end - axis.left, BAR_HEIGHT);
 		draw_text(out, end + 5, middle + 4, "font-size=\"11\"", slice_of(format_value(panel->values[i]).text));
 	}
-	if (panel->mark_label) {
-		draw_upright(out, place(&axis, panel->mark), top - 4, bottom,
-			     "stroke=\"" MARK_COLOUR "\" stroke-width=\"1.5\" stroke-dasharray=\"4 3\"");
-		draw_text(out, place(&axis, panel->mark), top - 8,
-			  "text-anchor=\"middle\" font-size=\"11\" fill=\"" MARK_COLOUR "\"",
-			  slice_of(panel->mark_label));
+	if (panel->line_label) {
+		draw_upright(out, place(&axis, panel->line_at), top - 4, bottom,
+			     "stroke=\"" LINE_COLOUR "\" stroke-width=\"1.5\" stroke-dasharray=\"4 3\"");
+		draw_text(out, place(&axis, panel->line_at), top - 8,
+			  "text-anchor=\"middle\" font-size=\"11\" fill=\"" LINE_COLOUR "\"",
+			  slice_of(panel->line_label));
 	}
 }
 

@@ -9,8 +9,8 @@ struct plot_panel {
 	const double *values;
 	size_t count;
 	bool logarithmic;
-	const char *mark_label; /* of a line across the panel at `mark`, such as a target; NULL for none */
-	double mark;
+	const char *line_label; /* of a line across the panel at `mark`, such as a target; NULL for none */
+	double line_at;
 };
 
 void plot_svg(struct buf *out, const char *title, const char *caption, const struct plot_panel *panels, size_t count);

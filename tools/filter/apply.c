@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/io.h"
 #include "base/units.h"
-#include "tools/records/output.h"
-#include "tools/records/pipeline.h"
+#include "tools/input/pipeline.h"
 
 /* One input's pass. */
 struct pass {
@@ -19,7 +19,7 @@ struct judged {
 	bool hit;
 };
 
-struct tally {
+struct counts {
 	uint64_t lines, kept, with_field, malformed, first_malformed_line;
 };
 
@@ -29,12 +29,14 @@ struct worker {
 	struct field_reader reader;
 	struct judged *records;
 	size_t count, capacity;
-	struct buf kept;
-	struct tally tally;
+	struct buf kept, decoded;
+	struct decoding decoding;
+	bool is_utf8; /* the chunk */
+	struct counts counts;
 	struct error first_malformed;
 };
 
-static void mark_hits(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
+static void note_hits(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
 {
 	struct worker *worker = context;
 	const struct filter *filter = worker->apply->filter;
@@ -50,10 +52,25 @@ static void mark_hits(void *context, const struct key128 *keys, const uint32_t *
 		worker->records[owners[hit - maybe]].hit = true;
 }
 
+/* Text that is not UTF-8 counts both as it stands and as `train` would have read it. */
+static int scan_text(struct worker *worker, struct slice text, struct error *err)
+{
+	uint32_t owner = (uint32_t)(worker->count - 1);
+
+	if (!worker->is_utf8 && !decode_is_needless(text)) {
+		buf_clear(&worker->decoded);
+		buf_append_slice(&worker->decoded, text);
+		if (decode(&worker->decoding, &worker->decoded, 0, true, err) < 0 ||
+		    tokenizer_scan(&worker->tokenizer, buf_slice(&worker->decoded), owner, err) < 0)
+			return -1;
+	}
+	return tokenizer_scan(&worker->tokenizer, text, owner, err);
+}
+
 static int scan_record(const struct pass *pass, struct worker *worker, struct slice *chunk, struct error *err)
 {
-	uint64_t line = worker->tally.lines + 1;
-	struct slice record = take_record(chunk, pass->field.separator, &worker->tally.lines);
+	uint64_t line = worker->counts.lines + 1;
+	struct slice record = take_record(chunk, pass->field.separator, &worker->counts.lines);
 	struct slice text = without_newline(record);
 
 	if (worker->count == worker->capacity &&
@@ -63,15 +80,15 @@ static int scan_record(const struct pass *pass, struct worker *worker, struct sl
 	if (pass->field.name) {
 		enum field_outcome outcome = field_read(&pass->field, &worker->reader, text, &text, err);
 
-		if (outcome == FIELD_MALFORMED && !worker->tally.malformed++) {
-			worker->tally.first_malformed_line = line;
+		if (outcome == FIELD_MALFORMED && !worker->counts.malformed++) {
+			worker->counts.first_malformed_line = line;
 			worker->first_malformed = *err;
 		}
 		if (outcome != FIELD_FOUND)
 			return outcome == FIELD_FAILED ? -1 : 0;
-		worker->tally.with_field++;
+		worker->counts.with_field++;
 	}
-	return tokenizer_scan(&worker->tokenizer, text, (uint32_t)(worker->count - 1), err);
+	return scan_text(worker, text, err);
 }
 
 static int judge_chunk(const void *context, void *own, struct slice chunk, struct error *err)
@@ -81,10 +98,11 @@ static int judge_chunk(const void *context, void *own, struct slice chunk, struc
 
 	worker->apply = pass->apply;
 	worker->tokenizer.kind = pass->apply->tokens;
-	worker->tokenizer.take = mark_hits;
+	worker->tokenizer.take = note_hits;
 	worker->tokenizer.context = worker;
-	worker->tally = (struct tally){ 0 };
+	worker->counts = (struct counts){ 0 };
 	worker->count = 0;
+	worker->is_utf8 = decode_is_needless(chunk);
 	buf_clear(&worker->kept);
 	while (chunk.len)
 		if (scan_record(pass, worker, &chunk, err) < 0)
@@ -93,7 +111,7 @@ static int judge_chunk(const void *context, void *own, struct slice chunk, struc
 	for (size_t i = 0; i < worker->count; i++) {
 		if (worker->records[i].hit == pass->apply->invert)
 			continue;
-		worker->tally.kept++;
+		worker->counts.kept++;
 		buf_append_slice(&worker->kept, worker->records[i].record);
 	}
 	return buf_check(&worker->kept, err);
@@ -104,10 +122,10 @@ static int put_out(struct apply *apply, struct slice text, struct error *err)
 {
 	if (!text.len || apply->output < 0)
 		return 0;
-	if (apply->line_open && output_write(apply->output, slice_of("\n"), err) < 0)
+	if (apply->line_open && io_write(apply->output, slice_of("\n"), err) < 0)
 		return -1;
 	apply->line_open = text.data[text.len - 1] != '\n';
-	return output_write(apply->output, text, err);
+	return io_write(apply->output, text, err);
 }
 
 static int commit_chunk(void *context, void *own, struct error *err)
@@ -116,16 +134,16 @@ static int commit_chunk(void *context, void *own, struct error *err)
 	struct apply *apply = pass->apply;
 	const struct worker *worker = own;
 
-	if (worker->tally.malformed && !apply->malformed) {
+	if (worker->counts.malformed && !apply->malformed) {
 		apply->first_malformed = worker->first_malformed;
 		error_prefix(&apply->first_malformed, "%s:%ju", pass->name,
-			     (uintmax_t)(pass->lines + worker->tally.first_malformed_line));
+			     (uintmax_t)(pass->lines + worker->counts.first_malformed_line));
 	}
-	pass->lines += worker->tally.lines;
+	pass->lines += worker->counts.lines;
 	apply->records += worker->count;
-	apply->kept += worker->tally.kept;
-	apply->with_field += worker->tally.with_field;
-	apply->malformed += worker->tally.malformed;
+	apply->kept += worker->counts.kept;
+	apply->with_field += worker->counts.with_field;
+	apply->malformed += worker->counts.malformed;
 	return put_out(apply, buf_slice(&worker->kept), err);
 }
 
@@ -137,6 +155,8 @@ static void release_worker(void *own)
 	field_reader_free(&worker->reader);
 	free(worker->records);
 	buf_free(&worker->kept);
+	buf_free(&worker->decoded);
+	decoding_free(&worker->decoding);
 }
 
 /* Several files with one header make one table. */

@@ -3,7 +3,7 @@
 
 #include "tools/filter/filter.h"
 #include "tools/filter/key_set.h"
-#include "tools/records/field.h"
+#include "tools/input/field.h"
 
 /* Start with zeros and set the first group of fields. The second adds up over every input. */
 struct apply {

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/env.h"
+#include "base/io.h"
 #include "base/units.h"
 #include "tools/filter/seen.h"
-#include "tools/records/output.h"
-#include "tools/records/pipeline.h"
+#include "tools/input/pipeline.h"
 
 /* How often a reader that is waiting looks at the clock. */
 #define TICK_MILLISECONDS 200
@@ -88,7 +88,7 @@ static int write_fresh(struct dedup *dedup, struct worker *worker, struct error 
 	}
 	if (buf_check(&worker->fresh, err) < 0)
 		return -1;
-	return output_write(dedup->settings->output, buf_slice(&worker->fresh), err);
+	return io_write(dedup->settings->output, buf_slice(&worker->fresh), err);
 }
 
 static int commit_lines(void *context, void *worker, struct error *err)
@@ -175,7 +175,7 @@ static int lock_state(const char *path, struct file **lock_r, struct error *err)
 
 	if (strcmp(path, "-") == 0)
 		return error_set(err, "--state: the state cannot be kept on a pipe; name a file");
-	if (output_check(path, err) < 0 || path_format(lock_path, err, "%s.lock", path) < 0 ||
+	if (io_check_output(path, err) < 0 || path_format(lock_path, err, "%s.lock", path) < 0 ||
 	    file_open(env_system(), lock_path, OPEN_LOCK, lock_r, err) < 0)
 		return -1;
 	if (file_lock(*lock_r, err) == 0)

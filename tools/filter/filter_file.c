@@ -1,8 +1,8 @@
 /* docs/formats/filter.md describes the file. */
-#include "tools/feed/input.h"
+#include "base/io.h"
 #include "tools/filter/filter.h"
-#include "tools/records/output.h"
-#include "tools/records/stream.h"
+#include "tools/input/records.h"
+#include "tools/input/unpack/input.h"
 
 #define MAGIC "BGFILTER"
 #define MAGIC_SIZE 8
@@ -48,19 +48,19 @@ int filter_save(const struct filter *filter, const char *path, struct error *err
 	encode_le64(&header, checksum(header.data, header.len, 0));
 	parts[0] = buf_slice(&header);
 
-	int result = buf_check(&header, err) < 0 ? -1 : output_replace(path, parts, 1 + filter->layer_count, err);
+	int result = buf_check(&header, err) < 0 ? -1 : io_replace_file(path, parts, 1 + filter->layer_count, err);
 
 	buf_free(&header);
 	return result;
 }
 
-static int damaged(const struct stream *stream, const char *how, struct error *err)
+static int damaged(const struct records *stream, const char *how, struct error *err)
 {
-	return error_code(err, EBADMSG, "%s is damaged: %s; copy it again, or make it anew", stream->records.name, how);
+	return error_code(err, EBADMSG, "%s is damaged: %s; copy it again, or make it anew", stream->name, how);
 }
 
 /* Returns 1, 0 if the input ends first, or -1. */
-static int read_exactly(struct stream *stream, void *data, size_t len, struct error *err)
+static int read_exactly(struct records *stream, void *data, size_t len, struct error *err)
 {
 	for (size_t done = 0; done < len;) {
 		ssize_t got = input_read(stream->input, (char *)data + done, len - done, err);
@@ -72,7 +72,7 @@ static int read_exactly(struct stream *stream, void *data, size_t len, struct er
 	return 1;
 }
 
-static int read_part(struct stream *stream, void *data, size_t len, struct error *err)
+static int read_part(struct records *stream, void *data, size_t len, struct error *err)
 {
 	int whole = read_exactly(stream, data, len, err);
 
@@ -80,15 +80,14 @@ static int read_part(struct stream *stream, void *data, size_t len, struct error
 }
 
 /* Leaves `*in_r` at the kind of token. */
-static int read_header(struct stream *stream, char *header, struct decoder *in_r, struct error *err)
+static int read_header(struct records *stream, char *header, struct decoder *in_r, struct error *err)
 {
 	int whole = read_exactly(stream, header, MAGIC_SIZE, err);
 
 	if (whole < 0)
 		return -1;
 	if (!whole || memcmp(header, MAGIC, MAGIC_SIZE) != 0)
-		return error_code(err, EBADMSG, "%s is not a filter; `bloomgate filter train` makes one",
-				  stream->records.name);
+		return error_code(err, EBADMSG, "%s is not a filter; `bloomgate filter train` makes one", stream->name);
 	if (read_part(stream, header + MAGIC_SIZE, FIXED_SIZE - MAGIC_SIZE, err) < 0)
 		return -1;
 
@@ -99,7 +98,7 @@ static int read_header(struct stream *stream, char *header, struct decoder *in_r
 
 	if (version > VERSION)
 		return error_set(err, "%s has format version %u, and this program reads %d; use a newer bloomgate",
-				 stream->records.name, version, VERSION);
+				 stream->name, version, VERSION);
 	if (!version || !layers || layers > FILTER_MAX_LAYERS)
 		return damaged(stream, "its header makes no sense", err);
 	if (read_part(stream, header + FIXED_SIZE, size + CHECKSUM_SIZE - FIXED_SIZE, err) < 0)
@@ -110,7 +109,7 @@ static int read_header(struct stream *stream, char *header, struct decoder *in_r
 	return 0;
 }
 
-static int read_layer(struct stream *stream, struct decoder *in, struct filter *filter, struct error *err)
+static int read_layer(struct records *stream, struct decoder *in, struct filter *filter, struct error *err)
 {
 	size_t number = filter->layer_count;
 	struct filter_layer *layer = &filter->layers[number];
@@ -121,7 +120,7 @@ static int read_layer(struct stream *stream, struct decoder *in, struct filter *
 	if (in->failed || layer->added > layer->capacity || layer->capacity > UINT64_MAX / 4 / FILTER_MAX_LAYERS)
 		return damaged(stream, "its header makes no sense", err);
 	if (bloom_init(&layer->bloom, shape, err) < 0)
-		return error_wrap(err, "%s", stream->records.name);
+		return error_wrap(err, "%s", stream->name);
 	filter->layer_count++;
 	if (read_part(stream, layer->bloom.bits, bloom_size(shape), err) < 0)
 		return -1;
@@ -130,7 +129,7 @@ static int read_layer(struct stream *stream, struct decoder *in, struct filter *
 	return 0;
 }
 
-static int read_filter(struct stream *stream, struct filter *filter, struct error *err)
+static int read_filter(struct records *stream, struct filter *filter, struct error *err)
 {
 	char header[FIXED_SIZE + FILTER_MAX_LAYERS * LAYER_SIZE + CHECKSUM_SIZE], extra;
 	struct decoder in;
@@ -157,13 +156,13 @@ static int read_filter(struct stream *stream, struct filter *filter, struct erro
 
 int filter_load(const char *path, struct filter *filter_r, struct error *err)
 {
-	struct stream stream;
+	struct records stream;
 	int result = -1;
 
 	*filter_r = (struct filter){ 0 };
-	if (stream_open(&stream, path, false, err) == 0 && stream_begin(&stream, err) == 0)
+	if (records_open(&stream, path, false, err) == 0 && records_begin(&stream, READ_BYTES, err) == 0)
 		result = read_filter(&stream, filter_r, err);
-	stream_close(&stream);
+	records_free(&stream);
 	if (result < 0)
 		filter_free(filter_r);
 	return result;

@@ -44,18 +44,18 @@ static struct key128 key_of_folded(struct slice word)
 
 static int put_word(struct tokenizer *tokenizer, struct slice word, bool ascii, struct error *err)
 {
-	uint8_t *room = (uint8_t *)buf_reserve(&tokenizer->folded, word.len), *folded = room;
+	uint8_t *scratch = (uint8_t *)buf_reserve(&tokenizer->folded, word.len), *folded = scratch;
 	size_t len = word.len;
 
-	if (!room)
+	if (!scratch)
 		return error_no_memory(err);
 	if (ascii)
 		for (size_t i = 0; i < len; i++)
-			room[i] = word.data[i] | CASE_BIT;
-	else if (!(folded = u8_casefold((const uint8_t *)word.data, word.len, NULL, UNINORM_NFC, room, &len)))
+			scratch[i] = word.data[i] | CASE_BIT;
+	else if (!(folded = u8_casefold((const uint8_t *)word.data, word.len, NULL, UNINORM_NFC, scratch, &len)))
 		return error_no_memory(err);
 	tokenizer_put(tokenizer, key_of_folded(slice_make(folded, len)));
-	if (folded != room)
+	if (folded != scratch)
 		free(folded);
 	return 0;
 }

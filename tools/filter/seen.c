@@ -25,10 +25,10 @@ int seen_add(struct filter *filter, size_t probed, const struct key128 *keys, si
 {
 	while (count) {
 		struct filter_layer *last = &filter->layers[filter->layer_count - 1];
-		uint64_t room = last->capacity - last->added;
-		size_t batch = count < room ? count : (size_t)room;
+		uint64_t space = last->capacity - last->added;
+		size_t batch = count < space ? count : (size_t)space;
 
-		if (!room && add_layer(filter, last->capacity * (last->capacity < DOUBLING_FROM ? 4 : 2), err) < 0)
+		if (!space && add_layer(filter, last->capacity * (last->capacity < DOUBLING_FROM ? 4 : 2), err) < 0)
 			return -1;
 		filter_probe(filter, probed, filter->layer_count - 1, keys, batch, seen);
 		bloom_add_unseen(&last->bloom, keys, batch, seen);

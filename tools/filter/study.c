@@ -2,11 +2,9 @@
 
 #include "base/env.h"
 #include "base/units.h"
-#include "tools/cli/plot.h"
 #include "tools/filter/train.h"
 
 static const double rates[STUDY_RATES] = { 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7 };
-static const char *const rate_names[STUDY_RATES] = { "1e-1", "1e-2", "1e-3", "1e-4", "1e-5", "1e-6", "1e-7" };
 
 static int keep_keys(void *set, const struct key128 *keys, size_t count, struct error *err)
 {
@@ -15,19 +13,19 @@ static int keep_keys(void *set, const struct key128 *keys, size_t count, struct 
 
 static int read_keywords(const char *path, enum token_kind tokens, struct key_set *keywords, struct error *err)
 {
-	struct stream stream;
-	int result = stream_open(&stream, path, false, err);
+	struct records stream;
+	int result = records_open(&stream, path, false, err);
 
 	if (result == 0)
 		result = train_read_keys(&stream, tokens, keep_keys, keywords, err);
 	if (result == 0 && !key_set_estimate(keywords))
-		result = error_set(err, "%s has no %s; check the file, and --tokens", stream.records.name,
+		result = error_set(err, "%s has no %s; check the file, and --tokens", stream.name,
 				   token_kind_name(tokens));
-	stream_close(&stream);
+	records_free(&stream);
 	return result;
 }
 
-static int measure_rate(const struct apply *exact, struct stream *records, struct study_row *row, struct error *err)
+static int measure_rate(const struct apply *exact, struct records *records, struct study_row *row, struct error *err)
 {
 	struct filter filter = { exact->tokens, row->rate };
 	struct apply apply = { exact->tokens, &filter, NULL, exact->field_name, exact->format, .output = -1 };
@@ -37,7 +35,7 @@ static int measure_rate(const struct apply *exact, struct stream *records, struc
 		return -1;
 	key_set_fill(exact->exact, &filter.layers[0].bloom);
 
-	int result = stream_begin(records, err) < 0 ? -1 : apply_run(&apply, &records->records, err);
+	int result = records_begin(records, READ_BYTES, err) < 0 ? -1 : apply_run(&apply, records, err);
 
 	/* Rounded up, so that it is never 0. */
 	row->seconds = (double)(env_monotonic(env_system()) - began + 1) / SECOND;
@@ -50,9 +48,9 @@ static int measure_rate(const struct apply *exact, struct stream *records, struc
 }
 
 /* The exact count comes first, so that every timed pass finds the file as warm as the others do. */
-static int measure_all(struct apply *exact, struct stream *records, struct study *study, struct error *err)
+static int measure_all(struct apply *exact, struct records *records, struct study *study, struct error *err)
 {
-	if (stream_begin(records, err) < 0 || apply_run(exact, &records->records, err) < 0 ||
+	if (records_begin(records, READ_BYTES, err) < 0 || apply_run(exact, records, err) < 0 ||
 	    apply_check_field(exact, err) < 0)
 		return -1;
 	for (size_t i = 0; i < STUDY_RATES; i++) {
@@ -74,8 +72,8 @@ int study_run(const char *keywords_path, const char *records_path, struct apply 
 	      struct error *err)
 {
 	struct key_set keywords = { 0 };
-	struct stream records;
-	int result = stream_open(&records, records_path, true, err);
+	struct records records;
+	int result = records_open(&records, records_path, true, err);
 
 	if (result == 0)
 		result = read_keywords(keywords_path, exact->tokens, &keywords, err);
@@ -85,32 +83,7 @@ int study_run(const char *keywords_path, const char *records_path, struct apply 
 	if (result == 0)
 		result = measure_all(exact, &records, study_r, err);
 	exact->exact = NULL;
-	stream_close(&records);
+	records_free(&records);
 	key_set_free(&keywords);
 	return result;
-}
-
-void study_plot(struct buf *svg, const struct study *study, const struct apply *exact)
-{
-	double records[STUDY_RATES], accuracy[STUDY_RATES], speed[STUDY_RATES], bytes[STUDY_RATES];
-	struct buf caption = { 0 };
-	const struct plot_panel panels[] = {
-		{ "Records put out", rate_names, records, STUDY_RATES, false, "exact count", (double)exact->kept },
-		{ "Accuracy (records at 1e-7 / records)", rate_names, accuracy, STUDY_RATES },
-		{ "Speed (records read a second)", rate_names, speed, STUDY_RATES },
-		{ "Size of the filter (bytes)", rate_names, bytes, STUDY_RATES },
-	};
-
-	for (size_t i = 0; i < STUDY_RATES; i++) {
-		records[i] = (double)study->rows[i].records;
-		accuracy[i] = study->rows[i].accuracy;
-		speed[i] = study->rows[i].records_per_second;
-		bytes[i] = (double)study->rows[i].filter_bytes;
-	}
-	buf_printf(
-		&caption, "%s keywords against %s records, of which %s have one. Each bar is one rate, for each token.",
-		format_count(study->keywords).text, format_count(exact->records).text, format_count(exact->kept).text);
-	plot_svg(svg, "A Bloom filter at seven false-positive rates", buf_string(&caption), panels, COUNT_OF(panels));
-	svg->failed |= caption.failed;
-	buf_free(&caption);
 }

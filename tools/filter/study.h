@@ -20,4 +20,3 @@ struct study {
 /* `exact` says how to read the records, and ends with the counts that an exact set of the keywords gives. */
 int study_run(const char *keywords_path, const char *records_path, struct apply *exact, struct study *study_r,
 	      struct error *err);
-void study_plot(struct buf *svg, const struct study *study, const struct apply *exact);

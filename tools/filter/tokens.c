@@ -1,8 +1,7 @@
 #include "tools/filter/tokens.h"
 
+#include "base/words.h"
 #include "store/bloom/bloom.h"
-
-static const struct slice byte_order_mark = { "\xef\xbb\xbf", 3 };
 
 static const char *const kind_names[] = {
 	[TOKENS_WORDS] = "words",
@@ -33,9 +32,7 @@ int tokenizer_scan(struct tokenizer *tokenizer, struct slice text, uint32_t owne
 		return scan_addresses(tokenizer, text, err);
 	if (tokenizer->kind == TOKENS_LINES && text.len && text.data[text.len - 1] == '\r')
 		text.len--;
-	if (tokenizer->kind == TOKENS_LINES && slice_starts_with(text, byte_order_mark))
-		text = slice_skip(text, byte_order_mark.len);
-	tokenizer_put(tokenizer, bloom_hash(text));
+	tokenizer_put(tokenizer, bloom_hash(tokenizer->kind == TOKENS_LINES ? without_byte_order_mark(text) : text));
 	return 0;
 }
 

@@ -1,14 +1,14 @@
 #include "tools/filter/train.h"
 
 #include <stdlib.h>
-#include <unistr.h>
 
+#include "base/words.h"
 #include "tools/filter/key_set.h"
-#include "tools/records/pipeline.h"
+#include "tools/input/pipeline.h"
 
 #define COUNTED_EXACTLY (1u << 20)
 
-struct reading {
+struct pass {
 	enum token_kind tokens;
 	train_take_fn *take;
 	void *context;
@@ -16,7 +16,7 @@ struct reading {
 
 struct worker {
 	struct tokenizer tokenizer;
-	struct buf keys, decoded;
+	struct buf keys;
 };
 
 static void gather_keys(void *context, const struct key128 *keys, const uint32_t *owners, size_t count)
@@ -24,43 +24,28 @@ static void gather_keys(void *context, const struct key128 *keys, const uint32_t
 	buf_append(context, keys, count * sizeof(*keys));
 }
 
-/* A line that is not UTF-8 counts both as it stands and as Windows-1252, since records may come in either. */
-static int scan_as_windows_1252(struct worker *worker, struct slice line, struct error *err)
-{
-	struct slice decoded = line;
-
-	if (charset_to_utf8(&decoded, &worker->decoded, err) < 0)
-		return -1;
-	return decoded.data == line.data ? 0 : tokenizer_scan(&worker->tokenizer, decoded, 0, err);
-}
-
 static int scan_chunk(const void *context, void *own, struct slice chunk, struct error *err)
 {
 	struct worker *worker = own;
-	bool is_utf8 = !u8_check((const uint8_t *)chunk.data, chunk.len);
-	uint64_t lines = 0;
+	struct slice line;
 
-	worker->tokenizer.kind = ((const struct reading *)context)->tokens;
+	worker->tokenizer.kind = ((const struct pass *)context)->tokens;
 	worker->tokenizer.take = gather_keys;
 	worker->tokenizer.context = &worker->keys;
 	buf_clear(&worker->keys);
-	while (chunk.len) {
-		struct slice line = without_newline(take_record(&chunk, '\0', &lines));
-
-		if (tokenizer_scan(&worker->tokenizer, line, 0, err) < 0 ||
-		    (!is_utf8 && scan_as_windows_1252(worker, line, err) < 0))
+	while (take_line(&chunk, &line))
+		if (tokenizer_scan(&worker->tokenizer, line, 0, err) < 0)
 			return -1;
-	}
 	tokenizer_flush(&worker->tokenizer);
 	return buf_check(&worker->keys, err);
 }
 
 static int hand_over(void *context, void *own, struct error *err)
 {
-	const struct reading *reading = context;
+	const struct pass *pass = context;
 	const struct buf *keys = &((const struct worker *)own)->keys;
 
-	return reading->take(reading->context, (const void *)keys->data, keys->len / sizeof(struct key128), err);
+	return pass->take(pass->context, (const void *)keys->data, keys->len / sizeof(struct key128), err);
 }
 
 static void release_worker(void *own)
@@ -69,16 +54,15 @@ static void release_worker(void *own)
 
 	tokenizer_free(&worker->tokenizer);
 	buf_free(&worker->keys);
-	buf_free(&worker->decoded);
 }
 
-int train_read_keys(struct stream *stream, enum token_kind tokens, train_take_fn *take, void *context,
+int train_read_keys(struct records *stream, enum token_kind tokens, train_take_fn *take, void *context,
 		    struct error *err)
 {
-	struct reading reading = { tokens, take, context };
-	struct pipeline_job job = { &reading, sizeof(struct worker), scan_chunk, hand_over, release_worker };
+	struct pass pass = { tokens, take, context };
+	struct pipeline_job job = { &pass, sizeof(struct worker), scan_chunk, hand_over, release_worker };
 
-	return stream_begin_decoded(stream, err) < 0 ? -1 : pipeline_run(&stream->records, &job, err);
+	return records_begin(stream, READ_LINES, err) < 0 ? -1 : pipeline_run(stream, &job, err);
 }
 
 /* Where keys go; either may be NULL. */
@@ -96,7 +80,7 @@ static int take_keys(void *context, const struct key128 *keys, size_t count, str
 	return takers->counter ? key_set_add(takers->counter, keys, count, err) : 0;
 }
 
-static int read_streams(struct stream *streams, size_t count, enum token_kind tokens, struct takers takers,
+static int read_streams(struct records *streams, size_t count, enum token_kind tokens, struct takers takers,
 			struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
@@ -105,7 +89,7 @@ static int read_streams(struct stream *streams, size_t count, enum token_kind to
 	return 0;
 }
 
-static int fill_filter(const struct training *training, struct stream *streams, struct key_set *counter,
+static int fill_filter(const struct training *training, struct records *streams, struct key_set *counter,
 		       struct filter *filter, struct error *err)
 {
 	struct takers takers = { counter };
@@ -129,7 +113,7 @@ static int fill_filter(const struct training *training, struct stream *streams, 
 
 int train_filter(struct training *training, struct filter *filter, struct error *err)
 {
-	struct stream *streams = calloc(training->path_count, sizeof(*streams));
+	struct records *streams = calloc(training->path_count, sizeof(*streams));
 	struct key_set counter = { .limit = COUNTED_EXACTLY };
 	size_t opened = 0;
 	int result = 0;
@@ -137,13 +121,13 @@ int train_filter(struct training *training, struct filter *filter, struct error 
 	if (!streams)
 		return error_no_memory(err);
 	for (; opened < training->path_count && result == 0; opened++)
-		result = stream_open(&streams[opened], training->paths[opened], !training->count, err);
+		result = records_open(&streams[opened], training->paths[opened], !training->count, err);
 	if (result == 0)
 		result = fill_filter(training, streams, &counter, filter, err);
 	training->distinct = key_set_estimate(&counter);
 	training->overfull = training->count && training->distinct - key_set_doubt(&counter) > training->count;
 	while (opened)
-		stream_close(&streams[--opened]);
+		records_free(&streams[--opened]);
 	free(streams);
 	key_set_free(&counter);
 	return result;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "tools/filter/filter.h"
-#include "tools/records/stream.h"
+#include "tools/input/records.h"
 
 /* Gives the keys of a stream's tokens to `take`, in order and from one thread at a time. */
 typedef int train_take_fn(void *context, const struct key128 *keys, size_t count, struct error *err);
-int train_read_keys(struct stream *stream, enum token_kind tokens, train_take_fn *take, void *context,
+int train_read_keys(struct records *stream, enum token_kind tokens, train_take_fn *take, void *context,
 		    struct error *err);
 
 struct training {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "store/bulk/region.h"
+#include "base/region.h"
 
 #define MIN_CHUNK ((size_t)4096)
 /* The chunks being filled take at most this share of the memory. */
@@ -19,7 +19,7 @@ struct chunk {
 	_Alignas(16) char data[];
 };
 
-/* The chunk that a lane is filling for one partition. */
+/* The chunk that a producer is filling for one partition. */
 struct head {
 	char *at, *end;
 	char *last; /* the latest record, or NULL */
@@ -28,7 +28,7 @@ struct head {
 	uint64_t records;
 };
 
-struct lane {
+struct producer {
 	struct head *heads; /* NULL until it is used */
 	struct region *slabs; /* each with a chunk for every partition */
 	size_t slab_count, slab_capacity;
@@ -46,16 +46,16 @@ struct partitions {
 	struct partition_options options;
 	char prefix[PATH_MAX];
 	size_t count, chunk_size, slab_size;
-	_Atomic int64_t slabs_left; /* beyond each lane's first */
-	struct lane *lanes;
+	_Atomic int64_t slabs_left; /* beyond each producer's first */
+	struct producer *producers;
 	struct partition each[];
 };
 
-unsigned partitions_bits_within(uint64_t memory, unsigned lanes)
+unsigned partitions_bits_within(uint64_t memory, unsigned producers)
 {
 	unsigned bits = PARTITION_MAX_BITS;
 
-	while (bits > RECORD_MARK_BITS && (lanes * MIN_CHUNK << bits) > memory / FILLING_SHARE)
+	while (bits > RECORD_MARK_BITS && (producers * MIN_CHUNK << bits) > memory / FILLING_SHARE)
 		bits--;
 	return bits;
 }
@@ -68,18 +68,18 @@ int partitions_create(const struct partition_options *options, struct partitions
 	if (!partitions)
 		return error_no_memory(err);
 
-	size_t chunk_size = options->memory / FILLING_SHARE / options->lanes / count / MIN_CHUNK * MIN_CHUNK;
+	size_t chunk_size = options->memory / FILLING_SHARE / options->producers / count / MIN_CHUNK * MIN_CHUNK;
 
 	partitions->options = *options;
 	partitions->count = count;
 	partitions->chunk_size = smaller(larger(chunk_size, MIN_CHUNK), PARTITION_MAX_CHUNK);
 	partitions->slab_size = count * (partitions->chunk_size + STAGGER);
-	partitions->slabs_left = (int64_t)(options->memory / partitions->slab_size) - options->lanes;
+	partitions->slabs_left = (int64_t)(options->memory / partitions->slab_size) - options->producers;
 	for (size_t i = 0; i < count; i++)
 		pthread_mutex_init(&partitions->each[i].mutex, NULL);
-	partitions->lanes = calloc(options->lanes, sizeof(struct lane));
-	if ((partitions->lanes ? path_format(partitions->prefix, err, "%s", options->prefix) : error_no_memory(err)) <
-	    0) {
+	partitions->producers = calloc(options->producers, sizeof(struct producer));
+	if ((partitions->producers ? path_format(partitions->prefix, err, "%s", options->prefix)
+				   : error_no_memory(err)) < 0) {
 		partitions_destroy(&partitions);
 		return -1;
 	}
@@ -87,16 +87,16 @@ int partitions_create(const struct partition_options *options, struct partitions
 	return 0;
 }
 
-static void free_lanes(struct partitions *partitions)
+static void free_producers(struct partitions *partitions)
 {
-	for (size_t i = 0; partitions->lanes && i < partitions->options.lanes; i++) {
-		struct lane *lane = &partitions->lanes[i];
+	for (size_t i = 0; partitions->producers && i < partitions->options.producers; i++) {
+		struct producer *producer = &partitions->producers[i];
 
-		for (size_t slab = 0; slab < lane->slab_count; slab++)
-			region_free(&lane->slabs[slab]);
-		free(lane->slabs);
-		free(lane->heads);
-		*lane = (struct lane){ 0 };
+		for (size_t slab = 0; slab < producer->slab_count; slab++)
+			region_free(&producer->slabs[slab]);
+		free(producer->slabs);
+		free(producer->heads);
+		*producer = (struct producer){ 0 };
 	}
 }
 
@@ -104,10 +104,8 @@ void partitions_destroy(struct partitions **partitions)
 {
 	if (!*partitions)
 		return;
-	free_lanes(*partitions);
-	for (size_t i = 0; i < (*partitions)->count; i++)
-		pthread_mutex_destroy(&(*partitions)->each[i].mutex);
-	free((*partitions)->lanes);
+	free_producers(*partitions);
+	free((*partitions)->producers);
 	free(*partitions);
 	*partitions = NULL;
 }
@@ -143,24 +141,25 @@ static int spill(struct partitions *partitions, size_t index, struct chunk *chun
 	return result;
 }
 
-static int add_slab(struct partitions *partitions, struct lane *lane, struct error *err)
+static int add_slab(struct partitions *partitions, struct producer *producer, struct error *err)
 {
-	/* A small run touches little of each lane's first slab. */
-	bool dense = lane->slab_count > 0;
+	/* A small run touches little of each producer's first slab. */
+	bool dense = producer->slab_count > 0;
 
-	if (array_reserve(&lane->slabs, &lane->slab_capacity, lane->slab_count + 1, sizeof(*lane->slabs), err) < 0 ||
-	    region_create(&lane->slabs[lane->slab_count], partitions->slab_size, dense, err) < 0)
+	if (array_reserve(&producer->slabs, &producer->slab_capacity, producer->slab_count + 1,
+			  sizeof(*producer->slabs), err) < 0 ||
+	    region_create(&producer->slabs[producer->slab_count], partitions->slab_size, dense, err) < 0)
 		return -1;
-	lane->slab_count++;
-	lane->spare = partitions->count;
+	producer->slab_count++;
+	producer->spare = partitions->count;
 	return 0;
 }
 
-static struct chunk *take_spare(const struct partitions *partitions, struct lane *lane)
+static struct chunk *take_spare(const struct partitions *partitions, struct producer *producer)
 {
-	char *slab = lane->slabs[lane->slab_count - 1].data;
+	char *slab = producer->slabs[producer->slab_count - 1].data;
 
-	return (struct chunk *)(slab + (partitions->count - lane->spare--) * (partitions->chunk_size + STAGGER));
+	return (struct chunk *)(slab + (partitions->count - producer->spare--) * (partitions->chunk_size + STAGGER));
 }
 
 static void start_chunk(const struct partitions *partitions, struct head *head, struct chunk *chunk)
@@ -182,34 +181,35 @@ static void hold_chunk(struct partition *partition, struct chunk *chunk)
 	partition->held = chunk;
 }
 
-static int replace_chunk(struct partitions *partitions, struct lane *lane, size_t index, struct error *err)
+static int replace_chunk(struct partitions *partitions, struct producer *producer, size_t index, struct error *err)
 {
 	struct partition *partition = &partitions->each[index];
-	struct head *head = &lane->heads[index];
+	struct head *head = &producer->heads[index];
 	int result = 0;
 
-	if (!lane->spare && atomic_fetch_sub(&partitions->slabs_left, 1) > 0 && add_slab(partitions, lane, err) < 0)
+	if (!producer->spare && atomic_fetch_sub(&partitions->slabs_left, 1) > 0 &&
+	    add_slab(partitions, producer, err) < 0)
 		return -1;
 	pthread_mutex_lock(&partition->mutex);
 	close_chunk(partition, head);
-	if (lane->spare)
+	if (producer->spare)
 		hold_chunk(partition, head->chunk);
 	else
 		result = spill(partitions, index, head->chunk, err);
 	pthread_mutex_unlock(&partition->mutex);
-	start_chunk(partitions, head, lane->spare ? take_spare(partitions, lane) : head->chunk);
+	start_chunk(partitions, head, producer->spare ? take_spare(partitions, producer) : head->chunk);
 	return result;
 }
 
-static int start_lane(struct partitions *partitions, struct lane *lane, struct error *err)
+static int start_producer(struct partitions *partitions, struct producer *producer, struct error *err)
 {
-	if (add_slab(partitions, lane, err) < 0)
+	if (add_slab(partitions, producer, err) < 0)
 		return -1;
-	lane->heads = calloc(partitions->count, sizeof(*lane->heads));
-	if (!lane->heads)
+	producer->heads = calloc(partitions->count, sizeof(*producer->heads));
+	if (!producer->heads)
 		return error_no_memory(err);
 	for (size_t i = 0; i < partitions->count; i++)
-		start_chunk(partitions, &lane->heads[i], take_spare(partitions, lane));
+		start_chunk(partitions, &producer->heads[i], take_spare(partitions, producer));
 	return 0;
 }
 
@@ -229,15 +229,16 @@ static inline bool fold_repeat(const struct head *head, struct key128 record)
 }
 
 /* `text` is NULL unless text is kept. */
-static inline __attribute__((always_inline)) int put(struct partitions *partitions, struct lane *lane, size_t index,
-						     struct key128 record, const struct slice *text, struct error *err)
+static inline __attribute__((always_inline)) int put(struct partitions *partitions, struct producer *producer,
+						     size_t index, struct key128 record, const struct slice *text,
+						     struct error *err)
 {
-	struct head *head = &lane->heads[index];
+	struct head *head = &producer->heads[index];
 	size_t size = sizeof(record) + (text ? sizeof(uint16_t) + text->len : 0);
 
 	if (fold_repeat(head, record))
 		return 0;
-	if ((size_t)(head->end - head->at) < size && replace_chunk(partitions, lane, index, err) < 0)
+	if ((size_t)(head->end - head->at) < size && replace_chunk(partitions, producer, index, err) < 0)
 		return -1;
 
 	char *at = head->at;
@@ -257,17 +258,18 @@ static inline __attribute__((always_inline)) int put(struct partitions *partitio
 	return 0;
 }
 
-int partitions_add_keys(struct partitions *partitions, unsigned lane_number, const struct key128 *keys,
+int partitions_add_keys(struct partitions *partitions, unsigned producer_number, const struct key128 *keys,
 			const struct slice *texts, size_t count, enum mark mark, struct error *err)
 {
-	struct lane *lane = &partitions->lanes[lane_number];
+	struct producer *producer = &partitions->producers[producer_number];
 	unsigned shift = 64 - partitions->options.bits;
 	const struct slice none = { 0 };
-	int result = lane->heads ? 0 : start_lane(partitions, lane, err);
+	int result = producer->heads ? 0 : start_producer(partitions, producer, err);
 
 	if (!partitions->options.keep_text) {
 		for (size_t i = 0; result == 0 && i < count; i++)
-			result = put(partitions, lane, keys[i].high >> shift, record_make(keys[i], mark), NULL, err);
+			result =
+				put(partitions, producer, keys[i].high >> shift, record_make(keys[i], mark), NULL, err);
 		return result;
 	}
 	for (size_t i = 0; result == 0 && i < count; i++) {
@@ -275,7 +277,7 @@ int partitions_add_keys(struct partitions *partitions, unsigned lane_number, con
 
 		if (text->len > RUN_TEXT_MAX)
 			return error_code(err, EINVAL, "cannot keep a text of more than %d bytes", RUN_TEXT_MAX);
-		result = put(partitions, lane, keys[i].high >> shift, record_make(keys[i], mark), text, err);
+		result = put(partitions, producer, keys[i].high >> shift, record_make(keys[i], mark), text, err);
 	}
 	return result;
 }
@@ -283,17 +285,17 @@ int partitions_add_keys(struct partitions *partitions, unsigned lane_number, con
 int partitions_add_record(struct partitions *partitions, size_t index, struct key128 record, struct slice text,
 			  struct error *err)
 {
-	struct lane *lane = &partitions->lanes[0];
+	struct producer *producer = &partitions->producers[0];
 
-	if (!lane->heads && start_lane(partitions, lane, err) < 0)
+	if (!producer->heads && start_producer(partitions, producer, err) < 0)
 		return -1;
-	return put(partitions, lane, index, record, partitions->options.keep_text ? &text : NULL, err);
+	return put(partitions, producer, index, record, partitions->options.keep_text ? &text : NULL, err);
 }
 
 void partitions_seal(struct partitions *partitions)
 {
-	for (size_t lane = 0; lane < partitions->options.lanes; lane++) {
-		const struct head *heads = partitions->lanes[lane].heads;
+	for (size_t producer = 0; producer < partitions->options.producers; producer++) {
+		const struct head *heads = partitions->producers[producer].heads;
 
 		for (size_t i = 0; heads && i < partitions->count; i++) {
 			if (heads[i].records) {
@@ -313,8 +315,8 @@ uint64_t partitions_memory(const struct partitions *partitions)
 {
 	uint64_t slabs = 0;
 
-	for (size_t i = 0; i < partitions->options.lanes; i++)
-		slabs += partitions->lanes[i].slab_count;
+	for (size_t i = 0; i < partitions->options.producers; i++)
+		slabs += partitions->producers[i].slab_count;
 	return slabs * partitions->slab_size;
 }
 
@@ -325,7 +327,7 @@ int partitions_evict(struct partitions *partitions, struct error *err)
 		     partition->held = partition->held->next)
 			if (spill(partitions, i, partition->held, err) < 0)
 				return -1;
-	free_lanes(partitions);
+	free_producers(partitions);
 	return 0;
 }
 

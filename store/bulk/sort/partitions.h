@@ -1,5 +1,5 @@
 /*
- * Records divided by some of their leading bits. Each lane fills a chunk for each partition; a full chunk stays in
+ * Records divided by some of their leading bits. Each producer fills a chunk for each partition; a full chunk stays in
  * memory while there is room, and otherwise goes to the partition's spill file, which is open only while it is used.
  */
 #pragma once
@@ -13,7 +13,7 @@ struct partition_options {
 	struct env *env;
 	const char *prefix; /* of the spill files' paths */
 	uint64_t memory;
-	unsigned lanes, bits;
+	unsigned producers, bits;
 	bool keep_text;
 };
 
@@ -23,17 +23,17 @@ struct partition_size {
 
 struct partitions;
 
-/* The most bits by which so many lanes can divide records in that much memory; at least RECORD_MARK_BITS. */
-unsigned partitions_bits_within(uint64_t memory, unsigned lanes);
+/* The most bits by which so many producers can divide records in that much memory; at least RECORD_MARK_BITS. */
+unsigned partitions_bits_within(uint64_t memory, unsigned producers);
 
 int partitions_create(const struct partition_options *options, struct partitions **partitions_r, struct error *err);
 /* Leaves the spill files of partitions that were not drained. */
 void partitions_destroy(struct partitions **partitions);
 
-/* Divides by the keys' first bits. One thread for each lane. `texts` may be NULL. */
-int partitions_add_keys(struct partitions *partitions, unsigned lane, const struct key128 *keys,
+/* Divides by the keys' first bits. One thread for each producer. `texts` may be NULL. */
+int partitions_add_keys(struct partitions *partitions, unsigned producer, const struct key128 *keys,
 			const struct slice *texts, size_t count, enum mark mark, struct error *err);
-/* Adds to a partition of the caller's choice, in lane 0. */
+/* Adds to a partition of the caller's choice, in producer 0. */
 int partitions_add_record(struct partitions *partitions, size_t index, struct key128 record, struct slice text,
 			  struct error *err);
 /* Ends the adding. What follows may be called only after it. */

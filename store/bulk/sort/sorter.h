@@ -1,7 +1,7 @@
 /* One thread's work of turning partitions into tables, within its share of the memory. */
 #pragma once
 
-#include "store/bulk/region.h"
+#include "base/region.h"
 #include "store/bulk/run_writer.h"
 #include "store/bulk/sort/partitions.h"
 #include "store/bulk/sort/radix.h"

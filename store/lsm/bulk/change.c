@@ -3,8 +3,8 @@
 
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
-#include "store/lsm/upkeep/edit.h"
-#include "store/lsm/upkeep/sweep.h"
+#include "store/lsm/maintenance/edit.h"
+#include "store/lsm/maintenance/sweep.h"
 #include "store/staging.h"
 
 struct bulk_edit {
@@ -120,7 +120,7 @@ static int take_step(struct bulk_edit *edit, struct error *err)
 	return error_code(err, EINVAL, "there is no step %d for a bulk family", (int)change->step);
 }
 
-static int change_manifest(struct layers *next, void *context, struct error *err)
+static int change_manifest(struct tree *next, void *context, struct error *err)
 {
 	struct bulk_edit *edit = context;
 	struct manifest *manifest = &next->manifest;
@@ -150,7 +150,7 @@ static void retire_unused_runs(const struct bulk_edit *edit)
 	/* Two versions share only their oldest runs. */
 	for (size_t i = 0; i < count; i++)
 		if (i >= still_used || bulk_run(edit->version, i) != bulk_run(edit->version_before, i))
-			lsm_retire_run(edit->store, bulk_run(edit->version_before, i));
+			lsm_retire(edit->store, NULL, bulk_run(edit->version_before, i));
 }
 
 /* Leaves the versions that are not in force afterwards in `versions_r`. */
@@ -198,15 +198,15 @@ int store_change_bulk(struct store *store, const struct bulk_change *change, str
 		return -1;
 	pthread_mutex_lock(&store->changing_bulk);
 
-	struct layers *layers = lsm_hold_layers(store);
+	struct tree *tree = lsm_hold_tree(store);
 
-	find_family(&edit, &layers->manifest);
+	find_family(&edit, &tree->manifest);
 
 	int result = take_step(&edit, err) < 0 ? -1 : commit(&edit, &unused, err);
 
 	lsm_claim(store, &store->run_claim, 0);
 	pthread_mutex_unlock(&store->changing_bulk);
-	layers_release(&layers);
+	tree_release(&tree);
 	manifest_bulk_free(&edit.after);
 	bulk_release(&edit.version);
 	lsm_release_versions(&unused);

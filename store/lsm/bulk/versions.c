@@ -55,22 +55,22 @@ static void mend_versions(struct store *store)
 	if (pthread_mutex_trylock(&store->changing_bulk) != 0)
 		return;
 
-	struct layers *layers = lsm_hold_layers(store);
+	struct tree *tree = lsm_hold_tree(store);
 
-	for (size_t i = 0; i < layers->manifest.bulk_count; i++) {
+	for (size_t i = 0; i < tree->manifest.bulk_count; i++) {
 		struct bulk *broken = store->bulks[i], *mended;
 		const struct error *failure = bulk_failure(broken);
 		struct error ignored;
 
 		if (!failure || error_is_lasting(failure) ||
-		    lsm_open_version(store, &layers->manifest.bulks[i].current, NULL, NULL, &mended, &ignored) < 0)
+		    lsm_open_version(store, &tree->manifest.bulks[i].current, NULL, NULL, &mended, &ignored) < 0)
 			continue;
 		pthread_mutex_lock(&store->mutex);
 		store->bulks[i] = mended;
 		pthread_mutex_unlock(&store->mutex);
 		bulk_release(&broken);
 	}
-	layers_release(&layers);
+	tree_release(&tree);
 	pthread_mutex_unlock(&store->changing_bulk);
 }
 
@@ -93,7 +93,7 @@ int store_list_bulk(struct store *store, struct bulk_family **families_r, size_t
 	mend_versions(store);
 	pthread_mutex_lock(&store->mutex);
 
-	const struct manifest *manifest = &store->layers->manifest;
+	const struct manifest *manifest = &store->tree->manifest;
 	size_t count = manifest->bulk_count;
 	struct bulk_family *families = calloc(count + 1, sizeof(*families));
 	int result = families ? 0 : error_no_memory(err);

@@ -25,7 +25,7 @@ struct node {
 
 struct chunk {
 	struct chunk *older;
-	char room[];
+	char space[];
 };
 
 struct memstore {
@@ -33,8 +33,8 @@ struct memstore {
 	_Atomic uint64_t cells, bytes, oldest_timestamp;
 	node_link first[HEIGHT_MAX];
 	struct chunk *chunks;
-	char *room;
-	size_t room_left;
+	char *space;
+	size_t space_left;
 	uint64_t random;
 	/* Spares an absent key the search. Unlike a table's filter, it is probed while keys are added. */
 	size_t filter_words;
@@ -98,25 +98,25 @@ static size_t node_size(const struct stored_cell *cell, unsigned height)
 	return (size + _Alignof(struct node) - 1) & ~(_Alignof(struct node) - 1);
 }
 
-size_t memstore_room_for(const struct stored_cell *cell)
+size_t memstore_space_for(const struct stored_cell *cell)
 {
 	return node_size(cell, HEIGHT_MAX);
 }
 
-int memstore_reserve(struct memstore *memstore, size_t room, struct error *err)
+int memstore_reserve(struct memstore *memstore, size_t space, struct error *err)
 {
-	if (room <= memstore->room_left)
+	if (space <= memstore->space_left)
 		return 0;
 
-	size_t size = room + CHUNK_BYTES;
+	size_t size = space + CHUNK_BYTES;
 	struct chunk *chunk = malloc(sizeof(*chunk) + size);
 
 	if (!chunk)
 		return error_no_memory(err);
 	chunk->older = memstore->chunks;
 	memstore->chunks = chunk;
-	memstore->room = chunk->room;
-	memstore->room_left = size;
+	memstore->space = chunk->space;
+	memstore->space_left = size;
 	return 0;
 }
 
@@ -175,11 +175,11 @@ static struct node *make_node(struct memstore *memstore, const struct stored_cel
 {
 	unsigned height = pick_height(memstore);
 	size_t size = node_size(cell, height);
-	struct node *node = (struct node *)memstore->room;
+	struct node *node = (struct node *)memstore->space;
 	char *key = (char *)&node->next[height];
 
-	memstore->room += size;
-	memstore->room_left -= size;
+	memstore->space += size;
+	memstore->space_left -= size;
 	atomic_store_explicit(&memstore->bytes, memstore->bytes + size, memory_order_relaxed);
 	node->sequence = cell->sequence;
 	node->timestamp = cell->timestamp;

@@ -19,9 +19,9 @@ void memstore_release(struct memstore **memstore);
 struct memstore_stats memstore_get_stats(const struct memstore *memstore);
 
 /* The room to reserve for a cell. */
-size_t memstore_room_for(const struct stored_cell *cell);
+size_t memstore_space_for(const struct stored_cell *cell);
 /* Adding cannot fail, since it follows the WAL: the room for all of a write's cells is reserved first, in one call. */
-int memstore_reserve(struct memstore *memstore, size_t room, struct error *err);
+int memstore_reserve(struct memstore *memstore, size_t space, struct error *err);
 void memstore_add(struct memstore *memstore, const struct stored_cell *cell);
 
 /* The key's newest cell up to that sequence. `hash` is bloom_hash() of the key. */

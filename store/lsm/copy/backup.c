@@ -1,18 +1,18 @@
 /* Backup and restore are one copy, made in two directions. The manifest comes last and makes the copy a store. */
-#include "store/lsm/copy/still.h"
+#include "store/lsm/copy/checkpoint.h"
 #include "store/lsm/files/layout.h"
-#include "store/lsm/upkeep/flush.h"
+#include "store/lsm/maintenance/flush.h"
 #include "store/unique.h"
 
 /* What the WALs hold goes to tables, so a copy has no WAL. */
 static int copy_family(struct store *store, size_t family, const char *dir, struct manifest *copy, struct error *err)
 {
-	const struct family_layers *layers = &store->layers->families[family];
-	struct memstore *memstores[] = { layers->frozen, layers->active };
+	const struct family_tree *tree = &store->tree->families[family];
+	struct memstore *memstores[] = { tree->frozen, tree->active };
 	struct manifest_family *listed = &copy->families[family];
 
 	for (size_t i = 0; i < listed->table_count; i++)
-		if (table_copy(layers->tables[i], dir, err) < 0)
+		if (table_copy(tree->tables[i], dir, err) < 0)
 			return -1;
 	for (size_t i = 0; i < COUNT_OF(memstores); i++) {
 		struct table_info table = { .number = copy->next_number++ };
@@ -24,7 +24,7 @@ static int copy_family(struct store *store, size_t family, const char *dir, stru
 	return 0;
 }
 
-static int copy_run(const struct still_run *run, const char *dir, struct error *err)
+static int copy_run(const struct checkpoint_run *run, const char *dir, struct error *err)
 {
 	char path[PATH_MAX];
 
@@ -49,29 +49,29 @@ static bool give_up_previous(struct manifest *copy, uint64_t run)
 	return !manifest_names_file(copy, run);
 }
 
-static int copy_runs(const struct still *still, const char *dir, struct manifest *copy, struct error *err)
+static int copy_runs(const struct checkpoint *checkpoint, const char *dir, struct manifest *copy, struct error *err)
 {
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < still->run_count; i++) {
-		uint64_t number = still->runs[i].number;
+	for (size_t i = 0; i < checkpoint->run_count; i++) {
+		uint64_t number = checkpoint->runs[i].number;
 
-		if (!manifest_names_file(copy, number) || copy_run(&still->runs[i], dir, err) == 0)
+		if (!manifest_names_file(copy, number) || copy_run(&checkpoint->runs[i], dir, err) == 0)
 			continue;
 		if (err->code != EBADMSG || !give_up_previous(copy, number) ||
 		    layout_path(dir, NUMBERED_RUN, number, path, err) < 0 ||
-		    env_remove(still->store->env, path, err) < 0)
+		    env_remove(checkpoint->store->env, path, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int copy_files(const struct still *still, const char *dir, uint64_t id, struct error *err)
+static int copy_files(const struct checkpoint *checkpoint, const char *dir, uint64_t id, struct error *err)
 {
-	struct store *store = still->store;
+	struct store *store = checkpoint->store;
 	struct manifest copy;
 	bool in_doubt;
-	int result = manifest_copy(&store->layers->manifest, &copy, err);
+	int result = manifest_copy(&store->tree->manifest, &copy, err);
 
 	copy.id = id;
 	copy.flushed_sequence = store->sequence;
@@ -79,7 +79,7 @@ static int copy_files(const struct still *still, const char *dir, uint64_t id, s
 	for (size_t i = 0; result == 0 && i < store->family_count; i++)
 		result = copy_family(store, i, dir, &copy, err);
 	if (result == 0)
-		result = copy_runs(still, dir, &copy, err);
+		result = copy_runs(checkpoint, dir, &copy, err);
 	if (result == 0)
 		result = manifest_save(store->env, dir, &copy, &in_doubt, err);
 	manifest_free(&copy);
@@ -113,16 +113,16 @@ static int mark_incomplete(struct env *env, const char *dir, struct error *err)
 	return env_sync_dir(env, dir, err);
 }
 
-static int fill_directory(const struct still *still, const char *dir, uint64_t id, struct error *err)
+static int fill_directory(const struct checkpoint *checkpoint, const char *dir, uint64_t id, struct error *err)
 {
-	struct env *env = still->store->env;
+	struct env *env = checkpoint->store->env;
 	struct error ignored;
 	int result = -1;
 
 	if (layout_make_durable(env, dir, err) < 0)
 		return -1;
 	if (mark_incomplete(env, dir, err) == 0 && clear_files(env, dir, err) == 0)
-		result = copy_files(still, dir, id, err);
+		result = copy_files(checkpoint, dir, id, err);
 	if ((result == 0 || clear_files(env, dir, &ignored) == 0) &&
 	    layout_remove(env, dir, INCOMPLETE_NAME, &ignored) == 0)
 		env_sync_dir(env, dir, &ignored);
@@ -159,9 +159,9 @@ static int check_unwritten(struct env *env, const char *dir, struct error *err)
 static int copy_store(struct env *env, const char *from, const char *to, bool restoring, struct error *err)
 {
 	struct file *lock = NULL;
-	struct still still;
-	int result = still_open(env, from, &still, err);
-	uint64_t id = result == 0 ? store_id(still.store) : 0;
+	struct checkpoint checkpoint;
+	int result = checkpoint_open(env, from, &checkpoint, err);
+	uint64_t id = result == 0 ? store_id(checkpoint.store) : 0;
 
 	if (result == 0 && !id)
 		result = error_code(err, ENOENT, restoring ? "%s holds no complete backup" : "%s holds no store", from);
@@ -169,9 +169,9 @@ static int copy_store(struct env *env, const char *from, const char *to, bool re
 			    (restoring ? check_unwritten : check_empty)(env, to, err) < 0))
 		result = -1;
 	if (result == 0)
-		result = fill_directory(&still, to, id, err);
+		result = fill_directory(&checkpoint, to, id, err);
 	file_close(&lock);
-	still_close(&still);
+	checkpoint_close(&checkpoint);
 	return result;
 }
 

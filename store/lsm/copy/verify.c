@@ -1,4 +1,4 @@
-#include "store/lsm/copy/still.h"
+#include "store/lsm/copy/checkpoint.h"
 #include "store/lsm/files/layout.h"
 
 struct findings {
@@ -17,16 +17,16 @@ static int note_failure(struct findings *findings, const struct error *err)
 	return 0;
 }
 
-static int verify_files(const struct still *still, struct findings *findings, struct error *err)
+static int verify_files(const struct checkpoint *checkpoint, struct findings *findings, struct error *err)
 {
-	const struct layers *layers = still->store->layers;
+	const struct tree *tree = checkpoint->store->tree;
 
-	for (size_t i = 0; i < layers->manifest.family_count; i++)
-		for (size_t j = 0; j < layers->manifest.families[i].table_count; j++)
-			if (table_verify(layers->families[i].tables[j], err) < 0 && note_failure(findings, err) < 0)
+	for (size_t i = 0; i < tree->manifest.family_count; i++)
+		for (size_t j = 0; j < tree->manifest.families[i].table_count; j++)
+			if (table_verify(tree->families[i].tables[j], err) < 0 && note_failure(findings, err) < 0)
 				return -1;
-	for (size_t i = 0; i < still->run_count; i++) {
-		const struct still_run *run = &still->runs[i];
+	for (size_t i = 0; i < checkpoint->run_count; i++) {
+		const struct checkpoint_run *run = &checkpoint->runs[i];
 
 		if (!run->run)
 			*err = run->failure;
@@ -40,11 +40,12 @@ int store_verify(struct store *store, void (*report)(void *context, const struct
 		 struct error *err)
 {
 	struct findings findings = { report, context };
-	struct still still;
+	struct checkpoint checkpoint;
 	/* Opening checks the manifest and the WALs. */
-	int result = still_open(store->env, store->dir, &still, err) < 0 ? note_failure(&findings, err)
-									 : verify_files(&still, &findings, err);
+	int result = checkpoint_open(store->env, store->dir, &checkpoint, err) < 0
+			     ? note_failure(&findings, err)
+			     : verify_files(&checkpoint, &findings, err);
 
-	still_close(&still);
+	checkpoint_close(&checkpoint);
 	return result < 0 ? -1 : findings.count;
 }

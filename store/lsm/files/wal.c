@@ -7,11 +7,11 @@
 #include "store/lsm/files/layout.h"
 
 #define MAGIC "BLMG-WAL"
-#define MARK_BYTES 16
-#define HEADER_BYTES (SIGNATURE_BYTES + 2 * MARK_BYTES)
+#define SYNC_POINT_BYTES 16
+#define HEADER_BYTES (SIGNATURE_BYTES + 2 * SYNC_POINT_BYTES)
 #define PAGE_BYTES (4 * KIB)
-/* How far beyond the header's mark another may stand. */
-#define MARK_REACH (8 * KIB)
+/* How far beyond the header's sync_point another may stand. */
+#define SYNC_POINT_REACH (8 * KIB)
 #define PADDING_MAX (256 * KIB)
 #define BUFFER_KEPT MIB
 
@@ -20,7 +20,7 @@ struct wal {
 	uint64_t number;
 	uint64_t end, synced, size; /* of the records, of those that are durable, and of the file */
 	uint64_t marked; /* how much the header says is durable */
-	unsigned older_mark;
+	unsigned older_sync_point;
 	uint64_t chain; /* the checksum of the last record, which seeds the next */
 	struct buf added;
 };
@@ -48,28 +48,28 @@ static int open_file(struct env *env, const char *path, uint64_t number, enum op
 	return file_open(env, path, mode, &wal->file, err);
 }
 
-static void make_mark(const struct wal *wal, char mark_r[MARK_BYTES])
+static void make_sync_point(const struct wal *wal, char sync_point_r[SYNC_POINT_BYTES])
 {
-	save_le64(mark_r, wal->synced);
-	save_le64(mark_r + 8, checksum(mark_r, 8, wal->number));
+	save_le64(sync_point_r, wal->synced);
+	save_le64(sync_point_r + 8, checksum(sync_point_r, 8, wal->number));
 }
 
-/* The length that the mark vouches for, or 0 if it is none. */
-static uint64_t read_mark(const struct wal *wal, const char *mark)
+/* The length that the sync_point vouches for, or 0 if it is none. */
+static uint64_t read_sync_point(const struct wal *wal, const char *sync_point)
 {
-	return load_le64(mark + 8) == checksum(mark, 8, wal->number) ? load_le64(mark) : 0;
+	return load_le64(sync_point + 8) == checksum(sync_point, 8, wal->number) ? load_le64(sync_point) : 0;
 }
 
 static int write_header(struct wal *wal, struct error *err)
 {
 	struct buf header = { 0 };
-	char mark[MARK_BYTES];
+	char sync_point[SYNC_POINT_BYTES];
 
 	wal->synced = wal->marked = HEADER_BYTES;
-	make_mark(wal, mark);
+	make_sync_point(wal, sync_point);
 	signature_encode(&header, MAGIC);
-	buf_append(&header, mark, MARK_BYTES);
-	buf_append(&header, mark, MARK_BYTES);
+	buf_append(&header, sync_point, SYNC_POINT_BYTES);
+	buf_append(&header, sync_point, SYNC_POINT_BYTES);
 
 	int result = buf_check(&header, err) < 0 ? -1 : file_write(wal->file, header.data, header.len, 0, err);
 
@@ -95,20 +95,20 @@ static int read_header(struct wal *wal, struct error *err)
 	    signature_check(&in, MAGIC, wal->file->path, err) < 0)
 		return -1;
 	for (unsigned i = 0; i < 2; i++) {
-		uint64_t marked = read_mark(wal, in.rest.data + i * MARK_BYTES);
+		uint64_t marked = read_sync_point(wal, in.rest.data + i * SYNC_POINT_BYTES);
 
 		if (marked > wal->marked) {
 			wal->marked = marked;
-			wal->older_mark = 1 - i;
+			wal->older_sync_point = 1 - i;
 		}
 	}
 	return wal->marked ? 0 : error_damage(err, wal->file->path, "its header fails its checksum");
 }
 
 /* Marks are read before the records, so that all they vouch for is there even if a writer is at work. */
-static int read_marks(struct wal *wal, struct error *err)
+static int read_sync_points(struct wal *wal, struct error *err)
 {
-	char reach[MARK_REACH + MARK_BYTES];
+	char reach[SYNC_POINT_REACH + SYNC_POINT_BYTES];
 	uint64_t size;
 
 	if (read_header(wal, err) < 0 || file_size(wal->file, &size, err) < 0)
@@ -122,18 +122,20 @@ static int read_marks(struct wal *wal, struct error *err)
 	/* A writer whose write has just failed cuts the file short. */
 	if (file_read(wal->file, reach, len, wal->marked, err) < 0)
 		return err->code == EBADMSG ? 0 : -1;
-	for (size_t at = 0; at + MARK_BYTES <= len; at++)
-		if (load_le64(reach + at) == wal->marked + at && read_mark(wal, reach + at))
+	for (size_t at = 0; at + SYNC_POINT_BYTES <= len; at++)
+		if (load_le64(reach + at) == wal->marked + at && read_sync_point(wal, reach + at))
 			wal->synced = wal->marked + at;
 	return 0;
 }
 
-/* What follows the records so far, and the mark after them if there is one. */
+/* What follows the records so far, and the sync_point after them if there is one. */
 static struct slice rest_of(const struct wal *wal, struct slice content)
 {
 	struct slice rest = slice_skip(content, wal->end < content.len ? wal->end : content.len);
 
-	return rest.len >= MARK_BYTES && read_mark(wal, rest.data) == wal->end ? slice_skip(rest, MARK_BYTES) : rest;
+	return rest.len >= SYNC_POINT_BYTES && read_sync_point(wal, rest.data) == wal->end
+		       ? slice_skip(rest, SYNC_POINT_BYTES)
+		       : rest;
 }
 
 /* Steps over the next record, if that is whole. */
@@ -176,7 +178,8 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 	struct wal_record record;
 	int result = -1;
 
-	if (open_file(env, path, number, wal_r ? OPEN_UPDATE : OPEN_READ, &wal, err) == 0 && read_marks(wal, err) == 0)
+	if (open_file(env, path, number, wal_r ? OPEN_UPDATE : OPEN_READ, &wal, err) == 0 &&
+	    read_sync_points(wal, err) == 0)
 		result = file_read_all(wal->file, &content, err);
 	while (result == 0 && take_record(wal, buf_slice(&content), &record))
 		result = apply(context, &record, err);
@@ -198,12 +201,12 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 void wal_add(struct wal *wal, const struct wal_record *record)
 {
 	struct buf *out = &wal->added;
-	char mark[MARK_BYTES];
+	char sync_point[SYNC_POINT_BYTES];
 
-	/* A mark that the header has not taken over is kept. */
+	/* A sync_point that the header has not taken over is kept. */
 	if (!out->len && wal->end == wal->synced && wal->marked < wal->synced) {
-		make_mark(wal, mark);
-		buf_append(out, mark, MARK_BYTES);
+		make_sync_point(wal, sync_point);
+		buf_append(out, sync_point, SYNC_POINT_BYTES);
 	}
 
 	size_t start = out->len;
@@ -232,33 +235,35 @@ static void pad_ahead(struct wal *wal, uint64_t end)
 	free(zeros);
 }
 
-/* If the write is torn or lost, the header's other mark still holds. */
-void wal_mark_header(struct wal *wal)
+/* If the write is torn or lost, the header's other sync_point still holds. */
+void wal_note_sync(struct wal *wal)
 {
-	char mark[MARK_BYTES];
+	char sync_point[SYNC_POINT_BYTES];
 	struct error ignored;
 
-	make_mark(wal, mark);
+	make_sync_point(wal, sync_point);
 	if (wal->marked < wal->synced &&
-	    file_write(wal->file, mark, MARK_BYTES, SIGNATURE_BYTES + wal->older_mark * MARK_BYTES, &ignored) == 0) {
-		wal->older_mark = 1 - wal->older_mark;
+	    file_write(wal->file, sync_point, SYNC_POINT_BYTES,
+		       SIGNATURE_BYTES + wal->older_sync_point * SYNC_POINT_BYTES, &ignored) == 0) {
+		wal->older_sync_point = 1 - wal->older_sync_point;
 		wal->marked = wal->synced;
 	}
 }
 
 /*
- * A mark tells damage from a torn tail. It may only follow the sync, and reaches the disk with the next one at the
- * latest. One in the header would give every sync a second page to write, so most stand right after the records.
+ * A sync_point tells damage from a torn tail. It may only follow the sync, and reaches the disk with the next one at
+ * the latest. One in the header would give every sync a second page to write, so most stand right after the records.
  */
-static void mark_synced(struct wal *wal, uint64_t end)
+static void sync_point_synced(struct wal *wal, uint64_t end)
 {
-	char mark[MARK_BYTES];
+	char sync_point[SYNC_POINT_BYTES];
 	struct error ignored;
 
 	wal->synced = end;
-	make_mark(wal, mark);
-	if (end - wal->marked > MARK_REACH || file_write(wal->file, mark, MARK_BYTES, end, &ignored) < 0)
-		wal_mark_header(wal);
+	make_sync_point(wal, sync_point);
+	if (end - wal->marked > SYNC_POINT_REACH ||
+	    file_write(wal->file, sync_point, SYNC_POINT_BYTES, end, &ignored) < 0)
+		wal_note_sync(wal);
 }
 
 static int write_added(struct wal *wal, bool sync, struct error *err)
@@ -268,11 +273,11 @@ static int write_added(struct wal *wal, bool sync, struct error *err)
 	if (file_write(wal->file, wal->added.data, wal->added.len, wal->end, err) < 0)
 		return -1;
 	if (sync && end > wal->synced) {
-		if (end + MARK_BYTES > wal->size && wal->added.len && end - wal->synced < PADDING_MAX / 4)
+		if (end + SYNC_POINT_BYTES > wal->size && wal->added.len && end - wal->synced < PADDING_MAX / 4)
 			pad_ahead(wal, end);
 		if (file_sync(wal->file, err) < 0)
 			return -1;
-		mark_synced(wal, end);
+		sync_point_synced(wal, end);
 	}
 	wal->end = end;
 	return 0;
@@ -284,7 +289,7 @@ int wal_commit(struct wal *wal, bool sync, struct error *err)
 	int result = buf_check(&wal->added, err);
 
 	if (result == 0 && write_added(wal, sync, err) < 0) {
-		wal_mark_header(wal);
+		wal_note_sync(wal);
 		/* So that a write that was refused does not turn up later, as far as that can be helped. */
 		file_truncate(wal->file, wal->end, &ignored);
 		result = -1;

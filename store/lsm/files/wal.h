@@ -31,4 +31,4 @@ void wal_add(struct wal *wal, const struct wal_record *record);
 /* Writes the records that were added, if any. After a failure the WAL can only be closed. */
 int wal_commit(struct wal *wal, bool sync, struct error *err);
 /* For an idle moment: brings the header up to date, so that the loss of the whole tail would be noticed too. */
-void wal_mark_header(struct wal *wal);
+void wal_note_sync(struct wal *wal);

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
-#include "store/lsm/upkeep/edit.h"
+#include "store/lsm/maintenance/edit.h"
 
 #define DEFAULT_BLOCK_BYTES (64 * KIB)
 #define DEFAULT_CACHE_BYTES (8 * MIB)
@@ -39,7 +39,7 @@ void store_tune(struct store *store, const struct store_options *options)
 /* Finds the family in the manifest, or adds it there. */
 static int place_family(struct store *store, const char *name, struct error *err)
 {
-	struct manifest *manifest = &store->layers->manifest;
+	struct manifest *manifest = &store->tree->manifest;
 	size_t place = 0;
 
 	if (manifest_check_name(name, err) < 0)
@@ -65,7 +65,7 @@ static int set_up_families(struct store *store, const struct store_options *opti
 	for (size_t i = 0; i < options->family_count; i++)
 		if (place_family(store, options->families[i].name, err) < 0)
 			return -1;
-	store->family_count = store->layers->manifest.family_count;
+	store->family_count = store->tree->manifest.family_count;
 	for (size_t i = 0; i < store->family_count; i++) {
 		if (cache_create(0, &store->families[i].cache, err) < 0)
 			return -1;
@@ -79,7 +79,7 @@ static int set_up_families(struct store *store, const struct store_options *opti
 
 static int open_bulks(struct store *store, struct error *err)
 {
-	const struct manifest *manifest = &store->layers->manifest;
+	const struct manifest *manifest = &store->tree->manifest;
 	struct error cause;
 
 	store->bulks = calloc(manifest->bulk_count + 1, sizeof(*store->bulks));
@@ -100,14 +100,14 @@ int lsm_load(struct store *store, const struct store_options *options, struct sl
 {
 	char path[PATH_MAX];
 
-	if (layers_create(NULL, &store->layers, err) < 0 || path_format(path, err, "%s/" MANIFEST_NAME, store->dir) < 0)
+	if (tree_create(NULL, &store->tree, err) < 0 || path_format(path, err, "%s/" MANIFEST_NAME, store->dir) < 0)
 		return -1;
-	store->layers->manifest.next_number = 1;
-	if (manifest.len && manifest_decode(manifest, path, &store->layers->manifest, err) < 0)
+	store->tree->manifest.next_number = 1;
+	if (manifest.len && manifest_decode(manifest, path, &store->tree->manifest, err) < 0)
 		return -1;
-	store->next_number = store->layers->manifest.next_number;
+	store->next_number = store->tree->manifest.next_number;
 	/* The replay comes last: it is the slow part, and until a file is open a writer may delete it. */
-	if (set_up_families(store, options, err) < 0 || lsm_open_tables(store, store->layers, NULL, err) < 0 ||
+	if (set_up_families(store, options, err) < 0 || lsm_open_tables(store, store->tree, NULL, err) < 0 ||
 	    open_bulks(store, err) < 0)
 		return -1;
 	return lsm_replay(store, err);
@@ -115,13 +115,13 @@ int lsm_load(struct store *store, const struct store_options *options, struct sl
 
 bool lsm_has_gaps(const struct store *store)
 {
-	const struct layers *layers = store->layers;
+	const struct tree *tree = store->tree;
 
 	for (size_t i = 0; i < store->family_count; i++)
-		for (size_t j = 0; j < layers->manifest.families[i].table_count; j++)
-			if (table_is_damaged(layers->families[i].tables[j]))
+		for (size_t j = 0; j < tree->manifest.families[i].table_count; j++)
+			if (table_is_damaged(tree->families[i].tables[j]))
 				return true;
-	for (size_t i = 0; i < layers->manifest.bulk_count; i++)
+	for (size_t i = 0; i < tree->manifest.bulk_count; i++)
 		if (bulk_failure(store->bulks[i]))
 			return true;
 	return false;

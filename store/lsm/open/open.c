@@ -2,11 +2,11 @@
 
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
+#include "store/lsm/maintenance/background.h"
+#include "store/lsm/maintenance/edit.h"
+#include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/sweep.h"
 #include "store/lsm/open/load.h"
-#include "store/lsm/upkeep/background.h"
-#include "store/lsm/upkeep/edit.h"
-#include "store/lsm/upkeep/flush.h"
-#include "store/lsm/upkeep/sweep.h"
 #include "store/staging.h"
 #include "store/unique.h"
 
@@ -47,23 +47,15 @@ void store_close(struct store **store)
 	store_interrupt(self);
 	lsm_stop_background(self);
 	if (self->wal && wal_commit(self->wal, true, &ignored) == 0)
-		wal_mark_header(self->wal);
+		wal_note_sync(self->wal);
 	wal_close(&self->wal);
 	lsm_release_versions(&self->bulks);
-	layers_release(&self->layers);
+	tree_release(&self->tree);
 	lsm_free_retired(self, true);
 	for (size_t i = 0; i < FAMILIES_MAX; i++) {
 		cache_destroy(&self->families[i].cache);
-		pthread_mutex_destroy(&self->families[i].compacting);
 	}
 	cache_destroy(&self->bulk_cache);
-	pthread_cond_destroy(&self->queue_moved);
-	pthread_mutex_destroy(&self->mutex);
-	pthread_mutex_destroy(&self->queue_mutex);
-	pthread_mutex_destroy(&self->writing);
-	pthread_mutex_destroy(&self->flushing);
-	pthread_mutex_destroy(&self->editing);
-	pthread_mutex_destroy(&self->changing_bulk);
 	file_close(&self->lock);
 	free(self);
 	*store = NULL;
@@ -150,7 +142,7 @@ static int check_writable(struct store *store, struct error *err)
 
 static int become_writer(struct store *store, struct error *err)
 {
-	struct manifest *manifest = &store->layers->manifest;
+	struct manifest *manifest = &store->tree->manifest;
 	struct layout_survey survey;
 	struct error ignored;
 

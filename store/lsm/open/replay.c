@@ -20,7 +20,7 @@ static int apply_record(void *context, const struct wal_record *record, struct e
 	while (batch_next_change(&in, &family, &cell)) {
 		if (family >= replay->store->family_count)
 			return error_damage(err, replay->path, "a record names a family that the manifest does not");
-		if (memstore_reserve(replay->memstores[family], memstore_room_for(&cell), err) < 0)
+		if (memstore_reserve(replay->memstores[family], memstore_space_for(&cell), err) < 0)
 			return -1;
 		memstore_add(replay->memstores[family], &cell);
 		cell.sequence++;
@@ -31,12 +31,12 @@ static int apply_record(void *context, const struct wal_record *record, struct e
 
 static int replay_wal(struct store *store, bool frozen, struct error *err)
 {
-	struct layers *layers = store->layers;
-	uint64_t number = frozen ? layers->manifest.frozen_wal : layers->manifest.active_wal;
+	struct tree *tree = store->tree;
+	uint64_t number = frozen ? tree->manifest.frozen_wal : tree->manifest.active_wal;
 	struct replay replay = { store };
 
 	for (size_t i = 0; i < store->family_count; i++) {
-		struct memstore **memstore = frozen ? &layers->families[i].frozen : &layers->families[i].active;
+		struct memstore **memstore = frozen ? &tree->families[i].frozen : &tree->families[i].active;
 
 		if (memstore_create(number ? store->families[i].memstore_bytes : 0, memstore, err) < 0)
 			return -1;
@@ -54,7 +54,7 @@ static int replay_wal(struct store *store, bool frozen, struct error *err)
 
 int lsm_replay(struct store *store, struct error *err)
 {
-	const struct manifest *manifest = &store->layers->manifest;
+	const struct manifest *manifest = &store->tree->manifest;
 
 	store->sequence = manifest->flushed_sequence;
 	if ((manifest->frozen_wal && replay_wal(store, true, err) < 0) || replay_wal(store, false, err) < 0)

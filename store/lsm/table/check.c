@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "store/lsm/table/private.h"
 
-#define COPY_BYTES MIB
-
 /* Whether the filter, the index and the restart points lead to the cell at the cursor, which is its key's newest. */
 static int is_reachable(struct table_cursor *cursor, struct block_reader *reader, const struct bloom *filter,
 			struct error *err)
@@ -68,21 +66,6 @@ int table_verify(struct table *table, struct error *err)
 	return result;
 }
 
-static int copy_bytes(struct file *from, struct file *to, uint64_t size, struct error *err)
-{
-	char *room = malloc(COPY_BYTES);
-	int result = room ? 0 : error_no_memory(err);
-
-	for (uint64_t at = 0; result == 0 && at < size; at += COPY_BYTES) {
-		size_t len = size - at < COPY_BYTES ? size - at : COPY_BYTES;
-
-		result = file_read(from, room, len, at, err) < 0 ? -1 : file_write(to, room, len, at, err);
-		file_start_sync(to);
-	}
-	free(room);
-	return result < 0 ? -1 : file_sync(to, err);
-}
-
 int table_copy(struct table *table, const char *dir, struct error *err)
 {
 	struct file *copy = NULL;
@@ -92,7 +75,7 @@ int table_copy(struct table *table, const char *dir, struct error *err)
 	    file_open(table->env, path, OPEN_CREATE, &copy, err) < 0)
 		return -1;
 
-	int result = copy_bytes(table->file, copy, table->info.bytes, err);
+	int result = file_copy(table->file, copy, table->info.bytes, err);
 
 	file_close(&copy);
 	return result;

@@ -13,12 +13,12 @@ static int check_section(const struct table_index *index, struct table_section s
 			  index->file->path, section.len, section.offset);
 }
 
-int table_index_read_section(const struct table_index *index, struct table_section section, char *room,
+int table_index_read_section(const struct table_index *index, struct table_section section, char *scratch,
 			     struct error *err)
 {
-	if (file_read(index->file, room, section.len + SECTION_CHECKSUM_BYTES, section.offset, err) < 0)
+	if (file_read(index->file, scratch, section.len + SECTION_CHECKSUM_BYTES, section.offset, err) < 0)
 		return -1;
-	return check_section(index, section, room, room + section.len, err);
+	return check_section(index, section, scratch, scratch + section.len, err);
 }
 
 int table_index_read_filter(const struct table_index *index, struct bloom *filter_r, struct error *err)

@@ -32,7 +32,7 @@ void table_index_free(struct table_index **index);
 /* The first block that may hold the key or a later one, else the count. */
 size_t table_index_find(const struct table_index *index, struct slice key);
 /* Reads and checks a section, into room for it and its checksum. */
-int table_index_read_section(const struct table_index *index, struct table_section section, char *room,
+int table_index_read_section(const struct table_index *index, struct table_section section, char *scratch,
 			     struct error *err);
 /* The caller frees the filter even after a failure. */
 int table_index_read_filter(const struct table_index *index, struct bloom *filter_r, struct error *err);

@@ -4,15 +4,15 @@
 #include "blocklist/audit/erase.h"
 #include "blocklist/audit/keys.h"
 #include "blocklist/audit/ranking.h"
+#include "blocklist/audit/size_limit.h"
 #include "blocklist/audit/summary.h"
-#include "blocklist/audit/upkeep.h"
-#include "tests/support/scratch_gate.h"
+#include "tests/support/scratch_db.h"
 #include "tests/support/unit.h"
 
 #define START (20000 * DAY)
 
 struct trail {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct store *store;
 	struct audit_keys keys;
 	struct batch batch;
@@ -23,8 +23,8 @@ static void trail_open(struct trail *trail, const char *dir)
 	struct error err;
 
 	*trail = (struct trail){ 0 };
-	scratch_gate_open(&trail->scratch, dir, "");
-	trail->store = gate_store(trail->scratch.gate);
+	scratch_db_open(&trail->scratch, dir, "");
+	trail->store = db_store(trail->scratch.db);
 	assert_ok(audit_keys_init(&trail->keys, &err));
 }
 
@@ -32,7 +32,7 @@ static void trail_close(struct trail *trail)
 {
 	audit_keys_free(&trail->keys);
 	batch_free(&trail->batch);
-	scratch_gate_close(&trail->scratch);
+	scratch_db_close(&trail->scratch);
 }
 
 static void put(struct trail *trail, uint64_t time, const char *sender, const char *recipient, const char *header)

@@ -1,49 +1,49 @@
 #include "base/units.h"
 #include "blocklist/lists/catalog.h"
-#include "tests/support/scratch_gate.h"
+#include "tests/support/scratch_db.h"
 #include "tests/support/unit.h"
 
-#define RUN(request) assert_ok(scratch_gate_run(&scratch, request, &err))
+#define RUN(request) assert_ok(scratch_db_run(&scratch, request, &err))
 #define CHANGE(verb, list, entry) \
 	RUN("{'op': '" verb "', 'list': '" list "', 'create': true, 'entries': ['" entry "']}")
-#define EXPECT(action, sender) assert_int_equal(scratch_gate_action(&scratch, sender), ACTION_##action)
+#define EXPECT(action, sender) assert_int_equal(scratch_db_action(&scratch, sender), ACTION_##action)
 
 static void test_the_last_word_stands_though_the_clock_steps_back(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "ann@a.example");
 	scratch.now -= DAY;
 	CHANGE("remove", "local", "ann@a.example");
 	EXPECT(ACCEPT, "ann@a.example");
 	CHANGE("add", "local", "ann@a.example");
 	EXPECT(REJECT, "ann@a.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_an_expired_listing_does_not_bring_back_the_one_before(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "ann@a.example");
 	RUN("{'op': 'add', 'list': 'local', 'entries': ['ann@a.example'], 'expires_in': 1000}");
 	scratch.now += 999;
 	EXPECT(REJECT, "ann@a.example");
 	scratch.now += 1;
 	EXPECT(ACCEPT, "ann@a.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_exceptions(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "[list soft]\naction = tag\n");
+	scratch_db_open(&scratch, *state, "[list soft]\naction = tag\n");
 	CHANGE("add", "local", "a.example");
 	CHANGE("add", "soft", "ann@");
 	CHANGE("except", "local", "ann@a.example");
@@ -52,15 +52,15 @@ static void test_exceptions(void **state)
 	EXPECT(REJECT, "bob@a.example");
 	CHANGE("forget", "local", "ann@a.example");
 	EXPECT(REJECT, "ann@a.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_a_wrapped_address_neither_allows_nor_shields(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "bad.example");
 	CHANGE("except", "local", "ann@good.example");
 	CHANGE("except", "local", "relay.example");
@@ -69,42 +69,42 @@ static void test_a_wrapped_address_neither_allows_nor_shields(void **state)
 	EXPECT(REJECT, "SRS0=x=TT=good.example=ann@bad.example");
 	EXPECT(REJECT, "SRS0=x=TT=bad.example=bob@relay.example");
 	EXPECT(ACCEPT, "SRS0=x=TT=good.example=ann@relay.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_only_a_list_with_nothing_in_force_can_be_turned_round(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "[list friends]\naction = allow\n");
+	scratch_db_open(&scratch, *state, "[list friends]\naction = allow\n");
 	CHANGE("add", "friends", "ann@a.example");
-	assert_fails_with(scratch_gate_configure(&scratch, "", &err), "friends was filled as an allow list");
+	assert_fails_with(scratch_db_configure(&scratch, "", &err), "friends was filled as an allow list");
 	EXPECT(ALLOW, "ann@a.example");
 	CHANGE("forget", "friends", "ann@a.example");
-	assert_ok(scratch_gate_configure(&scratch, "", &err));
+	assert_ok(scratch_db_configure(&scratch, "", &err));
 	EXPECT(ACCEPT, "ann@a.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_a_drop_that_was_cut_short_is_finished(void **state)
 {
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "ann@a.example");
 	CHANGE("add", "local2", "bob@a.example");
-	assert_ok(catalog_begin_drop(gate_store(scratch.gate), "local", scratch.now, &err));
-	assert_ok(gate_refresh(scratch.gate, &err));
+	assert_ok(catalog_begin_drop(db_store(scratch.db), "local", scratch.now, &err));
+	assert_ok(db_refresh(scratch.db, &err));
 	EXPECT(ACCEPT, "ann@a.example");
-	scratch_gate_close(&scratch);
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_close(&scratch);
+	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "carl@a.example");
 	EXPECT(ACCEPT, "ann@a.example");
 	EXPECT(REJECT, "bob@a.example");
 	EXPECT(REJECT, "carl@a.example");
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_bad_requests_change_nothing(void **state)
@@ -119,15 +119,15 @@ static void test_bad_requests_change_nothing(void **state)
 		{ "{'op': 'add', 'list': 'local', 'entries': ['ann@a.example'], 'expires_in': -1}", "above zero" },
 		{ "{'op': 'drop', 'list': 'local'}", "no list 'local'" },
 	};
-	struct scratch_gate scratch;
+	struct scratch_db scratch;
 	struct error err;
 
-	scratch_gate_open(&scratch, *state, "");
+	scratch_db_open(&scratch, *state, "");
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		assert_fails_with(scratch_gate_run(&scratch, cases[i][0], &err), cases[i][1]);
+		assert_fails_with(scratch_db_run(&scratch, cases[i][0], &err), cases[i][1]);
 		EXPECT(ACCEPT, "ann@a.example");
 	}
-	scratch_gate_close(&scratch);
+	scratch_db_close(&scratch);
 }
 
 static void test_which_failures_put_mail_in_doubt(void **state)

@@ -89,8 +89,8 @@ static const struct {
 
 struct bench {
 	const char *dir;
-	struct gate *gate;
-	struct tally *tally;
+	struct db *db;
+	struct counters *counters;
 	struct message *message;
 	struct buf story, records;
 	uint32_t record_count;
@@ -129,17 +129,18 @@ static void open_bench(struct bench *bench, const char *dir, const char *section
 	struct error err;
 
 	*bench = (struct bench){ .dir = dir };
-	assert_ok(gate_open(env_system(), dir, config, GATE_WRITE, &bench->gate, &err));
+	assert_ok(db_open(env_system(), dir, config, DB_WRITE, &bench->db, &err));
 	config_release(&config);
-	assert_ok(tally_create(env_system(), &bench->tally, &err));
-	assert_ok(message_create(&(struct message_outlet){ bench->tally, note_record, bench }, &bench->message, &err));
+	assert_ok(counters_create(env_system(), &bench->counters, &err));
+	assert_ok(
+		message_create(&(struct message_outlet){ bench->counters, note_record, bench }, &bench->message, &err));
 }
 
 static void close_bench(struct bench *bench)
 {
 	message_destroy(&bench->message);
-	tally_destroy(&bench->tally);
-	gate_close(&bench->gate);
+	counters_destroy(&bench->counters);
+	db_close(&bench->db);
 	buf_free(&bench->story);
 	buf_free(&bench->records);
 }
@@ -149,7 +150,7 @@ static void fill_list(struct bench *bench, const char *name)
 	json_t *request = json_pack("{ss ss s[s+]}", "op", "add", "list", name, "entries", name, ".example"), *reply;
 	struct error err;
 
-	assert_ok(operation_run(&(struct operation_context){ bench->gate, NULL, "test" }, request, &reply, &err));
+	assert_ok(operation_run(&(struct operation_context){ bench->db, NULL, "test" }, request, &reply, &err));
 	json_decref(request);
 	json_decref(reply);
 }
@@ -246,13 +247,13 @@ static void each_message_gets_its_story(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct config *config = read_config(bench.dir, cases[i].flags, lists);
 
-		assert_ok(gate_reconfigure(bench.gate, config, &err));
+		assert_ok(db_reconfigure(bench.db, config, &err));
 		config_release(&config);
 		buf_clear(&bench.story);
 		buf_clear(&bench.records);
 		bench.record_count = 0;
 
-		struct view *view = gate_view(bench.gate);
+		struct view *view = db_view(bench.db);
 		play(&bench, view, i);
 		view_release(&view);
 		if (strcmp(buf_string(&bench.story) + 1, cases[i].story) != 0)
@@ -279,7 +280,7 @@ static void mail_goes_as_early_as_it_can(void **state)
 	fill_list(&bench, "local");
 	fill_list(&bench, "allow");
 
-	struct view *view = gate_view(bench.gate);
+	struct view *view = db_view(bench.db);
 	assert_false(message_needs_headers(view));
 	for (size_t i = 0; i < COUNT_OF(senders); i++)
 		assert_int_equal(begin(&bench, view, senders[i].sender, senders[i].flags), senders[i].fate);

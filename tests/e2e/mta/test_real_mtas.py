@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from rig import PROJECT, Host, need_root, unused_port, wait_for
 
-instances = runpy.run_path(str(PROJECT / "tools/mta/instances.py"))
+instances = runpy.run_path(str(PROJECT / "tests/e2e/mta/instances.py"))
 Postfix, Sendmail = instances["Postfix"], instances["Sendmail"]
 
 ACTIONS = ("reject", "discard", "tempfail", "quarantine", "tag", "log")

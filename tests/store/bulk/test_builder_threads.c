@@ -100,10 +100,10 @@ static void a_run_holds_what_was_added(void **state)
 	}
 }
 
-#define LANES 3
-#define LANE_KEYS 40000
+#define PRODUCERS 3
+#define PRODUCER_KEYS 40000
 
-struct lane {
+struct producer {
 	struct builder *builder;
 	struct bulk *bulk;
 	unsigned number;
@@ -113,81 +113,82 @@ struct lane {
 
 static void *add_keys(void *argument)
 {
-	struct lane *lane = argument;
+	struct producer *producer = argument;
 	struct error err;
-	uint64_t seed = lane->number;
+	uint64_t seed = producer->number;
 
-	for (size_t i = 0; i < LANE_KEYS; i++) {
+	for (size_t i = 0; i < PRODUCER_KEYS; i++) {
 		struct key128 key = random_key(&seed);
 
-		lane->done += builder_add(lane->builder, lane->number, &key, NULL, 1, MARK_LISTED, &err) == 0;
+		producer->done +=
+			builder_add(producer->builder, producer->number, &key, NULL, 1, MARK_LISTED, &err) == 0;
 	}
 	return NULL;
 }
 
-/* Each lane warms at some point of its lookups. */
+/* Each producer warms at some point of its lookups. */
 static void *find_keys(void *argument)
 {
-	struct lane *lane = argument;
+	struct producer *producer = argument;
 	struct error err;
-	uint64_t seed = lane->number;
+	uint64_t seed = producer->number;
 
-	for (size_t i = 0; i < LANE_KEYS / 10; i++) {
+	for (size_t i = 0; i < PRODUCER_KEYS / 10; i++) {
 		struct key128 key = random_key(&seed);
 		enum mark mark;
 
-		if (i == 500 + lane->number && bulk_warm(lane->bulk, NULL, &err) < 0)
+		if (i == 500 + producer->number && bulk_warm(producer->bulk, NULL, &err) < 0)
 			break;
-		lane->done += bulk_get(lane->bulk, &key, 1, &mark, &err) == 0 && mark == MARK_LISTED;
+		producer->done += bulk_get(producer->bulk, &key, 1, &mark, &err) == 0 && mark == MARK_LISTED;
 	}
 	return NULL;
 }
 
-static void on_every_lane(void *(*work)(void *), struct lane model, size_t done)
+static void on_every_producer(void *(*work)(void *), struct producer model, size_t done)
 {
-	struct lane lanes[LANES];
+	struct producer producers[PRODUCERS];
 	struct error err;
 
-	for (unsigned i = 0; i < LANES; i++) {
-		lanes[i] = model;
-		lanes[i].number = i;
-		assert_ok(thread_start(&lanes[i].thread, "lane", work, &lanes[i], &err));
+	for (unsigned i = 0; i < PRODUCERS; i++) {
+		producers[i] = model;
+		producers[i].number = i;
+		assert_ok(thread_start(&producers[i].thread, "lane", work, &producers[i], &err));
 	}
-	for (unsigned i = 0; i < LANES; i++) {
-		pthread_join(lanes[i].thread, NULL);
-		assert_int_equal(lanes[i].done, done);
+	for (unsigned i = 0; i < PRODUCERS; i++) {
+		pthread_join(producers[i].thread, NULL);
+		assert_int_equal(producers[i].done, done);
 	}
 }
 
 static void threads_add_and_read_at_once(void **state)
 {
 	_Atomic uint64_t progress = 0;
-	struct builder_options options = { MIB, LANES, 0.01, .progress = &progress };
+	struct builder_options options = { MIB, PRODUCERS, 0.01, .progress = &progress };
 	struct builder_result result;
-	struct lane model = { 0 };
+	struct producer model = { 0 };
 	struct error err;
 
 	assert_ok(builder_create(env_system(), *state, &options, &model.builder, &err));
-	on_every_lane(add_keys, model, LANE_KEYS);
+	on_every_producer(add_keys, model, PRODUCER_KEYS);
 	assert_true(count_files(*state) > 2);
 	assert_ok(builder_finish(model.builder, &result, &err));
 	builder_destroy(&model.builder);
-	assert_int_equal(result.keys, LANES * LANE_KEYS);
-	assert_int_equal(progress, LANES * LANE_KEYS);
+	assert_int_equal(result.keys, PRODUCERS * PRODUCER_KEYS);
+	assert_int_equal(progress, PRODUCERS * PRODUCER_KEYS);
 	assert_ok(open_as_bulk(*state, NULL, &model.bulk, &err));
-	on_every_lane(find_keys, model, LANE_KEYS / 10);
+	on_every_producer(find_keys, model, PRODUCER_KEYS / 10);
 	bulk_release(&model.bulk);
 }
 
 static struct builder *builder_with_keys(const char *path, const struct builder_options *options)
 {
-	struct lane lane = { 0 };
+	struct producer producer = { 0 };
 	struct error err;
 
-	assert_ok(builder_create(env_system(), path, options, &lane.builder, &err));
-	add_keys(&lane);
-	assert_int_equal(lane.done, LANE_KEYS);
-	return lane.builder;
+	assert_ok(builder_create(env_system(), path, options, &producer.builder, &err));
+	add_keys(&producer);
+	assert_int_equal(producer.done, PRODUCER_KEYS);
+	return producer.builder;
 }
 
 static void keys_that_fit_are_not_spilled_and_can_be_called_off(void **state)

@@ -1,4 +1,4 @@
-/* Cells and files for the tests of the store's layers. */
+/* Cells and files for the tests of the store's tree. */
 #pragma once
 
 #include "store/lsm/cells/cursor.h"

@@ -2,7 +2,7 @@
 #include "store/bloom/bloom.h"
 #include "store/lsm/cells/merge.h"
 #include "store/lsm/cells/retention.h"
-#include "store/lsm/layers.h"
+#include "store/lsm/tree.h"
 #include "tests/store/lsm/samples.h"
 
 #define CELLS 1000
@@ -21,7 +21,7 @@ static void fill(struct memstore **memstores, size_t count)
 		struct memstore *memstore = memstores[random_below(&seed, count)];
 
 		sample_make(i * STRIDE % CELLS, &sample);
-		assert_ok(memstore_reserve(memstore, memstore_room_for(&sample.cell), &err));
+		assert_ok(memstore_reserve(memstore, memstore_space_for(&sample.cell), &err));
 		memstore_add(memstore, &sample.cell);
 	}
 }
@@ -62,7 +62,7 @@ static void test_any_number_of_sources_merge_in_order(void **state)
 			fill(memstores, count);
 		assert_ok(merged_cursor_open(count, &merged, &err));
 		for (size_t i = 0; i < count; i++) {
-			assert_ok(layers_merge_memstore(merged, memstores[i], &err));
+			assert_ok(tree_merge_memstore(merged, memstores[i], &err));
 			memstore_release(&memstores[i]);
 		}
 		assert_gives_samples(merged, count ? CELLS : 0);

@@ -1,4 +1,4 @@
-#include "store/lsm/upkeep/plan.h"
+#include "store/lsm/maintenance/plan.h"
 #include "tests/support/unit.h"
 
 #define FLUSH_BYTES 1000

@@ -46,7 +46,7 @@ static void write_wal(const char *dir, uint64_t synced, uint64_t total, char pat
 	assert_ok(wal_create(env_system(), path_r, NUMBER, &wal, &err));
 	for (uint64_t sequence = 1; sequence <= total; sequence++) {
 		append(wal, sequence, sequence <= synced);
-		wal_mark_header(wal);
+		wal_note_sync(wal);
 	}
 	wal_close(&wal);
 	assert_ok(env_read_file(env_system(), path_r, content, &err));

@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "tests/support/unit.h"
 #include "tools/filter/apply.h"
 #include "tools/filter/dedup.h"
-#include "tools/records/output.h"
-#include "tools/records/pipeline.h"
+#include "tools/input/pipeline.h"
 
 /* Gives its text in pieces of random length, and then the end or an error. */
 struct trickle {
@@ -129,7 +129,7 @@ static void test_dedup_grows_under_its_threads(void **state)
 		buf_printf(&text, "%d\n%d\n", i, i % 2 ? i : i / 2);
 		buf_printf(&wanted, "%d\n", i);
 	}
-	assert_ok(output_write(settings.input, buf_slice(&text), &err));
+	assert_ok(io_write(settings.input, buf_slice(&text), &err));
 	lseek(settings.input, 0, SEEK_SET);
 	assert_ok(dedup_run(&settings, &err));
 	assert_written(settings.output, buf_slice(&wanted));

@@ -1,0 +1,100 @@
+/* The tuned paths for ordinary addresses beside their twins. BENCH_ENTRIES sets how many each is given. */
+#include <stdio.h>
+#include <time.h>
+
+#include "bench/measure.h"
+#include "blocklist/address/search.h"
+#include "blocklist/address/simple.h"
+
+/* More than a branch predictor can learn by heart. */
+#define SAMPLE 65536
+#define BATCH 256
+
+struct bench {
+	struct slice addresses[SAMPLE];
+	struct search search;
+	char lower[ENTRY_MAX + 1];
+};
+
+static bool fold(struct bench *bench, struct slice address)
+{
+	return entry_fold_simple_address(address, bench->lower);
+}
+
+static bool fold_portable(struct bench *bench, struct slice address)
+{
+	return simple_address_fold_portable(address, bench->lower, &(struct simple_address){ 0 });
+}
+
+static bool parse(struct bench *bench, struct slice address)
+{
+	struct entry entry;
+
+	return !entry_parse_plain(address, &entry);
+}
+
+static bool search(struct bench *bench, struct slice address)
+{
+	struct error err;
+
+	return search_add(&bench->search, address, ENTRY_PLAIN_KINDS, &err) == 0;
+}
+
+static bool search_plain(struct bench *bench, struct slice address)
+{
+	struct error err;
+
+	return search_add_plain(&bench->search, address, ENTRY_PLAIN_KINDS, &err) == 0;
+}
+
+static const struct step {
+	const char *name;
+	bool (*take)(struct bench *bench, struct slice address);
+} steps[] = {
+	{ "entry, tuned", fold },         { "entry, tuned without AVX2", fold_portable }, { "entry, plain", parse },
+	{ "search keys, tuned", search }, { "search keys, plain", search_plain },
+};
+
+static void make_addresses(struct bench *bench, struct buf *text)
+{
+	static const char names[] = "Alexandra.montgomery_smith";
+	struct slice rest;
+
+	for (uint64_t i = 0; i < SAMPLE; i++) {
+		struct key128 random = measure_key(i);
+
+		buf_printf(text, "%.*s%u@%shost%u.example\n", (int)(3 + random.high % 14), names,
+			   (unsigned)(random.low % 1000), random.low >> 61 ? "" : "mail.",
+			   (unsigned)(random.high >> 54));
+	}
+	rest = buf_slice(text);
+	for (size_t i = 0; i < SAMPLE; i++)
+		slice_next_word(&rest, "\n", &bench->addresses[i]);
+}
+
+int main(void)
+{
+	uint64_t count = measure_setting("BENCH_ENTRIES", 10000000);
+	struct bench bench = { 0 };
+	struct buf text = { 0 };
+	struct error err;
+
+	make_addresses(&bench, &text);
+	measure_check(buf_check(&text, &err), &err);
+	printf("Addresses of %.0f bytes on average, CPU time for each:\n", (double)text.len / SAMPLE - 1);
+	for (const struct step *step = steps; step < steps + COUNT_OF(steps); step++) {
+		clock_t start = clock();
+
+		for (uint64_t i = 0; i < count; i++) {
+			if (i % BATCH == 0)
+				search_clear(&bench.search);
+			if (!step->take(&bench, bench.addresses[i % SAMPLE]))
+				measure_check(error_set(&err, "%s refused an address", step->name), &err);
+		}
+		printf("  %-28s %6.1f ns\n", step->name,
+		       1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / (double)count);
+	}
+	search_free(&bench.search);
+	buf_free(&text);
+	return 0;
+}

@@ -1,0 +1,263 @@
+/*
+ * inih tells sections, keys and comments apart. It cuts lines at 200 bytes, takes any indented line for a continuation
+ * and any " ;" for a comment, and never reports a section that has no key. So it is shown only the start of each line,
+ * with an empty key after each heading, and values are taken from the whole line.
+ */
+#include "blocklist/config/pending.h"
+
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/words.h"
+
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+/* What inih keeps of a heading. */
+#define HEADING_MAX 49
+#define SECTIONS_MAX 4096
+
+struct reader {
+	struct pending_config *pending;
+	struct slice rest, line;
+	unsigned number;
+	bool probe_due; /* inih is given two lines for each of the file's, of which this is the second */
+	bool in_heading;
+	struct pending_section *section;
+	const struct setting *setting; /* the latest, which an indented line goes on with */
+	unsigned failed_at;
+	struct error *err;
+};
+
+struct pending_section *pending_find(const struct pending_config *pending, enum section_id id, const char *name)
+{
+	for (size_t i = 0; i < pending->count; i++)
+		if (pending->sections[i].id == id && strcmp(pending->sections[i].name, name) == 0)
+			return &pending->sections[i];
+	return NULL;
+}
+
+static int suggest(const struct suggestion *suggestion, const char *otherwise, struct error *err)
+{
+	return suggestion->best ? error_hint(err, "did you mean %s?", suggestion->best)
+				: error_hint(err, "%s", otherwise);
+}
+
+static int check_family_name(const char *name, struct error *err)
+{
+	struct suggestion suggestion = { .word = name };
+
+	for (size_t i = 0; i < COUNT_OF(config_families); i++) {
+		if (strcmp(config_families[i].name, name) == 0)
+			return 0;
+		suggestion_offer(&suggestion, config_families[i].name);
+	}
+	error_fill(err, 0, "there is no family '%s'", name);
+	return suggest(&suggestion, "there are lists, listings, audit-time, audit-address, fleet and feeds", err);
+}
+
+static int enter_section(struct reader *reader, enum section_id id, const char *name, struct error *err)
+{
+	const struct section *section = &config_sections[id];
+	struct pending_config *pending = reader->pending;
+
+	if (section->named != (*name != '\0'))
+		return error_set(err, "write this heading as [%s%s]", section->name, section->named ? " NAME" : "");
+	if ((id == SECTION_LIST && list_name_check(slice_of(name), err) < 0) ||
+	    (id == SECTION_FAMILY && check_family_name(name, err) < 0))
+		return -1;
+	reader->setting = NULL;
+	reader->section = pending_find(pending, id, name);
+	if (reader->section)
+		return 0;
+	if (pending->count == SECTIONS_MAX)
+		return error_set(err, "there are over %d sections; join some lists", SECTIONS_MAX);
+	if (array_reserve(&pending->sections, &pending->capacity, pending->count + 1, sizeof(*pending->sections), err) <
+	    0)
+		return -1;
+	reader->section = &pending->sections[pending->count++];
+	*reader->section = (struct pending_section){ .id = id };
+	slice_copy(slice_of(name), reader->section->name, sizeof(reader->section->name));
+	return 0;
+}
+
+static struct slice without_comment(struct slice text)
+{
+	for (size_t i = 1; i < text.len; i++)
+		if ((text.data[i] == ';' || text.data[i] == '#') &&
+		    (text.data[i - 1] == ' ' || text.data[i - 1] == '\t'))
+			return slice_make(text.data, i);
+	return text;
+}
+
+static int take_heading(struct reader *reader, const char *heading, struct error *err)
+{
+	struct slice rest = slice_of(heading), word = slice_of("");
+	struct slice written = slice_trim(without_comment(reader->line));
+	char kind[HEADING_MAX + 1], name[HEADING_MAX + 1];
+	struct suggestion suggestion = { .word = kind };
+
+	if (written.len != rest.len + 2)
+		return error_set(err, "a heading stands alone on its line, and a name has at most %d characters",
+				 LIST_NAME_MAX);
+	slice_next_word(&rest, " \t", &word);
+	slice_copy(word, kind, sizeof(kind));
+	slice_copy(slice_trim(rest), name, sizeof(name));
+	for (enum section_id id = 0; id < SECTIONS; id++) {
+		if (strcmp(config_sections[id].name, kind) == 0)
+			return enter_section(reader, id, name, err);
+		suggestion_offer(&suggestion, config_sections[id].name);
+	}
+	error_fill(err, 0, "unknown section [%s]", heading);
+	return suggest(&suggestion, "there are milter, control, audit, fleet, list NAME and family NAME", err);
+}
+
+static const struct setting *find_setting(const struct section *section, const char *key)
+{
+	for (size_t i = 0; i < section->count; i++)
+		if (strcmp(section->settings[i].key, key) == 0)
+			return &section->settings[i];
+	return NULL;
+}
+
+static int refuse_key(const struct section *section, const char *key, struct error *err)
+{
+	struct suggestion suggestion = { .word = key };
+
+	/* A stray piece of a URL is no key, and may be a password. */
+	if (!*key || key[strspn(key, KEY_CHARACTERS)])
+		return error_set(err, "this is no setting; write KEY = VALUE");
+	if (section)
+		error_fill(err, 0, "unknown key '%s' in [%s]", key, section->name);
+	else
+		error_fill(err, 0, "the key '%s' stands before any section", key);
+	for (const struct section *other = config_sections; other < config_sections + SECTIONS; other++)
+		if (find_setting(other, key))
+			return error_hint(err, "it belongs under [%s%s]", other->name, other->named ? " NAME" : "");
+	for (size_t i = 0; section && i < section->count; i++)
+		suggestion_offer(&suggestion, section->settings[i].key);
+	return suggest(&suggestion, "bloomgate.conf(5) lists the keys", err);
+}
+
+static struct pending_value *current_value(const struct reader *reader)
+{
+	return &reader->section->values[reader->setting - config_sections[reader->section->id].settings];
+}
+
+static int append_value(struct reader *reader, struct slice text, struct error *err)
+{
+	struct buf *value = &current_value(reader)->text;
+
+	text = slice_trim(reader->setting->type->is_prose ? text : without_comment(text));
+	if (value->len && text.len)
+		buf_append_char(value, ' ');
+	buf_append_slice(value, text);
+	return buf_check(value, err);
+}
+
+static int take_setting(struct reader *reader, const char *key, struct error *err)
+{
+	const struct section *section = reader->section ? &config_sections[reader->section->id] : NULL;
+	struct slice value = reader->line;
+
+	reader->setting = section ? find_setting(section, key) : NULL;
+	if (!reader->setting)
+		return refuse_key(section, key, err);
+	while (value.data[0] != '=' && value.data[0] != ':')
+		value = slice_skip(value, 1);
+	current_value(reader)->line = reader->number;
+	if (!reader->setting->type->is_list)
+		buf_clear(&current_value(reader)->text);
+	return append_value(reader, slice_skip(value, 1), err);
+}
+
+static int on_key(void *context, const char *heading, const char *key, const char *cut_value)
+{
+	struct reader *reader = context;
+	struct error *err = reader->err;
+
+	if ((reader->in_heading ? take_heading(reader, heading, err) : take_setting(reader, key, err)) < 0)
+		reader->failed_at = reader->number;
+	return 1;
+}
+
+/* An indented line goes on with the setting above, unless it is a setting or a heading itself. */
+static bool is_continuation(const struct reader *reader, bool indented)
+{
+	struct slice line = reader->line;
+	size_t key = 0;
+
+	if (!indented || !reader->setting || !line.len || line.data[0] == '#' || line.data[0] == ';')
+		return false;
+	if (line.data[0] == '[' && !memchr(line.data, ':', line.len))
+		return false;
+	while (key < line.len && strchr(KEY_CHARACTERS, line.data[key]))
+		key++;
+	if (slice_starts_with(slice_trim(slice_skip(line, key)), slice_of("=")))
+		return false;
+	return reader->setting->type->is_list || reader->setting->type->is_prose || !current_value(reader)->text.len;
+}
+
+/* Leaves in `line` what inih should see. */
+static int next_line(struct reader *reader, struct error *err)
+{
+	struct slice whole = reader->rest;
+
+	take_line(&reader->rest, &whole);
+	reader->line = slice_trim(whole);
+	reader->number++;
+	for (size_t i = 0; i < reader->line.len; i++)
+		if ((uint8_t)reader->line.data[i] < ' ' && reader->line.data[i] != '\t')
+			return error_set(err, "this line has a control character; save the file as plain UTF-8 text");
+	if (!is_continuation(reader, reader->line.data != whole.data))
+		return 0;
+
+	struct slice more = reader->line;
+
+	reader->line.len = 0;
+	return append_value(reader, more, err);
+}
+
+static char *on_line_wanted(char *out, int size, void *context)
+{
+	struct reader *reader = context;
+
+	if (reader->failed_at || (!reader->probe_due && !reader->rest.len))
+		return NULL;
+	reader->probe_due = !reader->probe_due;
+	if (!reader->probe_due) {
+		snprintf(out, (size_t)size, "%s\n", reader->in_heading ? "=" : "");
+		return out;
+	}
+	if (next_line(reader, reader->err) < 0) {
+		reader->failed_at = reader->number;
+		return NULL;
+	}
+	reader->in_heading = slice_starts_with(reader->line, slice_of("["));
+	snprintf(out, (size_t)size, "%.*s\n", reader->line.len < (size_t)size - 3 ? (int)reader->line.len : size - 3,
+		 reader->line.data);
+	return out;
+}
+
+int pending_parse(struct pending_config *pending, const char *path, struct slice text, struct error *err)
+{
+	struct reader reader = { .pending = pending, .rest = without_byte_order_mark(text), .err = err };
+
+	int result = ini_parse_stream(on_line_wanted, &reader, on_key, &reader);
+
+	if (result < 0)
+		return error_no_memory(err);
+	if (result > 0)
+		return error_set(err, "%s:%d: this line is none of [SECTION], KEY = VALUE and # COMMENT", path,
+				 (result + 1) / 2);
+	return reader.failed_at ? error_wrap(err, "%s:%u", path, reader.failed_at) : 0;
+}
+
+void pending_free(struct pending_config *pending)
+{
+	for (size_t i = 0; i < pending->count; i++)
+		for (size_t j = 0; j < SECTION_SETTINGS_MAX; j++)
+			buf_free(&pending->sections[i].values[j].text);
+	free(pending->sections);
+	*pending = (struct pending_config){ 0 };
+}

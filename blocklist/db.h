@@ -1,0 +1,41 @@
+/* An open state directory under a configuration: what the daemon and the commands work on. Safe from many threads. */
+#pragma once
+
+#include "blocklist/lists/view.h"
+
+enum db_mode {
+	DB_READ, /* a snapshot, with no lock and no write */
+	DB_WRITE, /* the store's writer, briefly; EWOULDBLOCK if there is another */
+	DB_SERVE, /* the same for the daemon: it flushes, compacts and warms in the background */
+};
+
+struct db;
+
+/* Holds the configuration. Fails if that would turn a filled list round. */
+int db_open(struct env *env, const char *dir, struct config *config, enum db_mode mode, struct db **db_r,
+	    struct error *err);
+/* Prompt. Every view must have been released. */
+void db_close(struct db **db);
+
+struct env *db_env(const struct db *db);
+struct store *db_store(const struct db *db);
+
+/* The current view, held. It never waits for I/O. */
+struct view *db_view(struct db *db);
+/* Whether every filter and set of the current view has been read, or found damaged. */
+bool db_is_warm(struct db *db);
+
+/* Swaps the configuration in, or fails and keeps the old one. */
+int db_reconfigure(struct db *db, struct config *config, struct error *err);
+
+/*
+ * Changes to lists take turns. Begin gives the view that the change starts from. End releases it, and puts what the
+ * store now holds in force; it returns `result`, or -1 if that fails.
+ */
+struct view *db_begin_change(struct db *db);
+int db_end_change(struct db *db, struct view **view, int result, struct error *err);
+/* Puts what the store now holds in force in the middle of a change. */
+int db_refresh(struct db *db, struct error *err);
+
+/* With DB_SERVE, an eventfd that becomes readable after each change or new configuration. For one reader. */
+int db_change_fd(const struct db *db);

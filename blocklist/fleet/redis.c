@@ -1,0 +1,242 @@
+#include "blocklist/fleet/redis.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CHANGES "bloomgate:changes"
+#define NEWEST "bloomgate:newest"
+#define HOSTS "bloomgate:hosts"
+
+/* A value of NEWEST starts with the listing's clock and host in hex, so that the server can compare them as text. */
+#define STAMP_LEN 32
+#define APPEND "redis.call('XADD', KEYS[1], 'MAXLEN', '~', 100000, '*', "
+#define NOW "local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000) "
+
+static const char offer_script[] = "for i = 2, #ARGV, 2 do "
+				   "  local old, new = redis.call('HGET', KEYS[2], ARGV[i]), ARGV[i + 1] "
+				   "  local newer = not old or old:sub(1, 32) < new:sub(1, 32) "
+				   "  if newer or ARGV[1] == 'always' then " APPEND "'change', new:sub(33)) end "
+				   "  if newer then redis.call('HSET', KEYS[2], ARGV[i], new) end "
+				   "end";
+
+/*
+ * The empty field of NEWEST shows that the hash has not been lost since. Whoever puts it back hides the loss from the
+ * other hosts, so it cuts the stream too: they then lose their places, and offer all that they have.
+ */
+static const char join_script[] = "if redis.call('HSET', KEYS[2], '', '') == 1 then "
+				  "  return redis.call('XADD', KEYS[1], 'MAXLEN', 1, '*', 'join', '') "
+				  "end "
+				  "return " APPEND "'join', '')";
+
+static const char post_script[] = NOW "redis.call('HSET', KEYS[1], ARGV[1], string.format('%d ', now) .. ARGV[2]) "
+				      "return redis.call('HEXISTS', KEYS[2], '')";
+
+/* A host that has been silent for 30 days loses its card. */
+static const char cards_script[] =
+	NOW "local all, cards = redis.call('HGETALL', KEYS[1]), {} "
+	    "for i = 1, #all, 2 do "
+	    "  local posted, card = all[i + 1]:match('^(%d+) (.*)') "
+	    "  if posted and now - posted < 30 * 86400000 then cards[#cards + 1] = { all[i], now - posted, card } "
+	    "  else redis.call('HDEL', KEYS[1], all[i]) end "
+	    "end "
+	    "return cards";
+
+static const char lag_script[] =
+	NOW "for _, entry in ipairs(redis.call('XRANGE', KEYS[1], '(' .. ARGV[1], '+', 'COUNT', 100)) do "
+	    "  if entry[2][1] ~= 'join' then return now - entry[1]:match('%d+') end "
+	    "end "
+	    "return 0";
+
+static void page_clear(struct redis_page *page)
+{
+	freeReplyObject(page->reply);
+	page->reply = NULL;
+	page->count = 0;
+}
+
+void redis_page_free(struct redis_page *page)
+{
+	page_clear(page);
+	free(page->records);
+	*page = (struct redis_page){ 0 };
+}
+
+static int page_add(struct redis_page *page, struct slice record, struct error *err)
+{
+	if (array_reserve(&page->records, &page->capacity, page->count + 1, sizeof(record), err) < 0)
+		return -1;
+	page->records[page->count++] = record;
+	return 0;
+}
+
+/* Appends the listing's field and value, each with encode_slice(). */
+static int spell_offer(struct buf *out, struct slice record, struct buf *scratch, struct error *err)
+{
+	struct listing listing;
+
+	if (listing_decode(record, &listing, err) < 0)
+		return -1;
+	listing.from_fleet = false;
+	buf_clear(scratch);
+	buf_printf(scratch, "%.*s %.*s", SLICE_ARGS(listing.list), SLICE_ARGS(listing.entry));
+
+	size_t field_len = scratch->len;
+
+	buf_printf(scratch, "%016" PRIx64 "%016" PRIx64, listing.clock, listing.host);
+	listing_encode(scratch, &listing);
+	if (buf_check(scratch, err) < 0)
+		return -1;
+	encode_slice(out, slice_make(scratch->data, field_len));
+	encode_slice(out, slice_skip(buf_slice(scratch), field_len));
+	return buf_check(out, err);
+}
+
+int redis_offer(struct link *link, struct slice listings, bool always, struct error *err)
+{
+	const char *const head[] = { "EVAL", offer_script, "2", CHANGES, NEWEST, always ? "always" : "if newer" };
+	struct buf spelt = { 0 }, scratch = { 0 };
+	struct redis_page words = { 0 };
+	int result = 0;
+
+	for (struct decoder in = { listings }; result == 0 && in.rest.len;)
+		result = spell_offer(&spelt, decode_slice(&in), &scratch, err);
+	for (size_t i = 0; result == 0 && i < COUNT_OF(head); i++)
+		result = page_add(&words, slice_of(head[i]), err);
+	for (struct decoder in = { buf_slice(&spelt) }; result == 0 && in.rest.len;)
+		result = page_add(&words, decode_slice(&in), err);
+	if (result == 0 && listings.len)
+		result = link_call(link, words.records, words.count, NULL, err);
+	redis_page_free(&words);
+	buf_free(&spelt);
+	buf_free(&scratch);
+	return result;
+}
+
+static int take_place(const redisReply *id, struct place *place_r, struct error *err)
+{
+	if (!reply_text(id).len || !slice_copy(reply_text(id), place_r->id, sizeof(place_r->id)))
+		return error_set(err, "the server's reply is not understood; Redis 7 or Valkey is needed");
+	return 0;
+}
+
+int redis_join(struct link *link, struct place *place_r, struct error *err)
+{
+	redisReply *reply = NULL;
+	int result = link_call(link, WORDS("EVAL", join_script, "2", CHANGES, NEWEST), &reply, err) < 0
+			     ? -1
+			     : take_place(reply, place_r, err);
+
+	freeReplyObject(reply);
+	return result;
+}
+
+int redis_read_newest(struct link *link, struct place *cursor, struct redis_page *page, struct error *err)
+{
+	page_clear(page);
+	if (link_call(link, WORDS("HSCAN", NEWEST, cursor->id, "COUNT", "1000"), &page->reply, err) < 0)
+		return -1;
+
+	const redisReply *pairs = reply_at(page->reply, 1);
+
+	for (size_t i = 0; i < reply_count(pairs); i += 2) {
+		struct slice value = reply_text(reply_at(pairs, i + 1));
+
+		if (reply_text(reply_at(pairs, i)).len &&
+		    page_add(page, slice_skip(value, value.len < STAMP_LEN ? value.len : STAMP_LEN), err) < 0)
+			return -1;
+	}
+	return take_place(reply_at(page->reply, 0), cursor, err);
+}
+
+int redis_read_changes(struct link *link, struct place *place, struct redis_page *page, struct error *err)
+{
+	page_clear(page);
+	/* The range starts at the entry last applied. While that is there, nothing after it has been lost. */
+	if (link_call(link, WORDS("XRANGE", CHANGES, place->id, "+", "COUNT", "1000"), &page->reply, err) < 0)
+		return -1;
+	if (!slice_equal(reply_text(reply_at(reply_at(page->reply, 0), 0)), slice_of(place->id)))
+		return REDIS_PLACE_GONE;
+
+	size_t count = reply_count(page->reply);
+
+	for (size_t i = 1; i < count; i++) {
+		const redisReply *entry = reply_at(page->reply, i), *fields = reply_at(entry, 1);
+		struct slice kind = reply_text(reply_at(fields, 0));
+		struct slice record = slice_is_word(kind, "change") ? reply_text(reply_at(fields, 1)) : slice_of("");
+
+		if (take_place(reply_at(entry, 0), place, err) < 0 ||
+		    (!slice_is_word(kind, "join") && page_add(page, record, err) < 0))
+			return -1;
+	}
+	return count == 1 ? REDIS_NOTHING : count < REDIS_BATCH ? REDIS_SOME : REDIS_MORE;
+}
+
+int redis_watch(struct link *link, const struct place *place, struct error *err)
+{
+	return link_send(link, WORDS("XREAD", "COUNT", "1", "BLOCK", "1000", "STREAMS", CHANGES, place->id), err);
+}
+
+static int call_for_number(struct link *link, const struct slice *words, size_t count, uint64_t *number_r,
+			   struct error *err)
+{
+	redisReply *reply;
+
+	if (link_call(link, words, count, &reply, err) < 0)
+		return -1;
+	*number_r = reply->integer > 0 ? (uint64_t)reply->integer : 0;
+	freeReplyObject(reply);
+	return 0;
+}
+
+int redis_post_card(struct link *link, uint64_t host, const json_t *card, struct error *err)
+{
+	char id[17], *text = json_dumps(card, JSON_COMPACT);
+	uint64_t intact = 0;
+
+	if (!text)
+		return error_no_memory(err);
+	snprintf(id, sizeof(id), "%016" PRIx64, host);
+
+	int result = call_for_number(link, WORDS("EVAL", post_script, "2", HOSTS, NEWEST, id, text), &intact, err);
+
+	free(text);
+	return result < 0 ? -1 : intact != 0;
+}
+
+/* From a row of cards_script. NULL if it is malformed. */
+static json_t *read_card(const redisReply *row)
+{
+	const redisReply *age = reply_at(row, 1);
+	struct slice id = reply_text(reply_at(row, 0)), text = reply_text(reply_at(row, 2));
+	json_int_t silence = age && age->integer > 0 ? age->integer * (json_int_t)MILLISECOND : 0;
+	json_t *card = json_loadb(text.data, text.len, 0, NULL);
+
+	if (json_object_update_new(card, json_pack("{s:o, s:I}", "id", json_text(id), "silence", silence)) == 0)
+		return card;
+	json_decref(card);
+	return NULL;
+}
+
+int redis_read_cards(struct link *link, json_t **cards_r, struct error *err)
+{
+	redisReply *reply;
+
+	if (link_call(link, WORDS("EVAL", cards_script, "1", HOSTS), &reply, err) < 0)
+		return -1;
+	*cards_r = json_array();
+	for (size_t i = 0; i < reply_count(reply); i++)
+		json_array_append_new(*cards_r, read_card(reply_at(reply, i)));
+	freeReplyObject(reply);
+	return *cards_r ? 0 : error_no_memory(err);
+}
+
+int redis_lag(struct link *link, const struct place *place, uint64_t *lag_r, struct error *err)
+{
+	const char *after = *place->id ? place->id : "0-0";
+
+	if (call_for_number(link, WORDS("EVAL", lag_script, "1", CHANGES, after), lag_r, err) < 0)
+		return -1;
+	*lag_r *= MILLISECOND;
+	return 0;
+}

@@ -1,0 +1,47 @@
+/* What the hosts keep on the server: a stream of changes, each entry's newest listing, and each host's card. */
+#pragma once
+
+#include "base/json.h"
+#include "blocklist/fleet/link.h"
+#include "blocklist/fleet/rows.h"
+
+#define REDIS_BATCH 1000
+
+/* Up to REDIS_BATCH encoded listings, as the server gave them: any may be malformed. { 0 } is empty. */
+struct redis_page {
+	redisReply *reply;
+	struct slice *records;
+	size_t count, capacity;
+};
+
+void redis_page_free(struct redis_page *page);
+
+/*
+ * Offers listings, each written with encode_slice() around listing_encode(). One that supersedes what the server has
+ * enters the stream; with `always`, so do the others.
+ */
+int redis_offer(struct link *link, struct slice listings, bool always, struct error *err);
+
+/* Marks the stream's end, from which a host that has read every newest listing can follow. */
+int redis_join(struct link *link, struct place *place_r, struct error *err);
+/* One page of the newest listings. Start with a place of "0"; it is that again after the last page. */
+int redis_read_newest(struct link *link, struct place *cursor, struct redis_page *page, struct error *err);
+
+enum redis_news {
+	REDIS_NOTHING,
+	REDIS_SOME, /* and that was all */
+	REDIS_MORE,
+	REDIS_PLACE_GONE, /* the stream was trimmed past it, or the server lost data */
+};
+
+/* Reads the changes after the place, and moves it on. Returns an enum redis_news, or -1. */
+int redis_read_changes(struct link *link, struct place *place, struct redis_page *page, struct error *err);
+/* Asks to be told, by a reply within about a second, when there are changes after the place. */
+int redis_watch(struct link *link, const struct place *place, struct error *err);
+
+/* Puts up the host's card, stamped with the server's time. Returns 0 if the newest listings have been lost, else 1. */
+int redis_post_card(struct link *link, uint64_t host, const json_t *card, struct error *err);
+/* Every host's card, as an array. Each gains `id`, and `silence`: the microseconds since it was put up. */
+int redis_read_cards(struct link *link, json_t **cards_r, struct error *err);
+/* The microseconds for which the first change after the place has waited; 0 if there is none. */
+int redis_lag(struct link *link, const struct place *place, uint64_t *lag_r, struct error *err);

@@ -1,0 +1,36 @@
+#include "base/units.h"
+#include "blocklist/queries/query.h"
+
+static json_t *describe(const struct view *view, const struct list *list)
+{
+	const struct feed_version *feed = &list->note.current;
+	const struct error *failure = list->bulk ? bulk_failure(list->bulk) : NULL;
+	struct formatted loaded = format_moment(feed->loaded_at);
+	uint64_t memory = list->backend ? backend_memory(list->backend) : 0;
+	struct run_stats stats = { 0 };
+	struct list_count count;
+	struct error err;
+
+	if (failure || list_count(view, list, &count, &err) < 0)
+		return json_pack("{ss so}", "list", list->settings.name, "error",
+				 json_text(slice_of(failure ? failure->text : err.text)));
+	if (list->bulk)
+		bulk_get_stats(list->bulk, &stats);
+	return json_pack("{s:s, s:I, s:s, s:I, s:I, s:s, s:o, s:I, s:I, s:I, s:s?, s:o?, s:s?, s:s?}", "list",
+			 list->settings.name, "entries", (json_int_t)count.entries, "backend",
+			 backend_name(feed->backend), "filter_bytes", (json_int_t)stats.filter_bytes, "disk_bytes",
+			 (json_int_t)stats.disk_bytes, "action", action_name(list->settings.action), "check",
+			 roles_json(list->settings.roles), "listings", (json_int_t)count.listings, "memory_bytes",
+			 (json_int_t)memory, "rollback_bytes", (json_int_t)list->previous_bytes, "digest",
+			 list->bulk ? digest_name(feed->digest) : NULL, "fpr",
+			 list->bulk ? json_real(feed->rate) : NULL, "loaded", list->bulk ? loaded.text : NULL,
+			 "checksum", list->bulk ? feed->checksum : NULL);
+}
+
+int query_lists(const struct query *query, struct error *err)
+{
+	for (size_t i = 0; i < query->view->list_count; i++)
+		if (query_give(query, describe(query->view, &query->view->lists[i]), err) < 0)
+			return -1;
+	return query->view->list_count > 0;
+}

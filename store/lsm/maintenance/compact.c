@@ -1,0 +1,171 @@
+#include "store/lsm/maintenance/compact.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "store/lsm/cells/merge.h"
+#include "store/lsm/maintenance/edit.h"
+#include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/rewrite.h"
+#include "store/lsm/maintenance/sweep.h"
+
+struct compaction {
+	struct compaction_plan plan;
+	struct rewrite rewrite;
+};
+
+static int open_inputs(struct store *store, const struct tree *tree, struct compaction *compaction, struct error *err)
+{
+	struct rewrite *rewrite = &compaction->rewrite;
+	size_t family = rewrite->family, first = compaction->plan.first + compaction->plan.expired;
+	size_t count = compaction->plan.count - compaction->plan.expired;
+
+	if (!count)
+		return 0;
+	rewrite->outputs = calloc(count, sizeof(*rewrite->outputs));
+	if (!rewrite->outputs)
+		return error_no_memory(err);
+	rewrite->output_count = plan_outputs(tree->manifest.families[family].tables + first, count,
+					     lsm_plan_limits(store, tree, family).largest, rewrite->outputs);
+
+	uint64_t number = lsm_claim(store, &store->families[family].claim, rewrite->output_count);
+
+	for (size_t i = 0; i < rewrite->output_count; i++)
+		rewrite->outputs[i].number = number + i;
+	if (merged_cursor_open(count, &rewrite->source, err) < 0)
+		return -1;
+	for (size_t i = first; i < first + count; i++)
+		if (tree_merge_table(rewrite->source, tree->families[family].tables[i], false, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int change_compacted(struct tree *next, void *context, struct error *err)
+{
+	const struct compaction *compaction = context;
+	const struct rewrite *rewrite = &compaction->rewrite;
+
+	return manifest_splice_tables(&next->manifest.families[rewrite->family], compaction->plan.first,
+				      compaction->plan.count, rewrite->outputs, rewrite->output_count, err);
+}
+
+/* The plan stays good while `compacting` is held, since a flush only adds tables at the end. */
+static int carry_out(struct store *store, size_t family, struct compaction_plan plan, struct error *err)
+{
+	struct family_state *state = &store->families[family];
+	struct compaction compaction = { plan, { family, store->dir, NULL, plan.cutoff, plan.first == 0 } };
+	struct rewrite *rewrite = &compaction.rewrite;
+
+	if (!plan.count)
+		return 0;
+	rewrite->stop = &store->interrupted;
+
+	struct tree *tree = lsm_hold_tree(store);
+	int result = open_inputs(store, tree, &compaction, err);
+
+	/* A long compaction must not pin the MemStores, or other families' tables. */
+	tree_release(&tree);
+	if (result == 0 && rewrite->source)
+		result = lsm_rewrite(store, rewrite, err);
+	cell_cursor_close(&rewrite->source);
+	if (result == 0)
+		result = lsm_edit(store, &(struct edit){ change_compacted, &compaction }, err);
+	if (result == 0) {
+		state->compactions++;
+		for (size_t i = 0; i < rewrite->output_count; i++)
+			state->bytes_compacted += rewrite->outputs[i].bytes;
+		lsm_warm_new_tables(store);
+	}
+	free(rewrite->outputs);
+	lsm_end_claim(store, &state->claim);
+	return result;
+}
+
+/* A compaction that nobody asked for must not take the room that writes need. */
+static int check_space(struct store *store, size_t family, uint64_t bytes, struct error *err)
+{
+	uint64_t space, needed = bytes + store->families[family].memstore_bytes;
+
+	if (!bytes || env_free_space(store->env, store->dir, &space, err) < 0 || space >= needed)
+		return 0;
+	return error_code(err, ENOSPC, "a compaction needs %s in %s, which has %s free", format_size(needed).text,
+			  store->dir, format_size(space).text);
+}
+
+int lsm_compact_due(struct store *store, size_t family, struct error *err)
+{
+	struct tree *tree = lsm_hold_tree(store);
+	struct compaction_plan plan = lsm_plan_due(store, tree, family);
+
+	tree_release(&tree);
+	if (!plan.count)
+		return 0;
+	if (check_space(store, family, plan.bytes, err) < 0)
+		return -1;
+	return carry_out(store, family, plan, err) < 0 ? -1 : 1;
+}
+
+int store_compact(struct store *store, unsigned family, struct error *err)
+{
+	int place = lsm_place_of(store, family, err);
+
+	if (store->interrupted)
+		return error_code(err, ECANCELED, "the compaction was interrupted");
+	if (place < 0 || lsm_flush_all(store, err) < 0)
+		return -1;
+	pthread_mutex_lock(&store->families[place].compacting);
+
+	struct tree *tree = lsm_hold_tree(store);
+	const struct manifest_family *listed = &tree->manifest.families[place];
+	struct compaction_plan plan =
+		plan_whole(listed->tables, listed->table_count, lsm_cutoff(store, (size_t)place, env_now(store->env)));
+
+	tree_release(&tree);
+
+	int result = carry_out(store, (size_t)place, plan, err);
+
+	pthread_mutex_unlock(&store->families[place].compacting);
+	/* Here the old files must be gone, and stay gone. */
+	return result < 0 || lsm_sweep(store, err) < 0 ? -1 : env_sync_dir(store->env, store->dir, err);
+}
+
+static int trim_tables(struct store *store, size_t family, uint64_t before, uint64_t overdue, struct error *err)
+{
+	struct tree *tree = lsm_hold_tree(store);
+	const struct manifest_family *listed = &tree->manifest.families[family];
+	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, before, overdue);
+
+	tree_release(&tree);
+	return carry_out(store, family, plan, err);
+}
+
+static int trim(struct store *store, size_t family, uint64_t before, struct error *err)
+{
+	struct tree *tree = lsm_hold_tree(store);
+	bool in_memory = memstore_get_stats(tree->families[family].active).oldest_timestamp < before ||
+			 memstore_get_stats(tree->families[family].frozen).oldest_timestamp < before;
+
+	tree_release(&tree);
+	if (in_memory && lsm_flush_all(store, err) < 0)
+		return -1;
+	return trim_tables(store, family, before, before, err);
+}
+
+int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err)
+{
+	int place = lsm_place_of(store, family, err);
+
+	if (place < 0 || lsm_need_writer(store, err) < 0)
+		return -1;
+	store->families[place].trimmed = true;
+	pthread_mutex_lock(&store->families[place].compacting);
+
+	int result = trim(store, (size_t)place, before, err);
+
+	/* Dropping whole tables may make the room for the rest. */
+	if (result < 0 && (err->code == ENOSPC || err->code == EDQUOT) &&
+	    trim_tables(store, (size_t)place, before, 0, err) == 0)
+		result = trim(store, (size_t)place, before, err);
+	pthread_mutex_unlock(&store->families[place].compacting);
+	return result;
+}

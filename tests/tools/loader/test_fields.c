@@ -1,0 +1,89 @@
+#include "blocklist/address/classify.h"
+#include "tests/support/unit.h"
+#include "tools/input/csv.h"
+#include "tools/loader/fetch/url.h"
+
+static void test_csv_records(void **state)
+{
+	static const struct {
+		const char *text, *fields;
+		bool open;
+	} records[] = {
+		{ "", "[]" },
+		{ " a ,,b,", "[a][][b][]" },
+		{ "\"a,b\", \"c\"\"d\" ,\"\"", "[a,b][c\"d][]" },
+		{ "5\" disk,\"Lee\" <a@b>", "[5\" disk][Lee <a@b>]" },
+		{ "a,\"b\"\"", "[a][b\"]", true },
+	};
+	struct csv_record record = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(records); i++) {
+		struct buf fields = { 0 };
+
+		assert_ok(csv_split(slice_of(records[i].text), ',', &record, &err));
+		for (size_t j = 0; j < record.count; j++)
+			buf_printf(&fields, "[%.*s]", SLICE_ARGS(record.fields[j]));
+		assert_slice(buf_slice(&fields), records[i].fields);
+		assert_int_equal(csv_line_ends_open(slice_of(records[i].text), ',', false), records[i].open);
+		buf_free(&fields);
+	}
+	csv_record_free(&record);
+}
+
+static void test_csv_columns(void **state)
+{
+	struct slice line = slice_of("\"a,b,c\";Größe;x");
+	struct csv_record header = { 0 };
+	struct error err;
+	size_t column;
+
+	assert_int_equal(csv_guess_separator(line), ';');
+	assert_ok(csv_split(line, ';', &header, &err));
+	require(csv_find_column(&header, "GRÖSSE", &column) && column == 1);
+	require(csv_find_column(&header, "3", &column) && column == 2);
+	require(!csv_find_column(&header, "0", &column) && !csv_find_column(&header, "y", &column));
+	csv_record_free(&header);
+}
+
+static void test_the_bytes_of_a_bare_entry(void **state)
+{
+	const char *bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.@_";
+	char address[] = "a?@spam.example";
+
+	for (int byte = 0; byte < 256; byte++) {
+		address[1] = (char)byte;
+		assert_int_equal(is_bare_entry(slice_make(address, sizeof(address) - 1)), byte && strchr(bare, byte));
+	}
+}
+
+static void test_a_url_is_shown_without_its_secrets(void **state)
+{
+	static const char *const urls[][2] = {
+		{ "https://feeds.example", "https://feeds.example" },
+		{ "http://me:se@cret@feeds.example:81/a.txt", "http://feeds.example:81/a.txt" },
+		{ "https://feeds.example/v1/secret/a.txt?key=secret#secret", "https://feeds.example/.../a.txt" },
+		{ "https://feeds.example?key=se/cret", "https://feeds.example" },
+		{ "https://me:se/cret@feeds.example/a.txt", "https://..." },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(urls); i++) {
+		struct buf shown = { 0 };
+
+		url_append_public(&shown, urls[i][0]);
+		assert_slice(buf_slice(&shown), urls[i][1]);
+		buf_free(&shown);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_csv_records),
+		cmocka_unit_test(test_csv_columns),
+		cmocka_unit_test(test_the_bytes_of_a_bare_entry),
+		cmocka_unit_test(test_a_url_is_shown_without_its_secrets),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

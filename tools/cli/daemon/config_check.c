@@ -1,0 +1,34 @@
+#include "blocklist/config/identity.h"
+#include "tools/cli/cli.h"
+
+static int run(struct cli *cli, struct error *err)
+{
+	struct identity identity;
+
+	if (admin_configure(&cli->admin, err) < 0)
+		return -1;
+	if (identity_choose(cli->admin.config, cli->admin.dir, &identity, err) < 0)
+		return error_wrap(err, "%s", cli->admin.config->path);
+	/* Opening the state shows whether a filled list would be turned round. */
+	if (!admin_view(&cli->admin, err))
+		return -1;
+
+	const char *path = cli->admin.config->path;
+
+	if (cli->json)
+		return cli_print_json(
+			json_pack("{s:o?, s:b}", "config", path ? json_text(slice_of(path)) : NULL, "ok", true), err);
+	if (path)
+		cli_print("%s is in order", path);
+	else
+		cli_print("there is no configuration file, so the defaults apply");
+	return CLI_DONE;
+}
+
+const struct command command_config_check = {
+	.name = "config check",
+	.summary = "check the configuration, changing nothing",
+	.description = "Reads the configuration as the daemon would, and names the first error with its line.",
+	.examples = "bloomgate config check -c new.conf\n",
+	.run = run,
+};

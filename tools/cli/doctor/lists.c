@@ -1,0 +1,77 @@
+#include "base/units.h"
+#include "tools/cli/doctor/doctor.h"
+
+#define STALE_AFTER (7 * DAY)
+#define LEAST_FREE_SPACE (64 * MIB)
+
+static void check_list(struct doctor *doctor, const struct view *view, const struct list *list)
+{
+	const char *name = list->settings.name;
+	uint64_t now = env_now(view->env), loaded_at = list->note.current.loaded_at;
+	uint64_t age = now > loaded_at ? now - loaded_at : 0;
+
+	if (list->bulk && bulk_failure(list->bulk))
+		doctor_report(doctor, HEALTH_PROBLEM, "%s: %s; load the list again, or drop it", name,
+			      bulk_failure(list->bulk)->text);
+	else if (list->settings.source && !list->bulk)
+		doctor_report(doctor, HEALTH_PROBLEM, "%s has a source, but was never loaded; run: bloomgate update %s",
+			      name, name);
+	else if (list->settings.source && age > STALE_AFTER)
+		doctor_report(doctor, HEALTH_WARNING,
+			      "%s has not changed for %s; run `bloomgate update %s` to see whether its source works, "
+			      "and check that bloomgate-update.timer is active",
+			      name, format_duration(age).text, name);
+	else if (list->bulk)
+		doctor_report(doctor, HEALTH_OK, "%s was loaded %s ago", name,
+			      format_duration(age / SECOND * SECOND).text);
+}
+
+static void check_disk(struct doctor *doctor, const struct view *view)
+{
+	uint64_t space, largest = 0;
+	struct error err;
+
+	doctor->topic = "disk";
+	for (size_t i = 0; i < view->list_count; i++) {
+		struct run_stats stats = { 0 };
+
+		if (view->lists[i].bulk)
+			bulk_get_stats(view->lists[i].bulk, &stats);
+		largest = stats.disk_bytes > largest ? stats.disk_bytes : largest;
+	}
+	if (env_free_space(view->env, doctor->cli->admin.dir, &space, &err) < 0)
+		doctor_report(doctor, HEALTH_PROBLEM, "%s; check the file system", err.text);
+	else if (space < LEAST_FREE_SPACE + largest + largest / 3)
+		doctor_report(doctor, space < LEAST_FREE_SPACE ? HEALTH_PROBLEM : HEALTH_WARNING,
+			      "only %s is free, too little for %s; free some space, or lower [audit] max-size",
+			      format_size(space).text,
+			      space < LEAST_FREE_SPACE ? "listings and the audit trail"
+						       : "loading the largest list again");
+	else
+		doctor_report(doctor, HEALTH_OK, "%s is free", format_size(space).text);
+}
+
+void doctor_check_lists(struct doctor *doctor)
+{
+	struct error err;
+	const struct view *view = admin_view(&doctor->cli->admin, &err);
+
+	doctor->topic = "lists";
+	if (!view) {
+		doctor_report(doctor, HEALTH_PROBLEM, "%s%s", err.text,
+			      strstr(err.text, "; ") ? "" : "; run: bloomgate store verify");
+		return;
+	}
+
+	bool filled = false;
+
+	for (size_t i = 0; i < view->list_count; i++) {
+		check_list(doctor, view, &view->lists[i]);
+		filled |= list_kinds(&view->lists[i]) != 0;
+	}
+	if (!filled)
+		doctor_report(doctor, HEALTH_WARNING,
+			      "no list holds anything, so all mail passes; run: bloomgate load LIST FILE");
+	if (store_exists(view->store))
+		check_disk(doctor, view);
+}

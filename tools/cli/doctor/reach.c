@@ -1,0 +1,77 @@
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/user.h"
+#include "tools/cli/doctor/doctor.h"
+
+static bool is_among(const char *host, const char *names)
+{
+	struct slice rest = slice_of(names), name;
+
+	while (slice_next_word(&rest, " ", &name))
+		if (slice_is_word(name, host))
+			return true;
+	return false;
+}
+
+static bool same_path(const char *a, const char *b)
+{
+	char first[PATH_MAX], second[PATH_MAX];
+
+	return strcmp(a, b) == 0 || (realpath(a, first) && realpath(b, second) && strcmp(first, second) == 0);
+}
+
+bool doctor_same_socket(const struct endpoint *named, const struct endpoint *listen)
+{
+	static const char loopback[] = "localhost 127.0.0.1 ::1";
+
+	if (named->kind != listen->kind || named->kind == ENDPOINT_UNIX)
+		return named->kind == listen->kind && same_path(named->name, listen->name);
+	return named->port == listen->port &&
+	       (is_among(named->name, listen->name) || is_among(listen->name, "0.0.0.0 ::") ||
+		(is_among(named->name, loopback) && is_among(listen->name, loopback)));
+}
+
+/* Returns 0 or an errno value. A child tries, since there is no way back from another user. */
+static int try_as(const struct passwd *user, const struct endpoint *endpoint)
+{
+	pid_t child = fork();
+	struct error err;
+	int status;
+
+	if (child == 0) {
+		alarm(10);
+		if ((user && user_become(user->pw_uid, user->pw_gid, &err) < 0) || endpoint_connect(endpoint, &err) < 0)
+			_exit(err.code ? err.code : EHOSTUNREACH);
+		_exit(0);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return errno;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : ETIMEDOUT;
+}
+
+void doctor_check_reach(struct doctor *doctor, const struct endpoint *named, const char *user)
+{
+	const struct passwd *record = user && geteuid() == 0 ? getpwnam(user) : NULL;
+	struct endpoint_text socket = endpoint_for_postfix(named);
+	struct user_name who = user_name(record ? record->pw_uid : geteuid());
+	int code = try_as(record, named);
+
+	if (code == 0)
+		doctor_report(doctor, HEALTH_OK, "the user %s reaches the milter at %s", who.text, socket.text);
+	else if (code == EACCES && user && !record)
+		doctor_report(doctor, HEALTH_WARNING, "whether %s can reach %s is not known; run doctor with sudo",
+			      user, socket.text);
+	else if (code == EACCES)
+		doctor_report(doctor, HEALTH_PROBLEM,
+			      "the user %s may not write to %s; set [milter] socket-group to a group of that "
+			      "user, let it enter the socket's folders, and restart the daemon",
+			      who.text, socket.text);
+	else
+		doctor_report(doctor, HEALTH_PROBLEM,
+			      "the milter cannot be reached at %s: %s; start the daemon, or restart it if "
+			      "[milter] listen was changed",
+			      socket.text, strerror(code));
+}

@@ -1,0 +1,196 @@
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "base/words.h"
+#include "blocklist/verdict/verdict.h"
+#include "tools/cli/cli.h"
+#include "tools/input/pipeline.h"
+#include "tools/input/records.h"
+
+#define BATCH 512
+#define LONGEST_LINE MIB
+
+struct counts {
+	uint64_t judged, failed;
+	bool matched;
+};
+
+struct check {
+	const struct view *view;
+	enum role role;
+	bool json;
+	struct counts counts;
+	uint64_t next_warming;
+};
+
+/* One thread's work on one chunk. */
+struct worker {
+	struct judge *judge;
+	struct slice given[BATCH], addresses[BATCH]; /* the second without their padding */
+	struct verdict verdicts[BATCH];
+	size_t waiting;
+	struct counts counts;
+	struct buf out;
+};
+
+/* A filter that is damaged or does not fit only leaves its lookups to the tables, so errors do not matter here. */
+static void warm_what_repays(struct check *check, uint64_t lookups)
+{
+	struct error ignored;
+
+	if (lookups < check->next_warming)
+		return;
+	check->next_warming = 2 * lookups;
+	store_warm(check->view->store, NULL, &ignored);
+	for (size_t i = 0; i < check->view->list_count; i++) {
+		const struct list *list = &check->view->lists[i];
+
+		if (list->backend && list_is_asked(list, check->role) && !backend_is_warm(list->backend) &&
+		    backend_warming_repays(list->backend, lookups))
+			backend_warm(list->backend, NULL, &ignored);
+	}
+}
+
+static int judge_waiting(const struct check *check, struct worker *worker, struct error *err)
+{
+	if (!worker->judge && judge_create(&worker->judge, err) < 0)
+		return -1;
+	judge_addresses(worker->judge, check->view, check->role, worker->addresses, worker->waiting, worker->verdicts);
+	for (size_t i = 0; i < worker->waiting; i++) {
+		const struct verdict *verdict = &worker->verdicts[i];
+
+		worker->counts.failed += verdict->failure != NULL;
+		worker->counts.matched |= verdict->action != ACTION_ACCEPT && verdict->action != ACTION_ALLOW;
+		(check->json ? verdict_append_json : verdict_append_text)(&worker->out, worker->given[i], verdict);
+	}
+	worker->counts.judged += worker->waiting;
+	worker->waiting = 0;
+	return buf_check(&worker->out, err);
+}
+
+static int take(const struct check *check, struct worker *worker, struct slice address, struct error *err)
+{
+	worker->given[worker->waiting] = address;
+	worker->addresses[worker->waiting++] = trim_blanks(address);
+	return worker->waiting == BATCH ? judge_waiting(check, worker, err) : 0;
+}
+
+static int judge_lines(const void *check, void *worker, struct slice chunk, struct error *err)
+{
+	for (struct slice line; take_line(&chunk, &line);) {
+		line.len -= line.len && line.data[line.len - 1] == '\r';
+		if (take(check, worker, without_byte_order_mark(line), err) < 0)
+			return -1;
+	}
+	return judge_waiting(check, worker, err);
+}
+
+/* Flushes, so that a program at the other end of a pipe is not kept waiting. */
+static int answer(void *context, void *done, struct error *err)
+{
+	struct check *check = context;
+	struct worker *worker = done;
+
+	if (worker->counts.failed && !check->counts.failed)
+		cli_say("%s", judge_failure(worker->judge)->text);
+	check->counts.judged += worker->counts.judged;
+	check->counts.failed += worker->counts.failed;
+	check->counts.matched |= worker->counts.matched;
+	worker->counts = (struct counts){ 0 };
+	if (cli_write(buf_slice(&worker->out), err) < 0)
+		return -1;
+	fflush(stdout);
+	buf_clear(&worker->out);
+	return 0;
+}
+
+static int answer_and_warm(void *context, void *worker, struct error *err)
+{
+	struct check *check = context;
+
+	if (answer(check, worker, err) < 0)
+		return -1;
+	warm_what_repays(check, check->counts.judged);
+	return 0;
+}
+
+static void release_worker(void *context)
+{
+	struct worker *worker = context;
+
+	judge_destroy(&worker->judge);
+	buf_free(&worker->out);
+}
+
+static int check_input(struct check *check, struct error *err)
+{
+	const struct pipeline_job job = { check, sizeof(struct worker), judge_lines, answer_and_warm, release_worker };
+	struct records records;
+	struct stat input;
+
+	/* An address takes about 32 bytes. */
+	if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode))
+		warm_what_repays(check, (uint64_t)input.st_size / 32);
+
+	int result = records_open(&records, "-", false, err) < 0 ? -1 : records_begin(&records, READ_LINES, err);
+
+	records.line_max = LONGEST_LINE;
+	result = result < 0 ? -1 : pipeline_run(&records, &job, err);
+	records_free(&records);
+	return result;
+}
+
+static int check_arguments(struct check *check, const struct cli *cli, struct error *err)
+{
+	struct worker worker = { 0 };
+	int result = 0;
+
+	for (int i = 0; result == 0 && i < cli->argument_count; i++)
+		result = take(check, &worker, slice_of(cli->arguments[i]), err);
+	if (result == 0)
+		result = judge_waiting(check, &worker, err) < 0 ? -1 : answer(check, &worker, err);
+	release_worker(&worker);
+	return result;
+}
+
+static int run(struct cli *cli, struct error *err)
+{
+	struct check check = { .role = ROLE_ENVELOPE, .json = cli->json, .next_warming = BATCH };
+	const char *role = cli_value(cli, "as");
+
+	if (role && role_from_name(slice_of(role), &check.role, err) < 0)
+		return error_wrap(err, "--as");
+	if (!(check.view = cli_view(cli, err)))
+		return -1;
+
+	int result = cli->argument_count ? check_arguments(&check, cli, err) : check_input(&check, err);
+
+	if (result == 0 && check.counts.failed)
+		return error_set(err, "%s of %s lookups failed; `bloomgate store verify` shows any damage",
+				 format_count(check.counts.failed).text, format_count(check.counts.judged).text);
+	return result < 0 ? -1 : check.counts.matched ? CLI_DONE : CLI_NOTHING_FOUND;
+}
+
+const struct command command_check = {
+	.name = "check",
+	.arguments = "[ADDRESS...]",
+	.max_arguments = CLI_ANY_NUMBER,
+	.summary = "say what the lists would do with addresses",
+	.description =
+		"Prints the address, action, list and entry for each address, in order, with tabs between. Given no "
+		"address, it reads one a line from standard input, and judges all by the lists as they stood when "
+		"it started.\n"
+		"The exit status is 0 if any action is other than accept and allow, else 1. If a lookup fails it is "
+		"2, and an address whose verdict is then unknown has the action `error`.",
+	.options =
+		(const struct cli_option[]){
+			{ "as", 0, "ROLE",
+			  "where the addresses stand in the mail: envelope (default), headers or recipient" },
+			{ 0 },
+		},
+	.examples = "bloomgate check ann@spam.example\n"
+		    "bloomgate check --as recipient --json < newsletter.txt\n",
+	.run = run,
+};

@@ -1,0 +1,34 @@
+#include "tools/cli/cli.h"
+
+static int run(struct cli *cli, struct error *err)
+{
+	const char *name = cli->arguments[0];
+
+	if (list_name_check(slice_of(name), err) < 0 ||
+	    admin_operate(&cli->admin,
+			  json_pack("{s:s, s:s, s:b}", "op", "drop", "list", name, "force", cli_flag(cli, "force")),
+			  NULL, err) < 0)
+		return -1;
+	if (config_find_list(cli->admin.config, name))
+		cli_say("%s still has a section for %s, so the list stays, empty", cli->admin.config->path, name);
+	if (cli->json)
+		return cli_print_json(json_pack("{s:s, s:b}", "list", name, "dropped", true), err);
+	cli_print("%s: dropped", name);
+	return CLI_DONE;
+}
+
+const struct command command_drop = {
+	.name = "drop",
+	.arguments = "LIST",
+	.min_arguments = 1,
+	.max_arguments = 1,
+	.summary = "delete a list",
+	.description = "Deletes the list's feed and listings from this host. That cannot be rolled back.",
+	.options =
+		(const struct cli_option[]){
+			{ "force", 0, NULL, "even if it has listings made by hand" },
+			{ 0 },
+		},
+	.examples = "bloomgate drop disposable\n",
+	.run = run,
+};

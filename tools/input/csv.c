@@ -1,0 +1,146 @@
+#include "tools/input/csv.h"
+
+#include <stdlib.h>
+
+#include "base/words.h"
+
+/* The length of the padding before a field's opening quote, or SIZE_MAX if the field is not quoted. */
+static size_t opening_quote(struct slice text, char separator)
+{
+	for (size_t at = 0, blank; at < text.len && text.data[at] != separator; at += blank) {
+		if (text.data[at] == '"')
+			return at;
+		if (!(blank = blank_length(slice_skip(text, at))))
+			break;
+	}
+	return SIZE_MAX;
+}
+
+/* Moves from inside quotes to just past the closing one, appending what is between to `out` if there is one. */
+static bool pass_quoted(struct slice *rest, struct buf *out)
+{
+	for (;;) {
+		const char *quote = memchr(rest->data, '"', rest->len);
+		size_t len = quote ? (size_t)(quote - rest->data) : rest->len;
+		bool doubled = len + 1 < rest->len && rest->data[len + 1] == '"';
+
+		if (out)
+			buf_append(out, rest->data, len + doubled);
+		*rest = slice_skip(*rest, len + (quote != NULL) + doubled);
+		if (!doubled)
+			return quote;
+	}
+}
+
+/* False if no separator follows the field. */
+static bool pass_unquoted(struct slice *rest, char separator, struct slice *field_r)
+{
+	*field_r = before_first(*rest, separator);
+	bool more = field_r->len < rest->len;
+
+	*rest = slice_skip(*rest, field_r->len + more);
+	return more;
+}
+
+bool csv_line_ends_open(struct slice line, char separator, bool open)
+{
+	struct slice field;
+
+	if (!memchr(line.data, '"', line.len))
+		return open;
+	do {
+		size_t padding = open ? SIZE_MAX : opening_quote(line, separator);
+
+		if (padding != SIZE_MAX)
+			line = slice_skip(line, padding + 1);
+		if ((open || padding != SIZE_MAX) && !pass_quoted(&line, NULL))
+			return true;
+		open = false;
+	} while (pass_unquoted(&line, separator, &field));
+	return false;
+}
+
+bool csv_line_closes_badly(struct slice line, char separator)
+{
+	struct slice tail;
+
+	pass_quoted(&line, NULL);
+	pass_unquoted(&line, separator, &tail);
+	return trim_blanks(tail).len;
+}
+
+static bool take_field(struct slice *rest, char separator, struct buf *unquoted, struct slice *field_r)
+{
+	size_t padding = opening_quote(*rest, separator), start = unquoted->len;
+	struct slice tail;
+
+	if (padding == SIZE_MAX)
+		return pass_unquoted(rest, separator, field_r);
+	*rest = slice_skip(*rest, padding + 1);
+	pass_quoted(rest, unquoted);
+	bool more = pass_unquoted(rest, separator, &tail);
+
+	buf_append_slice(unquoted, tail);
+	*field_r = slice_skip(buf_slice(unquoted), start);
+	return more;
+}
+
+int csv_split(struct slice text, char separator, struct csv_record *record, struct error *err)
+{
+	record->count = 0;
+	buf_clear(&record->unquoted);
+	/* Fields point into the buffer, so it must not move. */
+	if (!buf_reserve(&record->unquoted, text.len))
+		return error_no_memory(err);
+	for (bool more = true; more;) {
+		struct slice field;
+
+		if (record->count == record->capacity &&
+		    array_reserve(&record->fields, &record->capacity, record->count + 1, sizeof(field), err) < 0)
+			return -1;
+		more = take_field(&text, separator, &record->unquoted, &field);
+		record->fields[record->count++] = trim_blanks(field);
+	}
+	return 0;
+}
+
+void csv_record_free(struct csv_record *record)
+{
+	free(record->fields);
+	buf_free(&record->unquoted);
+	*record = (struct csv_record){ 0 };
+}
+
+char csv_guess_separator(struct slice line)
+{
+	char best = '\0';
+	size_t most = 0;
+
+	for (const char *separator = "\t;,|"; *separator; separator++) {
+		size_t count = 0;
+		bool quoted = false;
+
+		for (size_t i = 0; i < line.len; i++) {
+			quoted ^= line.data[i] == '"';
+			count += !quoted && line.data[i] == *separator;
+		}
+		if (count > most) {
+			most = count;
+			best = *separator;
+		}
+	}
+	return best;
+}
+
+bool csv_find_column(const struct csv_record *header, const char *name, size_t *column_r)
+{
+	for (size_t i = 0; i < header->count; i++) {
+		*column_r = i;
+		if (same_name(header->fields[i], slice_of(name)))
+			return true;
+	}
+	if (!is_number(slice_of(name)))
+		return false;
+	*column_r = strtoull(name, NULL, 10) - 1;
+	return *column_r < header->count;
+}

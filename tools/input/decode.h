@@ -1,0 +1,21 @@
+/* Bytes as UTF-8 text. */
+#pragma once
+
+#include <iconv.h>
+
+#include "base/buf.h"
+
+/* { 0 } takes UTF-8, and reads each byte that is not as Windows-1252. For one thread at a time. */
+struct decoding {
+	const char *encoding; /* another, as iconv names it; set it before the first call */
+	iconv_t converter;
+	struct buf undecoded;
+};
+
+/* The encoding that these first bytes mark, if it is UTF-16 or UTF-32; else NULL. */
+const char *decode_detect(struct slice start);
+/* Whether it is all UTF-8. */
+bool decode_is_needless(struct slice bytes);
+/* Decodes, in place, what the buffer holds from `start` on. Unless `ended`, half a character waits for its rest. */
+int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended, struct error *err);
+void decoding_free(struct decoding *decoding);

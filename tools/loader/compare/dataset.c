@@ -1,0 +1,115 @@
+#include "tools/loader/compare/dataset.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "store/bulk/number.h"
+#include "tools/loader/gather.h"
+
+#define BUILDER_MEMORY (256 * MIB)
+#define GENERATED_BATCH 512
+#define GENERATED_DOMAINS 9973
+
+static int add_timed(struct stored *stored, const struct key128 *keys, const struct slice *texts, size_t count,
+		     enum mark mark, struct error *err)
+{
+	uint64_t start = env_monotonic(env_system());
+	int result = builder_add(stored->builder, 0, keys, texts, count, mark, err);
+
+	stored->build_time += env_monotonic(env_system()) - start;
+	return result;
+}
+
+static int add(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
+	       enum mark mark, struct error *err)
+{
+	struct dataset *dataset = context;
+
+	if (add_timed(&dataset->keys, keys, NULL, count, mark, err) < 0)
+		return -1;
+	return add_timed(&dataset->texts, keys, texts, count, mark, err);
+}
+
+static int read_file(struct dataset *dataset, const struct compare_options *options, struct error *err)
+{
+	const struct gather_options reading = {
+		.feed = options->feed, .threads = 1, .keep_text = true, .observer = options->observer
+	};
+	const struct gather_sink sink = { dataset, add };
+	struct gather_result gathered;
+
+	if (gather(options->input, 1, &reading, &sink, &gathered, err) < 0)
+		return -1;
+	options->observer->begin(options->observer, NULL);
+	options->observer->show_skips(options->observer, &gathered.skips);
+	if (!gathered.used)
+		return error_set(err, "%s lists nothing; give a file of addresses, or --generate N",
+				 options->input->name);
+	return 0;
+}
+
+static int generate(struct dataset *dataset, struct observer *observer, uint64_t total, struct error *err)
+{
+	char spellings[GENERATED_BATCH][48];
+	struct slice texts[GENERATED_BATCH];
+	struct key128 keys[GENERATED_BATCH];
+
+	for (uint64_t done = 0; done < total; done += GENERATED_BATCH) {
+		size_t count = smaller(total - done, GENERATED_BATCH);
+
+		for (size_t i = 0; i < count; i++) {
+			snprintf(spellings[i], sizeof(spellings[i]), "user%" PRIu64 "@host%" PRIu64 ".example",
+				 done + i, (done + i) % GENERATED_DOMAINS);
+			texts[i] = slice_of(spellings[i]);
+		}
+		if (digest_many(DIGEST_MD5, texts, count, keys, err) < 0 ||
+		    add(dataset, 0, keys, texts, count, MARK_LISTED, err) < 0)
+			return -1;
+		observer->entries = done;
+		observer->total = total;
+	}
+	return 0;
+}
+
+static int start(struct stored *stored, const char *folder, double rate, bool keep_text, struct error *err)
+{
+	struct builder_options options = {
+		.memory = BUILDER_MEMORY, .threads = 1, .rate = rate, .keep_text = keep_text
+	};
+
+	if (path_format(stored->path, err, "%s/%s", folder, keep_text ? "texts" : "keys") < 0)
+		return -1;
+	return builder_create(env_system(), stored->path, &options, &stored->builder, err);
+}
+
+static int finish(struct stored *stored, uint64_t *entries_r, struct error *err)
+{
+	struct builder_result built = { 0 };
+	uint64_t start = env_monotonic(env_system());
+	int result = builder_finish(stored->builder, &built, err);
+
+	stored->build_time += env_monotonic(env_system()) - start;
+	*entries_r = built.keys;
+	return result;
+}
+
+int dataset_build(const char *folder, const struct compare_options *options, struct dataset *dataset_r,
+		  struct error *err)
+{
+	options->observer->begin(options->observer, "reading");
+
+	*dataset_r = (struct dataset){ 0 };
+
+	bool failed = start(&dataset_r->keys, folder, options->rate, false, err) < 0 ||
+		      start(&dataset_r->texts, folder, options->rate, true, err) < 0 ||
+		      (options->input ? read_file(dataset_r, options, err)
+				      : generate(dataset_r, options->observer, options->generate, err)) < 0;
+
+	options->observer->begin(options->observer, NULL);
+	failed = failed || finish(&dataset_r->keys, &dataset_r->entries, err) < 0 ||
+		 finish(&dataset_r->texts, &dataset_r->entries, err) < 0;
+	builder_destroy(&dataset_r->keys.builder);
+	builder_destroy(&dataset_r->texts.builder);
+	return failed ? -1 : 0;
+}

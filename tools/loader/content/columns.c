@@ -1,0 +1,170 @@
+#include "tools/loader/content/columns.h"
+
+#include "base/coding.h"
+#include "base/words.h"
+#include "tools/loader/content/entries.h"
+
+/* Headers are compared by their letters and digits alone. */
+static const char entry_names[] =
+	"email emails emailaddress emailaddresses emailaddr emailadresse mail mailaddress address addresses addr "
+	"adresse adressen courriel correo sender senders senderemail senderaddress senderdomain absender from "
+	"fromaddress spammer spammers domain domains domainname entry entries pattern indicator blocked blocklist "
+	"blacklist denylist hash hashes digest md5 sha1 sha256 sha512 emailhash emailmd5 emailsha1 emailsha256 "
+	"emailsha512 md5email sha256email hashedemail md5hash";
+/* These hold what looks like entries, but of the people and things around the listing. */
+static const char bystander_names[] =
+	"reporter reporters reporteremail reportedby addedby createdby updatedby submittedby submitter by maintainer "
+	"abusecontact support help error message note notes comment comments reason allow allowed allowlist whitelist "
+	"welcomelist exceptions";
+static const char identifier_names[] = "uuid guid token checksum etag messageid msgid file filename attachment";
+
+static bool is_named(struct slice header, const char *names)
+{
+
+	char letters[32];
+	size_t len = 0;
+
+	if (after_last(header, '.').len)
+		header = after_last(header, '.');
+	for (size_t i = 0; i < header.len && len < sizeof(letters) && !(len && header.data[i] == '#'); i++)
+		if (header.data[i] != '.' && !is_filler(slice_make(header.data + i, 1)))
+			letters[len++] = header.data[i];
+	return is_one_of(slice_make(letters, len), names);
+}
+
+bool names_entries(struct slice header)
+{
+	return is_named(header, entry_names) && !may_be_entry(header);
+}
+
+static bool is_entry_column(const struct column *column)
+{
+	return is_named(slice_of(column->name), entry_names);
+}
+
+static bool is_identifier(const struct column *column)
+{
+	struct slice name = slice_of(column->name);
+	bool ends_in_id = name.len > 3 && is_one_of(slice_skip(name, name.len - 3), "_id -id");
+
+	return is_named(name, identifier_names) ||
+	       (column_shape(column) == SHAPE_DIGEST && (ends_in_id || is_named(name, "id key")));
+}
+
+static uint64_t domain_hash(struct slice entry)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = entry.len; i > 0 && entry.data[i - 1] != '@'; i--) {
+		char c = ascii_lower(entry.data[i - 1]);
+
+		hash = checksum(&c, 1, hash);
+	}
+	return hash;
+}
+
+void column_count_value(struct column *column, struct slice value)
+{
+	if (is_filler(value))
+		return;
+	struct entries_summary summary = entries_summarise(value);
+
+	column->filled++;
+	if (summary.has_note || !summary.count)
+		return;
+	column->shaped[summary.shape]++;
+	column->domains_sum += domain_hash(summary.first);
+}
+
+enum shape column_shape(const struct column *column)
+{
+	const size_t *shaped = column->shaped;
+	size_t entries = shaped[SHAPE_ADDRESS] + shaped[SHAPE_DOMAIN] + shaped[SHAPE_DIGEST];
+
+	if (!entries || (2 * entries < column->filled && !is_entry_column(column)))
+		return SHAPE_NONE;
+	return shaped[SHAPE_ADDRESS] ? SHAPE_ADDRESS : shaped[SHAPE_DOMAIN] ? SHAPE_DOMAIN : SHAPE_DIGEST;
+}
+
+/* Whether a rival column, of the same array, can be set aside in favour of `column`. */
+static bool outranks(const struct column *column, const struct column *rival)
+{
+	enum shape shape = column_shape(column), rival_shape = column_shape(rival);
+
+	if (rival_shape == SHAPE_NONE || (is_identifier(rival) && !is_identifier(column)))
+		return true;
+	if (shape == SHAPE_ADDRESS && rival_shape == SHAPE_ADDRESS)
+		return false;
+	if (is_entry_column(column) != is_entry_column(rival) &&
+	    (is_entry_column(column) || rival_shape == SHAPE_ADDRESS))
+		return is_entry_column(column);
+	if (rival_shape == SHAPE_DIGEST)
+		return shape != SHAPE_DIGEST && (is_entry_column(column) || !is_entry_column(rival));
+	/* Domains to the right of the addresses say where those came from. To the left, they may be what is listed. */
+	return shape == SHAPE_ADDRESS &&
+	       (column->domains_sum == rival->domains_sum || (column < rival && !is_entry_column(rival)));
+}
+
+static bool outranks_all(const struct column *columns, size_t count, size_t candidate)
+{
+	for (size_t i = 0; i < count; i++)
+		if (i != candidate && !outranks(&columns[candidate], &columns[i]))
+			return false;
+	return true;
+}
+
+static void append_names(struct buf *names, const struct column *columns, size_t count, bool only_with_entries)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!only_with_entries || column_shape(&columns[i]) != SHAPE_NONE)
+			buf_printf(names, "%s\"%s\"", names->len ? ", " : "", columns[i].name);
+}
+
+void columns_hint(const struct column *columns, size_t count, const char *noun, struct error *err)
+{
+	struct buf names = { 0 };
+
+	append_names(&names, columns, count, false);
+	if (names.len)
+		error_suffix(err, "the %ss are %s", noun, buf_string(&names));
+	buf_free(&names);
+}
+
+static int refuse_several(const struct column *columns, size_t count, const char *noun, struct error *err)
+{
+	struct buf names = { 0 };
+
+	append_names(&names, columns, count, true);
+	error_fill(err, 0, "several %ss hold addresses or other entries (%.600s); choose one with --column", noun,
+		   buf_string(&names));
+	buf_free(&names);
+	return -1;
+}
+
+int columns_choose(const struct column *columns, size_t count, const char *noun, size_t *chosen_r, struct error *err)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (column_shape(&columns[i]) == SHAPE_NONE)
+			continue;
+		any = true;
+		if (!outranks_all(columns, count, i))
+			continue;
+		if (is_identifier(&columns[i]) || is_named(slice_of(columns[i].name), bystander_names))
+			return error_set(err,
+					 "only the %s \"%s\" looks like entries, and its name says otherwise; "
+					 "if it is the one to list, name it with --column",
+					 noun, columns[i].name);
+		*chosen_r = i;
+		return 1;
+	}
+	if (any)
+		return refuse_several(columns, count, noun, err);
+	for (size_t i = 0; i < count; i++) {
+		*chosen_r = i;
+		if (is_entry_column(&columns[i]))
+			return 1;
+	}
+	return 0;
+}

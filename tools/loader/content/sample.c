@@ -1,0 +1,126 @@
+#include "tools/loader/content/sample.h"
+
+#include "base/words.h"
+#include "blocklist/address/classify.h"
+#include "tools/loader/content/columns.h"
+#include "tools/loader/content/entries.h"
+
+#define BINARY_PROBE_BYTES 4096
+
+bool sample_next(struct sample_cursor *cursor)
+{
+	while (take_line(&cursor->rest, &cursor->raw)) {
+		cursor->number++;
+		cursor->line = trim_blanks(cursor->raw);
+		if (!starts_comment(cursor->line) && !is_filler(cursor->line))
+			return true;
+	}
+	return false;
+}
+
+static bool starts_in_lower_case(struct slice text)
+{
+	return text.len && text.data[0] >= 'a' && text.data[0] <= 'z';
+}
+
+/* In lower case, a lone word is as likely a mangled entry or a pattern, unless it is marked up as a heading. */
+static bool may_be_mangled(struct slice word)
+{
+	if (consists_of(word, "abcdefghijklmnopqrstuvwxyz0123456789-_"))
+		return true;
+	if (!word.len || has_char(slice_of("[=-`~"), word.data[0]) ||
+	    has_char(slice_of(":,;0123456789"), word.data[word.len - 1]))
+		return false;
+	while (word.len && !ascii_is_letter(word.data[0]) && !(word.data[0] & 0x80))
+		word = slice_skip(word, 1);
+	return starts_in_lower_case(word);
+}
+
+bool reads_as_title(struct slice line)
+{
+	struct entries_summary summary = entries_summarise(line);
+	struct slice rest = line, word = take_word(&rest);
+
+	if (summary.note_has_address || may_be_entry(summary.first) || is_mangled_entry(word) ||
+	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
+		return false;
+	struct slice second = take_word(&rest);
+
+	/* "ann at spam.example" */
+	if (slice_is_word(second, "at") && starts_in_lower_case(word))
+		return false;
+	return second.len || !may_be_mangled(word) || names_entries(word) ||
+	       is_one_of(word, "value values item items list name");
+}
+
+uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))
+{
+	struct sample_cursor cursor = { sample };
+	/* Lines in lower case that run straight into the entries are failed entries, if there are several. */
+	uint64_t lowly = 0;
+
+	for (size_t i = 0; i <= TITLE_LINES_MAX; i++) {
+		uint64_t above = cursor.number;
+
+		if (!sample_next(&cursor))
+			return cursor.number + 1;
+		if (cursor.number > above + 1)
+			lowly = 0;
+		if (is_content(cursor.line) || !reads_as_title(cursor.line))
+			return cursor.number - (lowly > 1 ? lowly : 0);
+		lowly = starts_in_lower_case(cursor.line) && !names_entries(cursor.line) ? lowly + 1 : 0;
+	}
+	return 1;
+}
+
+static bool starts_with_tag(struct slice line)
+{
+	static const char tags[] =
+		"!doctype ?xml ?php html head body title meta link script noscript style div span center main header "
+		"nav section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr";
+	struct slice name, rest = slice_skip(line, 1);
+
+	return line.data[0] == '<' && slice_next_word(&rest, " \t>/", &name) &&
+	       (slice_starts_with(name, slice_of("!--")) || is_one_of(name, tags));
+}
+
+/* A table's first cell may hold markup, as a name from a web form can. Another cell is then an entry and no more. */
+static bool continues_table(struct slice above, struct slice line)
+{
+	static const char *const separators[] = { ",", ";", "\t" };
+
+	for (size_t i = 0; i < COUNT_OF(separators); i++) {
+		struct slice rest = line, cell;
+
+		while (has_char(above, separators[i][0]) && slice_next_word(&rest, separators[i], &cell))
+			if (is_bare_entry(trim_blanks(cell)) && shape_of(trim_blanks(cell)) != SHAPE_NONE)
+				return true;
+	}
+	return false;
+}
+
+bool sample_is_web_page(struct slice sample)
+{
+	struct slice above = slice_of(""), line;
+
+	for (size_t i = 0; i < TITLE_LINES_MAX && take_line(&sample, &line); i += line.len > 0) {
+		line = trim_blanks(line);
+		if (!line.len)
+			continue;
+		if (starts_with_tag(line) && !continues_table(above, line))
+			return true;
+		if (has_char(line, '@') && !starts_comment(line))
+			return false;
+		above = line;
+	}
+	return false;
+}
+
+bool sample_is_binary(struct slice sample)
+{
+	size_t len = sample.len < BINARY_PROBE_BYTES ? sample.len : BINARY_PROBE_BYTES, controls = 0;
+
+	for (size_t i = 0; i < len; i++)
+		controls += (unsigned char)sample.data[i] < ' ' && !blank_length(slice_skip(sample, i));
+	return controls > 16 && controls > len / 16;
+}

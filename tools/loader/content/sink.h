@@ -1,0 +1,33 @@
+/* Where a format's reader puts its items. */
+#pragma once
+
+#include "store/bulk/run.h"
+
+/* Something that stands where an entry should. Comments, blank rows, titles and headers give none. */
+struct feed_item {
+	struct slice text; /* UTF-8, trimmed and unquoted, for digest_parse() and then entry_parse() */
+	uint64_t line;
+	enum mark mark; /* MARK_LISTED or MARK_EXCEPTED */
+	const char *skipped; /* if not NULL, a constant phrase: why the format's own rules leave it out */
+	bool is_key; /* in an export: the text is a key of the declared digest, in 32 hex digits */
+};
+
+typedef int feed_visitor(void *context, const struct feed_item *item, struct error *err);
+
+struct sink {
+	feed_visitor *visit;
+	void *context;
+	struct error *err;
+	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
+	bool allows;
+};
+
+static inline int sink_entry(struct sink *sink, struct slice text, enum mark mark)
+{
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, mark }, sink->err);
+}
+
+static inline int sink_skip(struct sink *sink, struct slice text, const char *cause)
+{
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, MARK_LISTED, cause }, sink->err);
+}

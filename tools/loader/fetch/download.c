@@ -1,0 +1,208 @@
+#include "tools/loader/fetch/download.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "base/version.h"
+
+#define REDIRECTS_MAX 5L
+#define CONNECT_SECONDS 20L
+#define STALL_SECONDS 30L
+#define STALL_BYTES_A_SECOND 30L
+
+enum { HTTP_OK = 200, HTTP_NOT_MODIFIED = 304, HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
+
+struct transfer {
+	CURL *curl;
+	struct curl_slist *headers;
+	const struct download_limits *limits;
+	struct file *file;
+	struct observer *observer;
+	uint64_t received;
+	bool failed_here; /* and `err` says why */
+	struct error *err;
+	char detail[CURL_ERROR_SIZE];
+};
+
+static long response_code(const struct transfer *transfer)
+{
+	long code = 0;
+
+	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
+	return code;
+}
+
+static int refuse_status(long code, struct error *err)
+{
+	return error_set(err, "the server answered HTTP %ld; check %s", code,
+			 code == HTTP_UNAUTHORIZED || code == HTTP_FORBIDDEN ? "the credentials in the list's source"
+									     : "the list's source, or try again later");
+}
+
+static int store_body(struct transfer *transfer, const char *data, size_t len, struct error *err)
+{
+	uint64_t limit = transfer->limits->size;
+	curl_off_t promised = -1;
+
+	if (response_code(transfer) != HTTP_OK)
+		return refuse_status(response_code(transfer), err);
+	curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
+	if (transfer->received + len > limit || (promised > 0 && (uint64_t)promised > limit))
+		return error_set(
+			err, "the download is larger than %s, the limit; raise --max-size, or make room on the disk",
+			format_size(limit).text);
+	if (file_write(transfer->file, data, len, transfer->received, err) < 0)
+		return -1;
+	transfer->received += len;
+	transfer->observer->done = transfer->received;
+	transfer->observer->total = promised > 0 ? (uint64_t)promised : 0;
+	return 0;
+}
+
+static size_t on_body(char *data, size_t size, size_t count, void *context)
+{
+	struct transfer *transfer = context;
+
+	transfer->failed_here = store_body(transfer, data, size * count, transfer->err) < 0;
+	return transfer->failed_here ? 0 : size * count;
+}
+
+static bool add_header(struct transfer *transfer, const char *name, const char *value)
+{
+	char line[VALIDATOR_MAX + 32];
+
+	if (!*value)
+		return true;
+	snprintf(line, sizeof(line), "%s: %s", name, value);
+	struct curl_slist *headers = curl_slist_append(transfer->headers, line);
+
+	if (headers)
+		transfer->headers = headers;
+	return headers;
+}
+
+static int configure(struct transfer *transfer, const char *url, const struct validators *validators, struct error *err)
+{
+	const char *authorities = getenv("SSL_CERT_FILE");
+	bool secure = slice_starts_with_word(slice_of(url), "https:");
+	CURL *curl = transfer->curl;
+
+	/* The body is stored as it comes, and unpacked later under the limits that hold for any input. */
+	if (!add_header(transfer, "Accept-Encoding", "gzip") ||
+	    !add_header(transfer, "If-None-Match", validators->etag) ||
+	    !add_header(transfer, "If-Modified-Since", validators->last_modified))
+		return error_no_memory(err);
+	if (curl_easy_setopt(curl, CURLOPT_URL, url) || curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
+	    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https") ||
+	    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L) ||
+	    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, REDIRECTS_MAX) ||
+	    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers) ||
+	    curl_easy_setopt(curl, CURLOPT_USERAGENT, "bloomgate/" BLOOMGATE_VERSION) ||
+	    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS) ||
+	    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS) ||
+	    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_A_SECOND) ||
+	    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(transfer->limits->time / MILLISECOND)) ||
+	    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail) ||
+	    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body) ||
+	    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer) ||
+	    (authorities && *authorities && curl_easy_setopt(curl, CURLOPT_CAINFO, authorities)))
+		return error_set(err, "libcurl refuses the options for this download");
+	return 0;
+}
+
+/* libcurl's detail is shown only where it cannot quote the URL. */
+static int explain_failure(const struct transfer *transfer, CURLcode code, struct error *err)
+{
+	long system_code = 0;
+
+	switch (code) {
+	case CURLE_PARTIAL_FILE:
+		return error_set(err, "the download was cut short (%s); try again later", transfer->detail);
+	case CURLE_PEER_FAILED_VERIFICATION:
+		return error_set(err,
+				 "the server's certificate is not trusted (%s); name its authority in SSL_CERT_FILE",
+				 transfer->detail);
+	case CURLE_OPERATION_TIMEDOUT:
+		return error_set(err,
+				 "timed out: the server stalled, or took over %s; try again later, or raise --timeout",
+				 format_duration(transfer->limits->time).text);
+	case CURLE_TOO_MANY_REDIRECTS:
+		return error_set(err, "more than %ld redirects; check the list's source", REDIRECTS_MAX);
+	case CURLE_UNSUPPORTED_PROTOCOL:
+		return error_set(err, "the reply is not HTTP, or redirects to another protocol or from https to http; "
+				      "check the list's source");
+	case CURLE_URL_MALFORMAT:
+		return error_set(err,
+				 "the URL is malformed; write any / ? # or @ in a password as %%2F %%3F %%23 or %%40");
+	default:
+		curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &system_code);
+		if (system_code)
+			error_fill_sys(err, (int)system_code, "%s", curl_easy_strerror(code));
+		else
+			error_fill(err, 0, "%s", curl_easy_strerror(code));
+		return error_hint(err, "check the list's source, or try again later");
+	}
+}
+
+/* Empty unless the last response has it, in a form that is safe to send back. */
+static void copy_header(CURL *curl, const char *name, char value_r[VALIDATOR_MAX + 1])
+{
+	struct curl_header *header;
+	bool usable = curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK &&
+		      slice_copy(slice_of(header->value), value_r, VALIDATOR_MAX + 1);
+
+	for (const char *at = value_r; usable && *at; at++)
+		usable = *at >= ' ' && *at <= '~';
+	if (!usable)
+		value_r[0] = '\0';
+}
+
+static void renew(CURL *curl, struct validators *validators)
+{
+	char date[VALIDATOR_MAX + 1];
+
+	copy_header(curl, "ETag", validators->etag);
+	copy_header(curl, "Last-Modified", validators->last_modified);
+	copy_header(curl, "Date", date);
+	/* A file that is served in the second in which it was written may change again unseen (RFC 9110, 8.8.2.2). */
+	if (strcmp(date, validators->last_modified) == 0)
+		validators->last_modified[0] = '\0';
+}
+
+static int perform(struct transfer *transfer, struct validators *validators, struct error *err)
+{
+	transfer->observer->begin(transfer->observer, "downloading");
+	CURLcode code = curl_easy_perform(transfer->curl);
+
+	transfer->observer->begin(transfer->observer, NULL);
+	if (transfer->failed_here)
+		return -1;
+	if (code != CURLE_OK)
+		return explain_failure(transfer, code, err);
+	if (response_code(transfer) == HTTP_NOT_MODIFIED && (*validators->etag || *validators->last_modified))
+		return 0;
+	if (response_code(transfer) != HTTP_OK)
+		return refuse_status(response_code(transfer), err);
+	renew(transfer->curl, validators);
+	return 1;
+}
+
+int download(const char *url, const struct download_limits *limits, struct validators *validators, struct file *file,
+	     struct observer *observer, struct error *err)
+{
+	struct transfer transfer = { .limits = limits, .file = file, .observer = observer, .err = err };
+	int result = -1;
+
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+		return error_set(err, "cannot start libcurl");
+	transfer.curl = curl_easy_init();
+	if (!transfer.curl)
+		result = error_no_memory(err);
+	else if (configure(&transfer, url, validators, err) == 0)
+		result = perform(&transfer, validators, err);
+	curl_easy_cleanup(transfer.curl);
+	curl_slist_free_all(transfer.headers);
+	curl_global_cleanup();
+	return result;
+}

@@ -1,0 +1,20 @@
+/* Fetches an http or https URL into a file. No error repeats any part of the URL. */
+#pragma once
+
+#include "base/env.h"
+#include "tools/loader/observer.h"
+
+#define VALIDATOR_MAX 255
+
+/* By which a server can say that nothing has changed. Either may be empty. */
+struct validators {
+	char etag[VALIDATOR_MAX + 1], last_modified[VALIDATOR_MAX + 1];
+};
+
+struct download_limits {
+	uint64_t time, size;
+};
+
+/* Returns 1 with the whole body in the file and `validators` renewed, 0 if they still hold, or -1. */
+int download(const char *url, const struct download_limits *limits, struct validators *validators, struct file *file,
+	     struct observer *observer, struct error *err);

@@ -1,0 +1,247 @@
+#include "tools/loader/formats/feed_reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/words.h"
+#include "tools/input/records.h"
+#include "tools/loader/content/sample.h"
+#include "tools/loader/formats/export.h"
+
+#define CHUNK_BYTES (256 * KIB)
+/* The sample is one chunk, or more if that has too few lines besides comments. */
+#define SAMPLE_LINES_MIN 20
+#define SAMPLE_BYTES_MAX (2 * MIB)
+
+struct feed_reader {
+	struct feed_options options;
+	struct records source;
+	const struct format *format;
+	struct parse parse;
+	bool past_sample, finished;
+};
+
+/*
+ * Those that can be recognised come in the order in which they are tried: a TSV file and an access map differ only in
+ * their words. FEED_FORMATS has the names again, for the configuration.
+ */
+static const struct {
+	const char *names;
+	const struct format *format;
+} formats[] = {
+	{ "export", &format_export }, { "json jsonl ndjson", &format_json },
+	{ "", &format_headed_table }, { "spamassassin", &format_spamassassin },
+	{ "hosts", &format_hosts },   { "access postfix sendmail", &format_access },
+	{ "csv", &format_table },     { "plain text lines rspamd", &format_plain },
+	{ "tsv", &format_tsv },
+};
+
+/* In a chunk's `items`, each is followed by its text. */
+static int keep_item(void *items, const struct feed_item *item, struct error *err)
+{
+	buf_append(items, item, sizeof(*item));
+	buf_append_slice(items, item->text);
+	return buf_check(items, err);
+}
+
+int feed_plain_line(struct slice line, uint64_t number, feed_visitor *visit, void *context, struct error *err)
+{
+	return plain_line(line, &(struct sink){ visit, context, err, number });
+}
+
+int feed_chunk_each(const struct feed_chunk *chunk, feed_visitor *visit, void *context, struct error *err)
+{
+	struct slice rest = buf_slice(chunk->plain ? &chunk->text : &chunk->items), line;
+	struct feed_item item;
+
+	for (uint64_t number = chunk->first_line; chunk->plain && take_line(&rest, &line); number++)
+		if (feed_plain_line(line, number, visit, context, err) < 0)
+			return -1;
+	while (rest.len) {
+		memcpy(&item, rest.data, sizeof(item));
+		item.text.data = rest.data + sizeof(item);
+		if (visit(context, &item, err) < 0)
+			return -1;
+		rest = slice_skip(rest, sizeof(item) + item.text.len);
+	}
+	return 0;
+}
+
+void feed_chunk_free(struct feed_chunk *chunk)
+{
+	buf_free(&chunk->text);
+	buf_free(&chunk->items);
+}
+
+static int place_error(const struct feed_reader *reader, struct error *err)
+{
+	return error_wrap(err, "%s:%" PRIu64, reader->source.name, reader->parse.sink.line);
+}
+
+static void close_format(struct feed_reader *reader)
+{
+	if (reader->format && reader->format->close)
+		reader->format->close(&reader->parse);
+	free(reader->parse.state);
+	reader->parse.state = NULL;
+	reader->format = NULL;
+}
+
+static int try_format(struct feed_reader *reader, const struct format *format, struct slice sample, bool chosen,
+		      struct error *err)
+{
+	const char *last_end = memrchr(sample.data, '\n', sample.len);
+
+	close_format(reader);
+	reader->parse = (struct parse){
+		.options = &reader->options,
+		.sink = { keep_item, .err = err, .line = 1, .allows = reader->options.allows },
+		.first_line = 1,
+		.state = calloc(1, format->state_size + 1),
+	};
+	if (!reader->parse.state)
+		return error_no_memory(err);
+	reader->format = format;
+	if (format->line && !reader->source.ended)
+		sample.len = last_end ? (size_t)(last_end - sample.data) : 0;
+	int fits = format->open(&reader->parse, sample, chosen);
+
+	return fits < 0 ? place_error(reader, err) : fits;
+}
+
+static int open_named_format(struct feed_reader *reader, struct slice sample, struct error *err)
+{
+	/* Read as anything else, an export's keys would pass for MD5 digests and its count go unchecked. */
+	int is_export = try_format(reader, &format_export, sample, false, err);
+
+	if (is_export)
+		return is_export;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (is_one_of(slice_of(reader->options.format), formats[i].names))
+			return try_format(reader, formats[i].format, sample, true, err);
+	return error_set(err,
+			 "there is no format \"%s\"; --format takes plain, csv, tsv, json, access, spamassassin, hosts "
+			 "or export",
+			 reader->options.format);
+}
+
+static int open_format(struct feed_reader *reader, struct slice sample, struct error *err)
+{
+	bool is_web_page = sample_is_web_page(sample);
+	int fits = 0;
+
+	if (sample_is_binary(sample))
+		return error_set(err, "%s: this is not text; save it as plain text or CSV", reader->source.name);
+	if (is_web_page && !reader->options.force)
+		return error_set(err,
+				 "%s: this is a web page (HTML), not a list; check where it came from, or use --force",
+				 reader->source.name);
+	if (reader->options.format && strcmp(reader->options.format, "auto") != 0)
+		return open_named_format(reader, sample, err);
+	/* To name a column is to say that there are columns. */
+	for (size_t i = 0; !fits; i++)
+		fits = try_format(reader, formats[i].format, sample,
+				  formats[i].format == &format_table && reader->options.column && sample.len, err);
+	return fits;
+}
+
+static bool is_enough_to_judge(struct slice sample)
+{
+	struct sample_cursor cursor = { sample };
+	size_t lines = 0;
+
+	/* JSON is often one endless line, and a larger sample of it would only take memory. */
+	for (; lines < SAMPLE_LINES_MIN && sample_next(&cursor); lines++)
+		if (cursor.line.len > CHUNK_BYTES / 2 && has_char(slice_of("[{"), cursor.line.data[0]))
+			return true;
+	return lines == SAMPLE_LINES_MIN || sample.len >= SAMPLE_BYTES_MAX;
+}
+
+static int recognise(struct feed_reader *reader, struct error *err)
+{
+	do {
+		if (records_fill(&reader->source, &reader->source.rest, err) < 0)
+			return -1;
+	} while (!reader->source.ended && !is_enough_to_judge(buf_slice(&reader->source.rest)));
+	return open_format(reader, buf_slice(&reader->source.rest), err);
+}
+
+int feed_reader_open(struct input *input, const char *name, const struct feed_options *options,
+		     struct feed_reader **reader_r, struct error *err)
+{
+	struct feed_reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader)
+		return error_no_memory(err);
+	reader->options = *options;
+	reader->source = (struct records){ name, input_read, input, READ_TEXT, CHUNK_BYTES, FEED_LINE_MAX };
+	if (recognise(reader, err) < 0) {
+		feed_reader_close(&reader);
+		return -1;
+	}
+	*reader_r = reader;
+	return 0;
+}
+
+void feed_reader_close(struct feed_reader **reader)
+{
+	if (!*reader)
+		return;
+	close_format(*reader);
+	records_free(&(*reader)->source);
+	free(*reader);
+	*reader = NULL;
+}
+
+bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r)
+{
+	return reader->format == &format_export && export_declares(&reader->parse, digest_r, kinds_r);
+}
+
+static int parse_lines(struct feed_reader *reader, const struct feed_chunk *chunk)
+{
+	struct parse *parse = &reader->parse;
+	struct slice rest = buf_slice(&chunk->text), line;
+
+	for (uint64_t number = chunk->first_line; take_line(&rest, &line); number++) {
+		parse->sink.line = number;
+		if (number >= parse->first_line && reader->format->line(parse, line) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* For a format that has no lines. The sample starts with any titles. */
+static int parse_bytes(struct feed_reader *reader)
+{
+	struct slice text = buf_slice(&reader->source.rest), title;
+
+	for (uint64_t number = 1; !reader->past_sample && number < reader->parse.first_line; number++)
+		take_line(&text, &title);
+	buf_clear(&reader->source.rest);
+	return reader->format->bytes(&reader->parse, text);
+}
+
+int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struct error *err)
+{
+	const struct format *format = reader->format;
+	struct records *source = &reader->source;
+
+	if (reader->finished)
+		return 0;
+	chunk->first_line = source->lines + 1;
+	if (format->line ? records_next(source, &chunk->text, err) < 0
+			 : reader->past_sample && records_fill(source, &source->rest, err) < 0)
+		return -1;
+	buf_clear(&chunk->items);
+	/* feed_plain_line() knows neither the titles nor that a list allows. */
+	chunk->plain = format == &format_plain && reader->past_sample && !reader->options.allows;
+	reader->finished = source->ended;
+	reader->parse.sink.context = &chunk->items;
+	reader->parse.sink.err = err;
+	if ((!chunk->plain && (format->line ? parse_lines(reader, chunk) : parse_bytes(reader)) < 0) ||
+	    (reader->finished && format->finish && format->finish(&reader->parse) < 0))
+		return place_error(reader, err);
+	reader->past_sample = true;
+	return 1;
+}

@@ -1,0 +1,48 @@
+/* What each format's reader supplies. Its errors name no place: that is the sink's line. */
+#pragma once
+
+#include "base/units.h"
+#include "tools/loader/content/sink.h"
+
+/* For a line, a CSV record and a JSON string alike. */
+#define FEED_LINE_MAX MIB
+
+struct feed_options {
+	const char *format, *column; /* NULL: from the content */
+	bool allows; /* the list's action is `allow`, which turns an access map round */
+	bool force; /* read even a web page */
+};
+
+struct parse {
+	const struct feed_options *options;
+	struct sink sink;
+	uint64_t first_line; /* those above it are titles, and are passed over */
+	void *state; /* zeroed, of the format's `state_size` */
+};
+
+struct format {
+	size_t state_size;
+	/* Returns 1 to read the input, 0 if the sample is of another format (never when `chosen`), or -1. */
+	int (*open)(struct parse *parse, struct slice sample, bool chosen);
+	/* One of these two: each line in UTF-8 without its LF, or the text in pieces of any length. */
+	int (*line)(struct parse *parse, struct slice line);
+	int (*bytes)(struct parse *parse, struct slice text);
+	/* Optional. `close` follows every `open`. */
+	int (*finish)(struct parse *parse);
+	void (*close)(struct parse *parse);
+};
+
+extern const struct format format_export, format_json, format_spamassassin, format_hosts, format_headed_table,
+	format_access, format_table, format_tsv, format_plain;
+
+/* A line of a plain list. It may be a stray line of one of the formats below, and then means what it would there. */
+int plain_line(struct slice line, struct sink *sink);
+
+/* Each takes a trimmed line. */
+bool is_spamassassin_line(struct slice line);
+int spamassassin_line(struct slice line, struct sink *sink);
+bool is_hosts_line(struct slice line);
+int hosts_line(struct slice line, struct sink *sink);
+/* True only where the words after the key can hardly be a note. */
+bool is_access_line(struct slice line);
+int access_line(struct slice line, struct sink *sink);

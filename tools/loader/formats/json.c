@@ -1,0 +1,280 @@
+/*
+ * JSON arrays, JSON Lines and objects that wrap them. Each value has a path, such as `data.email`, in which arrays
+ * leave no trace; the entries are the values at one path. A row that is itself an array has numbers for keys.
+ */
+#include "base/words.h"
+#include "tools/input/json_walk.h"
+#include "tools/loader/content/columns.h"
+#include "tools/loader/content/entries.h"
+#include "tools/loader/content/map_action.h"
+#include "tools/loader/content/sample.h"
+#include "tools/loader/formats/format.h"
+
+#define PATHS_MAX 256
+#define JSON_DEPTH_MAX 32
+#define LIMITS ((struct json_limits){ JSON_DEPTH_MAX, FEED_LINE_MAX })
+
+struct json_state {
+	struct parse *parse;
+	struct json_walk *walk;
+
+	/* The paths that the sample has, and whether each was inside an array. */
+	struct column columns[PATHS_MAX];
+	bool listed[PATHS_MAX];
+	size_t column_count, records;
+
+	char path[COLUMN_NAME_MAX + 1];
+	/* Values at the path, and records reported as lacking one; and that sum as each open container began. */
+	uint64_t found, found_before[JSON_DEPTH_MAX + 1];
+	uint64_t lacking;
+};
+
+static struct column *find_column(struct json_state *json, struct slice path)
+{
+	for (size_t i = 0; i < json->column_count; i++)
+		if (slice_is_word(path, json->columns[i].name))
+			return &json->columns[i];
+	return NULL;
+}
+
+static int survey_event(void *context, const struct json_event *event, struct error *err)
+{
+	struct json_state *json = context;
+	struct column *column = find_column(json, event->path);
+	struct slice value = event->text;
+
+	json->records += event->kind == JSON_EVENT_OPEN && event->depth == 0;
+	if (event->kind == JSON_EVENT_KEY && shape_of(value) == SHAPE_ADDRESS && !json->parse->options->column)
+		return error_set(err, "this JSON has addresses as its keys; give them as an array, as `jq keys` does");
+	if (event->kind != JSON_EVENT_STRING)
+		return 0;
+	if (!column && json->column_count < PATHS_MAX && event->path.len <= COLUMN_NAME_MAX) {
+		json->listed[json->column_count] = event->in_list;
+		column = &json->columns[json->column_count++];
+		slice_copy(event->path, column->name, sizeof(column->name));
+	}
+	if (column)
+		column_count_value(column, value);
+	return 0;
+}
+
+/* In {"contact": ..., "emails": [...]} what stands beside the array describes the feed, and is not part of it. */
+static void forget_wrapper(struct json_state *json)
+{
+	bool wraps = false;
+
+	for (size_t i = 0; i < json->column_count; i++)
+		wraps |= json->listed[i] && column_shape(&json->columns[i]) != SHAPE_NONE;
+	for (size_t i = 0; wraps && json->records == 1 && i < json->column_count; i++)
+		if (!json->listed[i] && !names_entries(slice_of(json->columns[i].name)))
+			memset(json->columns[i].shaped, 0, sizeof(json->columns[i].shaped));
+}
+
+/* `email` will do for `data.email`, if no other path ends so. */
+static void resolve_path(struct json_state *json, const char *wanted)
+{
+	size_t len = strlen(wanted), matches = 0;
+
+	for (size_t i = 0; !find_column(json, slice_of(wanted)) && i < json->column_count; i++) {
+		struct slice name = slice_of(json->columns[i].name);
+
+		if (name.len > len && name.data[name.len - len - 1] == '.' &&
+		    slice_is_word(slice_skip(name, name.len - len), wanted) && matches++ == 0)
+			slice_copy(name, json->path, sizeof(json->path));
+	}
+	if (matches != 1)
+		slice_copy(slice_of(wanted), json->path, sizeof(json->path));
+}
+
+/* A server's {"error": "quota", "contact": "help@example.com"} must not replace a list. */
+static bool is_lone_contact(const struct json_state *json, size_t column)
+{
+	struct slice name = slice_of(json->columns[column].name);
+
+	return json->records == 1 && !json->listed[column] && name.len && !names_entries(name);
+}
+
+static int choose_path(struct json_state *json, struct error *err)
+{
+	size_t chosen;
+
+	if (json->parse->options->column) {
+		resolve_path(json, json->parse->options->column);
+		return 0;
+	}
+	forget_wrapper(json);
+	int found = columns_choose(json->columns, json->column_count, "key", &chosen, err);
+
+	if (found > 0)
+		memcpy(json->path, json->columns[chosen].name, sizeof(json->path));
+	if (found > 0 && json->column_count > 1 && is_lone_contact(json, chosen))
+		return error_set(err,
+				 "this JSON is no list, but one object with the key \"%s\"; "
+				 "if that is the entry to list, name it with --column",
+				 json->path);
+	if (found || !json->column_count || find_column(json, slice_of("")))
+		return found < 0 ? -1 : 0;
+	error_fill(err, 0, "no key of this JSON holds addresses, domains or digests; name one with --column");
+	columns_hint(json->columns, json->column_count, "key", err);
+	return -1;
+}
+
+static bool leads_to_entries(const struct json_state *json, struct slice path)
+{
+	size_t len = strlen(json->path);
+
+	return !path.len ||
+	       (path.len < len && json->path[path.len] == '.' && same_name(path, slice_make(json->path, path.len)));
+}
+
+static bool marks_record_allowed(const struct json_event *event)
+{
+	struct slice key = after_last(event->path, '.');
+
+	return (says_allowed(event->text) && is_one_of(key, "action type list policy verdict status")) ||
+	       (slice_is_word(key, "action") && map_action_parse(event->text) == MAP_ACCEPT);
+}
+
+/* A record's entry may be gone by the time that its action shows, and a second list may start after the sample. */
+static int check_other_value(struct json_state *json, const struct json_event *event, struct error *err)
+{
+	const struct feed_options *options = json->parse->options;
+
+	if (options->column)
+		return 0;
+	if (!options->allows && marks_record_allowed(event))
+		return error_set(err,
+				 "a record's \"%.*s\" says that it is allowed; pick out those to block, as `jq` can, "
+				 "or name the key with --column to list them all",
+				 SLICE_ARGS(event->path));
+	if (!event->in_list || !(event->is_element || has_char(event->text, '@')))
+		return 0;
+	if (find_column(json, event->path) || entries_shape(event->text) == SHAPE_NONE)
+		return 0;
+	return error_set(err,
+			 "several keys hold addresses or other entries (\"%s\", \"%.*s\"); choose one with --column",
+			 json->path, SLICE_ARGS(event->path));
+}
+
+static int read_value(struct json_state *json, const struct json_event *event, struct sink *sink)
+{
+	struct slice text = event->text;
+
+	if (event->kind != JSON_EVENT_STRING)
+		return sink_skip(sink, text, "it is not a string");
+	if (!trim_blanks(text).len)
+		return event->is_element ? 0 : sink_skip(sink, slice_of(json->path), "the key is empty");
+	return entries_emit(text, MARK_LISTED, sink);
+}
+
+static int read_event(void *context, const struct json_event *event, struct error *err)
+{
+	struct json_state *json = context;
+	struct sink *sink = &json->parse->sink;
+	bool at_path = slice_is_word(event->path, json->path);
+
+	switch (event->kind) {
+	case JSON_EVENT_KEY:
+		return 0;
+	case JSON_EVENT_OPEN:
+		json->found_before[event->depth] = json->found;
+		json->found += at_path && event->is_array;
+		return 0;
+	case JSON_EVENT_CLOSE:
+		if (json->found != json->found_before[event->depth] || event->is_empty ||
+		    !(event->is_element || event->depth == 0) || !(at_path || leads_to_entries(json, event->path)))
+			return 0;
+		json->found++;
+		json->lacking++;
+		return sink_skip(sink, slice_of(json->path), "the record has no such key");
+	case JSON_EVENT_STRING:
+	case JSON_EVENT_OTHER:
+		break;
+	}
+	if (!at_path && event->is_element && leads_to_entries(json, event->path))
+		return sink_skip(sink, event->text, "it stands where a record should");
+	if (!at_path)
+		return event->kind == JSON_EVENT_STRING ? check_other_value(json, event, err) : 0;
+	json->found++;
+	return read_value(json, event, sink);
+}
+
+/* "[Blocked senders]" and "[2026-05-03]" are titles. */
+static bool starts_json(struct slice line)
+{
+	struct slice inside = trim_blanks(slice_skip(line, 1));
+
+	if (line.data[0] != '[' && line.data[0] != '{')
+		return false;
+	return !inside.len || has_char(slice_of("\"'[]{}"), inside.data[0]) || has_char(inside, '"');
+}
+
+static bool find_start(struct parse *parse, struct slice *sample)
+{
+	struct slice rest = *sample, line;
+	size_t titles = 0;
+
+	for (uint64_t number = 1; titles <= TITLE_LINES_MAX && take_line(&rest, &line); number++) {
+		line = trim_blanks(line);
+		if (line.len && starts_json(line)) {
+			parse->first_line = number;
+			*sample = slice_skip(*sample, line.data - sample->data);
+			return true;
+		}
+		if (starts_comment(line) || is_filler(line))
+			continue;
+		if (!reads_as_title(line) || has_char(line, '"'))
+			break;
+		titles++;
+	}
+	return false;
+}
+
+static int json_open(struct parse *parse, struct slice sample, bool chosen)
+{
+	struct json_state *json = parse->state;
+	struct sink *sink = &parse->sink;
+
+	if (!find_start(parse, &sample) && !chosen)
+		return 0;
+	json->parse = parse;
+	sink->line = parse->first_line;
+	if (json_walk_create(survey_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ||
+	    json_walk_feed(json->walk, sample, sink->err) < 0)
+		return -1;
+	json_walk_destroy(&json->walk);
+	sink->line = parse->first_line;
+	if (choose_path(json, sink->err) < 0)
+		return -1;
+	return json_walk_create(read_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ? -1 : 1;
+}
+
+static int json_bytes(struct parse *parse, struct slice text)
+{
+	return json_walk_feed(((struct json_state *)parse->state)->walk, text, parse->sink.err);
+}
+
+static int json_finish(struct parse *parse)
+{
+	struct json_state *json = parse->state;
+	struct error *err = parse->sink.err;
+
+	if (json_walk_finish(json->walk, err) < 0)
+		return -1;
+	if (!parse->options->column || !json->found || json->found > json->lacking)
+		return 0;
+	error_fill(err, 0, "no record has the key \"%s\" that --column names", json->path);
+	columns_hint(json->columns, json->column_count, "key", err);
+	return -1;
+}
+
+static void json_close(struct parse *parse)
+{
+	struct json_state *json = parse->state;
+
+	json_walk_destroy(&json->walk);
+}
+
+const struct format format_json = {
+	sizeof(struct json_state), json_open, .bytes = json_bytes, .finish = json_finish, .close = json_close,
+};

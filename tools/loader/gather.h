@@ -1,0 +1,47 @@
+/* The path from files to keys: reads, parses, guards and digests on many threads, and hands batches to a sink. */
+#pragma once
+
+#include "blocklist/address/wide.h"
+#include "tools/loader/observer.h"
+#include "tools/loader/source.h"
+
+struct gather_progress {
+	uint64_t keys, text_bytes; /* handed to the sink so far */
+	uint64_t position, size; /* of the inputs; the size is 0 if it is not known */
+};
+
+struct gather_sink {
+	void *context;
+	/* As builder_add(). Duplicates come too. */
+	int (*add)(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
+		   enum mark mark, struct error *err);
+	/* Forgets all so far, which is coming again under another digest. Never with `keep_text` or `digest_fixed_by`.
+	 */
+	int (*restart)(void *context, struct error *err);
+	/* After each chunk, from one thread at a time. May be NULL. */
+	int (*advance)(void *context, const struct gather_progress *progress, struct error *err);
+};
+
+struct gather_options {
+	struct feed_options feed;
+	unsigned threads; /* at least 1 */
+	enum digest_kind digest; /* unless the content holds digests of another kind */
+	const char *digest_fixed_by; /* if not NULL, those are an error, which names this: "--digest", "the list" */
+	bool keep_text; /* the sink gets each entry's text, so a digest is an error */
+	const struct wide_guard *guard; /* may be NULL */
+	uint64_t replay_memory; /* see source_open() */
+	struct observer *observer; /* whose figures are kept up; may be NULL */
+};
+
+struct gather_result {
+	enum digest_kind digest;
+	unsigned kinds; /* of enum entry_kind */
+	uint64_t used, exceptions; /* duplicates included; the second are among the first */
+	struct key128 content; /* a sum over the keys and their marks */
+	uint64_t checksum;
+	const char *idle_input; /* the name of the first that gave no entry, or NULL */
+	struct skips skips;
+};
+
+int gather(const struct load_input *inputs, size_t count, const struct gather_options *options,
+	   const struct gather_sink *sink, struct gather_result *result_r, struct error *err);

@@ -1,0 +1,140 @@
+#include "tools/loader/job.h"
+
+#include <math.h>
+
+#include "base/cpu.h"
+#include "base/units.h"
+
+#define USUAL_RATE 0.01
+#define USUAL_MEMORY GIB
+#define LEAST_MEMORY (32 * MIB)
+/* The program and its libraries, the reader, and a decompressor's usual window. */
+#define FIXED_MEMORY (16 * MIB)
+/* A thread's chunk and batches, and the least that the builder should have for it. */
+#define THREAD_MEMORY MIB
+#define THREAD_BUILDER_MEMORY (6 * MIB)
+#define THREADS_MAX 64
+#define REPLAY_MEMORY_MAX (64 * MIB)
+#define CACHE_MEMORY MIB
+
+/* A load looks keys up in order, so the cache that is configured for the daemon would only break --memory. */
+static void shrink_cache(struct db *db, const struct config *config)
+{
+	const struct store_options options = { .mode = STORE_READ,
+					       .families = config->families,
+					       .family_count = FAMILIES,
+					       .bulk_cache_bytes = CACHE_MEMORY };
+
+	store_tune(db_store(db), &options);
+}
+
+int job_look(struct job *job, struct bulk **feed_r, struct error *err)
+{
+	const struct view *view = admin_view(job->admin, err);
+
+	if (!view)
+		return -1;
+	shrink_cache(job->admin->db, job->admin->config);
+	const struct list list = view_find_or_default(view, job->options->list);
+	int result = 0;
+
+	if (job->options->step == LOAD_DELETE && !view_require(view, job->options->list, err))
+		result = -1;
+	job->base = list.note.current;
+	job->base_damaged = list.bulk && bulk_failure(list.bulk);
+	memcpy(job->rolled_back, list.note.rolled_back, sizeof(job->rolled_back));
+	job->space.previous = list.has_previous && !job->options->dry_run ? list.previous_bytes : 0;
+	if (result == 0 && feed_r && list.bulk)
+		*feed_r = bulk_hold(list.bulk);
+	else if (result == 0 && feed_r)
+		result = bulk_create(NULL, 0, feed_r, err);
+	if (result < 0 || !feed_r)
+		admin_drop_view(job->admin);
+	return result;
+}
+
+static int choose_settings(struct job *job, struct error *err)
+{
+	const struct load_options *options = job->options;
+	struct feed_version *version = &job->version;
+
+	*version = job->base.id ? job->base : (struct feed_version){ .rate = USUAL_RATE };
+	if (options->rate)
+		version->rate = options->rate;
+	if (options->backend && backend_from_name(slice_of(options->backend), &version->backend, err) < 0)
+		return error_wrap(err, "--backend");
+	if (options->digest && digest_from_name(slice_of(options->digest), &version->digest, err) < 0)
+		return error_wrap(err, "--digest");
+	return 0;
+}
+
+static int check_change(const struct job *job, struct error *err)
+{
+	const struct feed_version *base = &job->base, *version = &job->version;
+	const char *list = job->options->list;
+	/* The note keeps 12 digits. */
+	bool same_rate = fabs(version->rate - base->rate) <= base->rate * 1e-9;
+
+	if (!base->id && job->options->step == LOAD_DELETE)
+		return error_set(err, "list %s has no feed to delete from; `bloomgate remove` delists by hand", list);
+	if (base->id && (version->backend != base->backend || version->digest != base->digest || !same_rate))
+		return error_set(err,
+				 "list %s has --backend %s --digest %s --fpr %g, which only a full load can change; "
+				 "leave those options out",
+				 list, backend_name(base->backend), digest_name(base->digest), base->rate);
+	return 0;
+}
+
+static int share_memory(struct job *job, struct error *err)
+{
+	uint64_t memory = job->options->memory ? job->options->memory : USUAL_MEMORY;
+
+	if (memory < LEAST_MEMORY) {
+		job->observer->say(job->observer, "warning: --memory: a load needs %s, and will use that much",
+				   format_size(LEAST_MEMORY).text);
+		memory = LEAST_MEMORY;
+	}
+	memory -= FIXED_MEMORY;
+	if (!job->reading.digest_fixed_by && !job->reading.keep_text &&
+	    !source_can_seek(job->inputs, job->input_count)) {
+		job->reading.replay_memory = memory / 8 < REPLAY_MEMORY_MAX ? memory / 8 : REPLAY_MEMORY_MAX;
+		memory -= job->reading.replay_memory;
+	}
+	uint64_t affordable = memory / (THREAD_MEMORY + THREAD_BUILDER_MEMORY);
+	unsigned threads = cpu_count() < THREADS_MAX ? cpu_count() : THREADS_MAX;
+
+	if (threads > affordable)
+		threads = affordable;
+	job->reading.threads = job->building.threads = threads;
+	job->building.memory = memory - threads * THREAD_MEMORY;
+	return 0;
+}
+
+int job_plan(struct job *job, struct error *err)
+{
+	const struct load_options *options = job->options;
+	bool changes = options->step != LOAD_REPLACE;
+
+	if (job_look(job, NULL, err) < 0 || choose_settings(job, err) < 0 || (changes && check_change(job, err) < 0))
+		return -1;
+	job->result->action = config_list(job->admin->config, options->list).action;
+	job->reading = (struct gather_options){
+		.feed = { .format = options->format,
+			  .column = options->column,
+			  .allows = job->result->action == ACTION_ALLOW,
+			  .force = options->force },
+		.digest = job->version.digest,
+		.keep_text = backend_keeps_text(job->version.backend),
+	};
+	if (changes && job->base.id)
+		job->reading.digest_fixed_by = "the list's feed";
+	else if (options->digest)
+		job->reading.digest_fixed_by = "--digest";
+	job->building = (struct builder_options){
+		.rate = runs_rate(job->version.rate, 0),
+		.progress = &job->observer->entries,
+		.block_size = job->admin->config->feed_block_size,
+	};
+	backend_choose_build(job->version.backend, &job->building);
+	return share_memory(job, err);
+}
