@@ -123,13 +123,12 @@ int env_rename(struct env *env, const char *from, const char *to, struct error *
 
 static int empty_dir(struct env *env, const char *path, struct error *err)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 	char inner[PATH_MAX];
 	int result = env_list_dir(env, path, &names, err);
 
 	for (size_t at = 0; result == 0 && at < names.len; at += strlen(names.data + at) + 1)
 		result = path_format(inner, err, "%s/%s", path, names.data + at) < 0 ? -1 : env_remove(env, inner, err);
-	buf_free(&names);
 	return result;
 }
 
@@ -185,11 +184,9 @@ int env_free_space(struct env *env, const char *path, uint64_t *bytes_r, struct 
 
 int env_read_file(struct env *env, const char *path, struct buf *content, struct error *err)
 {
-	struct file *file = NULL;
-	int result = file_open(env, path, OPEN_READ, &file, err) < 0 ? -1 : file_read_all(file, content, err);
+	AUTO(file_close) struct file *file = NULL;
 
-	file_close(&file);
-	return result;
+	return file_open(env, path, OPEN_READ, &file, err) < 0 ? -1 : file_read_all(file, content, err);
 }
 
 uint64_t env_now(struct env *env)

@@ -5,6 +5,9 @@
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* Runs the destructor on a local variable when it goes out of scope. The variable must be initialised. */
+#define AUTO(destructor) __attribute__((cleanup(destructor)))
+
 struct error {
 	int code; /* an errno value where one fits, else 0; EBADMSG is damage, EWOULDBLOCK a lock that is held */
 	char text[1024];

@@ -4,11 +4,10 @@
 
 json_t *json_text(struct slice text)
 {
-	struct buf mended = { 0 };
+	AUTO(buf_free) struct buf mended = { 0 };
 
 	text_mend(&mended, text);
 	json_t *string = mended.failed ? NULL : json_stringn(buf_slice(&mended).data, mended.len);
-	buf_free(&mended);
 	return string;
 }
 

@@ -12,7 +12,7 @@ void log_fields(const char *level, const char *event, struct slice fields)
 
 void log_message(const char *level, const char *event, const char *format, ...)
 {
-	struct buf field = { 0 };
+	AUTO(buf_free) struct buf field = { 0 };
 	char message[2048];
 	va_list args;
 
@@ -21,5 +21,4 @@ void log_message(const char *level, const char *event, const char *format, ...)
 	va_end(args);
 	text_field(&field, "message", slice_of(message));
 	log_fields(level, event, buf_slice(&field));
-	buf_free(&field);
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "base/slice.h"
 #include "base/units.h"
 
 int thread_start(pthread_t *thread_r, const char *name, void *(*run)(void *), void *argument, struct error *err)
@@ -43,4 +44,15 @@ void thread_sleep(uint64_t duration)
 
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
 		;
+}
+
+void signals_to_end(sigset_t *set_r)
+{
+	static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
+	struct sigaction action;
+
+	sigemptyset(set_r);
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+			sigaddset(set_r, endings[i]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,3 +15,6 @@ int thread_start(pthread_t *thread_r, const char *name, void *(*run)(void *), vo
 bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t limit);
 
 void thread_sleep(uint64_t duration);
+
+/* SIGHUP, SIGINT and SIGTERM, but for any that is ignored, as under nohup. */
+void signals_to_end(sigset_t *set_r);

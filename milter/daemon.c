@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/units.h"
 #include "base/version.h"
 #include "milter/mail/session.h"
 

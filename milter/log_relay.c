@@ -29,7 +29,7 @@ static ssize_t take(void *cookie, const char *data, size_t len)
 static void write_out(void *context, struct decoder *items, size_t count)
 {
 	struct log_relay *relay = context;
-	struct buf lines = { 0 };
+	AUTO(buf_free) struct buf lines = { 0 };
 	struct error unreportable;
 
 	while (count--)
@@ -40,7 +40,6 @@ static void write_out(void *context, struct decoder *items, size_t count)
 		buf_printf(&lines, "level=warning event=log-dropped lines=%" PRIu64 "\n", dropped);
 	relay->reported += dropped;
 	io_write(STDERR_FILENO, buf_slice(&lines), &unreportable);
-	buf_free(&lines);
 }
 
 int log_relay_start(struct log_relay **relay_r, struct error *err)

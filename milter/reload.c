@@ -35,7 +35,7 @@ static void warn_of_fixed_settings(const struct config *old, const struct config
 
 static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *err)
 {
-	struct config *config;
+	AUTO(config_release) struct config *config = NULL;
 
 	if (config_read(config_choose_path(daemon->config_option), &config, err) < 0)
 		return -1;
@@ -44,7 +44,6 @@ static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *er
 		warn_of_fixed_settings(daemon->first_config, config, warnings);
 		log_info("reload", "in force: %s", config->path ? config->path : "the built-in defaults");
 	}
-	config_release(&config);
 	return result;
 }
 

@@ -51,6 +51,10 @@ test-cluster: $(OUT)/bloomgate
 	@submit=$$(scripts/need-program spark-submit pyspark openjdk=17) && \
 		SPARK_SUBMIT=$$submit $(PYTHON) -B -m pytest -q -rs tests/cluster
 
+$(OUT)/bloomgate-milter-static: LIBMILTER = -l:libmilter.a
+$(OUT)/bloomgate-milter-static: $(call objects,milter/main.c $(OVERRIDES)) $(LIBRARY)
+	$(LINK)
+
 # Real Postfix and Sendmail, for tests/e2e/mta/instances.py. They are unpacked under build/, never installed; only the
 # libraries that they need are.
 MTA_PACKAGES := postfix sendmail-bin sendmail-cf
@@ -62,7 +66,8 @@ build/mta/ready:
 	@scripts/need-packages m4 $$(LC_ALL=C apt-cache depends $(MTA_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
 	@touch $@
 
-build/mta/isolate.so: tests/e2e/mta/isolate.c
+# Libraries that tests preload.
+build/%.so: tests/e2e/%.c
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O1 -U_FORTIFY_SOURCE -shared -fPIC -o $@ $<
 

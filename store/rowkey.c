@@ -92,7 +92,7 @@ static struct slice salt_bound(struct buf *scratch, uint8_t salt, struct slice b
 static int open_bucket(struct snapshot *snapshot, unsigned family, uint8_t salt, struct scan_range range,
 		       struct bucket *bucket, struct error *err)
 {
-	struct buf start = { 0 }, end = { 0 }, prefix = { 0 };
+	AUTO(buf_free) struct buf start = { 0 }, end = { 0 }, prefix = { 0 };
 
 	range.start = salt_bound(&start, salt, range.start);
 	range.prefix = salt_bound(&prefix, salt, range.prefix);
@@ -100,14 +100,8 @@ static int open_bucket(struct snapshot *snapshot, unsigned family, uint8_t salt,
 		range.end = salt_bound(&end, salt, range.end);
 	bucket->head_taken = true;
 
-	int result = start.failed || end.failed || prefix.failed
-			     ? error_no_memory(err)
-			     : scan_open(snapshot, family, &range, &bucket->scan, err);
-
-	buf_free(&start);
-	buf_free(&end);
-	buf_free(&prefix);
-	return result;
+	return start.failed || end.failed || prefix.failed ? error_no_memory(err)
+							   : scan_open(snapshot, family, &range, &bucket->scan, err);
 }
 
 int salted_scan_open(struct snapshot *snapshot, unsigned family, uint8_t buckets, const struct scan_range *range,

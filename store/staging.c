@@ -42,7 +42,7 @@ static int lock_folder(struct env *env, const char *path, struct file **lock_r, 
 
 void staging_clear(struct env *env, const char *dir)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 	struct error ignored;
 	char path[PATH_MAX];
 
@@ -58,13 +58,12 @@ void staging_clear(struct env *env, const char *dir)
 			env_remove(env, path, &ignored);
 		file_close(&lock);
 	}
-	buf_free(&names);
 }
 
 /* Until the new folder is locked another process may clear it, which shows as ENOENT or EWOULDBLOCK. */
 static int claim_folder(struct staging *staging, const char *dir, struct error *err)
 {
-	struct file *still_there = NULL;
+	AUTO(file_close) struct file *still_there = NULL;
 	uint64_t number;
 
 	if (unique_number(&number, err) < 0)
@@ -77,10 +76,7 @@ static int claim_folder(struct staging *staging, const char *dir, struct error *
 	    lock_folder(staging->env, staging->path, &staging->lock, err) < 0)
 		return -1;
 
-	int result = file_open(staging->env, staging->path, OPEN_READ, &still_there, err);
-
-	file_close(&still_there);
-	return result;
+	return file_open(staging->env, staging->path, OPEN_READ, &still_there, err);
 }
 
 int staging_create(struct env *env, const char *dir, struct staging **staging_r, struct error *err)

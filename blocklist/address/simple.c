@@ -3,7 +3,6 @@
 #include "base/coding.h"
 #include "base/cpu.h"
 #include "blocklist/address/entry.h"
-#include "blocklist/address/syntax.h"
 
 #if HAVE_AVX2
 #include <immintrin.h>

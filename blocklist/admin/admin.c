@@ -193,7 +193,7 @@ static int operate(struct admin *admin, json_t *request, json_t **reply_r, struc
 /* A mistake must not leave a state directory behind, so where there is none the request is first tried without one. */
 static int rehearse(struct admin *admin, json_t *request, struct error *err)
 {
-	json_t *reply = NULL;
+	AUTO(json_decrefp) json_t *reply = NULL;
 	struct db *db;
 
 	if (access(admin->dir, F_OK) == 0 || errno != ENOENT)
@@ -203,7 +203,6 @@ static int rehearse(struct admin *admin, json_t *request, struct error *err)
 
 	int result = run_here(admin, &db, request, &reply, err);
 
-	json_decref(reply);
 	return result < 0 && err->code != EROFS ? -1 : 0;
 }
 

@@ -68,7 +68,7 @@ static int exchange(int fd, struct slice request, struct buf *reply, struct erro
 
 static int read_reply(struct slice line, json_t **reply_r, struct error *err)
 {
-	json_t *reply = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
+	AUTO(json_decrefp) json_t *reply = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
 	int code = (int)json_integer_value(json_object_get(reply, "code")), result = 0;
 
 	if (!json_is_object(reply))
@@ -77,21 +77,17 @@ static int read_reply(struct slice line, json_t **reply_r, struct error *err)
 		result = error_code(err, code, "%.*s", SLICE_ARGS(json_get_text(reply, "error")));
 	else
 		*reply_r = json_incref(reply);
-	json_decref(reply);
 	return result;
 }
 
 int control_request(int fd, const json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
 	const struct timeval limit = { (time_t)(patience / SECOND), (suseconds_t)(patience % SECOND) };
-	struct buf line = { 0 }, reply = { 0 };
-	int result = -1;
+	AUTO(buf_free) struct buf line = { 0 }, reply = { 0 };
 
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	json_append_line(&line, request);
-	if (buf_check(&line, err) == 0 && exchange(fd, buf_slice(&line), &reply, err) == 0)
-		result = read_reply(buf_slice(&reply), reply_r, err);
-	buf_free(&line);
-	buf_free(&reply);
-	return result;
+	if (buf_check(&line, err) < 0 || exchange(fd, buf_slice(&line), &reply, err) < 0)
+		return -1;
+	return read_reply(buf_slice(&reply), reply_r, err);
 }

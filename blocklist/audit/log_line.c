@@ -13,7 +13,7 @@ static void add_field(struct buf *fields, const char *key, struct slice value)
 
 void audit_log_verdict(const struct audit_record *record)
 {
-	struct buf fields = { 0 };
+	AUTO(buf_free) struct buf fields = { 0 };
 
 	add_field(&fields, "ref", slice_of(reference_format(record->id).text));
 	add_field(&fields, "action", slice_of(action_name(record->action)));
@@ -30,5 +30,4 @@ void audit_log_verdict(const struct audit_record *record)
 	if (record->shadow)
 		add_field(&fields, "shadow", slice_of("yes"));
 	log_fields("info", "verdict", buf_slice(&fields));
-	buf_free(&fields);
 }

@@ -48,7 +48,7 @@ static int open_scan(struct reading *reading, struct snapshot *snapshot, struct 
 {
 	const struct audit_query *query = reading->query;
 	struct scan_range range = { 0 };
-	struct buf start = { 0 }, end = { 0 };
+	AUTO(buf_free) struct buf start = { 0 }, end = { 0 };
 	int result;
 
 	if (reading->indexed) {
@@ -65,8 +65,6 @@ static int open_scan(struct reading *reading, struct snapshot *snapshot, struct 
 		result = scan_open(snapshot, FAMILY_AUDIT_ADDRESS, &range, &reading->by_address, err);
 	else
 		result = salted_scan_open(snapshot, FAMILY_AUDIT_TIME, AUDIT_BUCKETS, &range, &reading->by_time, err);
-	buf_free(&start);
-	buf_free(&end);
 	return result;
 }
 
@@ -110,7 +108,7 @@ static int visit_all(struct reading *reading, audit_visitor *visit, void *contex
 
 static int start_reading(struct reading *reading, struct store *store, struct error *err)
 {
-	struct snapshot *snapshot;
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
 
 	if (audit_keys_init(&reading->keys, err) < 0 ||
 	    want(reading, &reading->wanted[0], reading->query->sender, err) < 0 ||
@@ -118,10 +116,7 @@ static int start_reading(struct reading *reading, struct store *store, struct er
 	    snapshot_take(store, &snapshot, err) < 0)
 		return -1;
 
-	int result = open_scan(reading, snapshot, err);
-
-	snapshot_release(&snapshot);
-	return result;
+	return open_scan(reading, snapshot, err);
 }
 
 int audit_each(struct store *store, const struct audit_query *query, audit_visitor *visit, void *context,

@@ -36,8 +36,8 @@ uint64_t audit_size(struct store *store)
 static int find_cutoff(struct store *store, uint64_t budget, const atomic_bool *stop, uint64_t *cutoff_r,
 		       struct error *err)
 {
-	struct snapshot *snapshot;
-	struct salted_scan *scan = NULL;
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
+	AUTO(salted_scan_close) struct salted_scan *scan = NULL;
 	struct cell cell;
 	int found = 1;
 
@@ -51,8 +51,6 @@ static int find_cutoff(struct store *store, uint64_t budget, const atomic_bool *
 			used += cell.key.len + cell.value.len + CELL_OVERHEAD;
 		*cutoff_r = found > 0 ? cell.timestamp : 0;
 	}
-	salted_scan_close(&scan);
-	snapshot_release(&snapshot);
 	return found < 0 ? -1 : 0;
 }
 

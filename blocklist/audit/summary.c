@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "blocklist/address/search.h"
 #include "blocklist/audit/ranking.h"
 
 #define HOURS_MAX (366 * 24)

@@ -232,12 +232,11 @@ static int read_file(const char *path, struct buf *text, struct error *err)
 
 int config_read(const char *path, struct config **config_r, struct error *err)
 {
-	struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
 	int result = path ? read_file(path, &text, err) : 0;
 
 	if (result == 0)
 		result = config_parse(path, buf_slice(&text), config_r, err);
-	buf_free(&text);
 	return result;
 }
 

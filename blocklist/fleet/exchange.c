@@ -45,20 +45,17 @@ static int pack_and_offer(void *context, const struct listing *listing, struct e
 static int offer_all(struct exchange *exchange, struct error *err)
 {
 	struct parcel parcel = { &exchange->link };
-	struct snapshot *snapshot = NULL;
 	int result = -1;
 
-	if (snapshot_take(db_store(exchange->db), &snapshot, err) == 0 &&
-	    listings_each(snapshot, NULL, pack_and_offer, &parcel, err) == 0)
+	if (listings_each(db_store(exchange->db), NULL, pack_and_offer, &parcel, err) == 0)
 		result = redis_offer(parcel.link, buf_slice(&parcel.listings), false, err);
-	snapshot_release(&snapshot);
 	parcel_free(&parcel);
 	return result;
 }
 
 static int take_all(struct exchange *exchange, const struct place *joined, struct error *err)
 {
-	struct redis_page page = { 0 };
+	AUTO(redis_page_free) struct redis_page page = { 0 };
 	struct place cursor = { "0" };
 	int result = 0;
 
@@ -69,7 +66,6 @@ static int take_all(struct exchange *exchange, const struct place *joined, struc
 			result = arrivals_apply(exchange->db, page.records, page.count, last ? joined : NULL,
 						&exchange->counts, err);
 	}
-	redis_page_free(&page);
 	return result;
 }
 
@@ -92,7 +88,7 @@ int exchange_catch_up(struct exchange *exchange, struct error *err)
 /* Returns 1 at the stream's end, 0 if the place has gone, -1 on error. */
 static int follow(struct exchange *exchange, struct error *err)
 {
-	struct redis_page page = { 0 };
+	AUTO(redis_page_free) struct redis_page page = { 0 };
 	struct place *place = &exchange->place;
 	int news;
 
@@ -102,7 +98,6 @@ static int follow(struct exchange *exchange, struct error *err)
 		    arrivals_apply(exchange->db, page.records, page.count, place, &exchange->counts, err) < 0)
 			news = -1;
 	} while (news == REDIS_MORE);
-	redis_page_free(&page);
 	return news < 0 ? -1 : news != REDIS_PLACE_GONE;
 }
 

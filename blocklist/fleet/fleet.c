@@ -73,10 +73,9 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 		status_r->lag = 0;
 
 	/* The thread may have yet to see the configuration, just after a start or a reload. */
-	struct view *view = db_view(fleet->exchange.db);
+	AUTO(view_release) struct view *view = db_view(fleet->exchange.db);
 
 	status_r->configured = view->config->fleet_url != NULL;
-	view_release(&view);
 }
 
 /* Waits for a local change, a new configuration, the stop or `other`. Returns whether `other` is readable. */
@@ -95,12 +94,11 @@ static bool pause_for(struct fleet *fleet, int other, int milliseconds)
 /* Takes the db's configuration, and returns whether it is a new one. */
 static bool adopt_config(struct fleet *fleet)
 {
-	struct view *view = db_view(fleet->exchange.db);
+	AUTO(view_release) struct view *view = db_view(fleet->exchange.db);
 	bool changed = view->config != fleet->config;
 
 	config_release(&fleet->config);
 	fleet->config = config_hold(view->config);
-	view_release(&view);
 	return changed;
 }
 
@@ -133,7 +131,7 @@ static json_t *make_card(struct fleet *fleet)
 
 static int learn_names(struct fleet *fleet, struct error *err)
 {
-	json_t *cards = NULL;
+	AUTO(json_decrefp) json_t *cards = NULL;
 	int result = redis_read_cards(&fleet->exchange.link, &cards, err);
 
 	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++) {
@@ -144,7 +142,6 @@ static int learn_names(struct fleet *fleet, struct error *err)
 			result = fleet_remember_host(db_store(fleet->exchange.db),
 						     strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
 	}
-	json_decref(cards);
 	return result;
 }
 

@@ -37,15 +37,13 @@ int fleet_host_name(struct store *store, uint32_t host, struct buf *name, struct
 int fleet_remember_host(struct store *store, uint64_t id, struct slice name, struct error *err)
 {
 	const struct name_key key = name_key((uint32_t)(id >> 32));
-	struct batch batch = { 0 };
-	struct buf known = { 0 };
+	AUTO(batch_free) struct batch batch = { 0 };
+	AUTO(buf_free) struct buf known = { 0 };
 	int result = fleet_host_name(store, (uint32_t)(id >> 32), &known, err);
 
 	if (result == 0 || (result > 0 && !slice_equal(buf_slice(&known), name))) {
 		batch_put(&batch, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), name);
 		result = store_write(store, &batch, false, err);
 	}
-	batch_free(&batch);
-	buf_free(&known);
 	return result < 0 ? -1 : 0;
 }

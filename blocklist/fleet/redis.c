@@ -95,8 +95,8 @@ static int spell_offer(struct buf *out, struct slice record, struct buf *scratch
 int redis_offer(struct link *link, struct slice listings, bool always, struct error *err)
 {
 	const char *const head[] = { "EVAL", offer_script, "2", CHANGES, NEWEST, always ? "always" : "if newer" };
-	struct buf spelt = { 0 }, scratch = { 0 };
-	struct redis_page words = { 0 };
+	AUTO(buf_free) struct buf spelt = { 0 }, scratch = { 0 };
+	AUTO(redis_page_free) struct redis_page words = { 0 };
 	int result = 0;
 
 	for (struct decoder in = { listings }; result == 0 && in.rest.len;)
@@ -107,9 +107,6 @@ int redis_offer(struct link *link, struct slice listings, bool always, struct er
 		result = page_add(&words, decode_slice(&in), err);
 	if (result == 0 && listings.len)
 		result = link_call(link, words.records, words.count, NULL, err);
-	redis_page_free(&words);
-	buf_free(&spelt);
-	buf_free(&scratch);
 	return result;
 }
 

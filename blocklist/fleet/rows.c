@@ -7,7 +7,7 @@ static const char place_key[] = { ROW_PLACE, '\0' };
 static int change_row(struct batch *batch, enum fleet_row row, const struct listing *listing, bool keep,
 		      struct error *err)
 {
-	struct buf bytes = { 0 };
+	AUTO(buf_free) struct buf bytes = { 0 };
 
 	encode_u8(&bytes, row);
 	encode_be64(&bytes, listing->clock);
@@ -24,7 +24,6 @@ static int change_row(struct batch *batch, enum fleet_row row, const struct list
 		batch_put(batch, FAMILY_FLEET, slice_make(bytes.data, key_len), slice_skip(buf_slice(&bytes), key_len));
 	else if (result == 0)
 		batch_delete(batch, FAMILY_FLEET, slice_make(bytes.data, key_len));
-	buf_free(&bytes);
 	return result;
 }
 
@@ -42,15 +41,8 @@ int fleet_rows_each(struct store *store, enum fleet_row row, listing_visitor *vi
 {
 	const char letter = (char)row;
 	const struct scan_range range = { .prefix = slice_make(&letter, 1) };
-	struct snapshot *snapshot;
 
-	if (snapshot_take(store, &snapshot, err) < 0)
-		return -1;
-
-	int result = listings_scan(snapshot, FAMILY_FLEET, &range, visit, context, err);
-
-	snapshot_release(&snapshot);
-	return result;
+	return listings_scan(store, FAMILY_FLEET, &range, visit, context, err);
 }
 
 static int count_row(void *count, const struct listing *listing, struct error *err)
@@ -67,14 +59,13 @@ int fleet_rows_count(struct store *store, enum fleet_row row, uint64_t *count_r,
 
 int place_read(struct store *store, struct place *place_r, struct error *err)
 {
-	struct buf value = { 0 };
+	AUTO(buf_free) struct buf value = { 0 };
 	int found = store_get(store, FAMILY_FLEET, slice_of(place_key), &value, err);
 	struct decoder in = { buf_slice(&value) };
 
 	*place_r = (struct place){ "" };
 	if (found > 0 && decode_le64(&in) == store_id(store))
 		slice_copy(in.rest, place_r->id, sizeof(place_r->id));
-	buf_free(&value);
 	return found < 0 ? -1 : 0;
 }
 

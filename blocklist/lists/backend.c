@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "blocklist/lists/set.h"
-#include "store/bulk/number.h"
 
 /* A backend with no `set` keeps its runs' filters in memory. */
 static const struct {

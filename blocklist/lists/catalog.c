@@ -81,7 +81,7 @@ struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, 
 
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err)
 {
-	struct buf value = { 0 };
+	AUTO(buf_free) struct buf value = { 0 };
 
 	encode_u8(&value, CATALOG_FORMAT);
 	encode_u8(&value, (record->own ? FLAG_OWN : 0) | (record->exists ? FLAG_EXISTS : 0) |
@@ -92,7 +92,6 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 	int result = buf_check(&value, err);
 
 	batch_put(batch, FAMILY_LISTS, slice_of(record->name), buf_slice(&value));
-	buf_free(&value);
 	return result;
 }
 
@@ -156,14 +155,12 @@ static int delete_listing(void *context, const struct listing *listing, struct e
 static int finish_drop(struct store *store, struct catalog_record *record, struct error *err)
 {
 	struct sweep sweep = { store };
-	struct snapshot *snapshot = NULL;
 	int result = -1;
 
 	record->dropping = false;
-	if (drop_feed(store, record->name, err) == 0 && snapshot_take(store, &snapshot, err) == 0 &&
-	    listings_each(snapshot, record->name, delete_listing, &sweep, err) == 0)
+	if (drop_feed(store, record->name, err) == 0 &&
+	    listings_each(store, record->name, delete_listing, &sweep, err) == 0)
 		result = commit(store, &sweep.batch, record, err);
-	snapshot_release(&snapshot);
 	batch_free(&sweep.batch);
 	buf_free(&sweep.key);
 	return result < 0 ? error_wrap(err, "cannot clear away the dropped list %s", record->name) : 0;
@@ -171,12 +168,11 @@ static int finish_drop(struct store *store, struct catalog_record *record, struc
 
 int catalog_finish_drops(struct store *store, struct error *err)
 {
-	struct catalog catalog;
+	AUTO(catalog_free) struct catalog catalog = { 0 };
 	int result = catalog_read(store, &catalog, err);
 
 	for (size_t i = 0; result == 0 && i < catalog.count; i++)
 		if (catalog.records[i].dropping)
 			result = finish_drop(store, &catalog.records[i], err);
-	catalog_free(&catalog);
 	return result;
 }

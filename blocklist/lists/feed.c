@@ -86,18 +86,18 @@ static int read_note(json_t *root, struct feed_note *note, struct error *err)
 int feed_note_decode(struct slice bytes, struct feed_note *note_r, struct error *err)
 {
 	json_error_t problem;
-	json_t *root = json_loadb(bytes.data, bytes.len, JSON_ALLOW_NUL, &problem);
+	AUTO(json_decrefp) json_t *root = json_loadb(bytes.data, bytes.len, JSON_ALLOW_NUL, &problem);
 
 	*note_r = (struct feed_note){ 0 };
 	if (!root)
 		return error_code(err, EBADMSG, "the feed's note is damaged: %s", problem.text);
 	int result = read_note(root, note_r, err);
-	json_decref(root);
 	return result;
 }
 
 void feed_note_encode(struct buf *out, const struct feed_note *note)
 {
+	AUTO(json_decrefp)
 	json_t *root =
 		json_pack("{s:s, s:i, s:b, s:o, s:s, s:o, s:o}", "format", NOTE_MAGIC, "version", NOTE_VERSION,
 			  "allows", note->allows, "current", feed_version_to_json(&note->current), "rolled_back",
@@ -107,7 +107,6 @@ void feed_note_encode(struct buf *out, const struct feed_note *note)
 	if (note->previous.id && json_object_set_new(root, "previous", feed_version_to_json(&note->previous)) < 0)
 		out->failed = true;
 	json_append_line(out, root);
-	json_decref(root);
 }
 
 void feed_note_free(struct feed_note *note)

@@ -35,16 +35,9 @@ struct counts {
 
 static int count_listings(const struct view *view, listing_visitor *visit, struct counts *counts, struct error *err)
 {
-	struct snapshot *snapshot;
-
-	if (snapshot_take(view->store, &snapshot, err) < 0)
-		return -1;
 	counts->now = env_now(view->env);
 
-	int result = listings_each(snapshot, counts->list->settings.name, visit, counts, err);
-
-	snapshot_release(&snapshot);
-	return result;
+	return listings_each(view->store, counts->list->settings.name, visit, counts, err);
 }
 
 static int count_listing(void *context, const struct listing *listing, struct error *err)
@@ -103,11 +96,10 @@ static int check_sense(const struct view *view, const struct list *list, const s
 
 int view_check_senses(const struct view *view, struct error *err)
 {
-	struct catalog catalog;
+	AUTO(catalog_free) struct catalog catalog = { 0 };
 	int result = catalog_read(view->store, &catalog, err);
 
 	for (size_t i = 0; result == 0 && i < view->list_count; i++)
 		result = check_sense(view, &view->lists[i], catalog_find(&catalog, view->lists[i].settings.name), err);
-	catalog_free(&catalog);
 	return result;
 }

@@ -117,32 +117,33 @@ void listing_finder_free(struct listing_finder *finder)
 	buf_free(&finder->value);
 }
 
-int listings_scan(struct snapshot *snapshot, unsigned family, const struct scan_range *range, listing_visitor *visit,
+int listings_scan(struct store *store, unsigned family, const struct scan_range *range, listing_visitor *visit,
 		  void *context, struct error *err)
 {
-	struct scan *scan = NULL;
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
+	AUTO(scan_close) struct scan *scan = NULL;
 	struct listing listing;
 	struct cell cell;
-	int more = scan_open(snapshot, family, range, &scan, err) < 0 ? -1 : 1;
+	int more =
+		snapshot_take(store, &snapshot, err) < 0 || scan_open(snapshot, family, range, &scan, err) < 0 ? -1 : 1;
 
 	while (more > 0 && (more = scan_next(scan, &cell, err)) > 0)
 		more = listing_decode(cell.value, &listing, err) < 0 ? -1 : visit(context, &listing, err);
-	scan_close(&scan);
 	return more;
 }
 
-int listings_each(struct snapshot *snapshot, const char *list, listing_visitor *visit, void *context, struct error *err)
+int listings_each(struct store *store, const char *list, listing_visitor *visit, void *context, struct error *err)
 {
 	/* A name's final NUL is the separator of its keys. */
 	struct scan_range range = { .prefix = list ? slice_make(list, strlen(list) + 1) : slice_of("") };
 
-	return listings_scan(snapshot, FAMILY_LISTINGS, &range, visit, context, err);
+	return listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
 }
 
-int listing_history(struct snapshot *snapshot, const char *list, struct slice entry, listing_visitor *visit,
-		    void *context, struct error *err)
+int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
+		    struct error *err)
 {
-	struct buf after = { 0 };
+	AUTO(buf_free) struct buf after = { 0 };
 
 	listing_key(&after, slice_of(list), entry);
 	buf_append_char(&after, '\0');
@@ -153,8 +154,7 @@ int listing_history(struct snapshot *snapshot, const char *list, struct slice en
 		struct scan_range range = { slice_make(after.data, after.len - 1), buf_slice(&after),
 					    .all_versions = true };
 
-		result = listings_scan(snapshot, FAMILY_LISTINGS, &range, visit, context, err);
+		result = listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
 	}
-	buf_free(&after);
 	return result;
 }

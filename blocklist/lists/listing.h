@@ -55,11 +55,10 @@ void listing_finder_free(struct listing_finder *finder);
 typedef int listing_visitor(void *context, const struct listing *listing, struct error *err);
 
 /* Visits a range of cells whose values are listings. */
-int listings_scan(struct snapshot *snapshot, unsigned family, const struct scan_range *range, listing_visitor *visit,
+int listings_scan(struct store *store, unsigned family, const struct scan_range *range, listing_visitor *visit,
 		  void *context, struct error *err);
 /* Visits the newest listing of each entry of the list, or of every list if it is NULL. */
-int listings_each(struct snapshot *snapshot, const char *list, listing_visitor *visit, void *context,
-		  struct error *err);
+int listings_each(struct store *store, const char *list, listing_visitor *visit, void *context, struct error *err);
 /* Visits each version of one, newest first. */
-int listing_history(struct snapshot *snapshot, const char *list, struct slice entry, listing_visitor *visit,
-		    void *context, struct error *err);
+int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
+		    struct error *err);

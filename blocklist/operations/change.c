@@ -127,10 +127,10 @@ static int change_entries(struct change *change, const struct view *view, const 
 /* Adds to each result the entry, if any, through which the list still matches. The change stands even if this fails. */
 static void note_what_matches(struct db *db, const char *name, json_t *results)
 {
-	struct view *view = db_view(db);
+	AUTO(view_release) struct view *view = db_view(db);
 	const struct list *list = view_find(view, name);
-	struct judge *judge = NULL;
-	struct buf address = { 0 };
+	AUTO(judge_destroy) struct judge *judge = NULL;
+	AUTO(buf_free) struct buf address = { 0 };
 	struct error err;
 
 	for (size_t i = 0; list && i < json_array_size(results) && (judge || judge_create(&judge, &err) == 0); i++) {
@@ -148,9 +148,6 @@ static void note_what_matches(struct db *db, const char *name, json_t *results)
 		    finding.mark == MARK_LISTED)
 			json_object_set_new(json_array_get(results, i), "still_matched_by", json_text(finding.entry));
 	}
-	buf_free(&address);
-	judge_destroy(&judge);
-	view_release(&view);
 }
 
 int operation_change(const struct operation_context *context, json_t *request, json_t *reply, struct error *err)

@@ -149,7 +149,7 @@ static const struct step {
 
 static int commit(struct edit *edit, struct error *err)
 {
-	struct buf note = { 0 };
+	AUTO(buf_free) struct buf note = { 0 };
 
 	/* Without a feed there is nothing to annotate or to free. */
 	if (!edit->note.current.id)
@@ -158,7 +158,6 @@ static int commit(struct edit *edit, struct error *err)
 	edit->change.note = buf_slice(&note);
 	int result =
 		buf_check(&note, err) < 0 ? -1 : store_change_bulk(db_store(edit->context->db), &edit->change, err);
-	buf_free(&note);
 	return result;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "blocklist/address/search.h"
 #include "blocklist/audit/query.h"
 #include "blocklist/queries/origin.h"
 #include "blocklist/verdict/verdict.h"

@@ -41,15 +41,11 @@ static int gather_listing(void *context, const struct listing *listing, struct e
 
 static int gather(const struct view *view, struct slice entry, struct gathering gathering, struct error *err)
 {
-	struct snapshot *snapshot;
-
-	if (snapshot_take(view->store, &snapshot, err) < 0)
-		return -1;
 	gathering.now = env_now(view->env);
 
-	int result = listing_history(snapshot, gathering.list->settings.name, entry, gather_listing, &gathering, err);
+	int result =
+		listing_history(view->store, gathering.list->settings.name, entry, gather_listing, &gathering, err);
 
-	snapshot_release(&snapshot);
 	return result < 0 ? -1 : 0;
 }
 

@@ -16,7 +16,7 @@ struct advice {
 static void advise(struct advice *advice, const char *verb, const json_t *row, struct slice entry, json_t *purpose)
 {
 	static const char *const inherited[] = { "dir", "config" };
-	struct buf line = { 0 };
+	AUTO(buf_free) struct buf line = { 0 };
 
 	buf_append_string(&line, "bloomgate ");
 	for (size_t i = 0; i < COUNT_OF(inherited); i++) {
@@ -33,7 +33,6 @@ static void advise(struct advice *advice, const char *verb, const json_t *row, s
 							  json_object_get(row, "list"), "entry", json_text(entry),
 							  "command", json_text(buf_slice(&line)))) < 0 ||
 			  line.failed;
-	buf_free(&line);
 }
 
 static void advise_on_listed(struct advice *advice, const json_t *row, struct slice address)
@@ -102,7 +101,7 @@ static int give_whereabouts(const struct query *query, struct audit_id id, struc
 	const struct view *view = query->view;
 	bool elsewhere = id.host != audit_host(view->store),
 	     expired = id.time + view->config->audit_keep < env_now(view->env);
-	struct buf host = { 0 };
+	AUTO(buf_free) struct buf host = { 0 };
 	int result = elsewhere ? fleet_host_name(view->store, id.host, &host, err) : 0;
 
 	if (result >= 0)
@@ -111,7 +110,6 @@ static int give_whereabouts(const struct query *query, struct audit_id id, struc
 					      format_moment(id.time).text, "record", "elsewhere", elsewhere, "host",
 					      result ? json_text(buf_slice(&host)) : json_null(), "expired", expired),
 				    err);
-	buf_free(&host);
 	return result;
 }
 
@@ -135,7 +133,7 @@ int query_why(const struct query *query, struct error *err)
 {
 	struct slice text = json_get_text(query->request, "query");
 	struct audit_record record;
-	struct buf bytes = { 0 };
+	AUTO(buf_free) struct buf bytes = { 0 };
 	struct audit_id id;
 	json_t *answer;
 
@@ -147,6 +145,5 @@ int query_why(const struct query *query, struct error *err)
 		found = give_whereabouts(query, id, err);
 	else if (found > 0)
 		found = explain_record(query->view, &record, &answer, err) < 0 ? -1 : give_answer(query, answer, err);
-	buf_free(&bytes);
 	return found;
 }

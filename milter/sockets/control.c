@@ -13,9 +13,9 @@ static int check_addresses(struct daemon *daemon, struct slice first, struct exc
 {
 	struct slice addresses[CHECK_BATCH], rest = exchange->input;
 	struct verdict verdicts[CHECK_BATCH];
-	struct view *view = db_view(daemon->db);
+	AUTO(view_release) struct view *view = db_view(daemon->db);
 	struct control_request request;
-	struct judge *judge = NULL;
+	AUTO(judge_destroy) struct judge *judge = NULL;
 	size_t count = 0;
 
 	addresses[count++] = first;
@@ -29,8 +29,6 @@ static int check_addresses(struct daemon *daemon, struct slice first, struct exc
 	exchange->close = result < 0;
 	for (size_t i = 0; result == 0 && i < count; i++)
 		verdict_append_json(exchange->output, addresses[i], &verdicts[i]);
-	judge_destroy(&judge);
-	view_release(&view);
 	return result;
 }
 

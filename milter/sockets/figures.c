@@ -1,6 +1,5 @@
 #include "milter/sockets/figures.h"
 
-#include "base/units.h"
 #include "base/version.h"
 
 static void gather_general(struct daemon *daemon, const struct view *view, struct figures *figures)

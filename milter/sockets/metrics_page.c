@@ -4,7 +4,6 @@
 #include <stddef.h>
 
 #include "base/log.h"
-#include "base/units.h"
 #include "base/version.h"
 #include "milter/sockets/figures.h"
 
@@ -145,7 +144,7 @@ static void append_lists(struct buf *page, struct daemon *daemon, const struct v
 
 void metrics_append_page(struct buf *page, struct daemon *daemon)
 {
-	struct view *view = db_view(daemon->db);
+	AUTO(view_release) struct view *view = db_view(daemon->db);
 	struct counters_totals totals;
 	struct figures figures;
 
@@ -159,5 +158,4 @@ void metrics_append_page(struct buf *page, struct daemon *daemon)
 	append_verdicts(page, daemon->counters);
 	append_families(page, view);
 	append_lists(page, daemon, view);
-	view_release(&view);
 }

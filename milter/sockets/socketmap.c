@@ -36,10 +36,10 @@ static void append_action(struct buf *output, enum action action, enum role role
 
 static void look_up(struct daemon *daemon, enum role role, struct slice address, struct buf *output)
 {
-	struct view *view = db_view(daemon->db);
+	AUTO(view_release) struct view *view = db_view(daemon->db);
 	enum action action = ACTION_ACCEPT;
 	struct verdict verdict;
-	struct judge *judge = NULL;
+	AUTO(judge_destroy) struct judge *judge = NULL;
 	struct reply reply;
 	struct error err;
 
@@ -52,8 +52,6 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 	} else {
 		append_action(output, action, role, &verdict.list->settings);
 	}
-	judge_destroy(&judge);
-	view_release(&view);
 }
 
 void socketmap_serve(struct daemon *daemon, struct exchange *exchange)

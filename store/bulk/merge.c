@@ -67,7 +67,7 @@ int builder_merge(struct env *env, const char *path, const struct builder_option
 		  size_t count, bool bottom, struct error *err)
 {
 	struct merge merge = { 0 };
-	struct bulk *bulk = NULL;
+	AUTO(bulk_release) struct bulk *bulk = NULL;
 	bool failed = bulk_create(runs, count, &bulk, err) < 0 ||
 		      run_writer_create(env, path, options, &merge.writer, err) < 0 ||
 		      fit_in_memory(&merge, bulk, options, err) < 0 ||
@@ -76,6 +76,5 @@ int builder_merge(struct env *env, const char *path, const struct builder_option
 
 	region_free(&merge.memory);
 	run_writer_destroy(&merge.writer);
-	bulk_release(&bulk);
 	return failed ? -1 : 0;
 }

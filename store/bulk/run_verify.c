@@ -28,7 +28,7 @@ static int verify_table(const struct run_table *table, struct run_cursor *cursor
 
 int run_verify(struct run *run, struct error *err)
 {
-	struct run_cursor cursor = { .run = run };
+	AUTO(run_cursor_free) struct run_cursor cursor = { .run = run };
 	struct contents contents;
 	int result = run_read_contents(run, &contents, err);
 
@@ -37,20 +37,17 @@ int run_verify(struct run *run, struct error *err)
 		result = verify_table(&run->tables[i], &cursor, err);
 	if (result == 0)
 		result = run_cursor_next(&cursor, err);
-	run_cursor_free(&cursor);
 	return result;
 }
 
 static int copy_file(struct file *from, const char *folder, const char *name, struct error *err)
 {
-	struct file *to = NULL;
+	AUTO(file_close) struct file *to = NULL;
 	uint64_t size;
-	bool failed = file_size(from, &size, err) < 0 ||
-		      file_open_in(from->env, folder, name, OPEN_CREATE, &to, err) < 0 ||
-		      file_copy(from, to, size, err) < 0;
-
-	file_close(&to);
-	return failed ? -1 : 0;
+	if (file_size(from, &size, err) < 0 || file_open_in(from->env, folder, name, OPEN_CREATE, &to, err) < 0 ||
+	    file_copy(from, to, size, err) < 0)
+		return -1;
+	return 0;
 }
 
 int run_copy(struct run *run, const char *path, struct error *err)

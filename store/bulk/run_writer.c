@@ -209,21 +209,19 @@ static int compare_tables(const void *left, const void *right)
 
 static int write_contents(struct run_writer *writer, struct error *err)
 {
-	struct buf bytes = { 0 };
-	struct file *file = NULL;
+	AUTO(buf_free) struct buf bytes = { 0 };
+	AUTO(file_close) struct file *file = NULL;
 
 	writer->contents.tables_bytes = writer->end;
 	if (writer->contents.count)
 		qsort(writer->contents.tables, writer->contents.count, sizeof(struct table_entry), compare_tables);
 	contents_encode(&bytes, &writer->contents);
 
-	bool failed = buf_check(&bytes, err) < 0 ||
-		      file_open_in(writer->env, writer->path, RUN_CONTENTS_FILE, OPEN_CREATE, &file, err) < 0 ||
-		      file_write(file, bytes.data, bytes.len, 0, err) < 0 || file_sync(file, err) < 0;
-
-	file_close(&file);
-	buf_free(&bytes);
-	return failed ? -1 : 0;
+	if (buf_check(&bytes, err) < 0 ||
+	    file_open_in(writer->env, writer->path, RUN_CONTENTS_FILE, OPEN_CREATE, &file, err) < 0 ||
+	    file_write(file, bytes.data, bytes.len, 0, err) < 0 || file_sync(file, err) < 0)
+		return -1;
+	return 0;
 }
 
 int run_writer_finish(struct run_writer *writer, struct error *err)

@@ -50,10 +50,9 @@ bool store_exists(const struct store *store)
 
 uint64_t store_id(const struct store *store)
 {
-	struct tree *tree = lsm_hold_tree((struct store *)store);
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree((struct store *)store);
 	uint64_t id = tree->manifest.id;
 
-	tree_release(&tree);
 	return id;
 }
 

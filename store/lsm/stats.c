@@ -9,7 +9,7 @@ void store_get_stats(struct store *store, unsigned family, struct family_stats *
 	if (place < 0)
 		return;
 
-	struct tree *tree = lsm_hold_tree(store);
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
 	const struct manifest_family *listed = &tree->manifest.families[place];
 	const struct family_state *state = &store->families[place];
 
@@ -28,7 +28,6 @@ void store_get_stats(struct store *store, unsigned family, struct family_stats *
 	stats_r->bytes_flushed = state->bytes_flushed;
 	stats_r->bytes_compacted = state->bytes_compacted;
 	cache_get_stats(state->cache, &stats_r->cache);
-	tree_release(&tree);
 }
 
 void store_get_bulk_cache_stats(struct store *store, struct cache_stats *stats_r)
@@ -43,7 +42,7 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err)
 
 	store->warm = true;
 
-	struct tree *tree = lsm_hold_tree(store);
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
 
 	for (size_t i = 0; i < store->given_count; i++) {
 		size_t place = store->places[i];
@@ -52,6 +51,5 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err)
 			if (table_warm(tree->families[place].tables[j], result < 0 ? &later : err) < 0)
 				result = -1;
 	}
-	tree_release(&tree);
 	return result;
 }

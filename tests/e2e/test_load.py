@@ -358,3 +358,14 @@ def test_a_full_disk_costs_the_previous_version_and_never_the_list(host):
     messages = done.stderr.splitlines()
     assert "needs about" in messages[0] and "previous version" in messages[1] and "disk space" in messages[-1]
     assert done.stdout.count('"loaded"') == 3 and "\treject\t" in done.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "utf-8-sig"])
+def test_one_file_gives_each_command_the_same_addresses(host, encoding):
+    text = "ann@one.example\nrené@müller.example\nšárka@one.example\n"
+    content = text.encode(encoding)
+    assert host.load("spam", content)["entries"] == 3
+    assert [row["action"] for row in host.rows("check", stdin=content)] == ["reject"] * 3
+    host.run("filter", "train", host.root / "feed", "--tokens", "addresses", "-o", host.root / "filter")
+    assert host.run("filter", "apply", host.root / "filter", stdin=text).stdout == text
+    assert host.run("filter", "apply", host.root / "filter", stdin=text.encode("cp1252")).stdout.count("\n") == 3

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "base/version.h"
-#include "blocklist/config/config.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/help.h"
 
@@ -133,6 +132,19 @@ static void find_author(struct cli *cli)
 		 behind_sudo && *behind_sudo ? behind_sudo : user_name(getuid()).text);
 }
 
+static int check_count(const struct cli *cli, struct error *err)
+{
+	const char *usage = cli->command->arguments ? cli->command->arguments : "";
+	int least = 0, most = 0;
+
+	for (struct slice rest = slice_of(usage), word; slice_next_word(&rest, " ", &word); most++)
+		least += word.data[0] != '[';
+	if (cli->argument_count >= least && (cli->argument_count <= most || strstr(usage, "...")))
+		return 0;
+	return error_set(err, "too %s arguments; usage: bloomgate %s %s", cli->argument_count < least ? "few" : "many",
+			 cli->command->name, usage);
+}
+
 static int settle(struct cli *cli, const char *name, bool help, struct error *err)
 {
 	const struct command *command = cli->command;
@@ -149,11 +161,8 @@ static int settle(struct cli *cli, const char *name, bool help, struct error *er
 		help_command(stdout, command);
 		return 0;
 	}
-	if (cli->argument_count < command->min_arguments ||
-	    (command->max_arguments != CLI_ANY_NUMBER && cli->argument_count > command->max_arguments))
-		return error_set(err, "too %s arguments; usage: bloomgate %s %s",
-				 cli->argument_count < command->min_arguments ? "few" : "many", name,
-				 command->arguments ? command->arguments : "");
+	if (check_count(cli, err) < 0)
+		return -1;
 	cli->json = cli_flag(cli, "json");
 	cli->admin.dir = config_choose_dir(cli_value(cli, "dir"));
 	cli->admin.config_path = config_choose_path(cli_value(cli, "config"));
@@ -165,7 +174,7 @@ static int settle(struct cli *cli, const char *name, bool help, struct error *er
 
 int arguments_parse(struct cli *cli, int argc, char **argv, struct error *err)
 {
-	struct buf name = { 0 };
+	AUTO(buf_free) struct buf name = { 0 };
 	bool help = false;
 
 	cli->arguments = calloc((size_t)argc + 1, sizeof(*cli->arguments));
@@ -179,10 +188,7 @@ int arguments_parse(struct cli *cli, int argc, char **argv, struct error *err)
 	for (int i = at + rest; rest >= 0 && i < argc; i++)
 		cli->arguments[cli->argument_count++] = argv[i];
 
-	int result = rest < 0 ? -1 : settle(cli, buf_string(&name), help || cli_flag(cli, "help"), err);
-
-	buf_free(&name);
-	return result;
+	return rest < 0 ? -1 : settle(cli, buf_string(&name), help || cli_flag(cli, "help"), err);
 }
 
 void arguments_free(struct cli *cli)

@@ -80,15 +80,12 @@ void cli_say(const char *format, ...)
 
 int cli_print_json(json_t *value, struct error *err)
 {
-	struct buf line = { 0 };
+	AUTO(buf_free) struct buf line = { 0 };
 
 	json_append_line(&line, value);
 	json_decref(value);
 
-	int result = buf_check(&line, err) < 0 ? -1 : cli_write(buf_slice(&line), err);
-
-	buf_free(&line);
-	return result;
+	return buf_check(&line, err) < 0 ? -1 : cli_write(buf_slice(&line), err);
 }
 
 int cli_write(struct slice bytes, struct error *err)
@@ -120,7 +117,7 @@ const struct view *cli_view(struct cli *cli, struct error *err)
 
 int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err)
 {
-	json_t *request = json_pack("{ss?}", "query", NULL);
+	AUTO(json_decrefp) json_t *request = json_pack("{ss?}", "query", NULL);
 	bool failed = !request;
 
 	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++)
@@ -131,6 +128,5 @@ int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void 
 	struct query query = { failed ? NULL : cli_view(cli, err), request, take, context };
 	int found = failed ? error_no_memory(err) : query.view ? run(&query, err) : -1;
 
-	json_decref(request);
 	return found < 0 ? -1 : found ? CLI_DONE : CLI_NOTHING_FOUND;
 }

@@ -20,12 +20,9 @@ struct cli_option {
 
 struct cli;
 
-#define CLI_ANY_NUMBER (-1)
-
 struct command {
 	const char *name; /* one word or two: "load", "store verify" */
-	const char *arguments; /* "LIST FILE..." */
-	int min_arguments, max_arguments;
+	const char *arguments; /* "LIST [FILE...]", which also says how many it takes; NULL for none */
 	const char *summary; /* one line, in lower case, with no full stop */
 	const char *description; /* sentences, which help wraps; a newline starts a paragraph */
 	const struct cli_option

@@ -34,7 +34,7 @@ struct axis {
 
 static void draw_text(struct buf *out, double x, double y, const char *attributes, struct slice text)
 {
-	struct buf printable = { 0 };
+	AUTO(buf_free) struct buf printable = { 0 };
 
 	text_escape(&printable, text);
 	buf_printf(out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
@@ -46,7 +46,6 @@ static void draw_text(struct buf *out, double x, double y, const char *attribute
 	}
 	buf_append_string(out, "</text>\n");
 	out->failed |= printable.failed;
-	buf_free(&printable);
 }
 
 static void draw_upright(struct buf *out, double x, double top, double bottom, const char *attributes)
@@ -171,7 +170,7 @@ void plot_svg(struct buf *out, const char *title, const char *caption, const str
 	size_t columns = count == 1 ? 1 : count == 3 || count > 4 ? 3 : 2;
 	double width = 2 * MARGIN + (double)columns * (PANEL_WIDTH + PANEL_GAP) - PANEL_GAP;
 	double top = TITLE_HEIGHT - 12, bottom = top;
-	struct buf body = { 0 };
+	AUTO(buf_free) struct buf body = { 0 };
 
 	draw_text(&body, MARGIN, 34, "font-size=\"17\" font-weight=\"bold\"", slice_of(title));
 	for (size_t i = 0; i < count; i++) {
@@ -189,5 +188,4 @@ void plot_svg(struct buf *out, const char *title, const char *caption, const str
 	buf_append_slice(out, buf_slice(&body));
 	buf_append_string(out, "</svg>\n");
 	out->failed |= body.failed;
-	buf_free(&body);
 }

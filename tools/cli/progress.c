@@ -54,7 +54,7 @@ static uint64_t draw(void *context)
 	uint64_t done = figures->done ? figures->done : figures->entries, total = figures->total;
 	struct progress_state state = { progress->phase, figures->entries, total ? (double)done / (double)total : -1,
 					env_monotonic(env_system()) - progress->began };
-	struct buf line = { 0 };
+	AUTO(buf_free) struct buf line = { 0 };
 	struct winsize window;
 	bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col;
 
@@ -63,7 +63,6 @@ static uint64_t draw(void *context)
 	pthread_mutex_lock(&progress->mutex);
 	fprintf(stderr, "\r%s" WIPE_REST, buf_string(&line));
 	pthread_mutex_unlock(&progress->mutex);
-	buf_free(&line);
 	return REDRAW_EVERY;
 }
 
@@ -100,11 +99,10 @@ static void PRINTF_LIKE(2, 3) say(struct observer *observer, const char *format,
 
 static void show_skips(struct observer *observer, const struct skips *skips)
 {
-	struct buf lines = { 0 };
+	AUTO(buf_free) struct buf lines = { 0 };
 
 	skips_describe(skips, &lines);
 	fputs(buf_string(&lines), stderr);
-	buf_free(&lines);
 }
 
 struct progress progress_make(void)

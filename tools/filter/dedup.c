@@ -226,7 +226,7 @@ static int copy_lines(struct dedup *dedup, struct error *err)
 int dedup_run(const struct dedup_settings *settings, struct error *err)
 {
 	struct dedup dedup = { .settings = settings, .mutex = PTHREAD_MUTEX_INITIALIZER };
-	struct file *lock = NULL;
+	AUTO(file_close) struct file *lock = NULL;
 	int result = settings->state_path ? lock_state(settings->state_path, &lock, err) : 0;
 
 	if (result == 0)
@@ -234,6 +234,5 @@ int dedup_run(const struct dedup_settings *settings, struct error *err)
 	if (result == 0)
 		result = copy_lines(&dedup, err);
 	filter_free(&dedup.filter);
-	file_close(&lock);
 	return result;
 }

@@ -31,7 +31,7 @@ static uint64_t layer_checksum(const struct filter *filter, size_t number)
 int filter_save(const struct filter *filter, const char *path, struct error *err)
 {
 	struct slice parts[1 + FILTER_MAX_LAYERS];
-	struct buf header = { 0 };
+	AUTO(buf_free) struct buf header = { 0 };
 
 	buf_append(&header, MAGIC, MAGIC_SIZE);
 	encode_le32(&header, VERSION);
@@ -48,10 +48,7 @@ int filter_save(const struct filter *filter, const char *path, struct error *err
 	encode_le64(&header, checksum(header.data, header.len, 0));
 	parts[0] = buf_slice(&header);
 
-	int result = buf_check(&header, err) < 0 ? -1 : io_replace_file(path, parts, 1 + filter->layer_count, err);
-
-	buf_free(&header);
-	return result;
+	return buf_check(&header, err) < 0 ? -1 : io_replace_file(path, parts, 1 + filter->layer_count, err);
 }
 
 static int damaged(const struct records *stream, const char *how, struct error *err)

@@ -13,7 +13,7 @@ static int keep_keys(void *set, const struct key128 *keys, size_t count, struct 
 
 static int read_keywords(const char *path, enum token_kind tokens, struct key_set *keywords, struct error *err)
 {
-	struct records stream;
+	AUTO(records_free) struct records stream = { 0 };
 	int result = records_open(&stream, path, false, err);
 
 	if (result == 0)
@@ -21,13 +21,13 @@ static int read_keywords(const char *path, enum token_kind tokens, struct key_se
 	if (result == 0 && !key_set_estimate(keywords))
 		result = error_set(err, "%s has no %s; check the file, and --tokens", stream.name,
 				   token_kind_name(tokens));
-	records_free(&stream);
 	return result;
 }
 
 static int measure_rate(const struct apply *exact, struct records *records, struct study_row *row, struct error *err)
 {
-	struct filter filter = { exact->tokens, row->rate };
+	AUTO(filter_free) struct filter filter = { exact->tokens, row->rate };
+	AUTO(apply_free)
 	struct apply apply = { exact->tokens, &filter, NULL, exact->field_name, exact->format, .output = -1 };
 	uint64_t began = env_monotonic(env_system());
 
@@ -42,8 +42,6 @@ static int measure_rate(const struct apply *exact, struct records *records, stru
 	row->records_per_second = (double)apply.records / row->seconds;
 	row->records = apply.kept;
 	row->filter_bytes = bloom_size(filter.layers[0].bloom.shape);
-	apply_free(&apply);
-	filter_free(&filter);
 	return result;
 }
 
@@ -71,8 +69,8 @@ static int measure_all(struct apply *exact, struct records *records, struct stud
 int study_run(const char *keywords_path, const char *records_path, struct apply *exact, struct study *study_r,
 	      struct error *err)
 {
-	struct key_set keywords = { 0 };
-	struct records records;
+	AUTO(key_set_free) struct key_set keywords = { 0 };
+	AUTO(records_free) struct records records = { 0 };
 	int result = records_open(&records, records_path, true, err);
 
 	if (result == 0)
@@ -83,7 +81,5 @@ int study_run(const char *keywords_path, const char *records_path, struct apply 
 	if (result == 0)
 		result = measure_all(exact, &records, study_r, err);
 	exact->exact = NULL;
-	records_free(&records);
-	key_set_free(&keywords);
 	return result;
 }

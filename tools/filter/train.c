@@ -114,7 +114,7 @@ static int fill_filter(const struct training *training, struct records *streams,
 int train_filter(struct training *training, struct filter *filter, struct error *err)
 {
 	struct records *streams = calloc(training->path_count, sizeof(*streams));
-	struct key_set counter = { .limit = COUNTED_EXACTLY };
+	AUTO(key_set_free) struct key_set counter = { .limit = COUNTED_EXACTLY };
 	size_t opened = 0;
 	int result = 0;
 
@@ -129,6 +129,5 @@ int train_filter(struct training *training, struct filter *filter, struct error 
 	while (opened)
 		records_free(&streams[--opened]);
 	free(streams);
-	key_set_free(&counter);
 	return result;
 }

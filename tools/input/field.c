@@ -31,7 +31,7 @@ static enum field_format guess_format(struct slice record)
 static int read_first(struct records *records, struct buf *seen, struct slice *record_r, uint64_t *lines_r,
 		      struct error *err)
 {
-	struct buf chunk = { 0 };
+	AUTO(buf_free) struct buf chunk = { 0 };
 	int more = 1;
 
 	*record_r = slice_of("");
@@ -50,7 +50,6 @@ static int read_first(struct records *records, struct buf *seen, struct slice *r
 				*record_r = record;
 		}
 	}
-	buf_free(&chunk);
 	return more < 0 ? -1 : 0;
 }
 
@@ -110,7 +109,7 @@ static void blame_header(const struct field *field, const char *name, struct sli
 /* Titles may stand above the header. They have fewer cells, which keeps a row of data from passing for it. */
 static int take_header(struct field *field, struct records *records, struct buf *seen, struct error *err)
 {
-	struct csv_record cells = { 0 };
+	AUTO(csv_record_free) struct csv_record cells = { 0 };
 	size_t widest = 0;
 	int result = -1;
 
@@ -126,13 +125,12 @@ static int take_header(struct field *field, struct records *records, struct buf 
 		}
 		blame_header(field, records->name, slice_skip(buf_slice(&field->header), start), err);
 	}
-	csv_record_free(&cells);
 	return result;
 }
 
 int field_begin(struct field *field, struct records *records, struct error *err)
 {
-	struct buf seen = { 0 };
+	AUTO(buf_free) struct buf seen = { 0 };
 	struct slice first;
 
 	if (field->format == FIELD_XML || field->format == FIELD_JSON)
@@ -143,7 +141,6 @@ int field_begin(struct field *field, struct records *records, struct error *err)
 		field->format = FIELD_CSV;
 		result = take_header(field, records, &seen, err);
 	}
-	buf_free(&seen);
 	return result;
 }
 

@@ -62,15 +62,12 @@ static struct slice mend_surrogates(struct slice record, struct buf *out)
 int json_field_text(struct slice record, const char *key, struct buf *text, struct error *err)
 {
 	struct search search = { slice_of(key), text, text->len };
-	struct json_walk *walk = NULL;
-	struct buf mended = { 0 };
+	AUTO(json_walk_destroy) struct json_walk *walk = NULL;
+	AUTO(buf_free) struct buf mended = { 0 };
 	uint64_t line = 0;
-	bool failed = json_walk_create(take_value, &search, (struct json_limits){ DEPTH_MAX, SIZE_MAX }, &line, &walk,
-				       err) < 0 ||
-		      json_walk_feed(walk, mend_surrogates(record, &mended), err) < 0 || buf_check(&mended, err) < 0 ||
-		      json_walk_finish(walk, err) < 0;
-
-	json_walk_destroy(&walk);
-	buf_free(&mended);
-	return failed ? -1 : search.found;
+	if (json_walk_create(take_value, &search, (struct json_limits){ DEPTH_MAX, SIZE_MAX }, &line, &walk, err) < 0 ||
+	    json_walk_feed(walk, mend_surrogates(record, &mended), err) < 0 || buf_check(&mended, err) < 0 ||
+	    json_walk_finish(walk, err) < 0)
+		return -1;
+	return search.found;
 }

@@ -81,7 +81,7 @@ static void work(void *argument)
 {
 	struct pipeline *pipeline = argument;
 	void *worker = calloc(1, pipeline->job->worker_size);
-	struct buf chunk = { 0 };
+	AUTO(buf_free) struct buf chunk = { 0 };
 
 	if (!worker)
 		return;
@@ -89,7 +89,6 @@ static void work(void *argument)
 		continue;
 	pipeline->job->release(worker);
 	free(worker);
-	buf_free(&chunk);
 }
 
 int pipeline_run(struct records *records, const struct pipeline_job *job, struct error *err)

@@ -108,11 +108,10 @@ int job_build(struct job *job, struct error *err)
 
 int job_open_input(const struct job *job, struct bulk **input_r, struct error *err)
 {
-	struct run *run;
+	AUTO(run_release) struct run *run = NULL;
 
 	if (run_open(env_system(), job->input_path, NULL, NULL, &run, err) < 0)
 		return -1;
 	int result = bulk_create(&run, 1, input_r, err);
-	run_release(&run);
 	return result;
 }

@@ -152,7 +152,7 @@ static int attempt(struct job *job, struct bulk *input, struct error *err)
 
 int job_change(struct job *job, struct error *err)
 {
-	struct bulk *input;
+	AUTO(bulk_release) struct bulk *input = NULL;
 	int result, attempts = 0;
 
 	if (job_open_input(job, &input, err) < 0)
@@ -160,6 +160,5 @@ int job_change(struct job *job, struct error *err)
 	do
 		result = attempt(job, input, err);
 	while (result < 0 && err->code == ESTALE && ++attempts < ATTEMPTS);
-	bulk_release(&input);
 	return result;
 }

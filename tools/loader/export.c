@@ -98,16 +98,11 @@ static int write_listing(void *context, const struct listing *listing, struct er
 
 static int write_listings(struct job *job, struct error *err)
 {
-	struct snapshot *snapshot;
-
 	if (!job->list->listing_kinds)
 		return 0;
-	if (judge_create(&job->judge, err) < 0 || snapshot_take(job->view->store, &snapshot, err) < 0)
+	if (judge_create(&job->judge, err) < 0)
 		return -1;
-	int status = listings_each(snapshot, job->list->settings.name, write_listing, job, err);
-
-	snapshot_release(&snapshot);
-	return status;
+	return listings_each(job->view->store, job->list->settings.name, write_listing, job, err);
 }
 
 static int compare_overrides(const void *a, const void *b)

@@ -7,7 +7,7 @@
 
 static json_t *describe_source(const struct job *job)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 
 	if (job->options->source)
 		buf_append_string(&names, job->options->source);
@@ -18,7 +18,6 @@ static json_t *describe_source(const struct job *job)
 		buf_append_string(&names, "...");
 	}
 	json_t *source = names.failed ? NULL : json_text(buf_slice(&names));
-	buf_free(&names);
 	return source;
 }
 

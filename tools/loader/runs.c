@@ -38,7 +38,7 @@ static bool count_difference(struct difference *difference, enum mark before, en
 int runs_compare_change(struct bulk *feed, struct bulk *input, bool deleting, struct builder *effect,
 			struct difference *difference_r, struct error *err)
 {
-	struct bulk_cursor *cursor = NULL;
+	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
 	struct bulk_item item;
 	int result = bulk_cursor_open(input, &cursor, err);
 
@@ -52,7 +52,6 @@ int runs_compare_change(struct bulk *feed, struct bulk *input, bool deleting, st
 			result = builder_add(effect, 0, &item.key, item.text.len ? &item.text : NULL, 1,
 					     deleting ? MARK_DELETED : item.mark, err);
 	}
-	bulk_cursor_close(&cursor);
 	return result;
 }
 
@@ -78,13 +77,10 @@ static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, st
 
 int runs_compare_whole(struct bulk *feed, struct bulk *input, struct difference *difference_r, struct error *err)
 {
-	struct bulk_cursor *before = NULL, *after = NULL;
-	int result = -1;
+	AUTO(bulk_cursor_close) struct bulk_cursor *before = NULL, *after = NULL;
 
 	*difference_r = (struct difference){ 0 };
-	if (bulk_cursor_open(feed, &before, err) == 0 && bulk_cursor_open(input, &after, err) == 0)
-		result = walk_together(before, after, difference_r, err);
-	bulk_cursor_close(&before);
-	bulk_cursor_close(&after);
-	return result;
+	if (bulk_cursor_open(feed, &before, err) < 0 || bulk_cursor_open(input, &after, err) < 0)
+		return -1;
+	return walk_together(before, after, difference_r, err);
 }

@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/units.h"
-
 struct kept_chunk {
 	struct source_chunk chunk;
 	struct kept_chunk *next;

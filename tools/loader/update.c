@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/units.h"
 #include "store/staging.h"
 #include "tools/loader/fetch/url.h"
 
@@ -14,7 +13,7 @@ static int take_fingerprint(const struct update *update, const struct config *co
 			    struct error *err)
 {
 	const struct list_config *list = update->list;
-	struct buf text = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
 
 	encode_slice(&text, url_without_user(list->source));
 	encode_slice(&text, slice_of(list->format));
@@ -23,10 +22,7 @@ static int take_fingerprint(const struct update *update, const struct config *co
 	for (size_t i = 0; i < config->protect.count; i++)
 		encode_slice(&text, slice_of(config->protect.items[i]));
 	snprintf(print_r->text, sizeof(print_r->text), "%016" PRIx64, checksum(buf_slice(&text).data, text.len, 0));
-	int status = buf_check(&text, err);
-
-	buf_free(&text);
-	return status;
+	return buf_check(&text, err);
 }
 
 /* Also fills in the result for the case that the server says that nothing has changed. */
@@ -74,7 +70,7 @@ static int load_download(struct admin *admin, struct update *update, const char 
 static int fetch(struct update *update, const char *folder, struct validators *validators, char path_r[PATH_MAX],
 		 struct error *err)
 {
-	struct file *file;
+	AUTO(file_close) struct file *file = NULL;
 	uint64_t space;
 
 	if (env_free_space(env_system(), folder, &space, err) < 0 ||
@@ -86,7 +82,6 @@ static int fetch(struct update *update, const char *folder, struct validators *v
 		update->limits.size = space / 2;
 	int changed = download(update->list->source, &update->limits, validators, file, update->load.observer, err);
 
-	file_close(&file);
 	return changed < 0 ? error_wrap(err, "%s", update->load.source) : changed;
 }
 
@@ -94,7 +89,7 @@ static int update_from_url(struct admin *admin, struct update *update, struct er
 {
 	struct validators validators;
 	struct formatted fingerprint = { "" };
-	struct staging *staging;
+	AUTO(staging_destroy) struct staging *staging = NULL;
 	char path[PATH_MAX];
 
 	if (take_fingerprint(update, admin->config, &fingerprint, err) < 0 ||
@@ -108,14 +103,13 @@ static int update_from_url(struct admin *admin, struct update *update, struct er
 				       json_pack("{s:s, s:s, s:s}", "fingerprint", fingerprint.text, "etag",
 						 validators.etag, "last_modified", validators.last_modified),
 				       err);
-	staging_destroy(&staging);
 	return status;
 }
 
 int update_run(struct admin *admin, struct update *update, struct error *err)
 {
 	const struct list_config *list = update->list;
-	struct buf name = { 0 };
+	AUTO(buf_free) struct buf name = { 0 };
 	int status;
 
 	update->load.list = list->name;
@@ -136,7 +130,6 @@ int update_run(struct admin *admin, struct update *update, struct error *err)
 	if (update->fd >= 0)
 		close(update->fd);
 	update->load.source = NULL;
-	buf_free(&name);
 	return status;
 }
 

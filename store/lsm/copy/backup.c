@@ -69,7 +69,7 @@ static int copy_runs(const struct checkpoint *checkpoint, const char *dir, struc
 static int copy_files(const struct checkpoint *checkpoint, const char *dir, uint64_t id, struct error *err)
 {
 	struct store *store = checkpoint->store;
-	struct manifest copy;
+	AUTO(manifest_free) struct manifest copy = { 0 };
 	bool in_doubt;
 	int result = manifest_copy(&store->tree->manifest, &copy, err);
 
@@ -82,7 +82,6 @@ static int copy_files(const struct checkpoint *checkpoint, const char *dir, uint
 		result = copy_runs(checkpoint, dir, &copy, err);
 	if (result == 0)
 		result = manifest_save(store->env, dir, &copy, &in_doubt, err);
-	manifest_free(&copy);
 	return result;
 }
 

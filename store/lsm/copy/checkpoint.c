@@ -37,8 +37,8 @@ static int open_runs(struct checkpoint *checkpoint, const struct manifest_bulk *
 /* Returns 1 if a run that could not be opened has left the manifest meanwhile. */
 static int was_overtaken(const struct checkpoint *checkpoint, struct error *err)
 {
-	struct manifest now = { 0 };
-	struct buf bytes = { 0 };
+	AUTO(manifest_free) struct manifest now = { 0 };
+	AUTO(buf_free) struct buf bytes = { 0 };
 	char path[PATH_MAX];
 	int result = -1;
 
@@ -47,8 +47,6 @@ static int was_overtaken(const struct checkpoint *checkpoint, struct error *err)
 		result = manifest_decode(buf_slice(&bytes), path, &now, err);
 	for (size_t i = 0; result == 0 && i < checkpoint->run_count; i++)
 		result = !checkpoint->runs[i].run && !manifest_names_file(&now, checkpoint->runs[i].number);
-	manifest_free(&now);
-	buf_free(&bytes);
 	return result;
 }
 

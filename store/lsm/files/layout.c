@@ -30,7 +30,7 @@ uint64_t layout_number_of(const char *name)
 
 int layout_survey(struct env *env, const char *dir, struct layout_survey *survey_r, struct error *err)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 	int result = env_list_dir(env, dir, &names, err);
 
 	*survey_r = (struct layout_survey){ 0 };
@@ -44,7 +44,6 @@ int layout_survey(struct env *env, const char *dir, struct layout_survey *survey
 		if (number > survey_r->highest_number)
 			survey_r->highest_number = number;
 	}
-	buf_free(&names);
 	return result < 0 && err->code != ENOENT ? -1 : 0;
 }
 

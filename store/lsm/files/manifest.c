@@ -168,15 +168,12 @@ int manifest_decode(struct slice bytes, const char *path, struct manifest *manif
 
 int manifest_copy(const struct manifest *manifest, struct manifest *copy_r, struct error *err)
 {
-	struct buf bytes = { 0 };
+	AUTO(buf_free) struct buf bytes = { 0 };
 
 	*copy_r = (struct manifest){ 0 };
 	manifest_encode(manifest, &bytes);
 
-	int result = buf_check(&bytes, err) < 0 ? -1 : manifest_decode(buf_slice(&bytes), MANIFEST_NAME, copy_r, err);
-
-	buf_free(&bytes);
-	return result;
+	return buf_check(&bytes, err) < 0 ? -1 : manifest_decode(buf_slice(&bytes), MANIFEST_NAME, copy_r, err);
 }
 
 void manifest_bulk_free(struct manifest_bulk *bulk)
@@ -198,17 +195,14 @@ void manifest_free(struct manifest *manifest)
 
 static int write_synced(struct env *env, const char *path, const struct manifest *manifest, struct error *err)
 {
-	struct buf bytes = { 0 };
-	struct file *file = NULL;
-	int result = -1;
+	AUTO(buf_free) struct buf bytes = { 0 };
+	AUTO(file_close) struct file *file = NULL;
 
 	manifest_encode(manifest, &bytes);
-	if (buf_check(&bytes, err) == 0 && env_remove(env, path, err) == 0 &&
-	    file_open(env, path, OPEN_CREATE, &file, err) == 0 && file_write(file, bytes.data, bytes.len, 0, err) == 0)
-		result = file_sync(file, err);
-	file_close(&file);
-	buf_free(&bytes);
-	return result;
+	if (buf_check(&bytes, err) < 0 || env_remove(env, path, err) < 0 ||
+	    file_open(env, path, OPEN_CREATE, &file, err) < 0 || file_write(file, bytes.data, bytes.len, 0, err) < 0)
+		return -1;
+	return file_sync(file, err);
 }
 
 int manifest_save(struct env *env, const char *dir, const struct manifest *manifest, bool *in_doubt_r,

@@ -174,7 +174,7 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 	       struct wal **wal_r, struct error *err)
 {
 	struct wal *wal = NULL;
-	struct buf content = { 0 };
+	AUTO(buf_free) struct buf content = { 0 };
 	struct wal_record record;
 	int result = -1;
 
@@ -194,7 +194,6 @@ int wal_replay(struct env *env, const char *path, uint64_t number,
 		wal = NULL;
 	}
 	wal_close(&wal);
-	buf_free(&content);
 	return result;
 }
 

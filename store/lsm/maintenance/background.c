@@ -59,13 +59,12 @@ static void compact_all(struct store *store)
 
 static bool memory_is_overdue(struct store *store)
 {
-	struct tree *tree = lsm_hold_tree(store);
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
 	uint64_t now = env_now(store->env);
 	bool overdue = false;
 
 	for (size_t i = 0; i < store->family_count; i++)
 		overdue |= memstore_get_stats(tree->families[i].active).oldest_timestamp < lsm_overdue(store, i, now);
-	tree_release(&tree);
 	return overdue;
 }
 

@@ -78,7 +78,7 @@ static void install(struct store *store, struct tree **tree, struct edit *edit)
 
 int lsm_edit(struct store *store, struct edit *edit, struct error *err)
 {
-	struct tree *tree = NULL;
+	AUTO(tree_release) struct tree *tree = NULL;
 	int result = -1;
 
 	pthread_mutex_lock(&store->editing);
@@ -89,7 +89,6 @@ int lsm_edit(struct store *store, struct edit *edit, struct error *err)
 		result = 0;
 	}
 	pthread_mutex_unlock(&store->editing);
-	tree_release(&tree);
 	return result;
 }
 

@@ -145,10 +145,9 @@ int lsm_freeze(struct store *store, struct error *err)
 
 static bool is_wal_given_up(struct store *store)
 {
-	struct tree *tree = lsm_hold_tree(store);
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
 	bool given_up = tree->manifest.active_wal && !store->wal;
 
-	tree_release(&tree);
 	return given_up;
 }
 

@@ -90,7 +90,7 @@ static int read_manifest(struct env *env, const char *dir, struct buf *bytes, st
 /* Returns 1 if a writer may be why it went wrong, or why it is out of date, so that it is worth another attempt. */
 static int try_reading(struct store *store, const struct store_options *options, int attempt, struct error *err)
 {
-	struct buf before = { 0 }, after = { 0 };
+	AUTO(buf_free) struct buf before = { 0 }, after = { 0 };
 	int result = read_manifest(store->env, store->dir, &before, err);
 
 	if (result == 0) {
@@ -102,8 +102,6 @@ static int try_reading(struct store *store, const struct store_options *options,
 				result = 1;
 		}
 	}
-	buf_free(&before);
-	buf_free(&after);
 	return result;
 }
 
@@ -169,15 +167,13 @@ static int become_writer(struct store *store, struct error *err)
 
 static int open_writer(struct store *store, const struct store_options *options, struct error *err)
 {
-	struct buf manifest = { 0 };
-	int result = -1;
+	AUTO(buf_free) struct buf manifest = { 0 };
 
-	if (layout_lock(store->env, store->dir, &store->lock, err) == 0 &&
-	    read_manifest(store->env, store->dir, &manifest, err) == 0 &&
-	    lsm_load(store, options, buf_slice(&manifest), err) == 0 && become_writer(store, err) == 0)
-		result = options->background ? lsm_start_background(store, err) : 0;
-	buf_free(&manifest);
-	return result;
+	if (layout_lock(store->env, store->dir, &store->lock, err) < 0 ||
+	    read_manifest(store->env, store->dir, &manifest, err) < 0 ||
+	    lsm_load(store, options, buf_slice(&manifest), err) < 0 || become_writer(store, err) < 0)
+		return -1;
+	return options->background ? lsm_start_background(store, err) : 0;
 }
 
 int store_open(struct env *env, const char *dir, const struct store_options *options, struct store **store_r,

@@ -1,7 +1,6 @@
 /* Reading a whole table, to verify it or to copy it. */
 #include <stdlib.h>
 
-#include "base/units.h"
 #include "store/lsm/table/private.h"
 
 /* Whether the filter, the index and the restart points lead to the cell at the cursor, which is its key's newest. */
@@ -23,7 +22,7 @@ static int check_cells(struct table_cursor *cursor, const struct bloom *filter, 
 {
 	const struct stored_cell *cell = &cursor->base.cell;
 	struct block_reader reader = { 0 };
-	struct buf last_key = { 0 };
+	AUTO(buf_free) struct buf last_key = { 0 };
 	struct stored_cell last = { .sequence = UINT64_MAX };
 	int found = cursor->base.seek(&cursor->base, slice_of(""), err);
 
@@ -43,15 +42,14 @@ static int check_cells(struct table_cursor *cursor, const struct bloom *filter, 
 		found = buf_check(&last_key, err) < 0 ? -1 : cursor->base.next(&cursor->base, err);
 	}
 	block_reader_free(&reader);
-	buf_free(&last_key);
 	return found;
 }
 
 int table_verify(struct table *table, struct error *err)
 {
-	struct table_cursor cursor = table_cursor_make(table, false);
+	AUTO(table_cursor_clear) struct table_cursor cursor = table_cursor_make(table, false);
 	struct table_index *index = NULL;
-	struct bloom filter = { 0 };
+	AUTO(bloom_free) struct bloom filter = { 0 };
 	struct file *file;
 	int result = -1;
 
@@ -60,23 +58,18 @@ int table_verify(struct table *table, struct error *err)
 		cursor.index = index;
 		result = check_cells(&cursor, &filter, err);
 	}
-	table_cursor_clear(&cursor);
-	bloom_free(&filter);
 	table_index_free(&index);
 	return result;
 }
 
 int table_copy(struct table *table, const char *dir, struct error *err)
 {
-	struct file *copy = NULL;
+	AUTO(file_close) struct file *copy = NULL;
 	char path[PATH_MAX];
 
 	if (table_verify(table, err) < 0 || layout_path(dir, NUMBERED_TABLE, table->info.number, path, err) < 0 ||
 	    file_open(table->env, path, OPEN_CREATE, &copy, err) < 0)
 		return -1;
 
-	int result = file_copy(table->file, copy, table->info.bytes, err);
-
-	file_close(&copy);
-	return result;
+	return file_copy(table->file, copy, table->info.bytes, err);
 }

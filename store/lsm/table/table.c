@@ -176,7 +176,7 @@ int table_get(struct table *table, struct slice key, struct key128 hash, struct 
 	if (filter && !passes_filter(table, filter, hash))
 		return 0;
 
-	struct table_cursor cursor = table_cursor_make(table, true);
+	AUTO(table_cursor_clear) struct table_cursor cursor = table_cursor_make(table, true);
 	int found = cursor.base.seek(&cursor.base, key, err);
 
 	if (found > 0 && slice_equal(cursor.base.cell.key, key)) {
@@ -190,6 +190,5 @@ int table_get(struct table *table, struct slice key, struct key128 hash, struct 
 		counter_add(&table->counters->false_positives, filter != NULL);
 		found = 0;
 	}
-	table_cursor_clear(&cursor);
 	return found;
 }

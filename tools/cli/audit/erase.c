@@ -65,8 +65,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_erase = {
 	.name = "erase",
 	.arguments = "ADDRESS",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "delete an address's audit records for good",
 	.description =
 		"Deletes the audit records that have the address as sender or recipient, in any spelling and with "

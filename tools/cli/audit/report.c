@@ -107,7 +107,7 @@ struct chart {
 
 static void add_day(struct text_table *table, struct chart *chart, uint64_t day)
 {
-	struct buf bars = { 0 };
+	AUTO(buf_free) struct buf bars = { 0 };
 	uint64_t total = 0;
 
 	for (uint64_t hour = day * 24; hour < (day + 1) * 24; hour++) {
@@ -123,7 +123,6 @@ static void add_day(struct text_table *table, struct chart *chart, uint64_t day)
 	table_addf(table, "%s", format_count(total).text);
 	table_end_row(table);
 	table->cells.failed |= bars.failed;
-	buf_free(&bars);
 }
 
 /* A row for each day and a bar for each hour, so that a week fits a screen and a daily rhythm lines up. */

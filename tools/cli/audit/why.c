@@ -58,8 +58,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_why = {
 	.name = "why",
 	.arguments = "ADDRESS|REFERENCE",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "explain a verdict, and say how to undo it",
 	.description =
 		"Shows the entry that decides, who or which load put it there, when and why, its history and the "

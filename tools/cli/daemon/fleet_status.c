@@ -42,7 +42,7 @@ static json_t *differing_feeds(json_t *cards, const json_t *card)
 static int word_for_people(json_t *row, uint64_t silence, uint64_t lag, struct error *err)
 {
 	const json_t *differing = json_object_get(row, "differing_lists");
-	struct buf feeds = { 0 };
+	AUTO(buf_free) struct buf feeds = { 0 };
 
 	for (size_t i = 0; i < json_array_size(differing); i++) {
 		const char *list = json_string_value(json_array_get(differing, i));
@@ -50,14 +50,11 @@ static int word_for_people(json_t *row, uint64_t silence, uint64_t lag, struct e
 
 		buf_printf(&feeds, "%s%s=%.8s", i ? " " : "", list, sum.len ? sum.data : "none");
 	}
-	int result = json_merge(row,
-				json_pack("{ss+ sI sI so}", "host", json_get_text(row, "host").data,
-					  json_get_flag(row, "this_host") ? " (this)" : "", "silence", silence, "lag",
-					  lag, "differing", json_text(buf_slice(&feeds))),
-				err);
-
-	buf_free(&feeds);
-	return result;
+	return json_merge(row,
+			  json_pack("{ss+ sI sI so}", "host", json_get_text(row, "host").data,
+				    json_get_flag(row, "this_host") ? " (this)" : "", "silence", silence, "lag", lag,
+				    "differing", json_text(buf_slice(&feeds))),
+			  err);
 }
 
 static int show_host(struct text_table *table, struct link *link, json_t *cards, const json_t *card, uint64_t own_id,
@@ -71,6 +68,7 @@ static int show_host(struct text_table *table, struct link *link, json_t *cards,
 	if (redis_lag(link, &place, &lag, err) < 0)
 		return -1;
 
+	AUTO(json_decrefp)
 	json_t *row =
 		json_pack("{s:s, s:s, s:b, s:f, s:f, s:I, s:I, s:I, s:O?, s:o}", "host",
 			  json_get_text(card, "name").data, "id", id, "this_host", strtoull(id, NULL, 16) == own_id,
@@ -84,7 +82,6 @@ static int show_host(struct text_table *table, struct link *link, json_t *cards,
 				   : word_for_people(row, json_get_count(card, "silence"), lag, err);
 
 	result = result < 0 ? -1 : table_add_object(table, row, err);
-	json_decref(row);
 	return result;
 }
 
@@ -138,11 +135,10 @@ static int report_unenforced(void *context, const struct listing *listing, struc
 static int report_own(const struct view *view, struct error *err)
 {
 	struct unenforced search = { view };
-	struct snapshot *snapshot;
 	uint64_t outbox, held;
 
 	if (fleet_rows_count(view->store, ROW_OUTBOX, &outbox, err) < 0 ||
-	    fleet_rows_count(view->store, ROW_HELD, &held, err) < 0 || snapshot_take(view->store, &snapshot, err) < 0)
+	    fleet_rows_count(view->store, ROW_HELD, &held, err) < 0)
 		return -1;
 	if (outbox)
 		cli_say("changes made here that the daemon has yet to publish: %" PRIu64, outbox);
@@ -150,10 +146,7 @@ static int report_own(const struct view *view, struct error *err)
 		cli_say("changes held here because they are dated over %s ahead: %" PRIu64 "; check the hosts' clocks",
 			format_duration(CLOCK_TOLERANCE).text, held);
 
-	int result = listings_each(snapshot, NULL, report_unenforced, &search, err);
-
-	snapshot_release(&snapshot);
-	return result;
+	return listings_each(view->store, NULL, report_unenforced, &search, err);
 }
 
 static int run(struct cli *cli, struct error *err)

@@ -28,7 +28,7 @@ static void check_status(struct doctor *doctor, const json_t *status)
 
 void doctor_check_daemon(struct doctor *doctor)
 {
-	json_t *status = NULL;
+	AUTO(json_decrefp) json_t *status = NULL;
 	struct error err;
 	int answered = admin_ask_daemon(&doctor->cli->admin, json_pack("{s:s}", "op", "status"), &status, &err);
 
@@ -40,5 +40,4 @@ void doctor_check_daemon(struct doctor *doctor)
 	else
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "it is not running; start it with `systemctl start bloomgate`, or run bloomgate-milter");
-	json_decref(status);
 }

@@ -68,7 +68,7 @@ static void examine(struct doctor *doctor, const char *path, struct slice lines)
 bool doctor_check_sendmail(struct doctor *doctor, const char *config_file)
 {
 	const char *path = config_file ? config_file : USUAL_FILE;
-	struct buf lines = { 0 };
+	AUTO(buf_free) struct buf lines = { 0 };
 	struct error err;
 	bool present = true;
 
@@ -80,6 +80,5 @@ bool doctor_check_sendmail(struct doctor *doctor, const char *config_file)
 			      err.text);
 	else
 		present = false;
-	buf_free(&lines);
 	return present;
 }

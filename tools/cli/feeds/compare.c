@@ -175,7 +175,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_compare = {
 	.name = "compare",
 	.arguments = "[FILE]",
-	.max_arguments = 1,
 	.summary = "measure the ways to keep a list, on your own addresses",
 	.description =
 		"Keeps the same entries in five ways: scan (reading the stored list through for each lookup), store "

@@ -11,8 +11,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_export = {
 	.name = "export",
 	.arguments = "LIST",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "print what is in force in a list, in a form that load reads",
 	.description =
 		"Prints the feed with what was added, removed and excepted by hand worked into it: text where the "

@@ -94,8 +94,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_load = {
 	.name = "load",
 	.arguments = "LIST FILE...",
-	.min_arguments = 2,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "replace a list's feed with the entries of some files",
 	.description =
 		"Creates the list if need be; - is standard input. The format, encoding and compression are "

@@ -1,7 +1,5 @@
 #include "tools/cli/feeds/result.h"
 
-#include "base/units.h"
-
 static int print_json(const struct load_options *options, const struct load_result *result, struct error *err)
 {
 	static const char *const outcomes[] = {
@@ -53,7 +51,7 @@ static void describe_load(struct buf *out, const struct load_options *options, c
 int load_print_result(const struct cli *cli, const struct load_options *options, const struct load_result *result,
 		      struct error *err)
 {
-	struct buf sentence = { 0 };
+	AUTO(buf_free) struct buf sentence = { 0 };
 
 	if (cli->json)
 		return print_json(options, result, err);
@@ -66,6 +64,5 @@ int load_print_result(const struct cli *cli, const struct load_options *options,
 	int status = buf_check(&sentence, err);
 	if (status == 0)
 		cli_print("%s: %s", options->list, buf_string(&sentence));
-	buf_free(&sentence);
 	return status;
 }

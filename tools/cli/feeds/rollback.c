@@ -27,8 +27,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_rollback = {
 	.name = "rollback",
 	.arguments = "LIST",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "undo a list's last load, append or delete",
 	.description = "Puts the feed's previous version back in force. Only one version is kept, so this cannot be "
 		       "repeated. `bloomgate update` then skips the content that was undone.",

@@ -87,7 +87,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_update = {
 	.name = "update",
 	.arguments = "[LIST]",
-	.max_arguments = 1,
 	.summary = "fetch each list's source, and load it if it has changed",
 	.description =
 		"A source is a path or an http or https URL, set in the list's section of the configuration. The "

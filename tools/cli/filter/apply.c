@@ -5,13 +5,11 @@
 
 static int apply_to_file(struct apply *apply, const char *path, struct error *err)
 {
-	struct records stream;
-	int result = -1;
+	AUTO(records_free) struct records stream = { 0 };
 
-	if (records_open(&stream, path, false, err) == 0 && records_begin(&stream, READ_BYTES, err) == 0)
-		result = apply_run(apply, &stream, err);
-	records_free(&stream);
-	return result;
+	if (records_open(&stream, path, false, err) < 0 || records_begin(&stream, READ_BYTES, err) < 0)
+		return -1;
+	return apply_run(apply, &stream, err);
 }
 
 static int apply_to_all(const struct cli *cli, struct apply *apply, struct error *err)
@@ -48,8 +46,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_filter_apply = {
 	.name = "filter apply",
 	.arguments = "FILTER [FILE...]",
-	.min_arguments = 1,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "print the records that have a token in a filter",
 	.description =
 		"Each line is a record, and is printed unchanged and in order. None that has a trained token is "

@@ -4,24 +4,17 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "tools/cli/filter/shared.h"
 
-/* Makes the signals that ask for a stop show on a descriptor. One that is ignored, as under nohup, stays so. */
+/* Makes the signals that ask for a stop show on a descriptor. */
 static int catch_stop(struct error *err)
 {
-	static const int signals[] = { SIGTERM, SIGINT, SIGHUP };
 	sigset_t caught;
 
-	sigemptyset(&caught);
-	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		struct sigaction action;
-
-		if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-			sigaddset(&caught, signals[i]);
-	}
+	signals_to_end(&caught);
 	pthread_sigmask(SIG_BLOCK, &caught, NULL);
-
 	int stop = signalfd(-1, &caught, SFD_CLOEXEC);
 
 	return stop < 0 ? error_sys(err, errno, "cannot catch signals") : stop;
@@ -46,7 +39,6 @@ static int run(struct cli *cli, struct error *err)
 
 const struct command command_filter_dedup = {
 	.name = "filter dedup",
-	.arguments = "",
 	.summary = "print each line of standard input the first time that it is seen",
 	.description =
 		"A false positive drops a line: a new line is taken for one already seen, and is never printed, with "

@@ -16,8 +16,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_filter_info = {
 	.name = "filter info",
 	.arguments = "FILTER",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "check a filter, and show its size, fill and expected rate",
 	.description =
 		"It reads a trained filter or the state of `filter dedup`. The expected rate is the chance that one "

@@ -38,8 +38,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_filter_merge = {
 	.name = "filter merge",
 	.arguments = "FILTER...",
-	.min_arguments = 1,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "write the union of filters",
 	.description =
 		"The result is byte for byte the filter that training on all their input gives. Train each with the "

@@ -92,8 +92,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_filter_study = {
 	.name = "filter study",
 	.arguments = "KEYWORDS RECORDS",
-	.min_arguments = 2,
-	.max_arguments = 2,
 	.summary = "measure what each false-positive rate lets through, and how fast",
 	.description =
 		"Trains on the keywords and applies to the records at each rate from 0.1 to 0.0000001. It shows the "

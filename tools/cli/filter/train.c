@@ -41,7 +41,7 @@ static int list_keys(const struct cli *cli, enum token_kind tokens, struct error
 static int run(struct cli *cli, struct error *err)
 {
 	struct training training = { cli->arguments, (size_t)cli->argument_count };
-	struct filter filter = { .rate = FILTER_DEFAULT_RATE };
+	AUTO(filter_free) struct filter filter = { .rate = FILTER_DEFAULT_RATE };
 	const char *path;
 
 	if (token_kind_parse(cli_value(cli, "tokens"), &filter.tokens, err) < 0)
@@ -61,15 +61,12 @@ static int run(struct cli *cli, struct error *err)
 		filter_cli_warn_overfull(&filter, training.distinct);
 	if (result == 0 && !training.distinct)
 		cli_say("warning: the input has no %s, so the filter matches nothing", token_kind_name(filter.tokens));
-	filter_free(&filter);
 	return result;
 }
 
 const struct command command_filter_train = {
 	.name = "filter train",
 	.arguments = "FILE...",
-	.min_arguments = 1,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "build a Bloom filter of the words, addresses or lines in a file",
 	.description =
 		"A word is a run of Unicode letters and digits, whatever their case. A file may be compressed, and "

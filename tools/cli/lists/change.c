@@ -68,19 +68,16 @@ static json_t *make_request(const struct cli *cli, json_t *entries, uint64_t lif
 
 static int change(struct cli *cli, const char *done, struct error *err)
 {
-	json_t *entries = json_array(), *reply = NULL;
+	AUTO(json_decrefp) json_t *entries = json_array(), *reply = NULL;
 	uint64_t lifetime = 0;
-	int result = -1;
 
-	if (list_name_check(slice_of(cli->arguments[0]), err) == 0 &&
-	    cli_number(cli, "expires", parse_duration, &lifetime, err) == 0 &&
-	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) == 0 && add_entries(cli, entries, err) == 0 &&
-	    admin_configure(&cli->admin, err) == 0 &&
-	    admin_operate(&cli->admin, make_request(cli, entries, lifetime), &reply, err) == 0)
-		result = show(cli, done, reply, err);
-	json_decref(entries);
-	json_decref(reply);
-	return result;
+	if (list_name_check(slice_of(cli->arguments[0]), err) < 0 ||
+	    cli_number(cli, "expires", parse_duration, &lifetime, err) < 0 ||
+	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) < 0 || add_entries(cli, entries, err) < 0 ||
+	    admin_configure(&cli->admin, err) < 0 ||
+	    admin_operate(&cli->admin, make_request(cli, entries, lifetime), &reply, err) < 0)
+		return -1;
+	return show(cli, done, reply, err);
 }
 
 static int run_add(struct cli *cli, struct error *err)
@@ -115,8 +112,6 @@ static const struct cli_option options[] = {
 const struct command command_add = {
 	.name = "add",
 	.arguments = "LIST ENTRY...",
-	.min_arguments = 2,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "list entries by hand",
 	.description =
 		"Lists entries by hand. That outranks the feed and outlives every load.\n"
@@ -132,8 +127,6 @@ const struct command command_add = {
 const struct command command_except = {
 	.name = "except",
 	.arguments = "LIST ENTRY...",
-	.min_arguments = 2,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "let entries pass a list, though a wider entry matches",
 	.description =
 		"Makes an exception by hand. It ends the search in its own list, and does nothing to the others.",
@@ -145,8 +138,6 @@ const struct command command_except = {
 const struct command command_remove = {
 	.name = "remove",
 	.arguments = "LIST ENTRY...",
-	.min_arguments = 2,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "delist entries, whatever the feed says now or later",
 	.description =
 		"Delists exactly those entries, even if nothing lists them yet, and says so if a wider one still "
@@ -159,8 +150,6 @@ const struct command command_remove = {
 const struct command command_forget = {
 	.name = "forget",
 	.arguments = "LIST ENTRY...",
-	.min_arguments = 2,
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "withdraw an add, remove or except",
 	.description =
 		"Withdraws what was said of the entries by hand, so that the feed decides again. Their history stays.",

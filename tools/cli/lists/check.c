@@ -127,7 +127,7 @@ static void release_worker(void *context)
 static int check_input(struct check *check, struct error *err)
 {
 	const struct pipeline_job job = { check, sizeof(struct worker), judge_lines, answer_and_warm, release_worker };
-	struct records records;
+	AUTO(records_free) struct records records = { 0 };
 	struct stat input;
 
 	/* An address takes about 32 bytes. */
@@ -138,7 +138,6 @@ static int check_input(struct check *check, struct error *err)
 
 	records.line_max = LONGEST_LINE;
 	result = result < 0 ? -1 : pipeline_run(&records, &job, err);
-	records_free(&records);
 	return result;
 }
 
@@ -176,7 +175,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_check = {
 	.name = "check",
 	.arguments = "[ADDRESS...]",
-	.max_arguments = CLI_ANY_NUMBER,
 	.summary = "say what the lists would do with addresses",
 	.description =
 		"Prints the address, action, list and entry for each address, in order, with tabs between. Given no "

@@ -20,8 +20,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_drop = {
 	.name = "drop",
 	.arguments = "LIST",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "delete a list",
 	.description = "Deletes the list's feed and listings from this host. That cannot be rolled back.",
 	.options =

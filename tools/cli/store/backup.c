@@ -57,8 +57,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_store_backup = {
 	.name = "store backup",
 	.arguments = "DIR",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "copy the store, as it is at one moment, to a new or empty folder",
 	.description =
 		"Copies the lists, the listings made by hand and the audit trail, checking each file as it goes. "

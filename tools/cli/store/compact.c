@@ -8,7 +8,7 @@ static struct formatted size_in(const json_t *reply, const char *key)
 
 static int run(struct cli *cli, struct error *err)
 {
-	json_t *reply = NULL;
+	AUTO(json_decrefp) json_t *reply = NULL;
 
 	if (admin_operate(&cli->admin, json_pack("{s:s}", "op", "store-compact"), &reply, err) < 0)
 		return -1;
@@ -16,13 +16,11 @@ static int run(struct cli *cli, struct error *err)
 		return cli_print_json(reply, err);
 	cli_print("compacted %s of tables to %s", size_in(reply, "before_bytes").text,
 		  size_in(reply, "after_bytes").text);
-	json_decref(reply);
 	return CLI_DONE;
 }
 
 const struct command command_store_compact = {
 	.name = "store compact",
-	.arguments = "",
 	.summary = "rewrite the listings and the audit trail without what is deleted or expired",
 	.description =
 		"Writes every MemStore to a table, then rewrites each family. The daemon compacts by itself, so this "

@@ -36,7 +36,7 @@ static int explain(const struct cli *cli, struct error *err)
 
 static int restore(struct cli *cli, const char *backup, struct error *err)
 {
-	struct held_folder *held = NULL;
+	AUTO(held_folder_close) struct held_folder *held = NULL;
 	struct owner owner;
 
 	if (admin_configure(&cli->admin, err) < 0 || make_state_directory(cli, err) < 0 ||
@@ -47,7 +47,6 @@ static int restore(struct cli *cli, const char *backup, struct error *err)
 
 	if (result == 0 && store_restore(held ? held_folder_env(held) : env_system(), backup, cli->admin.dir, err) < 0)
 		result = explain(cli, err);
-	held_folder_close(&held);
 	return result;
 }
 
@@ -68,8 +67,6 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_store_restore = {
 	.name = "store restore",
 	.arguments = "DIR",
-	.min_arguments = 1,
-	.max_arguments = 1,
 	.summary = "fill an empty state directory from a backup",
 	.description =
 		"Checks the backup and copies it to the state directory, all or nothing. It never overwrites lists "

@@ -45,7 +45,6 @@ static int run(struct cli *cli, struct error *err)
 
 const struct command command_store_stats = {
 	.name = "store stats",
-	.arguments = "",
 	.summary = "show what each family and feed takes on disk and in memory",
 	.description =
 		"Shows each family's and each feed's tables, disk space and filters, and each family's MemStore, "

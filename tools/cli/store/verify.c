@@ -44,7 +44,6 @@ static int run(struct cli *cli, struct error *err)
 
 const struct command command_store_verify = {
 	.name = "store verify",
-	.arguments = "",
 	.summary = "read every file of the store and report damage",
 	.description =
 		"Checks every byte of the store against its checksums, the feeds' previous versions included, and "

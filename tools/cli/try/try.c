@@ -22,7 +22,7 @@ struct trial {
 static void show(void *context, const struct mta_reply *reply)
 {
 	struct trial *trial = context;
-	struct buf step = { 0 };
+	AUTO(buf_free) struct buf step = { 0 };
 
 	if (trial->cli->json) {
 		json_t *row =
@@ -42,7 +42,6 @@ static void show(void *context, const struct mta_reply *reply)
 	else
 		cli_print("%-40s %s%s%.*s", buf_string(&step), reply->kind, reply->text.len ? " " : "",
 			  SLICE_ARGS(reply->text));
-	buf_free(&step);
 }
 
 /* In place: the arguments are the process's own. */

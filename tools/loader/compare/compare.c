@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/units.h"
 #include "blocklist/lists/backend.h"
-#include "store/bulk/number.h"
 #include "tools/loader/compare/dataset.h"
 #include "tools/loader/compare/questions.h"
 #include "tools/loader/compare/scratch.h"
@@ -45,14 +43,14 @@ struct exam {
 static int subject_open(struct subject *subject, const char *path, struct error *err)
 {
 	const struct feed_version version = { .backend = methods[subject->method].backend, .digest = DIGEST_MD5 };
-	struct run *run = NULL;
-	bool failed = cache_create(CACHE_BYTES, &subject->cache, err) < 0 ||
-		      run_open(env_system(), path, subject->cache, &subject->counters, &run, err) < 0 ||
-		      bulk_create(&run, 1, &subject->bulk, err) < 0 ||
-		      backend_create(&version, subject->bulk, &subject->backend, err) < 0;
+	AUTO(run_release) struct run *run = NULL;
 
-	run_release(&run);
-	return failed ? -1 : 0;
+	if (cache_create(CACHE_BYTES, &subject->cache, err) < 0 ||
+	    run_open(env_system(), path, subject->cache, &subject->counters, &run, err) < 0 ||
+	    bulk_create(&run, 1, &subject->bulk, err) < 0 ||
+	    backend_create(&version, subject->bulk, &subject->backend, err) < 0)
+		return -1;
+	return 0;
 }
 
 static void subject_close(struct subject *subject)
@@ -65,7 +63,7 @@ static void subject_close(struct subject *subject)
 /* As a list with no order would be searched: from the start, until the entry is found or the list ends. */
 static int scan_for(struct bulk *bulk, struct slice text, enum mark *mark_r, struct error *err)
 {
-	struct bulk_cursor *cursor;
+	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
 	struct bulk_item item;
 	struct key128 key;
 	int found;
@@ -76,7 +74,6 @@ static int scan_for(struct bulk *bulk, struct slice text, enum mark *mark_r, str
 		found = bulk_cursor_next(cursor, &item, err);
 	while (found > 0 && !key128_equal(item.key, key));
 	*mark_r = found > 0 ? item.mark : MARK_ABSENT;
-	bulk_cursor_close(&cursor);
 	return found < 0 ? -1 : 0;
 }
 

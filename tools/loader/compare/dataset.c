@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/units.h"
-#include "store/bulk/number.h"
 #include "tools/loader/gather.h"
 
 #define BUILDER_MEMORY (256 * MIB)

@@ -25,18 +25,6 @@ static void *watch(void *argument)
 	return NULL;
 }
 
-/* A signal that is ignored, as under nohup, stays so. */
-static void choose_signals(sigset_t *set_r)
-{
-	static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
-	struct sigaction action;
-
-	sigemptyset(set_r);
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-			sigaddset(set_r, endings[i]);
-}
-
 static int make_folder(char path_r[PATH_MAX], struct error *err)
 {
 	const char *parent = io_scratch_folder();
@@ -53,7 +41,7 @@ int scratch_create(struct scratch *scratch, struct error *err)
 {
 	struct error ignored;
 
-	choose_signals(&scratch->awaited);
+	signals_to_end(&scratch->awaited);
 	pthread_sigmask(SIG_BLOCK, &scratch->awaited, &scratch->mask_before);
 	sigaddset(&scratch->awaited, DISMISSAL);
 	if (make_folder(scratch->path, err) == 0) {

@@ -122,22 +122,20 @@ static void append_names(struct buf *names, const struct column *columns, size_t
 
 void columns_hint(const struct column *columns, size_t count, const char *noun, struct error *err)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 
 	append_names(&names, columns, count, false);
 	if (names.len)
 		error_suffix(err, "the %ss are %s", noun, buf_string(&names));
-	buf_free(&names);
 }
 
 static int refuse_several(const struct column *columns, size_t count, const char *noun, struct error *err)
 {
-	struct buf names = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
 
 	append_names(&names, columns, count, true);
 	error_fill(err, 0, "several %ss hold addresses or other entries (%.600s); choose one with --column", noun,
 		   buf_string(&names));
-	buf_free(&names);
 	return -1;
 }
 

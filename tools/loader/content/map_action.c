@@ -1,7 +1,6 @@
 #include "tools/loader/content/map_action.h"
 
 #include "base/words.h"
-#include "blocklist/address/classify.h"
 
 static const struct {
 	const char *words;
