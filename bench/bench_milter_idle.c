@@ -1,11 +1,14 @@
 /*
  * bench_milter_idle SOCKET STEPS
  * A milter that negotiates those protocol flags, and accepts each message as early as bloomgate-milter could.
+ * It is linked with the daemon's overrides.
  */
 #include <libmilter/mfapi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+
+#include "base/thread.h"
 
 /* libmilter hands its callbacks no context. */
 static unsigned long wanted_steps;
@@ -30,6 +33,12 @@ static sfsistat on_mail(SMFICTX *context, char **arguments)
 	return SMFIS_ACCEPT;
 }
 
+static void *serve(void *unused)
+{
+	smfi_main();
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	struct smfiDesc description = {
@@ -39,6 +48,8 @@ int main(int argc, char **argv)
 		.xxfi_connect = on_connect,
 		.xxfi_envfrom = on_mail,
 	};
+	pthread_t thread;
+	struct error err;
 
 	if (argc != 3) {
 		fputs("usage: bench_milter_idle SOCKET STEPS\n", stderr);
@@ -48,5 +59,9 @@ int main(int argc, char **argv)
 	umask(0);
 	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(argv[1]) != MI_SUCCESS)
 		return 2;
-	return smfi_main() == MI_SUCCESS ? 0 : 2;
+	/* The overrides keep signals from libmilter, so this thread stays to take them. */
+	if (thread_start(&thread, "milter", serve, NULL, &err) < 0)
+		return 2;
+	pthread_join(thread, NULL);
+	return 2;
 }
