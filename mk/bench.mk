@@ -2,7 +2,10 @@
 # They run one at a time, since they are timed. `make bench` leaves out bench-billions, which takes many minutes and
 # some 70 GB of disk.
 
-BENCHMARKS := $(addprefix bench-,entries audit store bloom filter fleet load milter)
+# Any other bench/bench_NAME.py is run as it is, and installs what it needs itself.
+OWN_RULES := entries audit store bloom filter load milter billions
+SCRIPTED := $(filter-out $(OWN_RULES),$(patsubst bench/bench_%.py,%,$(wildcard bench/bench_*.py)))
+BENCHMARKS := $(addprefix bench-,$(filter-out billions,$(OWN_RULES)) $(SCRIPTED))
 BENCH_SOURCES := $(wildcard bench/bench_*.c)
 BENCH_SUPPORT := $(OUT)/libbench.a
 BENCH_PYTHON = PYTHONPATH=tests/e2e/mta $(PYTHON) -B
@@ -23,6 +26,10 @@ $(BENCH_SUPPORT): $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard bench/
 $(OUT)/bench_milter_idle: $(call objects,$(OVERRIDES))
 $(OUT)/bench_store: $(call objects,$(wildcard bench/store/*.c))
 $(OUT)/bench_store: EXTRA_LIBS += -lrocksdb
+
+$(SCRIPTED:%=bench-%): bench-%: all $(addprefix $(OUT)/bench_,addresses milter_client milter_idle pipeline)
+	@scripts/need-packages redis-server
+	@$(BENCH_PYTHON) bench/bench_$*.py
 
 bench-entries: $(OUT)/bench_entries
 	@$<
@@ -47,10 +54,6 @@ bench-filter: $(OUT)/bloomgate $(OUT)/bench_records
 # Prints the table of docs/filter.md, and draws its plot anew.
 bench-study: $(OUT)/bloomgate $(OUT)/bench_records
 	@$(BENCH_PYTHON) bench/bench_filter.py study $(STUDY_PLOT)
-
-bench-fleet: all
-	@scripts/need-packages redis-server
-	@$(BENCH_PYTHON) bench/bench_fleet.py
 
 bench-load: all $(OUT)/bench_addresses
 	@scripts/need-packages libcdb1 libdb5.3 libnsl2

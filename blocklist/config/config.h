@@ -29,7 +29,8 @@ struct list_config {
 	unsigned roles;
 	char *message; /* printable ASCII, short enough for any MTA */
 	/* For `update`, as the flags of `load`. */
-	char *source, *format, *column;
+	char *source, *format, *column, *encoding, *sheet;
+	struct words where; /* each is COLUMN=VALUE[,VALUE...] */
 	bool force, allow_wide;
 };
 

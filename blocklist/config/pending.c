@@ -150,7 +150,7 @@ static int append_value(struct reader *reader, struct slice text, struct error *
 
 	text = slice_trim(reader->setting->type->is_prose ? text : without_comment(text));
 	if (value->len && text.len)
-		buf_append_char(value, ' ');
+		buf_append_char(value, reader->setting->type->is_lines ? '\n' : ' ');
 	buf_append_slice(value, text);
 	return buf_check(value, err);
 }

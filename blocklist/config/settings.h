@@ -21,7 +21,7 @@ enum section_id {
 	SECTIONS
 };
 
-#define SECTION_SETTINGS_MAX 12
+#define SECTION_SETTINGS_MAX 24
 
 struct section {
 	const char *name;

@@ -226,6 +226,22 @@ static int parse_domains(const char *text, void *field, struct error *err)
 	return append_entries(text, ENTRY_DOMAIN | ENTRY_AT_DOMAIN | ENTRY_SUBDOMAINS, field, err);
 }
 
+static int parse_conditions(const char *text, void *field, struct error *err)
+{
+	struct words *words = field;
+	size_t capacity = 0;
+
+	for (struct slice rest = slice_of(text), line; take_line(&rest, &line); words->count++) {
+		if (before_first(line, '=').len == line.len || line.data[0] == '=')
+			return error_set(err, "'%.*s' is no condition; write COLUMN=VALUE", SLICE_ARGS(line));
+		if (array_reserve(&words->items, &capacity, words->count + 1, sizeof(*words->items), err) < 0)
+			return -1;
+		if (!(words->items[words->count] = strndup(line.data, line.len)))
+			return error_no_memory(err);
+	}
+	return 0;
+}
+
 static void release_words(void *field)
 {
 	struct words *words = field;
@@ -256,3 +272,4 @@ const struct value_type value_message = { parse_message, release_text, .is_prose
 const struct value_type value_source = { parse_source, release_text };
 const struct value_type value_socket_path = { parse_socket_path, release_text };
 const struct value_type value_fleet_url = { parse_fleet_url, release_text };
+const struct value_type value_conditions = { parse_conditions, release_words, .is_list = true, .is_lines = true };

@@ -11,6 +11,7 @@ struct value_type {
 	void (*release)(void *field); /* or NULL */
 	bool is_list; /* it may go on over indented lines, and a second line with its key adds to the first */
 	bool is_prose; /* likewise it may go on, and a ; or # in it starts no comment */
+	bool is_lines; /* a list whose items are whole lines */
 };
 
 extern const struct value_type value_switch, value_on_error; /* bool */
@@ -23,8 +24,8 @@ extern const struct value_type value_entries, value_domains; /* struct words */
 extern const struct value_type value_networks; /* its field is the whole struct config */
 /* char *, which stays NULL if the text is empty */
 extern const struct value_type value_text, value_word, value_format, value_message, value_source;
-extern const struct value_type value_socket_path, value_fleet_url;
+extern const struct value_type value_socket_path, value_fleet_url, value_conditions;
 
 /* As `load --format` takes them. */
-#define FEED_FORMATS "plain csv tsv json access spamassassin hosts export"
+#define FEED_FORMATS "plain csv tsv json access spamassassin hosts rpz adblock dnsmasq rbldnsd xlsx export"
 #define FEED_FORMAT_ALIASES "text lines rspamd jsonl ndjson postfix sendmail"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "blocklist/lists/feed.h"
 #include "blocklist/lists/set.h"
 
 /* A backend with no `set` keeps its runs' filters in memory. */

@@ -4,10 +4,13 @@
  */
 #pragma once
 
-#include "blocklist/lists/feed.h"
+#include "blocklist/address/digest.h"
 #include "store/bulk/builder.h"
 
+enum backend_kind { BACKEND_BLOOM, BACKEND_MD5, BACKEND_EXACT, BACKEND_KINDS };
+
 struct backend;
+struct feed_version;
 
 const char *backend_name(enum backend_kind kind);
 int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error *err);

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "base/json.h"
-#include "blocklist/address/digest.h"
+#include "blocklist/lists/backend.h"
 
 #define FEED_HISTORY_MAX 50
 #define FEED_SOURCE_MAX 512
-
-enum backend_kind { BACKEND_BLOOM, BACKEND_MD5, BACKEND_EXACT, BACKEND_KINDS };
 
 struct feed_version {
 	enum backend_kind backend;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blocklist/config/config.h"
-#include "blocklist/lists/backend.h"
+#include "blocklist/lists/feed.h"
 #include "blocklist/lists/listing.h"
 
 struct list {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "blocklist/lists/backend.h"
+#include "blocklist/lists/feed.h"
 #include "store/bulk/builder.h"
 #include "tests/support/unit.h"
 

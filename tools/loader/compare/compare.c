@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "blocklist/lists/backend.h"
+#include "blocklist/lists/feed.h"
 #include "tools/loader/compare/dataset.h"
 #include "tools/loader/compare/questions.h"
 #include "tools/loader/compare/scratch.h"
