@@ -12,6 +12,8 @@ struct query {
 	const json_t *request; /* the command's options, as text under their names; its argument is "query" */
 	query_row_taker *take;
 	void *context;
+	/* If not NULL, a paged query that stops at its `limit` with rows to spare appends the `cursor` of the rest. */
+	struct buf *next;
 };
 
 /* Returns 1, 0 if it found nothing, or -1. A request that is wrong gives EINVAL, and an unknown list ENOENT. */
@@ -19,8 +21,16 @@ typedef int query_function(const struct query *query, struct error *err);
 
 /* A list that cannot be read has a row of only `list` and `error`. */
 query_function query_lists;
-/* sender, recipient, list, since, until, limit. */
+/*
+ * These three are paged: they take `limit` and `cursor`. With `within`, a mailbox or a domain with its mailboxes, they
+ * give only what belongs to that scope, and `for` asks for exactly one scope.
+ */
+/* sender, recipient, list, since, until. `within` is about the recipient. */
 query_function query_audit;
+/* query (the list); search, for, by-hand, unused. With `within`, no feed and no site-wide listing is shown. */
+query_function query_show;
+/* list, author, since, for; id, for just that change. */
+query_function query_changes;
 /* list, since, until, top. One row. */
 query_function query_report;
 /* query; dir and config, which the commands that it advises repeat. One row. */
