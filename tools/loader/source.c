@@ -24,6 +24,7 @@ struct source {
 	struct input *input;
 	struct feed_reader *reader;
 	uint64_t position, checksum; /* of the inputs before the current one */
+	const char *guessed_input;
 
 	/* A pipe's first chunks, for source_rewind(). `cursor` points to the link that is given or filled next. */
 	struct kept_chunk *kept, **cursor;
@@ -117,6 +118,8 @@ static void finish_current(struct source *source)
 	save_le64(bytes, input_checksum(source->input));
 	source->checksum = source->current ? checksum(bytes, sizeof(bytes), source->checksum) : load_le64(bytes);
 	source->position += input_position(source->input);
+	if (!source->guessed_input && feed_reader_guessed(source->reader))
+		source->guessed_input = source->inputs[source->current].name;
 	close_current(source);
 	source->current++;
 }
@@ -204,4 +207,9 @@ uint64_t source_size(const struct source *source)
 uint64_t source_checksum(const struct source *source)
 {
 	return source->checksum;
+}
+
+const char *source_guessed_input(const struct source *source)
+{
+	return source->guessed_input;
 }

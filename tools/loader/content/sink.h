@@ -10,6 +10,8 @@ struct feed_item {
 	enum mark mark; /* MARK_LISTED or MARK_EXCEPTED */
 	const char *skipped; /* if not NULL, a constant phrase: why the format's own rules leave it out */
 	bool is_key; /* in an export: the text is a key of the declared digest, in 32 hex digits */
+	/* It is stored, but its line is counted by another item. If it is no valid entry, it is dropped in silence. */
+	bool uncounted;
 };
 
 typedef int feed_visitor(void *context, const struct feed_item *item, struct error *err);
@@ -30,4 +32,15 @@ static inline int sink_entry(struct sink *sink, struct slice text, enum mark mar
 static inline int sink_skip(struct sink *sink, struct slice text, const char *cause)
 {
 	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, MARK_LISTED, cause }, sink->err);
+}
+
+static inline int sink_uncounted(struct sink *sink, struct slice text, enum mark mark)
+{
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, mark, .uncounted = true }, sink->err);
+}
+
+/* Reports `shown` as skipped, and keeps wider entries from catching `entry`. */
+static inline int sink_shield(struct sink *sink, struct slice entry, struct slice shown, const char *cause)
+{
+	return sink_skip(sink, shown, cause) < 0 ? -1 : sink_uncounted(sink, entry, MARK_EXCEPTED);
 }

@@ -9,6 +9,7 @@
 /* By which a server can say that nothing has changed. Either may be empty. */
 struct validators {
 	char etag[VALIDATOR_MAX + 1], last_modified[VALIDATOR_MAX + 1];
+	char url[17]; /* a hash of the URL that gave them, after any redirects */
 };
 
 struct download_limits {

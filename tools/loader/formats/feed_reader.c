@@ -18,7 +18,7 @@ struct feed_reader {
 	struct records source;
 	const struct format *format;
 	struct parse parse;
-	bool past_sample, finished;
+	bool past_sample, finished, guessed;
 };
 
 /*
@@ -196,6 +196,11 @@ void feed_reader_close(struct feed_reader **reader)
 bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r)
 {
 	return reader->format == &format_export && export_declares(&reader->parse, digest_r, kinds_r);
+}
+
+bool feed_reader_guessed(const struct feed_reader *reader)
+{
+	return reader->guessed;
 }
 
 static int parse_lines(struct feed_reader *reader, const struct feed_chunk *chunk)

@@ -27,6 +27,9 @@ void feed_reader_close(struct feed_reader **reader);
 /* True for an export that holds keys: its first line gives their digest and their kinds of entry. */
 bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r);
 
+/* Whether an entry so far was not UTF-8, and was read as Windows-1252 for want of an encoding. */
+bool feed_reader_guessed(const struct feed_reader *reader);
+
 /* From one thread at a time. Returns 1 for a chunk, 0 at the end, -1 on error. */
 int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struct error *err);
 
