@@ -50,7 +50,7 @@ struct config {
 	char *user;
 
 	char *control_socket;
-	struct endpoint socketmap, metrics;
+	struct endpoint socketmap, metrics, policy, http;
 
 	uint64_t audit_keep, audit_max_size;
 

@@ -32,6 +32,10 @@ static const struct setting control[] = {
 	  "Where to answer socketmap lookups: unix:PATH or inet:HOST:PORT. Off if empty." },
 	{ "metrics", "", &value_optional_socket, IN_CONFIG(metrics),
 	  "Where to serve Prometheus metrics: unix:PATH or inet:HOST:PORT. Off if empty." },
+	{ "policy", "", &value_optional_socket, IN_CONFIG(policy),
+	  "Where to answer Postfix's policy protocol: unix:PATH or inet:HOST:PORT. Off if empty." },
+	{ "http", "", &value_optional_socket, IN_CONFIG(http),
+	  "Where to serve the web page and its API: unix:PATH or inet:HOST:PORT. Off if empty." },
 };
 
 static const struct setting audit[] = {

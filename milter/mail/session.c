@@ -29,6 +29,7 @@ static struct {
 	struct daemon *daemon; /* NULL once stopped */
 
 	atomic_bool ended;
+	atomic_uint open;
 } shared = { .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP };
 
 /* Returns the current view, or NULL if the daemon is stopping. */
@@ -50,8 +51,10 @@ static struct session *session_of(SMFICTX *context)
 {
 	struct session *session = smfi_getpriv(context);
 
-	if (!session && (session = calloc(1, sizeof(*session))))
+	if (!session && (session = calloc(1, sizeof(*session)))) {
 		smfi_setpriv(context, session);
+		shared.open++;
+	}
 	return session;
 }
 
@@ -103,6 +106,7 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 {
 	struct view *view = enter();
 
+	session_of(context);
 	*actions_r = actions & MILTER_ACTIONS;
 	*steps_r = steps & (view && message_needs_headers(view) ? MILTER_STEPS_WITH_HEADERS : MILTER_STEPS);
 	*unused_r = *also_unused_r = 0;
@@ -212,6 +216,7 @@ static sfsistat on_close(SMFICTX *context)
 		message_destroy(&session->message);
 		free(session);
 		smfi_setpriv(context, NULL);
+		shared.open--;
 	}
 	return SMFIS_CONTINUE;
 }
@@ -259,6 +264,11 @@ int sessions_start(struct daemon *daemon, struct error *err)
 bool sessions_are_served(void)
 {
 	return !shared.ended;
+}
+
+unsigned sessions_open(void)
+{
+	return shared.open;
 }
 
 void sessions_stop(void)

@@ -10,5 +10,7 @@
 int sessions_start(struct daemon *daemon, struct error *err);
 /* False once libmilter has given up. */
 bool sessions_are_served(void);
+/* How many connections have been negotiated and not yet closed. */
+unsigned sessions_open(void);
 /* Waits for the callbacks that are running. Later ones defer the mail, and leave the daemon alone. */
 void sessions_stop(void);

@@ -2,41 +2,12 @@
 
 #include "base/text.h"
 
-extern const struct command command_load, command_update, command_rollback, command_export, command_lists, command_drop,
-	command_add, command_remove, command_except, command_forget, command_check, command_why, command_audit,
-	command_report, command_erase, command_status, command_try, command_reload, command_config_check,
-	command_doctor, command_fleet_status, command_store_stats, command_store_verify, command_store_compact,
-	command_store_backup, command_store_restore, command_compare, command_filter_train, command_filter_apply,
-	command_filter_dedup, command_filter_merge, command_filter_info, command_filter_study;
+extern const struct command_section section_feeds, section_lists, section_verdicts, section_daemon, section_tokens,
+	section_store, section_filters;
 
-static const struct command *const feeds[] = {
-	&command_load,  &command_update, &command_rollback, &command_export,
-	&command_lists, &command_drop,   &command_compare,
-};
-static const struct command *const by_hand[] = { &command_add, &command_remove, &command_except, &command_forget };
-static const struct command *const verdicts[] = {
-	&command_check, &command_why, &command_audit, &command_report, &command_erase,
-};
-static const struct command *const service[] = {
-	&command_status, &command_try, &command_reload, &command_config_check, &command_doctor, &command_fleet_status,
-};
-static const struct command *const store[] = {
-	&command_store_stats,  &command_store_verify,  &command_store_compact,
-	&command_store_backup, &command_store_restore,
-};
-static const struct command *const filters[] = {
-	&command_filter_train, &command_filter_apply, &command_filter_dedup,
-	&command_filter_merge, &command_filter_info,  &command_filter_study,
-};
-
-const struct command_section command_sections[] = {
-	{ "Lists and their feeds", feeds, COUNT_OF(feeds) },
-	{ "Listings by hand", by_hand, COUNT_OF(by_hand) },
-	{ "Verdicts", verdicts, COUNT_OF(verdicts) },
-	{ "The daemon", service, COUNT_OF(service) },
-	{ "The store", store, COUNT_OF(store) },
-	{ "Stand-alone filters", filters, COUNT_OF(filters) },
-	{ 0 },
+const struct command_section *const command_sections[] = {
+	&section_feeds,  &section_lists, &section_verdicts, &section_daemon,
+	&section_tokens, &section_store, &section_filters,  NULL,
 };
 
 const struct cli_option common_options[] = {
@@ -51,7 +22,9 @@ const struct cli_option common_options[] = {
 
 const struct command *commands_at(size_t index)
 {
-	for (const struct command_section *section = command_sections; section->title; section++) {
+	for (size_t at = 0; command_sections[at]; at++) {
+		const struct command_section *section = command_sections[at];
+
 		if (index < section->count)
 			return section->commands[index];
 		index -= section->count;

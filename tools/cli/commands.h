@@ -9,8 +9,8 @@ struct command_section {
 	size_t count;
 };
 
-/* In the order of the help. Each ends with { 0 }. */
-extern const struct command_section command_sections[];
+/* In the order of the help. Each ends with { 0 }. A folder of commands lists its own in its section.c. */
+extern const struct command_section *const command_sections[];
 extern const struct cli_option common_options[];
 
 /* The command at that place in the help, or NULL past the last. */

@@ -55,7 +55,9 @@ static void list_examples(FILE *out, const char *examples)
 void help_overview(FILE *out, const char *group)
 {
 	fprintf(out, "usage: bloomgate %s%sCOMMAND [ARGUMENT...] [OPTION...]\n", group, *group ? " " : "");
-	for (const struct command_section *section = command_sections; section->title; section++) {
+	for (size_t at = 0; command_sections[at]; at++) {
+		const struct command_section *section = command_sections[at];
+
 		if (!*group)
 			fprintf(out, "\n%s:\n", section->title);
 		for (size_t i = 0; i < section->count; i++) {

@@ -82,7 +82,9 @@ void manual_command_page(void)
 		"directory.");
 	puts(".SH OPTIONS");
 	put_options(common_options);
-	for (const struct command_section *section = command_sections; section->title; section++) {
+	for (size_t at = 0; command_sections[at]; at++) {
+		const struct command_section *section = command_sections[at];
+
 		fputs(".SH ", stdout);
 		for (const char *c = section->title; *c; c++)
 			putchar(toupper((unsigned char)*c));

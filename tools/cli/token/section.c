@@ -1,0 +1,3 @@
+#include "tools/cli/commands.h"
+
+const struct command_section section_tokens = { "Tokens for the web page and its API" };
