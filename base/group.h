@@ -1,0 +1,24 @@
+/* Work that is cheaper in company: threads queue up, and the first of them does the work of all that wait. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The start of the caller's own struct. */
+struct group_member {
+	struct group_member *next;
+	bool done;
+};
+
+struct group {
+	pthread_mutex_t mutex;
+	pthread_cond_t moved;
+	struct group_member *first, **end;
+	bool has_leader;
+};
+
+void group_init(struct group *group);
+
+/* Returns once `serve` has been given the member, here or in another thread, in a chain in order of arrival. */
+void group_join(struct group *group, struct group_member *member, void (*serve)(struct group_member *first));
