@@ -8,6 +8,7 @@
 
 #define FAMILY_NAME_MAX 63
 #define FAMILIES_MAX 32 /* of cells */
+#define PREVIOUS_VERSIONS_MAX 5 /* of a bulk family */
 
 struct family_options {
 	const char *name;
@@ -32,6 +33,10 @@ struct store_options {
 	uint64_t bulk_cache_bytes; /* 0: 8 MiB */
 	/* Whether a thread flushes and compacts. If not, the writer that fills a MemStore does. */
 	bool background;
+	/* Whether a writer keeps some room in a file, for the changes that free a full disk. */
+	bool keep_reserve;
+	/* Whether a writer deletes no cell for its age in the hour after a gap in the clock. See store_get_clock(). */
+	bool watch_clock;
 };
 
 struct store;
@@ -55,6 +60,7 @@ struct read_counters *store_counters(struct store *store);
 struct batch {
 	struct buf encoded;
 	uint32_t count;
+	bool use_reserve; /* it is a step towards freeing room, so on a full disk it may take the reserve */
 };
 
 void batch_put(struct batch *batch, unsigned family, struct slice key, struct slice value);
@@ -69,6 +75,11 @@ void batch_free(struct batch *batch);
  */
 int store_write(struct store *store, const struct batch *batch, bool sync, struct error *err);
 int store_sync(struct store *store, struct error *err);
+/*
+ * Durably deletes every cell so far whose key begins with the prefix, in one manifest edit that may take the reserve.
+ * It reads no table. Compaction then frees their room: in the background, or else before this returns.
+ */
+int store_delete_prefix(struct store *store, unsigned family, struct slice prefix, struct error *err);
 
 /* Reading */
 
@@ -94,6 +105,8 @@ struct scan_range {
 	struct slice prefix; /* and only keys that begin so */
 	uint64_t as_of; /* if not 0, as the family stood at that time, as far as its versions are kept */
 	bool all_versions; /* each key's, newest first */
+	/* If not NULL, damaged blocks are passed over, and the first is reported here. Its `code` must start as 0. */
+	struct error *damage;
 };
 
 struct scan;
@@ -107,10 +120,14 @@ void scan_close(struct scan **scan);
 
 /* Bulk families */
 
+/*
+ * A family keeps its previous versions, newest first: always one, and up to PREVIOUS_VERSIONS_MAX while they take under
+ * 1 GiB together. Apart from a rollback, they only ever leave from the oldest end.
+ */
 enum bulk_step {
 	BULK_PUBLISH, /* the oldest `keep_runs` runs and the staged run become the version; the old one the previous */
-	BULK_ROLLBACK, /* the previous version comes back, and there is then none before it */
-	BULK_FREE_PREVIOUS, /* gives up the previous version for its room */
+	BULK_ROLLBACK, /* the previous version comes back, and the one before that is then the previous */
+	BULK_FREE_PREVIOUS, /* gives up all previous versions for their room */
 	BULK_ANNOTATE, /* changes only the note */
 	BULK_DROP,
 };
@@ -125,7 +142,10 @@ struct bulk_change {
 	struct slice note; /* the owner's description of the family, replaced in the same edit */
 };
 
-/* One durable manifest edit. Runs that no version names are deleted, as is one replaced while known to be damaged. */
+/*
+ * One durable manifest edit. Runs that no version names are deleted, as is one replaced while known to be damaged, with
+ * all before it. BULK_DROP and BULK_FREE_PREVIOUS may take the reserve.
+ */
 int store_change_bulk(struct store *store, const struct bulk_change *change, struct error *err);
 
 struct bulk_family {
@@ -135,6 +155,8 @@ struct bulk_family {
 	struct bulk *current; /* the same object, warm or not, until the version changes */
 	bool has_previous;
 	uint64_t previous_bytes; /* what BULK_FREE_PREVIOUS would free */
+	size_t previous_count; /* how often BULK_ROLLBACK can be repeated */
+	uint64_t lost_keys; /* that a repair could not save of the current version */
 };
 
 /* All of them at one moment, by name. A broken version is first tried again, unless its files are at fault. */
@@ -169,6 +191,20 @@ int store_compact(struct store *store, unsigned family, struct error *err);
 int store_trim(struct store *store, unsigned family, uint64_t before, struct error *err);
 /* Before closing: a compaction or trim that is running, or is begun later, soon fails with ECANCELED. */
 void store_interrupt(struct store *store);
+/* For the caller's own long work, which should then end too. */
+bool store_is_interrupted(const struct store *store);
+
+/* A gap is over a day, either way, between two looks at the clock. Downtime and a jump cannot be told apart. */
+struct store_clock {
+	uint64_t last_use; /* before the store was opened, to within an hour; 0 if it never was */
+	uint64_t gaps; /* since then */
+	uint64_t gap_from, gap_to; /* the latest one */
+	bool holding; /* it was under an hour ago, so only store_compact() and store_trim() delete cells for their age
+		       */
+};
+
+/* Looks at the clock, so a time read before the call is safe to delete by unless `holding`. Needs `watch_clock`. */
+void store_get_clock(struct store *store, struct store_clock *clock_r);
 
 /* These two read the directory afresh, as it is when they are called. */
 
