@@ -15,6 +15,7 @@ static const struct {
 	[BACKEND_BLOOM] = { "bloom", 4096, FILTER_BLOOM },
 	[BACKEND_MD5] = { "md5", 1024, FILTER_BLOOM, &digest_set_type },
 	[BACKEND_EXACT] = { "exact", 1024, FILTER_BLOOM, &text_set_type },
+	[BACKEND_RIBBON] = { "ribbon", 4096, FILTER_RIBBON },
 };
 
 struct backend {
@@ -22,8 +23,8 @@ struct backend {
 	enum backend_kind kind;
 	enum digest_kind digest;
 	struct bulk *bulk;
-	atomic_bool filled; /* whether the set may be asked */
-	struct region set;
+	size_t set_count;
+	struct set *sets[]; /* one for each run, or none */
 };
 
 void backend_choose_build(enum backend_kind kind, struct builder_options *options)
@@ -50,18 +51,39 @@ int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error
 			return 0;
 		}
 	}
-	return error_set(err, "unknown backend '%.*s'; use bloom, md5 or exact", SLICE_ARGS(name));
+	return error_set(err, "unknown backend '%.*s'; use bloom, ribbon, md5 or exact", SLICE_ARGS(name));
 }
 
 int backend_create(const struct feed_version *version, struct bulk *bulk, struct backend **backend_r, struct error *err)
 {
-	struct backend *backend = calloc(1, sizeof(*backend));
+	const struct set_type *type = kinds[version->backend].set;
+	size_t set_count = type ? bulk_run_count(bulk) : 0;
+	struct backend *backend = calloc(1, sizeof(*backend) + set_count * sizeof(struct set *));
 
 	if (!backend)
 		return error_no_memory(err);
-	*backend = (struct backend){ 1, version->backend, version->digest, bulk_hold(bulk) };
+	*backend = (struct backend){ 1, version->backend, version->digest, bulk_hold(bulk), set_count };
+	for (size_t i = 0; i < set_count; i++) {
+		if (set_create(type, bulk_run(bulk, i), &backend->sets[i], err) < 0) {
+			backend_release(&backend);
+			return -1;
+		}
+	}
 	*backend_r = backend;
 	return 0;
+}
+
+void backend_inherit(struct backend *backend, const struct backend *earlier)
+{
+	if (!earlier || earlier->kind != backend->kind)
+		return;
+	/* A change replaces only the newest runs, so those that stay keep their places. */
+	for (size_t i = 0; i < smaller(backend->set_count, earlier->set_count); i++) {
+		if (bulk_run(backend->bulk, i) == bulk_run(earlier->bulk, i)) {
+			set_release(&backend->sets[i]);
+			backend->sets[i] = set_hold(earlier->sets[i]);
+		}
+	}
 }
 
 struct backend *backend_hold(struct backend *backend)
@@ -77,24 +99,37 @@ void backend_release(struct backend **held)
 	*held = NULL;
 	if (!backend || atomic_fetch_sub(&backend->holders, 1) > 1)
 		return;
-	region_free(&backend->set);
+	for (size_t i = 0; i < backend->set_count; i++)
+		set_release(&backend->sets[i]);
 	bulk_release(&backend->bulk);
 	free(backend);
+}
+
+/* As bulk_get(): the newest run that knows an entry decides. */
+static int ask_sets(const struct backend *backend, const struct slice *entries, const struct key128 *keys, size_t count,
+		    enum mark *marks_r, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		marks_r[i] = MARK_ABSENT;
+	for (size_t i = backend->set_count; i > 0; i--)
+		if (set_get(backend->sets[i - 1], entries, keys, count, marks_r, err) < 0)
+			return -1;
+	for (size_t i = 0; i < count; i++)
+		marks_r[i] = marks_r[i] == MARK_DELETED ? MARK_ABSENT : marks_r[i];
+	return 0;
 }
 
 static int get_batch(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
 		     struct error *err)
 {
-	const struct set_type *set =
-		atomic_load_explicit(&backend->filled, memory_order_acquire) ? kinds[backend->kind].set : NULL;
 	struct key128 keys[SET_BATCH];
 
-	if (!(set && set->by_text) && digest_many(backend->digest, entries, count, keys, err) < 0)
+	if (backend->set_count && backend_keeps_text(backend->kind) && backend_is_warm(backend))
+		return ask_sets(backend, entries, NULL, count, marks_r, err);
+	if (digest_many(backend->digest, entries, count, keys, err) < 0)
 		return -1;
-	if (!set)
-		return bulk_get(backend->bulk, keys, count, marks_r, err);
-	set->get(backend->set.data, entries, keys, count, marks_r);
-	return 0;
+	return backend->set_count ? ask_sets(backend, entries, keys, count, marks_r, err)
+				  : bulk_get(backend->bulk, keys, count, marks_r, err);
 }
 
 int backend_get(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
@@ -108,32 +143,38 @@ int backend_get(struct backend *backend, const struct slice *entries, size_t cou
 
 int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err)
 {
-	const struct set_type *set = kinds[backend->kind].set;
+	struct error later;
+	int result = 0;
 
-	if (!set)
+	if (!backend->set_count)
 		return bulk_warm(backend->bulk, stop, err);
-	if (backend->filled)
-		return 0;
-	if (region_create(&backend->set, SET_HEAD + backend_memory(backend), true, err) == 0 &&
-	    set->fill(backend->set.data, backend->bulk, stop, err) == 0)
-		backend->filled = true;
-	else
-		region_free(&backend->set);
-	return backend->filled || err->code == ECANCELED ? 0 : -1;
+	/* The newest are the smallest, and every lookup asks them. */
+	for (size_t i = backend->set_count; i > 0; i--)
+		if (set_fill(backend->sets[i - 1], stop, result < 0 ? &later : err) < 0)
+			result = -1;
+	return result;
 }
 
 bool backend_is_warm(const struct backend *backend)
 {
-	return kinds[backend->kind].set ? backend->filled : bulk_is_warm(backend->bulk);
+	for (size_t i = 0; i < backend->set_count; i++)
+		if (!set_is_filled(backend->sets[i]))
+			return false;
+	return backend->set_count || bulk_is_warm(backend->bulk);
 }
 
 uint64_t backend_memory(const struct backend *backend)
 {
-	struct run_stats stats;
+	const struct set_type *type = kinds[backend->kind].set;
+	uint64_t memory = 0;
 
-	bulk_get_stats(backend->bulk, &stats);
-	return kinds[backend->kind].set ? kinds[backend->kind].set->memory(&stats)
-					: stats.filter_bytes + stats.index_bytes;
+	for (size_t i = 0; i < bulk_run_count(backend->bulk); i++) {
+		struct run_stats stats;
+
+		run_get_stats(bulk_run(backend->bulk, i), &stats);
+		memory += type ? type->memory(&stats) : stats.filter_bytes + stats.index_bytes;
+	}
+	return memory;
 }
 
 bool backend_warming_repays(const struct backend *backend, uint64_t lookups)

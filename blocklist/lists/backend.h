@@ -7,7 +7,7 @@
 #include "blocklist/address/digest.h"
 #include "store/bulk/builder.h"
 
-enum backend_kind { BACKEND_BLOOM, BACKEND_MD5, BACKEND_EXACT, BACKEND_KINDS };
+enum backend_kind { BACKEND_BLOOM, BACKEND_MD5, BACKEND_EXACT, BACKEND_RIBBON, BACKEND_KINDS };
 
 struct backend;
 struct feed_version;
@@ -22,6 +22,11 @@ bool backend_keeps_text(enum backend_kind kind);
 /* Holds the bulk, and reads nothing. */
 int backend_create(const struct feed_version *version, struct bulk *bulk, struct backend **backend_r,
 		   struct error *err);
+/*
+ * Before a new backend is used, gives it the sets that an earlier one, which may be NULL, has for the same runs. So an
+ * append leaves only the run that it wrote to be warmed. Runs share their filters without this.
+ */
+void backend_inherit(struct backend *backend, const struct backend *earlier);
 struct backend *backend_hold(struct backend *backend);
 void backend_release(struct backend **held);
 
@@ -29,7 +34,7 @@ void backend_release(struct backend **held);
 int backend_get(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
 		struct error *err);
 
-/* As bulk_warm(), from one thread at a time. */
+/* As bulk_warm(), from one thread at a time for all backends that share sets. */
 int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err);
 bool backend_is_warm(const struct backend *backend);
 /* What it takes once warm. */

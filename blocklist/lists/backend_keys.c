@@ -1,4 +1,4 @@
-/* The `md5` backend's set: every key in force, in order, with a directory by leading bits. */
+/* The `md5` backend's set: every key of a run, in order, with a directory by leading bits. */
 #include "blocklist/lists/set.h"
 
 #include "store/bulk/number.h"
@@ -11,6 +11,7 @@ struct digest_set {
 	uint8_t *marks;
 	uint64_t *starts; /* where each bucket's keys begin, and then where the last one's end */
 	uint64_t buckets, count;
+	uint64_t started; /* how many of `starts` are set */
 };
 
 static uint64_t buckets_for(const struct run_stats *stats)
@@ -28,32 +29,39 @@ static uint64_t digest_set_memory(const struct run_stats *stats)
 	return stats->keys * (sizeof(struct key128) + 1) + (buckets_for(stats) + 1) * sizeof(uint64_t);
 }
 
-static int add_key(void *context, const struct bulk_item *item, struct error *err)
+static int lay_out(void *memory, const struct run_stats *stats, struct error *err)
 {
-	struct digest_set *set = context;
+	struct digest_set *set = memory;
 
-	set->keys[set->count] = item->key;
-	set->marks[set->count++] = (uint8_t)item->mark;
-	set->starts[bucket_of(set, item->key) + 1] = set->count;
+	set->buckets = buckets_for(stats);
+	set->keys = (void *)((char *)memory + SET_HEAD);
+	set->starts = (uint64_t *)(set->keys + stats->keys);
+	set->marks = (uint8_t *)(set->starts + set->buckets + 1);
 	return 0;
 }
 
-static int fill(void *memory, struct bulk *bulk, const atomic_bool *stop, struct error *err)
+/* The buckets up to this one that have no key yet begin at the next key. */
+static void start_buckets(struct digest_set *set, uint64_t last)
+{
+	while (set->started <= last)
+		set->starts[set->started++] = set->count;
+}
+
+static int add_key(void *memory, const struct bulk_item *item, struct error *err)
 {
 	struct digest_set *set = memory;
-	struct run_stats stats;
 
-	bulk_get_stats(bulk, &stats);
-	set->buckets = buckets_for(&stats);
-	set->keys = (void *)((char *)memory + SET_HEAD);
-	set->starts = (uint64_t *)(set->keys + stats.keys);
-	set->marks = (uint8_t *)(set->starts + set->buckets + 1);
-	if (bulk_visit(bulk, stop, add_key, set, err) < 0)
-		return -1;
-	/* An empty bucket ends where the one before it does. */
-	for (uint64_t i = 1; i <= set->buckets; i++)
-		set->starts[i] = larger(set->starts[i], set->starts[i - 1]);
+	start_buckets(set, bucket_of(set, item->key));
+	set->keys[set->count] = item->key;
+	set->marks[set->count++] = (uint8_t)item->mark;
 	return 0;
+}
+
+static void finish(void *memory)
+{
+	struct digest_set *set = memory;
+
+	start_buckets(set, set->buckets);
 }
 
 /* A binary search, since a publisher's digests need not be uniform. */
@@ -69,7 +77,7 @@ static enum mark find(const struct digest_set *set, const uint64_t *start, struc
 }
 
 static void get(const void *memory, const struct slice *texts, const struct key128 *keys, size_t count,
-		enum mark *marks_r)
+		enum mark *marks)
 {
 	const struct digest_set *set = memory;
 	const uint64_t *starts[SET_BATCH];
@@ -83,7 +91,8 @@ static void get(const void *memory, const struct slice *texts, const struct key1
 		__builtin_prefetch(&set->keys[starts[i][1]]);
 	}
 	for (size_t i = 0; i < count; i++)
-		marks_r[i] = find(set, starts[i], keys[i]);
+		if (marks[i] == MARK_ABSENT)
+			marks[i] = find(set, starts[i], keys[i]);
 }
 
-const struct set_type digest_set_type = { false, digest_set_memory, fill, get };
+const struct set_type digest_set_type = { false, digest_set_memory, lay_out, add_key, finish, get };

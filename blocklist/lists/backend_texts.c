@@ -1,8 +1,8 @@
-/* The `exact` backend's set: the text of every entry in force, in a hash table. */
+/* The `exact` backend's set: the text of every entry of a run, in a hash table. */
 #include "blocklist/lists/set.h"
 
+#include "base/words.h"
 #include "store/bulk/number.h"
-#include "store/bulk/stop.h"
 #include "store/unique.h"
 
 #define RECORD_HEAD 3
@@ -14,6 +14,7 @@ struct text_set {
 	uint64_t slot_count, seed;
 	char *records; /* each a mark, a length and the text */
 	uint64_t records_len;
+	uint64_t slotted_len, waiting; /* the records after so many bytes, and so many, have no slot yet */
 };
 
 static uint64_t slots_for(const struct run_stats *stats)
@@ -46,33 +47,33 @@ static struct slice text_at(const struct text_set *set, uint64_t place)
 	return slice_make(set->records + place + RECORD_HEAD, load_le16(set->records + place + 1));
 }
 
-static int add_record(void *context, const struct bulk_item *item, struct error *err)
+static int lay_out(void *memory, const struct run_stats *stats, struct error *err)
 {
-	struct text_set *set = context;
-	char *record = set->records + set->records_len;
+	struct text_set *set = memory;
 
-	if (!item->text.len)
-		return error_code(err, EINVAL, "the feed was stored without its text; load it again");
-	record[0] = (char)item->mark;
-	save_le16(record + 1, (uint16_t)item->text.len);
-	memcpy(record + RECORD_HEAD, item->text.data, item->text.len);
-	set->records_len += RECORD_HEAD + item->text.len;
-	return 0;
+	set->slots = (void *)((char *)memory + SET_HEAD);
+	set->slot_count = slots_for(stats);
+	set->records = (char *)(set->slots + set->slot_count);
+	/* No record is at 0, so that no slot in use is 0. */
+	set->records_len = set->slotted_len = 1;
+	/* The seed is secret, so that no feed can crowd its entries into one run of slots. */
+	return unique_number(&set->seed, err);
 }
 
-/* Gives slots to a batch of the records from `place`, and returns the place of the next. */
-static uint64_t slot_records(struct text_set *set, uint64_t place)
+/* Gives slots to the records that are waiting, together so that their cache misses overlap. */
+static void slot_records(void *memory)
 {
+	struct text_set *set = memory;
 	uint64_t hashes[SET_BATCH], places[SET_BATCH];
-	size_t count = 0;
+	size_t count = set->waiting;
 
-	for (; count < SET_BATCH && place < set->records_len; count++) {
-		struct slice text = text_at(set, place);
+	for (size_t i = 0; i < count; i++) {
+		struct slice text = text_at(set, set->slotted_len);
 
-		places[count] = place;
-		hashes[count] = hash_of(set, text);
-		__builtin_prefetch(&set->slots[first_slot(set, hashes[count])], 1);
-		place += RECORD_HEAD + text.len;
+		places[i] = set->slotted_len;
+		hashes[i] = hash_of(set, text);
+		__builtin_prefetch(&set->slots[first_slot(set, hashes[i])], 1);
+		set->slotted_len += RECORD_HEAD + text.len;
 	}
 	for (size_t i = 0; i < count; i++) {
 		uint64_t slot = first_slot(set, hashes[i]);
@@ -81,29 +82,25 @@ static uint64_t slot_records(struct text_set *set, uint64_t place)
 			slot = next_slot(set, slot);
 		set->slots[slot] = hashes[i] << PLACE_BITS | places[i];
 	}
-	return place;
+	set->waiting = 0;
 }
 
-static int fill(void *memory, struct bulk *bulk, const atomic_bool *stop, struct error *err)
+static int add_record(void *memory, const struct bulk_item *item, struct error *err)
 {
 	struct text_set *set = memory;
-	struct run_stats stats;
+	char *record = set->records + set->records_len;
+	/* An action may follow the entry. */
+	struct slice entry = before_first(item->text, '\t');
 
-	bulk_get_stats(bulk, &stats);
-	/* The seed is secret, so that no feed can crowd its entries into one run of slots. */
-	if (unique_number(&set->seed, err) < 0)
-		return -1;
-	set->slots = (void *)((char *)memory + SET_HEAD);
-	set->slot_count = slots_for(&stats);
-	set->records = (char *)(set->slots + set->slot_count);
-	/* No record is at 0, so that no slot in use is 0. */
-	set->records_len = 1;
-
-	int result = bulk_visit(bulk, stop, add_record, set, err);
-
-	for (uint64_t place = 1; result == 0 && place < set->records_len; result = stop_check(stop, err))
-		place = slot_records(set, place);
-	return result;
+	if (!item->text.len)
+		return error_code(err, EINVAL, "the feed was stored without its text; load it again");
+	record[0] = (char)item->mark;
+	save_le16(record + 1, (uint16_t)entry.len);
+	memcpy(record + RECORD_HEAD, entry.data, entry.len);
+	set->records_len += RECORD_HEAD + entry.len;
+	if (++set->waiting == SET_BATCH)
+		slot_records(set);
+	return 0;
 }
 
 static enum mark find(const struct text_set *set, struct slice text, uint64_t hash)
@@ -118,7 +115,7 @@ static enum mark find(const struct text_set *set, struct slice text, uint64_t ha
 }
 
 static void get(const void *memory, const struct slice *texts, const struct key128 *keys, size_t count,
-		enum mark *marks_r)
+		enum mark *marks)
 {
 	const struct text_set *set = memory;
 	uint64_t hashes[SET_BATCH];
@@ -128,7 +125,8 @@ static void get(const void *memory, const struct slice *texts, const struct key1
 		__builtin_prefetch(&set->slots[first_slot(set, hashes[i])]);
 	}
 	for (size_t i = 0; i < count; i++)
-		marks_r[i] = find(set, texts[i], hashes[i]);
+		if (marks[i] == MARK_ABSENT)
+			marks[i] = find(set, texts[i], hashes[i]);
 }
 
-const struct set_type text_set_type = { true, text_set_memory, fill, get };
+const struct set_type text_set_type = { true, text_set_memory, lay_out, add_record, slot_records, get };

@@ -16,6 +16,16 @@ struct stretch stretch_for(struct key128 first, struct key128 last)
 	return (struct stretch){ first.high, (uint64_t)(((uint128)1 << 127) / ((uint128)(span << shift) + 1)), shift };
 }
 
+/* Stretches the first BATCH of the keys, or all if they are fewer, and returns how many. */
+static size_t stretch_batch(const struct stretch *stretch, const struct key128 *keys, size_t count,
+			    struct key128 stretched_r[BATCH])
+{
+	count = smaller(count, BATCH);
+	for (size_t i = 0; i < count; i++)
+		stretched_r[i] = stretch_key(stretch, keys[i]);
+	return count;
+}
+
 static int build_bloom(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
 		       struct filter_shape *shape_r, struct region *bits_r, struct error *err)
 {
@@ -24,17 +34,17 @@ static int build_bloom(const struct key128 *keys, size_t count, const struct str
 
 	if (bloom_init(&bloom, bloom_shape_for(count, rate), err) < 0)
 		return -1;
-	for (size_t at = 0; at < count; at += BATCH) {
-		size_t batch = smaller(count - at, BATCH);
-
-		for (size_t i = 0; i < batch; i++)
-			stretched[i] = stretch_key(stretch, keys[at + i]);
-		bloom_add_many(&bloom, stretched, batch);
-	}
+	for (size_t at = 0; at < count; at += BATCH)
+		bloom_add_many(&bloom, stretched, stretch_batch(stretch, keys + at, count - at, stretched));
 	*shape_r = (struct filter_shape){ { [8] = (char)bloom.shape.lines_per_key, (char)bloom.shape.bits_per_line } };
 	save_le64(shape_r->bytes, bloom.shape.lines);
 	*bits_r = (struct region){ bloom.bits, bloom_size(bloom.shape) };
 	return 0;
+}
+
+static uint64_t memory_for_bloom(uint64_t count, double rate)
+{
+	return bloom_size(bloom_shape_for(count, rate));
 }
 
 static struct bloom_shape shape_of_bloom(const struct filter_shape *shape)
@@ -65,6 +75,47 @@ static bool probe_bloom(const union table_filter *filter, struct key128 key)
 	return bloom_may_contain(&filter->bloom, key);
 }
 
+static int build_ribbon(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
+			struct filter_shape *shape_r, struct region *bits_r, struct error *err)
+{
+	AUTO(ribbon_builder_free) struct ribbon_builder builder = { 0 };
+	struct key128 stretched[BATCH];
+
+	if (ribbon_builder_init(&builder, ribbon_shape_for(count, rate), err) < 0)
+		return -1;
+	for (size_t at = 0; at < count; at += BATCH)
+		ribbon_builder_add(&builder, stretched, stretch_batch(stretch, keys + at, count - at, stretched));
+	ribbon_shape_save(shape_r->bytes, builder.shape);
+	return ribbon_builder_finish(&builder, bits_r, err);
+}
+
+static uint64_t memory_for_ribbon(uint64_t count, double rate)
+{
+	return ribbon_build_memory(ribbon_shape_for(count, rate));
+}
+
+static uint64_t size_of_ribbon(const struct filter_shape *shape)
+{
+	return ribbon_size(ribbon_shape_load(shape->bytes));
+}
+
+static void attach_ribbon(union table_filter *filter, const struct filter_shape *shape, uint8_t *bits)
+{
+	filter->ribbon = (struct ribbon){ ribbon_shape_load(shape->bytes), bits, cpu_has_avx2() };
+}
+
+static void prefetch_ribbon(const union table_filter *filter, struct key128 key)
+{
+	ribbon_prefetch(&filter->ribbon, key);
+}
+
+static bool probe_ribbon(const union table_filter *filter, struct key128 key)
+{
+	return ribbon_may_contain(&filter->ribbon, key);
+}
+
 const struct filter_type filter_types[FILTER_KINDS] = {
-	[FILTER_BLOOM] = { build_bloom, size_of_bloom, attach_bloom, prefetch_bloom, probe_bloom },
+	[FILTER_BLOOM] = { build_bloom, memory_for_bloom, size_of_bloom, attach_bloom, prefetch_bloom, probe_bloom },
+	[FILTER_RIBBON] = { build_ribbon, memory_for_ribbon, size_of_ribbon, attach_ribbon, prefetch_ribbon,
+			    probe_ribbon },
 };

@@ -4,9 +4,10 @@
 #include "base/region.h"
 #include "store/bloom/bloom.h"
 #include "store/bulk/number.h"
+#include "store/ribbon/ribbon.h"
 
 /* The numbers are stored. */
-enum filter_kind { FILTER_BLOOM, FILTER_KINDS };
+enum filter_kind { FILTER_BLOOM, FILTER_RIBBON, FILTER_KINDS };
 
 /* What the contents say of one filter, in its kind's own coding. */
 struct filter_shape {
@@ -15,6 +16,7 @@ struct filter_shape {
 
 union table_filter {
 	struct bloom bloom;
+	struct ribbon ribbon;
 };
 
 /* A table's keys share their leading bits, so its filter sees them stretched over the whole range. */
@@ -37,6 +39,8 @@ struct filter_type {
 	/* Makes the filter of sorted, distinct keys, which it stretches. */
 	int (*build)(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
 		     struct filter_shape *shape_r, struct region *bits_r, struct error *err);
+	/* The most that `build` takes for so many keys, with the filter itself. */
+	uint64_t (*build_memory)(uint64_t count, double rate);
 	/* In bytes, a multiple of 64; 0 for a shape that cannot be used. */
 	uint64_t (*size)(const struct filter_shape *shape);
 	/* Borrows the bits. The last two take stretched keys. */

@@ -43,6 +43,13 @@ def test_generated_addresses_give_a_table_and_a_plot(host, scratch):
     assert set(METHODS) <= set(ElementTree.parse(plot).getroot().itertext())
 
 
+def test_ribbon_adds_its_row(host, scratch):
+    rows = {row["backend"]: row for row in host.rows("compare", "--generate", "3e4", "--ribbon")}
+    assert list(rows) == [*METHODS, "ribbon"]
+    assert 0.008 < rows["ribbon"]["false_positive_rate"] < 0.012
+    assert rows["ribbon"]["memory_bytes"] < 0.75 * rows["bloom"]["memory_bytes"]
+
+
 def test_one_entry_is_enough_and_skipped_lines_are_shown(host, scratch):
     done = host.run("compare", "-", stdin="ann@example.com\nnot an address\n")
     assert done.stdout.startswith("1 entry,") and "stdin:2" in done.stderr

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "blocklist/lists/backend.h"
 #include "blocklist/lists/feed.h"
+#include "blocklist/lists/set.h"
 #include "store/bulk/builder.h"
 #include "tests/support/unit.h"
 
@@ -105,22 +106,85 @@ static void assert_cold_and_warm_agree(struct backend *backend, struct feed *fee
 static void all_give_the_same_marks(void **state)
 {
 	for (enum digest_kind digest = DIGEST_MD5; digest <= DIGEST_SHA1; digest++) {
-		struct feed *feed = feed_create(*state, digest, true);
 		uint64_t memory[BACKEND_KINDS];
 
 		for (enum backend_kind kind = 0; kind < BACKEND_KINDS; kind++) {
+			struct feed *feed = feed_create(*state, digest, true);
 			struct backend *backend = backend_of(feed, LAYERS, kind, digest);
 
-			assert_cold_and_warm_agree(backend, feed, kind == BACKEND_BLOOM);
+			assert_cold_and_warm_agree(backend, feed, kind == BACKEND_BLOOM || kind == BACKEND_RIBBON);
 			assert_false(backend_warming_repays(backend, 1));
 			assert_true(backend_warming_repays(backend, ENTRIES));
 			memory[kind] = backend_memory(backend);
 			backend_release(&backend);
+			feed_destroy(feed);
 		}
 		assert_true(memory[BACKEND_EXACT] > memory[BACKEND_MD5]);
 		assert_true(memory[BACKEND_MD5] > 5 * memory[BACKEND_BLOOM]);
-		feed_destroy(feed);
 	}
+}
+
+static void an_append_keeps_the_older_sets(void **state)
+{
+	struct feed *feed = feed_create(*state, DIGEST_MD5, true);
+	struct error err;
+
+	for (enum backend_kind kind = BACKEND_MD5; kind <= BACKEND_EXACT; kind++) {
+		struct backend *before = backend_of(feed, 1, kind, DIGEST_MD5);
+		struct backend *after = backend_of(feed, LAYERS, kind, DIGEST_MD5);
+		struct backend *undone = backend_of(feed, 1, kind, DIGEST_MD5);
+		struct backend *other =
+			backend_of(feed, 1, kind == BACKEND_MD5 ? BACKEND_EXACT : BACKEND_MD5, DIGEST_MD5);
+		uint64_t cold_reads = assert_marks(after, feed);
+
+		assert_ok(backend_warm(before, NULL, &err));
+		backend_inherit(after, before);
+		backend_release(&before);
+		assert_false(backend_is_warm(after));
+		assert_in_range(assert_marks(after, feed), 1, ENTRIES);
+		assert_true(cold_reads > ENTRIES);
+		assert_ok(backend_warm(after, NULL, &err));
+		assert_int_equal(assert_marks(after, feed), 0);
+
+		backend_inherit(undone, after);
+		backend_inherit(other, after);
+		assert_true(backend_is_warm(undone));
+		assert_false(backend_is_warm(other));
+		backend_release(&after);
+		backend_release(&undone);
+		backend_release(&other);
+	}
+	feed_destroy(feed);
+}
+
+static atomic_bool interrupted;
+static uint64_t items_added;
+
+static int add_and_interrupt(void *memory, const struct bulk_item *item, struct error *err)
+{
+	interrupted = ++items_added % 100 == 0;
+	return digest_set_type.add(memory, item, err);
+}
+
+static void a_stopped_set_goes_on_where_it_was(void **state)
+{
+	struct feed *feed = feed_create(*state, DIGEST_MD5, false);
+	struct set_type type = digest_set_type;
+	AUTO(set_release) struct set *set = NULL;
+	struct run_stats stats;
+	struct error err;
+
+	type.add = add_and_interrupt;
+	run_get_stats(feed->runs[0], &stats);
+	assert_ok(set_create(&type, feed->runs[0], &set, &err));
+	for (uint64_t turn = 0; turn <= stats.keys / 100; turn++) {
+		assert_false(set_is_filled(set));
+		interrupted = false;
+		assert_ok(set_fill(set, &interrupted, &err));
+	}
+	assert_true(set_is_filled(set));
+	assert_int_equal(items_added, stats.keys);
+	feed_destroy(feed);
 }
 
 static void an_empty_feed_holds_nothing(void **state)
@@ -167,6 +231,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(all_give_the_same_marks),
+		scratch_test(an_append_keeps_the_older_sets),
+		scratch_test(a_stopped_set_goes_on_where_it_was),
 		scratch_test(an_empty_feed_holds_nothing),
 		scratch_test(exact_without_text_stays_with_the_tables),
 		cmocka_unit_test(names_go_both_ways),

@@ -67,7 +67,8 @@ static int compare_print(const struct comparison *comparison, bool json, struct 
 		table_add_heading(&table,
 				  "BACKEND\tMEMORY\t(PROJECTED)\tDISK\tBUILD\tABSENT\tPRESENT\tPROBED\tCONFIRMED");
 	}
-	for (const struct measurement *row = comparison->methods; row < comparison->methods + METHODS; row++) {
+	for (const struct measurement *row = comparison->methods; row < comparison->methods + comparison->count;
+	     row++) {
 		if (!json)
 			add_row(&table, comparison, row);
 		else if (cli_print_json(row_json(comparison, row), err) < 0)
@@ -83,7 +84,8 @@ static void compare_plot(struct buf *svg, const struct comparison *comparison)
 	char caption[160];
 	size_t count = 0;
 
-	for (const struct measurement *row = comparison->methods; row < comparison->methods + METHODS; row++) {
+	for (const struct measurement *row = comparison->methods; row < comparison->methods + comparison->count;
+	     row++) {
 		if (!row->timed)
 			continue;
 		names[count] = row->name;
@@ -107,12 +109,13 @@ static void compare_plot(struct buf *svg, const struct comparison *comparison)
 	snprintf(caption, sizeof(caption),
 		 "%s entries, on one core. Every hit of the filter is confirmed in the store.",
 		 format_count(comparison->entries).text);
-	plot_svg(svg, "Five ways to keep a blocklist", caption, panels, COUNT_OF(panels));
+	plot_svg(svg, "Ways to keep a blocklist", caption, panels, COUNT_OF(panels));
 }
 
 static const struct cli_option options[] = {
 	{ "generate", 0, "N", "make up this many addresses instead of reading a file" },
 	{ "plot", 0, "FILE", "also draw the results, as SVG" },
+	{ "ribbon", 0, NULL, "also measure the backend ribbon" },
 	{ "fpr", 0, "RATE", "the filter's false-positive rate (default 0.01)" },
 	{ "format", 0, "FORMAT", "read the file as this format (default: from the content)" },
 	{ "column", 0, "NAME", "the CSV column or JSON key that holds the entries" },
@@ -126,6 +129,7 @@ static int read_options(const struct cli *cli, struct compare_options *compare_r
 	*compare_r = (struct compare_options){
 		.feed = { .format = cli_value(cli, "format"), .column = cli_value(cli, "column") },
 		.rate = 0.01,
+		.ribbon = cli_flag(cli, "ribbon"),
 	};
 	if (generates == (cli->argument_count == 1))
 		return error_set(err, "compare takes either a FILE or --generate N; give one of them");
@@ -178,13 +182,14 @@ const struct command command_compare = {
 	.summary = "measure the ways to keep a list, on your own addresses",
 	.description =
 		"Keeps the same entries in five ways: scan (reading the stored list through for each lookup), store "
-		"(its index, with no filter), and the backends exact, md5 and bloom. For each it shows memory, build "
+		"(its index, with no filter), and the backends exact, md5 and bloom; --ribbon adds a sixth. "
+		"For each it shows memory, build "
 		"time, lookups a second, false positives before and after confirmation, and the memory that a "
 		"billion such entries would need.\n"
 		"The file is read as by `load`, but must hold text, not digests. The work is done in a scratch "
 		"folder under $TMPDIR, which is then removed; the state directory is not touched.",
 	.options = options,
 	.examples = "bloomgate compare blocked.txt\n"
-		    "bloomgate compare --generate 1e7 --plot backends.svg\n",
+		    "bloomgate compare --generate 1e7 --ribbon --plot backends.svg\n",
 	.run = run,
 };

@@ -19,11 +19,15 @@
 static const struct method_row {
 	const char *name;
 	enum backend_kind backend;
+	enum storage storage;
 	bool warmed; /* if not, it has only the tables */
 } methods[METHODS] = {
-	[METHOD_SCAN] = { "scan", BACKEND_BLOOM, false },  [METHOD_STORE] = { "store", BACKEND_BLOOM, false },
-	[METHOD_EXACT] = { "exact", BACKEND_EXACT, true }, [METHOD_MD5] = { "md5", BACKEND_MD5, true },
-	[METHOD_BLOOM] = { "bloom", BACKEND_BLOOM, true },
+	[METHOD_SCAN] = { "scan", BACKEND_BLOOM, STORED_KEYS, false },
+	[METHOD_STORE] = { "store", BACKEND_BLOOM, STORED_KEYS, false },
+	[METHOD_EXACT] = { "exact", BACKEND_EXACT, STORED_TEXTS, true },
+	[METHOD_MD5] = { "md5", BACKEND_MD5, STORED_KEYS, true },
+	[METHOD_BLOOM] = { "bloom", BACKEND_BLOOM, STORED_KEYS, true },
+	[METHOD_RIBBON] = { "ribbon", BACKEND_RIBBON, STORED_RIBBON, true },
 };
 
 /* One method's own opening of a run, so that it inherits nothing from the one before. */
@@ -170,7 +174,7 @@ static int measure(struct subject *subject, const struct stored *stored, const s
 static int set_questions(struct exam *exam, struct error *err)
 {
 	struct subject subject = { .method = METHOD_EXACT };
-	bool failed = subject_open(&subject, exam->dataset.texts.path, err) < 0 ||
+	bool failed = subject_open(&subject, exam->dataset.stored[STORED_TEXTS].path, err) < 0 ||
 		      questions_present(&exam->present, subject.bulk, PRESENT_QUESTIONS, err) < 0 ||
 		      questions_absent(&exam->absent, ABSENT_QUESTIONS, err) < 0;
 
@@ -185,8 +189,9 @@ static int compare_in(const char *folder, const struct compare_options *options,
 	int result = dataset_build(folder, options, &exam.dataset, err) < 0 ? -1 : set_questions(&exam, err);
 
 	comparison_r->entries = exam.dataset.entries;
-	for (enum method method = 0; result == 0 && method < METHODS; method++) {
-		const struct stored *stored = method == METHOD_EXACT ? &exam.dataset.texts : &exam.dataset.keys;
+	comparison_r->count = options->ribbon ? METHODS : METHOD_RIBBON;
+	for (enum method method = 0; result == 0 && method < comparison_r->count; method++) {
+		const struct stored *stored = &exam.dataset.stored[methods[method].storage];
 		struct subject subject = { .method = method };
 
 		result = subject_open(&subject, stored->path, err);

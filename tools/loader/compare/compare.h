@@ -4,13 +4,14 @@
 #include "tools/loader/observer.h"
 #include "tools/loader/source.h"
 
-enum method { METHOD_SCAN, METHOD_STORE, METHOD_EXACT, METHOD_MD5, METHOD_BLOOM, METHODS };
+enum method { METHOD_SCAN, METHOD_STORE, METHOD_EXACT, METHOD_MD5, METHOD_BLOOM, METHOD_RIBBON, METHODS };
 
 struct compare_options {
 	const struct load_input *input; /* NULL: `generate` addresses are made up */
 	uint64_t generate;
 	struct feed_options feed;
 	double rate;
+	bool ribbon; /* whether that method is measured too */
 	struct observer *observer;
 };
 
@@ -26,6 +27,7 @@ struct measurement {
 struct comparison {
 	uint64_t entries;
 	struct measurement methods[METHODS];
+	size_t count;
 };
 
 int compare_run(const struct compare_options *options, struct comparison *comparison_r, struct error *err);

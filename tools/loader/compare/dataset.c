@@ -3,11 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "blocklist/lists/backend.h"
 #include "tools/loader/gather.h"
 
 #define BUILDER_MEMORY (256 * MIB)
 #define GENERATED_BATCH 512
 #define GENERATED_DOMAINS 9973
+
+static const struct storage_row {
+	const char *folder;
+	enum backend_kind backend;
+} storages[STORAGES] = {
+	[STORED_KEYS] = { "keys", BACKEND_BLOOM },
+	[STORED_TEXTS] = { "texts", BACKEND_EXACT },
+	[STORED_RIBBON] = { "ribbon", BACKEND_RIBBON },
+};
 
 static int add_timed(struct stored *stored, const struct key128 *keys, const struct slice *texts, size_t count,
 		     enum mark mark, struct error *err)
@@ -24,9 +34,10 @@ static int add(void *context, unsigned thread, const struct key128 *keys, const 
 {
 	struct dataset *dataset = context;
 
-	if (add_timed(&dataset->keys, keys, NULL, count, mark, err) < 0)
-		return -1;
-	return add_timed(&dataset->texts, keys, texts, count, mark, err);
+	for (size_t i = 0; i < dataset->count; i++)
+		if (add_timed(&dataset->stored[i], keys, i == STORED_TEXTS ? texts : NULL, count, mark, err) < 0)
+			return -1;
+	return 0;
 }
 
 static int read_file(struct dataset *dataset, const struct compare_options *options, struct error *err)
@@ -70,13 +81,13 @@ static int generate(struct dataset *dataset, struct observer *observer, uint64_t
 	return 0;
 }
 
-static int start(struct stored *stored, const char *folder, double rate, bool keep_text, struct error *err)
+static int start(struct stored *stored, const char *folder, double rate, const struct storage_row *storage,
+		 struct error *err)
 {
-	struct builder_options options = {
-		.memory = BUILDER_MEMORY, .threads = 1, .rate = rate, .keep_text = keep_text
-	};
+	struct builder_options options = { .memory = BUILDER_MEMORY, .threads = 1, .rate = rate };
 
-	if (path_format(stored->path, err, "%s/%s", folder, keep_text ? "texts" : "keys") < 0)
+	backend_choose_build(storage->backend, &options);
+	if (path_format(stored->path, err, "%s/%s", folder, storage->folder) < 0)
 		return -1;
 	return builder_create(env_system(), stored->path, &options, &stored->builder, err);
 }
@@ -95,19 +106,20 @@ static int finish(struct stored *stored, uint64_t *entries_r, struct error *err)
 int dataset_build(const char *folder, const struct compare_options *options, struct dataset *dataset_r,
 		  struct error *err)
 {
+	int result = 0;
+
+	*dataset_r = (struct dataset){ .count = options->ribbon ? STORAGES : STORED_RIBBON };
 	options->observer->begin(options->observer, "reading");
-
-	*dataset_r = (struct dataset){ 0 };
-
-	bool failed = start(&dataset_r->keys, folder, options->rate, false, err) < 0 ||
-		      start(&dataset_r->texts, folder, options->rate, true, err) < 0 ||
-		      (options->input ? read_file(dataset_r, options, err)
-				      : generate(dataset_r, options->observer, options->generate, err)) < 0;
-
+	for (size_t i = 0; result == 0 && i < dataset_r->count; i++)
+		result = start(&dataset_r->stored[i], folder, options->rate, &storages[i], err);
+	if (result == 0)
+		result = options->input ? read_file(dataset_r, options, err)
+					: generate(dataset_r, options->observer, options->generate, err);
 	options->observer->begin(options->observer, NULL);
-	failed = failed || finish(&dataset_r->keys, &dataset_r->entries, err) < 0 ||
-		 finish(&dataset_r->texts, &dataset_r->entries, err) < 0;
-	builder_destroy(&dataset_r->keys.builder);
-	builder_destroy(&dataset_r->texts.builder);
-	return failed ? -1 : 0;
+	for (size_t i = 0; i < dataset_r->count; i++) {
+		if (result == 0)
+			result = finish(&dataset_r->stored[i], &dataset_r->entries, err);
+		builder_destroy(&dataset_r->stored[i].builder);
+	}
+	return result;
 }

@@ -1,8 +1,10 @@
-/* The entries under comparison, stored twice: as keys alone, and with their text. */
+/* The entries under comparison, stored as keys alone, with their text, and if asked with ribbon filters. */
 #pragma once
 
 #include "store/bulk/builder.h"
 #include "tools/loader/compare/compare.h"
+
+enum storage { STORED_KEYS, STORED_TEXTS, STORED_RIBBON, STORAGES };
 
 struct stored {
 	char path[PATH_MAX];
@@ -11,7 +13,8 @@ struct stored {
 };
 
 struct dataset {
-	struct stored keys, texts;
+	struct stored stored[STORAGES];
+	size_t count;
 	uint64_t entries; /* distinct; never 0 */
 };
 
