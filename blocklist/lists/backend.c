@@ -29,8 +29,13 @@ struct backend {
 
 void backend_choose_build(enum backend_kind kind, struct builder_options *options)
 {
-	options->filter = kinds[kind].filter;
+	options->filter = backend_filter(kind);
 	options->keep_text = backend_keeps_text(kind);
+}
+
+enum filter_kind backend_filter(enum backend_kind kind)
+{
+	return kinds[kind].filter;
 }
 
 bool backend_keeps_text(enum backend_kind kind)

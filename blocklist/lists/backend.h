@@ -17,6 +17,7 @@ int backend_from_name(struct slice name, enum backend_kind *kind_r, struct error
 
 /* Sets what its runs must be built with. */
 void backend_choose_build(enum backend_kind kind, struct builder_options *options);
+enum filter_kind backend_filter(enum backend_kind kind);
 bool backend_keeps_text(enum backend_kind kind);
 
 /* Holds the bulk, and reads nothing. */
