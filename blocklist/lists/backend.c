@@ -124,14 +124,20 @@ static int ask_sets(const struct backend *backend, const struct slice *entries, 
 	return 0;
 }
 
+static bool needs_keys(const struct backend *backend)
+{
+	for (size_t i = 0; i < backend->set_count; i++)
+		if (set_needs_keys(backend->sets[i]))
+			return true;
+	return !backend->set_count;
+}
+
 static int get_batch(struct backend *backend, const struct slice *entries, size_t count, enum mark *marks_r,
 		     struct error *err)
 {
 	struct key128 keys[SET_BATCH];
 
-	if (backend->set_count && backend_keeps_text(backend->kind) && backend_is_warm(backend))
-		return ask_sets(backend, entries, NULL, count, marks_r, err);
-	if (digest_many(backend->digest, entries, count, keys, err) < 0)
+	if (needs_keys(backend) && digest_many(backend->digest, entries, count, keys, err) < 0)
 		return -1;
 	return backend->set_count ? ask_sets(backend, entries, keys, count, marks_r, err)
 				  : bulk_get(backend->bulk, keys, count, marks_r, err);

@@ -4,7 +4,14 @@
 #include <stdlib.h>
 
 #include "base/region.h"
+#include "base/words.h"
 #include "store/bulk/run_cursor.h"
+
+/* An entry whose text was erased from the run. It is still listed, so a set of texts finds it by its key. */
+struct erased {
+	struct key128 key;
+	enum mark mark;
+};
 
 struct set {
 	atomic_uint holders;
@@ -12,6 +19,8 @@ struct set {
 	struct run *run;
 	atomic_bool filled; /* whether the memory may be asked */
 	struct region memory;
+	struct erased *erased; /* in order */
+	size_t erased_count, erased_capacity;
 	/* Every change to a feed stops the filling, so a large set that started over each time might never be filled.
 	 */
 	struct run_cursor cursor;
@@ -49,6 +58,7 @@ void set_release(struct set **held)
 		return;
 	close_cursor(set);
 	region_free(&set->memory);
+	free(set->erased);
 	run_release(&set->run);
 	free(set);
 }
@@ -57,11 +67,28 @@ static int start(struct set *set, struct error *err)
 {
 	struct run_stats stats;
 
+	if (set->type->by_text && !set->run->contents.has_texts)
+		return error_code(err, EINVAL, "the feed was stored without its text; load it again");
 	run_get_stats(set->run, &stats);
+	set->erased_count = 0;
 	set->cursor = (struct run_cursor){ set->run };
 	if (region_create(&set->memory, SET_HEAD + set->type->memory(&stats), true, err) < 0)
 		return -1;
 	return set->type->start(set->memory.data, &stats, err);
+}
+
+static int add_item(struct set *set, struct bulk_item item, struct error *err)
+{
+	if (!set->type->by_text)
+		return set->type->add(set->memory.data, &item, err);
+	/* An action may follow the entry. */
+	item.text = before_first(item.text, '\t');
+	if (item.text.len)
+		return set->type->add(set->memory.data, &item, err);
+	if (array_reserve(&set->erased, &set->erased_capacity, set->erased_count + 1, sizeof(*set->erased), err) < 0)
+		return -1;
+	set->erased[set->erased_count++] = (struct erased){ item.key, item.mark };
+	return 0;
 }
 
 /* Returns 1 if it was stopped, 0 at the run's end, -1 on error. */
@@ -72,7 +99,7 @@ static int add_items(struct set *set, const atomic_bool *stop, struct error *err
 
 		if (found <= 0)
 			return found;
-		if (set->type->add(set->memory.data, &set->cursor.item, err) < 0)
+		if (add_item(set, set->cursor.item, err) < 0)
 			return -1;
 	}
 	return 1;
@@ -102,11 +129,31 @@ bool set_is_filled(const struct set *set)
 	return atomic_load_explicit(&set->filled, memory_order_acquire);
 }
 
+bool set_needs_keys(const struct set *set)
+{
+	return !set->type->by_text || !set_is_filled(set) || set->erased_count;
+}
+
+static int compare_with_erased(const void *wanted, const void *candidate)
+{
+	const struct key128 *key = wanted;
+	const struct erased *erased = candidate;
+
+	return key128_less(erased->key, *key) - key128_less(*key, erased->key);
+}
+
 int set_get(const struct set *set, const struct slice *texts, const struct key128 *keys, size_t count, enum mark *marks,
 	    struct error *err)
 {
 	if (!set_is_filled(set))
 		return run_get(set->run, keys, count, marks, err);
 	set->type->get(set->memory.data, texts, keys, count, marks);
+	for (size_t i = 0; set->erased_count && i < count; i++) {
+		const struct erased *erased =
+			bsearch(&keys[i], set->erased, set->erased_count, sizeof(*erased), compare_with_erased);
+
+		if (erased && marks[i] == MARK_ABSENT)
+			marks[i] = erased->mark;
+	}
 	return 0;
 }

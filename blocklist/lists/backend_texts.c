@@ -1,7 +1,6 @@
 /* The `exact` backend's set: the text of every entry of a run, in a hash table. */
 #include "blocklist/lists/set.h"
 
-#include "base/words.h"
 #include "store/bulk/number.h"
 #include "store/unique.h"
 
@@ -89,15 +88,11 @@ static int add_record(void *memory, const struct bulk_item *item, struct error *
 {
 	struct text_set *set = memory;
 	char *record = set->records + set->records_len;
-	/* An action may follow the entry. */
-	struct slice entry = before_first(item->text, '\t');
 
-	if (!item->text.len)
-		return error_code(err, EINVAL, "the feed was stored without its text; load it again");
 	record[0] = (char)item->mark;
-	save_le16(record + 1, (uint16_t)entry.len);
-	memcpy(record + RECORD_HEAD, entry.data, entry.len);
-	set->records_len += RECORD_HEAD + entry.len;
+	save_le16(record + 1, (uint16_t)item->text.len);
+	memcpy(record + RECORD_HEAD, item->text.data, item->text.len);
+	set->records_len += RECORD_HEAD + item->text.len;
 	if (++set->waiting == SET_BATCH)
 		slot_records(set);
 	return 0;

@@ -12,7 +12,7 @@ struct set_type {
 	bool by_text; /* its runs keep the entries' text, and `get` is given no keys */
 	uint64_t (*memory)(const struct run_stats *stats);
 	int (*start)(void *memory, const struct run_stats *stats, struct error *err);
-	bulk_visitor *add; /* is given the run's items in order, also the deleted ones */
+	bulk_visitor *add; /* is given the run's items in order, also the deleted ones; a text is the entry alone */
 	void (*finish)(void *memory);
 	/* Replaces each MARK_ABSENT among `marks` with what the run says of that entry. */
 	void (*get)(const void *memory, const struct slice *texts, const struct key128 *keys, size_t count,
@@ -31,6 +31,8 @@ void set_release(struct set **held);
 /* From one thread at a time, beside lookups. Once `*stop` is set it returns 0, and the next call goes on from there. */
 int set_fill(struct set *set, const atomic_bool *stop, struct error *err);
 bool set_is_filled(const struct set *set);
-/* As its type's `get`. Until the set is filled, the run's tables are asked, and `keys` is needed. */
+/* Once this is false it stays so. */
+bool set_needs_keys(const struct set *set);
+/* As its type's `get`. Until the set is filled, the run's tables are asked. */
 int set_get(const struct set *set, const struct slice *texts, const struct key128 *keys, size_t count, enum mark *marks,
 	    struct error *err);

@@ -52,7 +52,9 @@ static struct bloom_shape shape_of_bloom(const struct filter_shape *shape)
 	struct decoder in = { slice_make(shape->bytes, sizeof(shape->bytes)) };
 	struct bloom_shape decoded = bloom_shape_decode(&in);
 
-	return in.failed ? (struct bloom_shape){ 0 } : decoded;
+	if (in.failed)
+		return (struct bloom_shape){ 0 };
+	return decoded;
 }
 
 static uint64_t size_of_bloom(const struct filter_shape *shape)

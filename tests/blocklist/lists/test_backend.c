@@ -30,11 +30,18 @@ static void add_layer(struct feed *feed, const char *path, enum digest_kind dige
 	for (size_t i = 0; i < ENTRIES; i++) {
 		enum mark mark = (enum mark)random_below(&seed, 4);
 		struct key128 key;
+		char spelling[64];
 
 		if (mark == MARK_ABSENT)
 			continue;
 		assert_ok(digest_many(digest, &feed->entries[i], 1, &key, &err));
-		assert_ok(builder_add(builder, 0, &key, &feed->entries[i], 1, mark, &err));
+		/* Some texts carry an action, and some of the first layer's have been erased. */
+		snprintf(spelling, sizeof(spelling), "%s%s", !layer && i % 50 < 2 ? "" : feed->spellings[i],
+			 i % 2 ? "\tREJECT" : "");
+
+		struct slice text = slice_of(spelling);
+
+		assert_ok(builder_add(builder, 0, &key, &text, 1, mark, &err));
 		feed->marks[i] = mark == MARK_DELETED ? MARK_ABSENT : mark;
 	}
 	assert_ok(builder_finish(builder, &result, &err));
