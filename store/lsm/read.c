@@ -58,6 +58,8 @@ static int find_newest(const struct snapshot *snapshot, size_t place, struct sli
 		       struct buf *value, struct error *err)
 {
 	const struct family_tree *family = &snapshot->tree->families[place];
+	const struct manifest_family *listed = &snapshot->tree->manifest.families[place];
+	uint64_t hidden = deletions_reach(&listed->deletions, key);
 	struct key128 hash = bloom_hash(key);
 	int found = 0;
 
@@ -65,10 +67,12 @@ static int find_newest(const struct snapshot *snapshot, size_t place, struct sli
 	    (family->frozen && memstore_get(family->frozen, key, hash, snapshot->sequence, cell_r))) {
 		buf_clear(value);
 		buf_append_slice(value, cell_r->value);
-		return value->failed ? error_no_memory(err) : 1;
+		found = value->failed ? error_no_memory(err) : 1;
 	}
-	for (size_t i = snapshot->tree->manifest.families[place].table_count; !found && i-- > 0;)
+	for (size_t i = listed->table_count; !found && i-- > 0 && listed->tables[i].last_sequence > hidden;)
 		found = table_get(family->tables[i], key, hash, cell_r, value, err);
+	if (found > 0 && cell_r->sequence <= hidden)
+		cell_r->deleted = true;
 	return found;
 }
 
@@ -100,12 +104,13 @@ static int merge_sources(struct scan *scan, const struct tree *tree, size_t plac
 	size_t table_count = tree->manifest.families[place].table_count;
 
 	if (merged_cursor_open(table_count + 2, &scan->merged, err) < 0 ||
-	    tree_merge_memstore(scan->merged, family->active, err) < 0 ||
-	    tree_merge_memstore(scan->merged, family->frozen, err) < 0)
+	    tree_merge_memstore(tree, place, family->active, scan->merged, err) < 0 ||
+	    tree_merge_memstore(tree, place, family->frozen, scan->merged, err) < 0)
 		return -1;
 	for (size_t i = 0; i < table_count; i++)
 		if (table_may_hold_prefix(family->tables[i], scan->range.prefix) &&
-		    tree_merge_table(scan->merged, family->tables[i], true, err) < 0)
+		    tree_merge_table(tree, place, i, (struct table_reading){ true, scan->range.damage }, scan->merged,
+				     err) < 0)
 			return -1;
 	return 0;
 }

@@ -66,6 +66,11 @@ void store_interrupt(struct store *store)
 	store->interrupted = true;
 }
 
+bool store_is_interrupted(const struct store *store)
+{
+	return store->interrupted;
+}
+
 /* One of the two. */
 struct retired {
 	struct table *table;

@@ -1,8 +1,8 @@
 /*
  * The inside of a store. Here a family is named by its place in the manifest, and not by the caller's index.
  *
- * Locks are taken in this order: a family's `compacting` or `changing_bulk`; `writing`; `flushing`; `editing`; `mutex`.
- * Readers take only `mutex`, which nobody holds across I/O.
+ * Locks are taken in this order: a family's `compacting` or `changing_bulk`; `writing`; `flushing`; `editing`;
+ * `reserving`; `mutex`. Readers take only `mutex`, which nobody holds across I/O.
  */
 #pragma once
 
@@ -33,8 +33,15 @@ struct family_state {
 	_Atomic uint64_t flushes, compactions, bytes_flushed, bytes_compacted;
 
 	pthread_mutex_t compacting; /* only its holder takes tables away */
-	struct backoff backoff;
+	struct backoff backoff, purge_backoff;
 	struct claim claim;
+};
+
+struct clock_watch {
+	struct store_clock seen;
+	uint64_t last_look; /* 0 if there was none */
+	uint64_t trusted; /* the latest look outside a hold */
+	uint64_t hold_until; /* by the monotonic clock */
 };
 
 struct retired;
@@ -55,6 +62,7 @@ struct store {
 	bool background; /* whether the next two run */
 	struct periodic *flusher, *compactor;
 	struct backoff flush_backoff;
+	bool keep_reserve, watch_clock;
 
 	pthread_mutex_t mutex;
 	struct tree *tree; /* replaced under `editing` too */
@@ -63,6 +71,7 @@ struct store {
 	uint64_t next_number;
 	struct claim wal_claim, flush_claim, run_claim;
 	struct retired *retired;
+	struct clock_watch clock;
 
 	pthread_mutex_t queue_mutex;
 	pthread_cond_t queue_moved;
@@ -79,6 +88,9 @@ struct store {
 	bool manifest_durable; /* this process wrote it, and has not failed to write another since */
 
 	pthread_mutex_t changing_bulk;
+
+	pthread_mutex_t reserving;
+	uint64_t reserve_retry; /* by the monotonic clock */
 
 	char dir[];
 };

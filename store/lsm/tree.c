@@ -61,23 +61,35 @@ struct table *tree_find_table(const struct tree *tree, size_t family, uint64_t n
 	return NULL;
 }
 
-int tree_merge_memstore(struct cell_cursor *merged, struct memstore *memstore, struct error *err)
+int tree_open_memstore(const struct tree *tree, size_t family, struct memstore *memstore, struct cell_cursor **cursor_r,
+		       struct error *err)
+{
+	if (memstore_open_cursor(memstore, cursor_r, err) < 0)
+		return -1;
+	return deletions_filter(&tree->manifest.families[family].deletions, UINT64_MAX, cursor_r, err);
+}
+
+int tree_merge_memstore(const struct tree *tree, size_t family, struct memstore *memstore, struct cell_cursor *merged,
+			struct error *err)
 {
 	struct cell_cursor *source;
 
 	if (!memstore_get_stats(memstore).cells)
 		return 0;
-	if (memstore_open_cursor(memstore, &source, err) < 0)
+	if (tree_open_memstore(tree, family, memstore, &source, err) < 0)
 		return -1;
 	merged_cursor_add(merged, source);
 	return 0;
 }
 
-int tree_merge_table(struct cell_cursor *merged, struct table *table, bool cached, struct error *err)
+int tree_merge_table(const struct tree *tree, size_t family, size_t at, struct table_reading reading,
+		     struct cell_cursor *merged, struct error *err)
 {
+	const struct manifest_family *listed = &tree->manifest.families[family];
 	struct cell_cursor *source;
 
-	if (table_open_cursor(table, cached, &source, err) < 0)
+	if (table_open_cursor(tree->families[family].tables[at], reading, &source, err) < 0 ||
+	    deletions_filter(&listed->deletions, listed->tables[at].last_sequence, &source, err) < 0)
 		return -1;
 	merged_cursor_add(merged, source);
 	return 0;

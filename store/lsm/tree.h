@@ -25,6 +25,14 @@ void tree_release(struct tree **tree);
 
 /* NULL if the family has no table of that number. */
 struct table *tree_find_table(const struct tree *tree, size_t family, uint64_t number);
+
+/* These leave out the cells that the family's deletions hide. The cursors outlive the tree. */
+
+int tree_open_memstore(const struct tree *tree, size_t family, struct memstore *memstore, struct cell_cursor **cursor_r,
+		       struct error *err);
 /* Adds a cursor for the MemStore, which may be NULL, to a merged one. */
-int tree_merge_memstore(struct cell_cursor *merged, struct memstore *memstore, struct error *err);
-int tree_merge_table(struct cell_cursor *merged, struct table *table, bool cached, struct error *err);
+int tree_merge_memstore(const struct tree *tree, size_t family, struct memstore *memstore, struct cell_cursor *merged,
+			struct error *err);
+/* The same for the table at that place. */
+int tree_merge_table(const struct tree *tree, size_t family, size_t at, struct table_reading reading,
+		     struct cell_cursor *merged, struct error *err);

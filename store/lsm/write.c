@@ -4,6 +4,7 @@
 #include "store/lsm/cells/batch.h"
 #include "store/lsm/maintenance/background.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/reserve.h"
 
 /* The pace of writes to a family that is behind in merging: 8 MB a second, and no pause of more than a moment. */
 #define SLOWED_BYTES_PER_MICROSECOND 8
@@ -172,6 +173,8 @@ static int submit(struct store *store, struct queued_write *write)
 {
 	bool froze = false;
 
+	write->next = NULL;
+	write->done = false;
 	pthread_mutex_lock(&store->queue_mutex);
 	*store->queue_end = write;
 	store->queue_end = &write->next;
@@ -197,6 +200,11 @@ int store_write(struct store *store, const struct batch *batch, bool sync, struc
 	}
 	if (result == 0 && (write.count || sync))
 		result = submit(store, &write);
+	/* Even if the reserve is gone, since another may have taken it just now. */
+	if (result < 0 && batch->use_reserve && error_is_full_disk(err)) {
+		lsm_take_reserve(store, err);
+		result = submit(store, &write);
+	}
 	buf_free(&write.renamed);
 	return result;
 }

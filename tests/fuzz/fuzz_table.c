@@ -53,7 +53,7 @@ static void read_table(struct table *table)
 	bool sound = table_verify(table, &err) == 0;
 	int found;
 
-	assert_ok(table_open_cursor(table, true, &cursor, &err));
+	assert_ok(table_open_cursor(table, (struct table_reading){ .cached = true }, &cursor, &err));
 	for (found = cursor->seek(cursor, slice_of(""), &err); found > 0; found = cursor->next(cursor, &err)) {
 		struct slice key = cursor->cell.key;
 

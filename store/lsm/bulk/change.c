@@ -1,11 +1,15 @@
 /* Publishing, rolling back and dropping the versions of bulk families. */
 #include <stdlib.h>
 
+#include "base/units.h"
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/sweep.h"
 #include "store/staging.h"
+
+/* Previous versions after the first are kept only while all of them take less. */
+#define PREVIOUS_BYTES_MAX GIB
 
 struct bulk_edit {
 	struct store *store;
@@ -29,9 +33,24 @@ static int copy_runs(const struct run_list *from, size_t count, struct run_list 
 	return 0;
 }
 
+/* Appends the old versions from `first` up to `end`, as far as there are any and they fit. */
+static int carry_versions(struct bulk_edit *edit, size_t first, size_t end, struct error *err)
+{
+	struct manifest_bulk *after = &edit->after;
+
+	for (size_t i = first;
+	     i < end && i < edit->before->version_count && after->version_count < COUNT_OF(after->versions); i++) {
+		const struct run_list *version = &edit->before->versions[i];
+
+		if (copy_runs(version, version->count, &after->versions[after->version_count++], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int open_after(struct bulk_edit *edit, struct error *err)
 {
-	return lsm_open_version(edit->store, &edit->after.current, &edit->before->current, edit->version_before,
+	return lsm_open_version(edit->store, &edit->after.versions[0], &edit->before->versions[0], edit->version_before,
 				&edit->version, err);
 }
 
@@ -49,8 +68,8 @@ static int take_staged_run(struct store *store, const char *staging_id, uint64_t
 
 static int publish(struct bulk_edit *edit, struct error *err)
 {
-	const struct run_list *before = &edit->before->current;
-	struct run_list *current = &edit->after.current;
+	const struct run_list *before = &edit->before->versions[0];
+	struct run_list *current = &edit->after.versions[0];
 	size_t kept = edit->change->keep_runs;
 	struct run_stats stats;
 
@@ -60,9 +79,9 @@ static int publish(struct bulk_edit *edit, struct error *err)
 	/* A version that is known to be damaged is not worth going back to. */
 	const struct error *failure = edit->existed ? bulk_failure(edit->version_before) : NULL;
 
-	edit->after.has_previous = edit->existed && !(failure && failure->code == EBADMSG);
-	if (copy_runs(before, edit->after.has_previous ? before->count : 0, &edit->after.previous, err) < 0 ||
-	    copy_runs(before, kept, current, err) < 0)
+	edit->after.version_count = 1;
+	if (copy_runs(before, kept, current, err) < 0 ||
+	    carry_versions(edit, 0, failure && failure->code == EBADMSG ? 0 : SIZE_MAX, err) < 0)
 		return -1;
 	current->runs[current->count++].number = edit->after.generation;
 	if (take_staged_run(edit->store, edit->change->staging_id, edit->after.generation, err) < 0 ||
@@ -70,27 +89,24 @@ static int publish(struct bulk_edit *edit, struct error *err)
 		return -1;
 	run_get_stats(bulk_run(edit->version, kept), &stats);
 	current->runs[kept].bytes = stats.disk_bytes;
+	/* With older runs kept, the new one stands for those that it replaces, and lacks what they lacked. */
+	for (size_t i = kept; kept && i < before->count; i++)
+		current->runs[kept].lost_keys += before->runs[i].lost_keys;
+	manifest_bulk_limit(&edit->after, PREVIOUS_BYTES_MAX);
 	return 0;
 }
 
 static int roll_back(struct bulk_edit *edit, struct error *err)
 {
-	const struct run_list *previous = &edit->before->previous;
-
-	if (!edit->before->has_previous)
+	if (edit->before->version_count < 2)
 		return error_code(err, ENOENT, "%s has no previous version", edit->change->family);
-	return copy_runs(previous, previous->count, &edit->after.current, err) < 0 ? -1 : open_after(edit, err);
+	return carry_versions(edit, 1, SIZE_MAX, err) < 0 ? -1 : open_after(edit, err);
 }
 
 static int keep_version(struct bulk_edit *edit, bool with_previous, struct error *err)
 {
-	const struct manifest_bulk *before = edit->before;
-
 	edit->version = bulk_hold(edit->version_before);
-	edit->after.has_previous = with_previous && before->has_previous;
-	if (copy_runs(&before->current, before->current.count, &edit->after.current, err) < 0)
-		return -1;
-	return copy_runs(&before->previous, with_previous ? before->previous.count : 0, &edit->after.previous, err);
+	return carry_versions(edit, 0, with_previous ? SIZE_MAX : 1, err);
 }
 
 static int take_step(struct bulk_edit *edit, struct error *err)
@@ -156,7 +172,8 @@ static void retire_unused_runs(const struct bulk_edit *edit)
 /* Leaves the versions that are not in force afterwards in `versions_r`. */
 static int commit(struct bulk_edit *edit, struct bulk ***versions_r, struct error *err)
 {
-	struct edit general = { change_manifest, edit, calloc(edit->count + 2, sizeof(*general.bulks)) };
+	struct edit general = { change_manifest, edit, calloc(edit->count + 2, sizeof(*general.bulks)),
+				edit->change->step == BULK_DROP || edit->change->step == BULK_FREE_PREVIOUS };
 	size_t filled = 0;
 
 	if (!general.bulks)

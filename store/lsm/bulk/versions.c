@@ -13,7 +13,7 @@ int lsm_open_run(struct store *store, uint64_t number, struct run **run_r, struc
 		return 0;
 	if (err->code == ENOENT)
 		err->code = EBADMSG;
-	return -1;
+	return error_name_repair(err);
 }
 
 int lsm_open_version(struct store *store, const struct run_list *list, const struct run_list *open_list,
@@ -63,7 +63,7 @@ static void mend_versions(struct store *store)
 		struct error ignored;
 
 		if (!failure || error_is_lasting(failure) ||
-		    lsm_open_version(store, &tree->manifest.bulks[i].current, NULL, NULL, &mended, &ignored) < 0)
+		    lsm_open_version(store, &tree->manifest.bulks[i].versions[0], NULL, NULL, &mended, &ignored) < 0)
 			continue;
 		pthread_mutex_lock(&store->mutex);
 		store->bulks[i] = mended;
@@ -80,10 +80,11 @@ static int describe(const struct manifest_bulk *listed, struct bulk *current, st
 	memcpy(family_r->name, listed->name, sizeof(family_r->name));
 	family_r->generation = listed->generation;
 	family_r->current = bulk_hold(current);
-	family_r->has_previous = listed->has_previous;
-	for (size_t i = 0; i < listed->previous.count; i++)
-		if (run_list_find(&listed->current, listed->previous.runs[i].number) == listed->current.count)
-			family_r->previous_bytes += listed->previous.runs[i].bytes;
+	family_r->previous_count = listed->version_count - 1;
+	family_r->has_previous = family_r->previous_count > 0;
+	family_r->previous_bytes = manifest_bulk_previous_bytes(listed);
+	for (size_t i = 0; i < listed->versions[0].count; i++)
+		family_r->lost_keys += listed->versions[0].runs[i].lost_keys;
 	buf_append_slice(&family_r->note, buf_slice(&listed->note));
 	return buf_check(&family_r->note, err);
 }

@@ -30,7 +30,7 @@ struct chunk {
 
 struct memstore {
 	_Atomic unsigned holders;
-	_Atomic uint64_t cells, bytes, oldest_timestamp;
+	_Atomic uint64_t cells, bytes, oldest_timestamp, last_timestamp;
 	node_link first[HEIGHT_MAX];
 	struct chunk *chunks;
 	char *space;
@@ -88,7 +88,8 @@ struct memstore_stats memstore_get_stats(const struct memstore *memstore)
 {
 	if (!memstore)
 		return (struct memstore_stats){ .oldest_timestamp = UINT64_MAX };
-	return (struct memstore_stats){ memstore->cells, memstore->bytes, memstore->oldest_timestamp };
+	return (struct memstore_stats){ memstore->cells, memstore->bytes, memstore->oldest_timestamp,
+					memstore->last_timestamp };
 }
 
 static size_t node_size(const struct stored_cell *cell, unsigned height)
@@ -204,6 +205,7 @@ void memstore_add(struct memstore *memstore, const struct stored_cell *cell)
 	atomic_store_explicit(&memstore->cells, memstore->cells + 1, memory_order_relaxed);
 	if (cell->timestamp < memstore->oldest_timestamp)
 		memstore->oldest_timestamp = cell->timestamp;
+	atomic_store_explicit(&memstore->last_timestamp, cell->timestamp, memory_order_relaxed);
 	find_node(memstore, cell, links);
 	for (unsigned level = 0; level < node->height; level++) {
 		atomic_init(&node->next[level], atomic_load_explicit(links[level], memory_order_relaxed));

@@ -9,6 +9,7 @@ struct memstore;
 struct memstore_stats {
 	uint64_t cells, bytes;
 	uint64_t oldest_timestamp; /* UINT64_MAX if it is empty */
+	uint64_t last_timestamp; /* of the last cell that was added */
 };
 
 /* It is made for about that many bytes, and takes any number. */

@@ -17,7 +17,8 @@ static int copy_family(struct store *store, size_t family, const char *dir, stru
 	for (size_t i = 0; i < COUNT_OF(memstores); i++) {
 		struct table_info table = { .number = copy->next_number++ };
 
-		if (lsm_write_memstore(store, family, memstores[i], dir, !listed->table_count, &table, err) < 0 ||
+		if (lsm_write_memstore(store, store->tree, family, memstores[i], dir, !listed->table_count, &table,
+				       err) < 0 ||
 		    (table.number && manifest_splice_tables(listed, listed->table_count, 0, &table, 1, err) < 0))
 			return -1;
 	}
@@ -35,16 +36,15 @@ static int copy_run(const struct checkpoint_run *run, const char *dir, struct er
 	return layout_path(dir, NUMBERED_RUN, run->number, path, err) < 0 ? -1 : run_copy(run->run, path, err);
 }
 
-/* Damage to what only a rollback needs must not stop a backup: the copy goes without that previous version. */
+/* Damage to what only a rollback needs must not stop a backup: the copy goes without that version and the older. */
 static bool give_up_previous(struct manifest *copy, uint64_t run)
 {
 	for (size_t i = 0; i < copy->bulk_count; i++) {
 		struct manifest_bulk *bulk = &copy->bulks[i];
+		size_t version = manifest_bulk_find(bulk, run);
 
-		if (run_list_find(&bulk->previous, run) < bulk->previous.count) {
-			bulk->previous.count = 0;
-			bulk->has_previous = false;
-		}
+		if (version)
+			manifest_bulk_keep(bulk, version);
 	}
 	return !manifest_names_file(copy, run);
 }
@@ -91,7 +91,8 @@ static int clear_files(struct env *env, const char *dir, struct error *err)
 	struct buf names = { 0 };
 	int result = -1;
 
-	if (layout_remove(env, dir, MANIFEST_NAME, err) == 0 && env_sync_dir(env, dir, err) == 0)
+	if (layout_remove(env, dir, MANIFEST_NAME, err) == 0 && layout_remove(env, dir, MANIFEST_COPY_NAME, err) == 0 &&
+	    env_sync_dir(env, dir, err) == 0)
 		result = env_list_dir(env, dir, &names, err);
 	for (size_t at = 0; result == 0 && at < names.len; at += strlen(names.data + at) + 1)
 		if (layout_number_of(names.data + at))

@@ -11,25 +11,26 @@
 static int open_runs(struct checkpoint *checkpoint, const struct manifest_bulk *listed, struct bulk *current,
 		     size_t *capacity, struct error *err)
 {
-	size_t count = listed->current.count;
 	int gaps = 0;
 
-	if (array_reserve(&checkpoint->runs, capacity, checkpoint->run_count + count + listed->previous.count,
-			  sizeof(*checkpoint->runs), err) < 0)
-		return -1;
-	for (size_t i = 0; i < count + listed->previous.count; i++) {
-		uint64_t number = i < count ? listed->current.runs[i].number : listed->previous.runs[i - count].number;
+	for (size_t i = 0; i < listed->version_count; i++) {
+		const struct run_list *version = &listed->versions[i];
 
-		if (i >= count && run_list_find(&listed->current, number) < count)
-			continue;
+		if (array_reserve(&checkpoint->runs, capacity, checkpoint->run_count + version->count,
+				  sizeof(*checkpoint->runs), err) < 0)
+			return -1;
+		for (size_t j = 0; j < version->count; j++) {
+			if (manifest_bulk_find(listed, version->runs[j].number) < i)
+				continue;
 
-		struct checkpoint_run *run = &checkpoint->runs[checkpoint->run_count++];
+			struct checkpoint_run *run = &checkpoint->runs[checkpoint->run_count++];
 
-		*run = (struct checkpoint_run){ number };
-		if (i < count && !bulk_failure(current))
-			run->run = run_hold(bulk_run(current, i));
-		else if (lsm_open_run(checkpoint->store, number, &run->run, &run->failure) < 0)
-			gaps++;
+			*run = (struct checkpoint_run){ version->runs[j].number };
+			if (!i && !bulk_failure(current))
+				run->run = run_hold(bulk_run(current, j));
+			else if (lsm_open_run(checkpoint->store, run->number, &run->run, &run->failure) < 0)
+				gaps++;
+		}
 	}
 	return gaps;
 }
@@ -38,13 +39,8 @@ static int open_runs(struct checkpoint *checkpoint, const struct manifest_bulk *
 static int was_overtaken(const struct checkpoint *checkpoint, struct error *err)
 {
 	AUTO(manifest_free) struct manifest now = { 0 };
-	AUTO(buf_free) struct buf bytes = { 0 };
-	char path[PATH_MAX];
-	int result = -1;
+	int result = manifest_read(checkpoint->store->env, checkpoint->store->dir, MANIFEST_NAME, &now, err);
 
-	if (path_format(path, err, "%s/" MANIFEST_NAME, checkpoint->store->dir) == 0 &&
-	    env_read_file(checkpoint->store->env, path, &bytes, err) == 0)
-		result = manifest_decode(buf_slice(&bytes), path, &now, err);
 	for (size_t i = 0; result == 0 && i < checkpoint->run_count; i++)
 		result = !checkpoint->runs[i].run && !manifest_names_file(&now, checkpoint->runs[i].number);
 	return result;

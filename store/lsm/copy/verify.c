@@ -7,11 +7,11 @@ struct findings {
 	int count;
 };
 
-/* A file that the disk cannot read counts as damaged. A lack of memory, descriptors or rights says nothing of it. */
-static int note_failure(struct findings *findings, const struct error *err)
+static int note_failure(struct findings *findings, struct error *err)
 {
-	if (!error_is_lasting(err) && err->code != EIO)
+	if (!error_blames_file(err))
 		return -1;
+	error_name_repair(err);
 	findings->report(findings->context, err);
 	findings->count++;
 	return 0;
@@ -20,7 +20,12 @@ static int note_failure(struct findings *findings, const struct error *err)
 static int verify_files(const struct checkpoint *checkpoint, struct findings *findings, struct error *err)
 {
 	const struct tree *tree = checkpoint->store->tree;
+	AUTO(manifest_free) struct manifest copy = { 0 };
 
+	/* A store of the first format has no copy, and a crash can leave one without. Its next writer makes it. */
+	if (manifest_read(checkpoint->store->env, checkpoint->store->dir, MANIFEST_COPY_NAME, &copy, err) < 0 &&
+	    err->code != ENOENT && note_failure(findings, err) < 0)
+		return -1;
 	for (size_t i = 0; i < tree->manifest.family_count; i++)
 		for (size_t j = 0; j < tree->manifest.families[i].table_count; j++)
 			if (table_verify(tree->families[i].tables[j], err) < 0 && note_failure(findings, err) < 0)

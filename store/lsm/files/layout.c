@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #define MAGIC_BYTES 8
-#define FORMAT_VERSION 1
 #define NUMBERED_NAME "%06" PRIu64 ".%s"
 
 static const char *const endings[] = { [NUMBERED_WAL] = "wal", [NUMBERED_TABLE] = "table", [NUMBERED_RUN] = "run" };
@@ -81,22 +80,42 @@ int layout_remove(struct env *env, const char *dir, const char *name, struct err
 	return path_format(path, err, "%s/%s", dir, name) < 0 ? -1 : env_remove(env, path, err);
 }
 
-void signature_encode(struct buf *out, const char *magic)
+int layout_write(struct env *env, const char *dir, const char *name, struct slice content, struct error *err)
 {
-	buf_append(out, magic, MAGIC_BYTES);
-	encode_le32(out, FORMAT_VERSION);
+	AUTO(file_close) struct file *file = NULL;
+
+	if (layout_remove(env, dir, name, err) < 0 || file_open_in(env, dir, name, OPEN_CREATE, &file, err) < 0 ||
+	    file_write(file, content.data, content.len, 0, err) < 0)
+		return -1;
+	return file_sync(file, err);
 }
 
-int signature_check(struct decoder *in, const char *magic, const char *path, struct error *err)
+int layout_rename(struct env *env, const char *dir, const char *from, const char *to, struct error *err)
+{
+	char from_path[PATH_MAX], to_path[PATH_MAX];
+
+	if (path_format(from_path, err, "%s/%s", dir, from) < 0 || path_format(to_path, err, "%s/%s", dir, to) < 0)
+		return -1;
+	return env_rename(env, from_path, to_path, err);
+}
+
+void signature_encode(struct buf *out, const char *magic, uint32_t version)
+{
+	buf_append(out, magic, MAGIC_BYTES);
+	encode_le32(out, version);
+}
+
+int signature_check(struct decoder *in, const char *magic, uint32_t newest, const char *path, struct error *err)
 {
 	struct slice found = decode_bytes(in, MAGIC_BYTES);
 	uint32_t version = decode_le32(in);
 
 	if (!version || !slice_equal(found, slice_make(magic, MAGIC_BYTES)))
 		return error_damage(err, path, "it does not begin as a file of its kind does");
-	if (version > FORMAT_VERSION)
+	if (version > newest)
 		return error_code(err, EPROTONOSUPPORT,
-				  "%s has format version %" PRIu32 ", and this program reads up to %d; use a newer one",
-				  path, version, FORMAT_VERSION);
-	return 0;
+				  "%s has format version %" PRIu32 ", and this program reads up to %" PRIu32
+				  "; use a newer one, or if none has run here, " REPAIR_HINT,
+				  path, version, newest);
+	return (int)version;
 }

@@ -3,9 +3,13 @@
 
 #include "base/coding.h"
 #include "base/env.h"
+#include "store/damage.h"
 
 #define MANIFEST_NAME "manifest"
 #define NEW_MANIFEST_NAME "manifest.new"
+#define MANIFEST_COPY_NAME "manifest.copy"
+#define NEW_MANIFEST_COPY_NAME "manifest.copy.new"
+#define RESERVE_NAME "reserve"
 /* Stands in a directory until a backup or restore into it is whole. */
 #define INCOMPLETE_NAME "incomplete"
 
@@ -30,18 +34,15 @@ int layout_lock(struct env *env, const char *dir, struct file **lock_r, struct e
 int layout_make_durable(struct env *env, const char *dir, struct error *err);
 /* Removes the file of that name, if it is there. */
 int layout_remove(struct env *env, const char *dir, const char *name, struct error *err);
+/* Replaces the file of that name, not atomically, and syncs it, though not the directory. */
+int layout_write(struct env *env, const char *dir, const char *name, struct slice content, struct error *err);
+int layout_rename(struct env *env, const char *dir, const char *from, const char *to, struct error *err);
 
 /* Eight bytes of magic and the format's version. */
 #define SIGNATURE_BYTES 12
 
-void signature_encode(struct buf *out, const char *magic);
-/* Fails with EBADMSG, or with EPROTONOSUPPORT for a version from the future. */
-int signature_check(struct decoder *in, const char *magic, const char *path, struct error *err);
+void signature_encode(struct buf *out, const char *magic, uint32_t version);
+/* Returns the version. Fails with EBADMSG, or with EPROTONOSUPPORT for one after the `newest`. */
+int signature_check(struct decoder *in, const char *magic, uint32_t newest, const char *path, struct error *err);
 
 #define error_damage(err, path, what) error_code(err, EBADMSG, "%s is damaged: %s", path, what)
-
-/* Whether the fault lies in the file, so that trying again is of no use. */
-static inline bool error_is_lasting(const struct error *err)
-{
-	return err->code == EBADMSG || err->code == EPROTONOSUPPORT;
-}

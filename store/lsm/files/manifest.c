@@ -5,6 +5,7 @@
 #include "store/lsm/files/layout.h"
 
 #define MAGIC "BLMG-MAN"
+#define VERSION 2
 
 static void encode_family(struct buf *out, const struct manifest_family *family)
 {
@@ -21,6 +22,11 @@ static void encode_family(struct buf *out, const struct manifest_family *family)
 		encode_varint(out, table->oldest_timestamp);
 		encode_varint(out, table->newest_timestamp);
 	}
+	encode_varint(out, family->deletions.count);
+	for (size_t i = 0; i < family->deletions.count; i++) {
+		encode_slice(out, buf_slice(&family->deletions.items[i].prefix));
+		encode_varint(out, family->deletions.items[i].sequence);
+	}
 }
 
 static void encode_runs(struct buf *out, const struct run_list *list)
@@ -29,6 +35,7 @@ static void encode_runs(struct buf *out, const struct run_list *list)
 	for (size_t i = 0; i < list->count; i++) {
 		encode_varint(out, list->runs[i].number);
 		encode_varint(out, list->runs[i].bytes);
+		encode_varint(out, list->runs[i].lost_keys);
 	}
 }
 
@@ -37,21 +44,22 @@ static void encode_bulk(struct buf *out, const struct manifest_bulk *bulk)
 	encode_slice(out, slice_of(bulk->name));
 	encode_varint(out, bulk->generation);
 	encode_slice(out, buf_slice(&bulk->note));
-	encode_runs(out, &bulk->current);
-	encode_u8(out, bulk->has_previous);
-	encode_runs(out, &bulk->previous);
+	encode_varint(out, bulk->version_count);
+	for (size_t i = 0; i < bulk->version_count; i++)
+		encode_runs(out, &bulk->versions[i]);
 }
 
 void manifest_encode(const struct manifest *manifest, struct buf *out)
 {
 	size_t start = out->len;
 
-	signature_encode(out, MAGIC);
+	signature_encode(out, MAGIC, VERSION);
 	encode_le64(out, manifest->id);
 	encode_varint(out, manifest->next_number);
 	encode_varint(out, manifest->flushed_sequence);
 	encode_varint(out, manifest->frozen_wal);
 	encode_varint(out, manifest->active_wal);
+	encode_varint(out, manifest->last_use);
 	encode_varint(out, manifest->family_count);
 	for (size_t i = 0; i < manifest->family_count; i++)
 		encode_family(out, &manifest->families[i]);
@@ -64,6 +72,7 @@ void manifest_encode(const struct manifest *manifest, struct buf *out)
 
 struct parser {
 	struct decoder in;
+	int version;
 	uint64_t next_number;
 	bool out_of_memory;
 };
@@ -96,6 +105,16 @@ static void *decode_array(struct parser *parser, size_t item_size, size_t *count
 	return items;
 }
 
+static void decode_deletions(struct parser *parser, struct deletions *deletions)
+{
+	deletions->items = decode_array(parser, sizeof(*deletions->items), &deletions->count);
+	for (size_t i = 0; i < deletions->count; i++) {
+		buf_append_slice(&deletions->items[i].prefix, decode_slice(&parser->in));
+		parser->out_of_memory |= deletions->items[i].prefix.failed;
+		deletions->items[i].sequence = decode_below(parser, INT64_MAX);
+	}
+}
+
 static void decode_family(struct parser *parser, struct manifest_family *family)
 {
 	decode_name(parser, family->name);
@@ -111,6 +130,8 @@ static void decode_family(struct parser *parser, struct manifest_family *family)
 		table->oldest_timestamp = decode_varint(&parser->in);
 		table->newest_timestamp = decode_varint(&parser->in);
 	}
+	if (parser->version > 1)
+		decode_deletions(parser, &family->deletions);
 }
 
 static void decode_runs(struct parser *parser, struct run_list *list)
@@ -119,7 +140,22 @@ static void decode_runs(struct parser *parser, struct run_list *list)
 	for (size_t i = 0; i < list->count; i++) {
 		list->runs[i].number = decode_below(parser, parser->next_number);
 		list->runs[i].bytes = decode_varint(&parser->in);
+		list->runs[i].lost_keys = parser->version > 1 ? decode_varint(&parser->in) : 0;
 	}
+}
+
+static void decode_versions(struct parser *parser, struct manifest_bulk *bulk)
+{
+	if (parser->version == 1) {
+		decode_runs(parser, &bulk->versions[0]);
+		bulk->version_count = 1 + decode_below(parser, 2);
+		decode_runs(parser, &bulk->versions[1]);
+		return;
+	}
+	bulk->version_count = decode_below(parser, COUNT_OF(bulk->versions) + 1);
+	parser->in.failed |= !bulk->version_count;
+	for (size_t i = 0; i < bulk->version_count; i++)
+		decode_runs(parser, &bulk->versions[i]);
 }
 
 static void decode_bulk(struct parser *parser, struct manifest_bulk *bulk)
@@ -128,9 +164,7 @@ static void decode_bulk(struct parser *parser, struct manifest_bulk *bulk)
 	bulk->generation = decode_below(parser, parser->next_number);
 	buf_append_slice(&bulk->note, decode_slice(&parser->in));
 	parser->out_of_memory |= bulk->note.failed;
-	decode_runs(parser, &bulk->current);
-	bulk->has_previous = decode_below(parser, 2);
-	decode_runs(parser, &bulk->previous);
+	decode_versions(parser, bulk);
 }
 
 static void decode_body(struct parser *parser, struct manifest *manifest)
@@ -140,6 +174,7 @@ static void decode_body(struct parser *parser, struct manifest *manifest)
 	manifest->flushed_sequence = decode_below(parser, INT64_MAX);
 	manifest->frozen_wal = decode_below(parser, parser->next_number);
 	manifest->active_wal = decode_below(parser, parser->next_number);
+	manifest->last_use = parser->version > 1 ? decode_varint(&parser->in) : 0;
 	manifest->family_count = decode_below(parser, FAMILIES_MAX + 1);
 	for (size_t i = 0; i < manifest->family_count; i++)
 		decode_family(parser, &manifest->families[i]);
@@ -155,7 +190,8 @@ int manifest_decode(struct slice bytes, const char *path, struct manifest *manif
 	struct parser parser = { { bytes } };
 
 	*manifest_r = (struct manifest){ 0 };
-	if (signature_check(&parser.in, MAGIC, path, err) < 0)
+	parser.version = signature_check(&parser.in, MAGIC, VERSION, path, err);
+	if (parser.version < 0)
 		return -1;
 	if (parser.in.rest.len < 8 || load_le64(bytes.data + bytes.len - 8) != checksum(bytes.data, bytes.len - 8, 0))
 		return error_damage(err, path, "it fails its checksum");
@@ -179,48 +215,51 @@ int manifest_copy(const struct manifest *manifest, struct manifest *copy_r, stru
 void manifest_bulk_free(struct manifest_bulk *bulk)
 {
 	buf_free(&bulk->note);
-	free(bulk->current.runs);
-	free(bulk->previous.runs);
+	manifest_bulk_keep(bulk, 0);
 }
 
 void manifest_free(struct manifest *manifest)
 {
-	for (size_t i = 0; i < manifest->family_count; i++)
+	for (size_t i = 0; i < manifest->family_count; i++) {
 		free(manifest->families[i].tables);
+		deletions_free(&manifest->families[i].deletions);
+	}
 	for (size_t i = 0; i < manifest->bulk_count; i++)
 		manifest_bulk_free(&manifest->bulks[i]);
 	free(manifest->bulks);
 	*manifest = (struct manifest){ 0 };
 }
 
-static int write_synced(struct env *env, const char *path, const struct manifest *manifest, struct error *err)
+int manifest_read(struct env *env, const char *dir, const char *name, struct manifest *manifest_r, struct error *err)
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
-	AUTO(file_close) struct file *file = NULL;
+	char path[PATH_MAX];
 
-	manifest_encode(manifest, &bytes);
-	if (buf_check(&bytes, err) < 0 || env_remove(env, path, err) < 0 ||
-	    file_open(env, path, OPEN_CREATE, &file, err) < 0 || file_write(file, bytes.data, bytes.len, 0, err) < 0)
+	*manifest_r = (struct manifest){ 0 };
+	if (path_format(path, err, "%s/%s", dir, name) < 0 || env_read_file(env, path, &bytes, err) < 0)
 		return -1;
-	return file_sync(file, err);
+	return manifest_decode(buf_slice(&bytes), path, manifest_r, err);
 }
 
 int manifest_save(struct env *env, const char *dir, const struct manifest *manifest, bool *in_doubt_r,
 		  struct error *err)
 {
-	char path[PATH_MAX], new_path[PATH_MAX];
+	AUTO(buf_free) struct buf bytes = { 0 };
 	struct error ignored;
 
 	*in_doubt_r = false;
-	if (path_format(path, err, "%s/" MANIFEST_NAME, dir) < 0 ||
-	    path_format(new_path, err, "%s/" NEW_MANIFEST_NAME, dir) < 0)
-		return -1;
-	if (write_synced(env, new_path, manifest, err) == 0 && env_sync_dir(env, dir, err) == 0) {
-		*in_doubt_r = env_rename(env, new_path, path, err) < 0 || env_sync_dir(env, dir, err) < 0;
+	manifest_encode(manifest, &bytes);
+	if (buf_check(&bytes, err) == 0 && layout_write(env, dir, NEW_MANIFEST_NAME, buf_slice(&bytes), err) == 0 &&
+	    layout_write(env, dir, NEW_MANIFEST_COPY_NAME, buf_slice(&bytes), err) == 0 &&
+	    env_sync_dir(env, dir, err) == 0) {
+		*in_doubt_r = layout_rename(env, dir, NEW_MANIFEST_NAME, MANIFEST_NAME, err) < 0 ||
+			      layout_rename(env, dir, NEW_MANIFEST_COPY_NAME, MANIFEST_COPY_NAME, err) < 0 ||
+			      env_sync_dir(env, dir, err) < 0;
 		if (!*in_doubt_r)
 			return 0;
 	}
-	env_remove(env, new_path, &ignored);
+	layout_remove(env, dir, NEW_MANIFEST_NAME, &ignored);
+	layout_remove(env, dir, NEW_MANIFEST_COPY_NAME, &ignored);
 	return -1;
 }
 
@@ -240,19 +279,51 @@ size_t run_list_find(const struct run_list *list, uint64_t number)
 	return at;
 }
 
+size_t manifest_bulk_find(const struct manifest_bulk *bulk, uint64_t number)
+{
+	size_t at = 0;
+
+	while (at < bulk->version_count && run_list_find(&bulk->versions[at], number) == bulk->versions[at].count)
+		at++;
+	return at;
+}
+
+void manifest_bulk_keep(struct manifest_bulk *bulk, size_t count)
+{
+	for (size_t i = count; i < COUNT_OF(bulk->versions); i++) {
+		free(bulk->versions[i].runs);
+		bulk->versions[i] = (struct run_list){ 0 };
+	}
+	if (bulk->version_count > count)
+		bulk->version_count = count;
+}
+
+uint64_t manifest_bulk_previous_bytes(const struct manifest_bulk *bulk)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 1; i < bulk->version_count; i++)
+		for (size_t j = 0; j < bulk->versions[i].count; j++)
+			if (manifest_bulk_find(bulk, bulk->versions[i].runs[j].number) == i)
+				bytes += bulk->versions[i].runs[j].bytes;
+	return bytes;
+}
+
+void manifest_bulk_limit(struct manifest_bulk *bulk, uint64_t bytes)
+{
+	while (bulk->version_count > 2 && manifest_bulk_previous_bytes(bulk) >= bytes)
+		manifest_bulk_keep(bulk, bulk->version_count - 1);
+}
+
 bool manifest_names_file(const struct manifest *manifest, uint64_t number)
 {
 	for (size_t i = 0; i < manifest->family_count; i++)
 		for (size_t j = 0; j < manifest->families[i].table_count; j++)
 			if (manifest->families[i].tables[j].number == number)
 				return true;
-	for (size_t i = 0; i < manifest->bulk_count; i++) {
-		const struct manifest_bulk *bulk = &manifest->bulks[i];
-
-		if (run_list_find(&bulk->current, number) < bulk->current.count ||
-		    run_list_find(&bulk->previous, number) < bulk->previous.count)
+	for (size_t i = 0; i < manifest->bulk_count; i++)
+		if (manifest_bulk_find(&manifest->bulks[i], number) < manifest->bulks[i].version_count)
 			return true;
-	}
 	return number == manifest->frozen_wal || number == manifest->active_wal;
 }
 

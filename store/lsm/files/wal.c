@@ -7,6 +7,7 @@
 #include "store/lsm/files/layout.h"
 
 #define MAGIC "BLMG-WAL"
+#define VERSION 1
 #define SYNC_POINT_BYTES 16
 #define HEADER_BYTES (SIGNATURE_BYTES + 2 * SYNC_POINT_BYTES)
 #define PAGE_BYTES (4 * KIB)
@@ -67,7 +68,7 @@ static int write_header(struct wal *wal, struct error *err)
 
 	wal->synced = wal->marked = HEADER_BYTES;
 	make_sync_point(wal, sync_point);
-	signature_encode(&header, MAGIC);
+	signature_encode(&header, MAGIC, VERSION);
 	buf_append(&header, sync_point, SYNC_POINT_BYTES);
 	buf_append(&header, sync_point, SYNC_POINT_BYTES);
 
@@ -92,7 +93,7 @@ static int read_header(struct wal *wal, struct error *err)
 	struct decoder in = { slice_make(header, sizeof(header)) };
 
 	if (file_read(wal->file, header, sizeof(header), 0, err) < 0 ||
-	    signature_check(&in, MAGIC, wal->file->path, err) < 0)
+	    signature_check(&in, MAGIC, VERSION, wal->file->path, err) < 0)
 		return -1;
 	for (unsigned i = 0; i < 2; i++) {
 		uint64_t marked = read_sync_point(wal, in.rest.data + i * SYNC_POINT_BYTES);

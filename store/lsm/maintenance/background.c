@@ -2,8 +2,11 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/compact.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/purge.h"
+#include "store/lsm/maintenance/reserve.h"
 #include "store/lsm/maintenance/sweep.h"
 
 /* Cells expire, and readers let go of retired files, without anyone saying so. */
@@ -39,6 +42,8 @@ static bool compact_family(struct store *store, size_t place)
 
 	if (store->interrupted || pthread_mutex_trylock(&family->compacting) != 0)
 		return false;
+	if (may_try(store, &family->purge_backoff))
+		note_outcome(store, &family->purge_backoff, lsm_purge(store, place, &err), "compaction_failed", &err);
 	if (may_try(store, &family->backoff)) {
 		result = lsm_compact_due(store, place, &err);
 		note_outcome(store, &family->backoff, result, "compaction_failed", &err);
@@ -60,7 +65,7 @@ static void compact_all(struct store *store)
 static bool memory_is_overdue(struct store *store)
 {
 	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
-	uint64_t now = env_now(store->env);
+	uint64_t now = lsm_deleting_time(store);
 	bool overdue = false;
 
 	for (size_t i = 0; i < store->family_count; i++)
@@ -82,6 +87,8 @@ static uint64_t flush_in_background(void *context)
 	if (may_try(store, &store->flush_backoff)) {
 		int result = memory_is_overdue(store) ? lsm_flush_all(store, &err) : lsm_flush_frozen(store, &err);
 
+		if (result == 0)
+			result = lsm_note_use(store, &err);
 		note_outcome(store, &store->flush_backoff, result, "flush_failed", &err);
 	}
 	periodic_wake(store->compactor);
@@ -91,6 +98,7 @@ static uint64_t flush_in_background(void *context)
 		pthread_mutex_unlock(&store->writing);
 	}
 	store_free_retired(store);
+	lsm_tend_reserve(store);
 	return LOOK_INTERVAL;
 }
 
@@ -115,6 +123,14 @@ void lsm_request_maintenance(struct store *store)
 	if (store->background)
 		periodic_wake(store->flusher);
 	else if (lsm_flush_frozen(store, &ignored) == 0)
+		compact_all(store);
+}
+
+void lsm_request_compaction(struct store *store)
+{
+	if (store->background)
+		periodic_wake(store->compactor);
+	else
 		compact_all(store);
 }
 

@@ -6,6 +6,8 @@
 #include "store/lsm/cells/merge.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/purge.h"
+#include "store/lsm/maintenance/reserve.h"
 #include "store/lsm/maintenance/rewrite.h"
 #include "store/lsm/maintenance/sweep.h"
 
@@ -35,9 +37,24 @@ static int open_inputs(struct store *store, const struct tree *tree, struct comp
 	if (merged_cursor_open(count, &rewrite->source, err) < 0)
 		return -1;
 	for (size_t i = first; i < first + count; i++)
-		if (tree_merge_table(rewrite->source, tree->families[family].tables[i], false, err) < 0)
+		if (tree_merge_table(tree, family, i, (struct table_reading){ 0 }, rewrite->source, err) < 0)
 			return -1;
 	return 0;
+}
+
+/* So that the filter is not sized for keys that a deletion has taken. */
+static int count_keys(struct rewrite *rewrite, struct error *err)
+{
+	struct cell_cursor *source = rewrite->source;
+	uint64_t cells = 0;
+	int found = source->seek(source, slice_of(""), err);
+
+	for (; found > 0 && !*rewrite->stop; found = source->next(source, err))
+		cells++;
+	for (size_t i = 0; found == 0 && i < rewrite->output_count; i++)
+		if (cells < rewrite->outputs[i].keys)
+			rewrite->outputs[i].keys = cells;
+	return found < 0 ? -1 : 0;
 }
 
 static int change_compacted(struct tree *next, void *context, struct error *err)
@@ -49,8 +66,7 @@ static int change_compacted(struct tree *next, void *context, struct error *err)
 				      compaction->plan.count, rewrite->outputs, rewrite->output_count, err);
 }
 
-/* The plan stays good while `compacting` is held, since a flush only adds tables at the end. */
-static int carry_out(struct store *store, size_t family, struct compaction_plan plan, struct error *err)
+int lsm_compact(struct store *store, size_t family, struct compaction_plan plan, struct error *err)
 {
 	struct family_state *state = &store->families[family];
 	struct compaction compaction = { plan, { family, store->dir, NULL, plan.cutoff, plan.first == 0 } };
@@ -62,9 +78,12 @@ static int carry_out(struct store *store, size_t family, struct compaction_plan 
 
 	struct tree *tree = lsm_hold_tree(store);
 	int result = open_inputs(store, tree, &compaction, err);
+	bool has_deletions = tree->manifest.families[family].deletions.count;
 
 	/* A long compaction must not pin the MemStores, or other families' tables. */
 	tree_release(&tree);
+	if (result == 0 && rewrite->source && has_deletions)
+		result = count_keys(rewrite, err);
 	if (result == 0 && rewrite->source)
 		result = lsm_rewrite(store, rewrite, err);
 	cell_cursor_close(&rewrite->source);
@@ -102,7 +121,7 @@ int lsm_compact_due(struct store *store, size_t family, struct error *err)
 		return 0;
 	if (check_space(store, family, plan.bytes, err) < 0)
 		return -1;
-	return carry_out(store, family, plan, err) < 0 ? -1 : 1;
+	return lsm_compact(store, family, plan, err) < 0 ? -1 : 1;
 }
 
 int store_compact(struct store *store, unsigned family, struct error *err)
@@ -122,9 +141,12 @@ int store_compact(struct store *store, unsigned family, struct error *err)
 
 	tree_release(&tree);
 
-	int result = carry_out(store, (size_t)place, plan, err);
+	int result = lsm_compact(store, (size_t)place, plan, err);
 
+	if (result == 0)
+		result = lsm_purge(store, (size_t)place, err);
 	pthread_mutex_unlock(&store->families[place].compacting);
+	lsm_tend_reserve(store);
 	/* Here the old files must be gone, and stay gone. */
 	return result < 0 || lsm_sweep(store, err) < 0 ? -1 : env_sync_dir(store->env, store->dir, err);
 }
@@ -136,7 +158,7 @@ static int trim_tables(struct store *store, size_t family, uint64_t before, uint
 	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, before, overdue);
 
 	tree_release(&tree);
-	return carry_out(store, family, plan, err);
+	return lsm_compact(store, family, plan, err);
 }
 
 static int trim(struct store *store, size_t family, uint64_t before, struct error *err)
@@ -163,8 +185,7 @@ int store_trim(struct store *store, unsigned family, uint64_t before, struct err
 	int result = trim(store, (size_t)place, before, err);
 
 	/* Dropping whole tables may make the room for the rest. */
-	if (result < 0 && (err->code == ENOSPC || err->code == EDQUOT) &&
-	    trim_tables(store, (size_t)place, before, 0, err) == 0)
+	if (result < 0 && error_is_full_disk(err) && trim_tables(store, (size_t)place, before, 0, err) == 0)
 		result = trim(store, (size_t)place, before, err);
 	pthread_mutex_unlock(&store->families[place].compacting);
 	return result;

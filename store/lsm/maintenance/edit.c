@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "store/lsm/maintenance/clock.h"
+#include "store/lsm/maintenance/reserve.h"
 #include "store/lsm/maintenance/schedule.h"
 
 /* Past so many tables that wait to be merged, a family's writers are slowed. */
@@ -34,6 +36,7 @@ static int save(struct store *store, struct manifest *manifest, struct error *er
 	struct error ignored;
 	bool in_doubt;
 
+	manifest->last_use = lsm_trusted_time(store);
 	pthread_mutex_lock(&store->mutex);
 	manifest->next_number = store->next_number;
 	pthread_mutex_unlock(&store->mutex);
@@ -84,7 +87,9 @@ int lsm_edit(struct store *store, struct edit *edit, struct error *err)
 	pthread_mutex_lock(&store->editing);
 	if (tree_create(store->tree, &tree, err) == 0 &&
 	    (!edit->change || edit->change(tree, edit->context, err) == 0) &&
-	    lsm_open_tables(store, tree, store->tree, err) == 0 && save(store, &tree->manifest, err) == 0) {
+	    lsm_open_tables(store, tree, store->tree, err) == 0 &&
+	    (save(store, &tree->manifest, err) == 0 ||
+	     (edit->use_reserve && lsm_take_reserve(store, err) && save(store, &tree->manifest, err) == 0))) {
 		install(store, &tree, edit);
 		result = 0;
 	}

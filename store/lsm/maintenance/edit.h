@@ -9,6 +9,7 @@ struct edit {
 	void *context;
 	/* If the bulk families change, their new versions. A successful edit leaves the old ones here. */
 	struct bulk **bulks;
+	bool use_reserve;
 };
 
 /* After a failure the store is as it was, and the edit's new files must be left to lsm_sweep(). */

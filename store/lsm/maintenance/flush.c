@@ -1,6 +1,7 @@
 #include "store/lsm/maintenance/flush.h"
 
 #include "store/lsm/files/layout.h"
+#include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/rewrite.h"
 #include "store/lsm/maintenance/sweep.h"
@@ -10,18 +11,19 @@ struct flush {
 	uint64_t cells;
 };
 
-int lsm_write_memstore(struct store *store, size_t family, struct memstore *memstore, const char *dir, bool bottom,
-		       struct table_info *table, struct error *err)
+int lsm_write_memstore(struct store *store, const struct tree *tree, size_t family, struct memstore *memstore,
+		       const char *dir, bool bottom, struct table_info *table, struct error *err)
 {
 	struct rewrite rewrite = { .family = family, .dir = dir, .bottom = bottom, .outputs = table };
 	int result = 0;
 
 	table->keys = memstore_get_stats(memstore).cells;
 	if (table->keys) {
-		rewrite.cutoff = lsm_cutoff(store, family, env_now(store->env));
+		rewrite.cutoff = lsm_cutoff(store, family, lsm_deleting_time(store));
 		rewrite.output_count = 1;
-		result = memstore_open_cursor(memstore, &rewrite.source, err) < 0 ? -1
-										  : lsm_rewrite(store, &rewrite, err);
+		result = tree_open_memstore(tree, family, memstore, &rewrite.source, err) < 0
+				 ? -1
+				 : lsm_rewrite(store, &rewrite, err);
 	}
 	cell_cursor_close(&rewrite.source);
 	if (!rewrite.output_count)
@@ -57,7 +59,7 @@ static int flush_tree(struct store *store, const struct tree *tree, struct error
 
 		flush.tables[i].number = first + i;
 		flush.cells += memstore_get_stats(frozen).cells;
-		if (lsm_write_memstore(store, i, frozen, store->dir, bottom, &flush.tables[i], err) < 0)
+		if (lsm_write_memstore(store, tree, i, frozen, store->dir, bottom, &flush.tables[i], err) < 0)
 			return -1;
 	}
 	if (lsm_edit(store, &(struct edit){ change_flushed, &flush }, err) < 0)

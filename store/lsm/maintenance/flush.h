@@ -11,8 +11,8 @@ int lsm_flush_frozen(struct store *store, struct error *err);
 /* Freezes the others and flushes them too. */
 int lsm_flush_all(struct store *store, struct error *err);
 /* Writes a MemStore, which may be NULL, to the table of that `number`, or sets that to 0 if no cell counts. */
-int lsm_write_memstore(struct store *store, size_t family, struct memstore *memstore, const char *dir, bool bottom,
-		       struct table_info *table, struct error *err);
+int lsm_write_memstore(struct store *store, const struct tree *tree, size_t family, struct memstore *memstore,
+		       const char *dir, bool bottom, struct table_info *table, struct error *err);
 
 /* The caller of these holds `writing`. */
 

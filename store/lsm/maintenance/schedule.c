@@ -1,6 +1,7 @@
 #include "store/lsm/maintenance/schedule.h"
 
 #include "base/units.h"
+#include "store/lsm/maintenance/clock.h"
 
 /* A family that loses its oldest cells keeps each table within so many MemStores, or such a share of itself. */
 #define SLICE_MEMSTORES 20
@@ -50,10 +51,10 @@ uint64_t lsm_overdue(const struct store *store, size_t family, uint64_t now)
 	return cutoff > grace ? cutoff - grace : 0;
 }
 
-struct compaction_plan lsm_plan_due(const struct store *store, const struct tree *tree, size_t family)
+struct compaction_plan lsm_plan_due(struct store *store, const struct tree *tree, size_t family)
 {
 	const struct manifest_family *listed = &tree->manifest.families[family];
-	uint64_t now = env_now(store->env), cutoff = lsm_cutoff(store, family, now);
+	uint64_t now = lsm_deleting_time(store), cutoff = lsm_cutoff(store, family, now);
 	struct compaction_plan plan = plan_expiry(listed->tables, listed->table_count, cutoff, 0);
 
 	/* Dropping needs no room and no reading, so it is done by itself. */

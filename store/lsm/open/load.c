@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
+#include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/edit.h"
 
 #define DEFAULT_BLOCK_BYTES (64 * KIB)
@@ -86,7 +87,7 @@ static int open_bulks(struct store *store, struct error *err)
 	if (!store->bulks)
 		return error_no_memory(err);
 	for (size_t i = 0; i < manifest->bulk_count; i++) {
-		if (lsm_open_version(store, &manifest->bulks[i].current, NULL, NULL, &store->bulks[i], &cause) == 0)
+		if (lsm_open_version(store, &manifest->bulks[i].versions[0], NULL, NULL, &store->bulks[i], &cause) == 0)
 			continue;
 		if (cause.code == ENOMEM)
 			return error_no_memory(err);
@@ -110,7 +111,10 @@ int lsm_load(struct store *store, const struct store_options *options, struct sl
 	if (set_up_families(store, options, err) < 0 || lsm_open_tables(store, store->tree, NULL, err) < 0 ||
 	    open_bulks(store, err) < 0)
 		return -1;
-	return lsm_replay(store, err);
+	if (lsm_replay(store, err) < 0)
+		return -1;
+	lsm_start_clock(store);
+	return 0;
 }
 
 bool lsm_has_gaps(const struct store *store)

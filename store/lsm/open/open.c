@@ -3,8 +3,10 @@
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/background.h"
+#include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/reserve.h"
 #include "store/lsm/maintenance/sweep.h"
 #include "store/lsm/open/load.h"
 #include "store/staging.h"
@@ -31,6 +33,7 @@ static int create_store(struct env *env, const char *dir, struct store **store_r
 	pthread_mutex_init(&store->flushing, NULL);
 	pthread_mutex_init(&store->editing, NULL);
 	pthread_mutex_init(&store->changing_bulk, NULL);
+	pthread_mutex_init(&store->reserving, NULL);
 	for (size_t i = 0; i < FAMILIES_MAX; i++)
 		pthread_mutex_init(&store->families[i].compacting, NULL);
 	*store_r = store;
@@ -49,6 +52,7 @@ void store_close(struct store **store)
 	if (self->wal && wal_commit(self->wal, true, &ignored) == 0)
 		wal_note_sync(self->wal);
 	wal_close(&self->wal);
+	lsm_tend_reserve(self);
 	lsm_release_versions(&self->bulks);
 	tree_release(&self->tree);
 	lsm_free_retired(self, true);
@@ -138,7 +142,18 @@ static int check_writable(struct store *store, struct error *err)
 	return 0;
 }
 
-static int become_writer(struct store *store, struct error *err)
+static bool copy_is_in_step(struct store *store, struct slice manifest)
+{
+	AUTO(buf_free) struct buf copy = { 0 };
+	char path[PATH_MAX];
+	struct error ignored;
+
+	return path_format(path, &ignored, "%s/" MANIFEST_COPY_NAME, store->dir) == 0 &&
+	       env_read_file(store->env, path, &copy, &ignored) == 0 && slice_equal(buf_slice(&copy), manifest);
+}
+
+static int become_writer(struct store *store, const struct store_options *options, struct slice saved,
+			 struct error *err)
 {
 	struct manifest *manifest = &store->tree->manifest;
 	struct layout_survey survey;
@@ -151,6 +166,7 @@ static int become_writer(struct store *store, struct error *err)
 
 	bool crashed = manifest->frozen_wal || (manifest->active_wal && !store->wal);
 
+	store->watch_clock = options->watch_clock;
 	if (!manifest->id &&
 	    (unique_number(&manifest->id, err) < 0 || layout_make_durable(store->env, store->dir, err) < 0 ||
 	     lsm_secure_manifest(store, err) < 0))
@@ -159,9 +175,14 @@ static int become_writer(struct store *store, struct error *err)
 	staging_clear(store->env, store->dir);
 	if (survey.incomplete)
 		layout_remove(store->env, store->dir, INCOMPLETE_NAME, &ignored);
+	if (!copy_is_in_step(store, saved) && lsm_secure_manifest(store, &ignored) < 0)
+		store->unsettled = true;
 	lsm_sweep(store, &ignored);
 	if (crashed)
 		lsm_settle(store, &ignored);
+	lsm_note_use(store, &ignored);
+	store->keep_reserve = options->keep_reserve;
+	lsm_tend_reserve(store);
 	return 0;
 }
 
@@ -171,7 +192,8 @@ static int open_writer(struct store *store, const struct store_options *options,
 
 	if (layout_lock(store->env, store->dir, &store->lock, err) < 0 ||
 	    read_manifest(store->env, store->dir, &manifest, err) < 0 ||
-	    lsm_load(store, options, buf_slice(&manifest), err) < 0 || become_writer(store, err) < 0)
+	    lsm_load(store, options, buf_slice(&manifest), err) < 0 ||
+	    become_writer(store, options, buf_slice(&manifest), err) < 0)
 		return -1;
 	return options->background ? lsm_start_background(store, err) : 0;
 }
@@ -188,7 +210,7 @@ int store_open(struct env *env, const char *dir, const struct store_options *opt
 		result = create_store(env, dir, &store, err) < 0 ? -1 : open_writer(store, options, err);
 	if (result < 0) {
 		store_close(&store);
-		return err->code == EBADMSG ? error_hint(err, "move the directory aside and restore a backup") : -1;
+		return error_name_repair(err);
 	}
 	*store_r = store;
 	return 0;

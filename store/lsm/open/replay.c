@@ -52,6 +52,21 @@ static int replay_wal(struct store *store, bool frozen, struct error *err)
 	return err->code == ENOENT ? error_code(err, EBADMSG, "%s is missing", replay.path) : -1;
 }
 
+/* A deletion may outlive unsynced writes before it. It must not hide the new ones that get their sequences. */
+static void limit_deletions(struct store *store)
+{
+	for (size_t i = 0; i < store->family_count; i++) {
+		struct deletions *deletions = &store->tree->manifest.families[i].deletions;
+
+		for (size_t j = 0; j < deletions->count; j++) {
+			if (deletions->items[j].sequence > store->sequence) {
+				deletions->items[j].sequence = store->sequence;
+				store->unsettled = true;
+			}
+		}
+	}
+}
+
 int lsm_replay(struct store *store, struct error *err)
 {
 	const struct manifest *manifest = &store->tree->manifest;
@@ -62,5 +77,6 @@ int lsm_replay(struct store *store, struct error *err)
 	/* Only a synced record in the active WAL proves that the manifest which names it reached the disk. */
 	if (manifest->frozen_wal || !store->wal || store->sequence == manifest->flushed_sequence)
 		store->unsettled = true;
+	limit_deletions(store);
 	return 0;
 }

@@ -59,7 +59,7 @@ int table_verify(struct table *table, struct error *err)
 		result = check_cells(&cursor, &filter, err);
 	}
 	table_index_free(&index);
-	return result;
+	return result < 0 ? error_name_repair(err) : 0;
 }
 
 int table_copy(struct table *table, const char *dir, struct error *err)

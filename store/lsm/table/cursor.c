@@ -47,13 +47,21 @@ static int enter_block(struct table_cursor *cursor, size_t at, struct slice key,
 	return found > 0 ? 1 : block_failed(cursor->table, err);
 }
 
+/* `found` is what the cursor's last move gave. */
+static int pass_damage(struct table_cursor *cursor, int found, struct error *err)
+{
+	while (found < 0 && damage_is_passed(cursor->damage, err))
+		found = cursor->index ? enter_block(cursor, cursor->at + 1, slice_of(""), err) : 0;
+	return found;
+}
+
 static int cursor_seek(struct cell_cursor *base, struct slice key, struct error *err)
 {
 	struct table_cursor *cursor = (struct table_cursor *)base;
 
 	if (!cursor->index && table_need_index(cursor->table, &cursor->index, err) < 0)
-		return -1;
-	return enter_block(cursor, table_index_find(cursor->index, key), key, err);
+		return pass_damage(cursor, -1, err);
+	return pass_damage(cursor, enter_block(cursor, table_index_find(cursor->index, key), key, err), err);
 }
 
 static int cursor_next(struct cell_cursor *base, struct error *err)
@@ -61,9 +69,10 @@ static int cursor_next(struct cell_cursor *base, struct error *err)
 	struct table_cursor *cursor = (struct table_cursor *)base;
 	int found = block_next(&cursor->reader, &base->cell, err);
 
-	if (found < 0)
-		return block_failed(cursor->table, err);
-	return found ? 1 : enter_block(cursor, cursor->at + 1, slice_of(""), err);
+	if (found > 0)
+		return 1;
+	found = found ? block_failed(cursor->table, err) : enter_block(cursor, cursor->at + 1, slice_of(""), err);
+	return pass_damage(cursor, found, err);
 }
 
 void table_cursor_clear(struct table_cursor *cursor)
@@ -86,13 +95,15 @@ struct table_cursor table_cursor_make(struct table *table, bool cached)
 	return (struct table_cursor){ { cursor_seek, cursor_next, cursor_close }, table, cached };
 }
 
-int table_open_cursor(struct table *table, bool cached, struct cell_cursor **cursor_r, struct error *err)
+int table_open_cursor(struct table *table, struct table_reading reading, struct cell_cursor **cursor_r,
+		      struct error *err)
 {
 	struct table_cursor *cursor = malloc(sizeof(*cursor));
 
 	if (!cursor)
 		return error_no_memory(err);
-	*cursor = table_cursor_make(table_hold(table), cached);
+	*cursor = table_cursor_make(table_hold(table), reading.cached);
+	cursor->damage = reading.damage;
 	*cursor_r = &cursor->base;
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "store/lsm/files/layout.h"
 
 #define TABLE_MAGIC "BLMG-TAB"
+#define TABLE_VERSION 1
 #define SECTION_CHECKSUM_BYTES 8
 #define TABLE_FOOTER_BYTES (16 + SECTION_CHECKSUM_BYTES)
 

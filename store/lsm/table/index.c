@@ -41,7 +41,7 @@ static int check_outside(struct file *file, const struct table_info *info, struc
 	uint64_t size;
 
 	if (file_read(file, signature, sizeof(signature), 0, err) < 0 ||
-	    signature_check(&in, TABLE_MAGIC, file->path, err) < 0 || file_size(file, &size, err) < 0)
+	    signature_check(&in, TABLE_MAGIC, TABLE_VERSION, file->path, err) < 0 || file_size(file, &size, err) < 0)
 		return -1;
 	if (size != info->bytes || size < SIGNATURE_BYTES + TABLE_FOOTER_BYTES)
 		return error_damage(err, file->path, "it is not of the size that the manifest gives");

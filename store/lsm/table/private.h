@@ -25,6 +25,7 @@ struct table_cursor {
 	struct cell_cursor base;
 	struct table *table;
 	bool cached;
+	struct error *damage;
 	const struct table_index *index;
 	size_t at; /* the place of `block` in the index */
 	struct cache_block *block;
@@ -33,8 +34,8 @@ struct table_cursor {
 
 int table_need_file(struct table *table, struct file **file_r, struct error *err);
 int table_need_index(struct table *table, const struct table_index **index_r, struct error *err);
-/* Remembers whether the error is damage, and returns -1. */
-int table_failed(struct table *table, const struct error *err);
+/* Remembers whether the error is damage, adds the way out, and returns -1. */
+int table_failed(struct table *table, struct error *err);
 
 /* For a cursor in the caller's own memory, which does not hold the table. */
 struct table_cursor table_cursor_make(struct table *table, bool cached);

@@ -5,11 +5,11 @@
 /* So much of a filter can be read in the time of one lookup in a table. */
 #define FILTER_BYTES_PER_LOOKUP 4096
 
-int table_failed(struct table *table, const struct error *err)
+int table_failed(struct table *table, struct error *err)
 {
 	if (error_is_lasting(err))
 		table->damaged = true;
-	return -1;
+	return error_name_repair(err);
 }
 
 int table_need_file(struct table *table, struct file **file_r, struct error *err)
@@ -125,7 +125,7 @@ int table_warm(struct table *table, struct error *err)
 
 	if (result < 0 || !atomic_compare_exchange_strong(&table->filter, &none, filter))
 		free_filter(filter);
-	return result;
+	return result < 0 ? error_name_repair(err) : 0;
 }
 
 /* NULL until the lookups have cost as much as reading it would, and if it cannot be read. */

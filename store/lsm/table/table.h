@@ -33,8 +33,15 @@ int table_get(struct table *table, struct slice key, struct key128 hash, struct 
 	      struct error *err);
 /* False only if the filter says that no key begins so. */
 bool table_may_hold_prefix(struct table *table, struct slice prefix);
-/* The cursor holds the table. One that is not `cached` goes past the cache and the counters. */
-int table_open_cursor(struct table *table, bool cached, struct cell_cursor **cursor_r, struct error *err);
+
+struct table_reading {
+	bool cached; /* if not, it goes past the cache and the counters */
+	struct error *damage; /* as in a scan_range */
+};
+
+/* The cursor holds the table. */
+int table_open_cursor(struct table *table, struct table_reading reading, struct cell_cursor **cursor_r,
+		      struct error *err);
 
 /* Reads every byte afresh. Damage is an error that names the file. */
 int table_verify(struct table *table, struct error *err);

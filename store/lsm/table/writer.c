@@ -49,7 +49,7 @@ int table_writer_create(struct env *env, const char *dir, const struct table_wri
 	writer->info.number = options->number;
 	writer->info.filter_bytes = bloom_size(writer->filter.shape);
 	writer->info.oldest_timestamp = UINT64_MAX;
-	signature_encode(&writer->pending, TABLE_MAGIC);
+	signature_encode(&writer->pending, TABLE_MAGIC, TABLE_VERSION);
 	encode_varint(&writer->index, options->filter_prefix);
 	bloom_shape_encode(&writer->index, writer->filter.shape);
 	*writer_r = writer;

@@ -62,7 +62,7 @@ static void test_any_number_of_sources_merge_in_order(void **state)
 			fill(memstores, count);
 		assert_ok(merged_cursor_open(count, &merged, &err));
 		for (size_t i = 0; i < count; i++) {
-			assert_ok(tree_merge_memstore(merged, memstores[i], &err));
+			assert_ok(tree_merge_memstore(&(struct tree){ 0 }, 0, memstores[i], merged, &err));
 			memstore_release(&memstores[i]);
 		}
 		assert_gives_samples(merged, count ? CELLS : 0);

@@ -6,7 +6,8 @@ static void encode_example(struct buf *out, uint64_t next_number)
 {
 	struct table_info tables[] = { { 4, 900, 64, 10, 20, 1000, 2000 }, { 6, UINT64_C(1) << 40, 128, 5, 30, 1, 2 } };
 	struct run_info runs[] = { { 2, 5000 }, { 3, 70 } };
-	struct manifest_bulk bulks[] = { { "a", 3, { "note", 4 }, { runs, 1 }, { runs, 2 }, true }, { "b", 1 } };
+	struct manifest_bulk bulks[] = { { "a", 3, { "note", 4 }, { { runs, 1 }, { runs, 2 } }, 2 },
+					 { "b", 1, .version_count = 1 } };
 	struct manifest manifest = { 77, next_number, 30, 7, 8, { { "quiet" }, { "busy", tables, 2 } }, 2, bulks, 2 };
 
 	manifest_encode(&manifest, out);
@@ -48,9 +49,9 @@ static void test_damage_and_the_future_are_refused(void **state)
 	encode_example(&bytes, 9);
 	for (size_t at = 0; at < bytes.len; at++) {
 		assert_refused(slice_make(bytes.data, at), EBADMSG);
-		bytes.data[at] ^= 2;
+		bytes.data[at] ^= 4;
 		assert_refused(buf_slice(&bytes), at >= 8 && at < SIGNATURE_BYTES ? EPROTONOSUPPORT : EBADMSG);
-		bytes.data[at] ^= 2;
+		bytes.data[at] ^= 4;
 	}
 	buf_clear(&bytes);
 	encode_example(&bytes, 8);

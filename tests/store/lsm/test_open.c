@@ -39,7 +39,7 @@ static void test_short_lived_writers_sync_once_and_pile_nothing_up(void **state)
 	}
 	assert_int_equal(syncs, 199);
 	sim_watch(bed->sim, 0, NULL, NULL);
-	assert_int_equal(bed_count_files(bed, "/", NULL), 2);
+	assert_int_equal(bed_count_files(bed, "/", NULL), 3);
 	bed_open(bed);
 	assert_int_equal(count_keys(bed->store, 0), 200);
 }
@@ -100,7 +100,9 @@ static void test_a_missing_manifest_or_wal_is_an_error_and_nothing_is_deleted(vo
 	size_t files = bed_count_files(bed, "/", NULL);
 
 	for (size_t i = 0; i < COUNT_OF(lost); i++) {
-		assert_int_equal(bed_count_files(bed, lost[i], path), 1);
+		require(bed_count_files(bed, lost[i], path));
+		if (i == 0)
+			slice_copy(slice_of(BED_DIR "/manifest"), path, sizeof(path));
 		assert_ok(env_rename(bed->env, path, BED_DIR "/aside", &err));
 		for (bed->options.mode = STORE_READ; bed->options.mode <= STORE_WRITE; bed->options.mode++)
 			assert_fails_with(store_open(bed->env, BED_DIR, &bed->options, &bed->store, &err), path);
@@ -126,7 +128,7 @@ static void test_a_writer_clears_orphans_and_leaves_the_files_of_others(void **s
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		put_file(bed->env, others[i], slice_of("x"));
 	bed_open(bed);
-	assert_int_equal(bed_count_files(bed, "/", NULL), 1 + COUNT_OF(others));
+	assert_int_equal(bed_count_files(bed, "/", NULL), 2 + COUNT_OF(others));
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		assert_int_equal(bed_count_files(bed, others[i], NULL), 1);
 }

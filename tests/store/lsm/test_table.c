@@ -85,7 +85,7 @@ static void test_cells_come_back_at_any_block_size(void **state)
 		assert_int_equal(fixture.info.newest_timestamp - fixture.info.oldest_timestamp, shapes[i].cells - 1);
 		open_table(&fixture);
 		assert_ok(table_verify(fixture.table, &err));
-		assert_ok(table_open_cursor(fixture.table, true, &cursor, &err));
+		assert_ok(table_open_cursor(fixture.table, (struct table_reading){ .cached = true }, &cursor, &err));
 		assert_gives_samples(cursor, shapes[i].cells);
 		cell_cursor_close(&cursor);
 		for (size_t number = 0; number < fixture.info.keys * 2; number++)

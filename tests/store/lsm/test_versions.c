@@ -92,6 +92,8 @@ static void test_versions_share_runs_and_the_previous_is_not_held(void **state)
 	assert_true(is_listed(bed, 3) && !is_listed(bed, 1));
 	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err));
 	assert_true(is_listed(bed, 1) && is_listed(bed, 2) && !is_listed(bed, 3));
+	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err));
+	assert_true(is_listed(bed, 1) && !is_listed(bed, 2));
 	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err), "no previous version");
 	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_DROP, .generation = 1 }, &err),
 			  "meanwhile");

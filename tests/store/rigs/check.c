@@ -136,8 +136,8 @@ static void check_feed(struct rig *rig, unsigned index, const struct bulk_family
 	settle_feed(rig, index, family);
 	if (!family)
 		return;
-	if (family->has_previous != feed->states[feed->current].has_previous)
-		rig_fail(rig, "feed %u is wrong about having a previous version", index);
+	if (family->previous_count != feed->states[feed->current].previous_count)
+		rig_fail(rig, "feed %u is wrong about its previous versions", index);
 	check_feed_lookups(rig, feed, family->current);
 	check_feed_cursor(rig, feed, family->current, index == 1);
 	if (!bulk_is_warm(family->current) && rig_random(rig, 2)) {

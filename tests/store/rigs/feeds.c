@@ -59,7 +59,7 @@ static int build_run(struct feed_work *work)
 
 static int merge_runs(struct feed_work *work)
 {
-	const struct model_version *version = &work->next.previous;
+	const struct model_version *version = &work->next.previous[0];
 	size_t kept = work->change.keep_runs;
 	struct run *runs[MODEL_RUNS];
 
@@ -87,8 +87,11 @@ static int stage(struct feed_work *work, enum feed_step step)
 	size_t runs = next->current.run_count;
 	size_t kept = step == FEED_LOAD ? 0 : step == FEED_APPEND ? runs : rig_random(rig, runs);
 
-	next->has_previous = work->family && !is_damaged(work->family->current);
-	next->previous = next->current;
+	next->previous_count += next->previous_count < PREVIOUS_VERSIONS_MAX;
+	if (!work->family || is_damaged(work->family->current))
+		next->previous_count = 0;
+	memmove(next->previous + 1, next->previous, sizeof(next->previous) - sizeof(next->previous[0]));
+	next->previous[0] = next->current;
 	next->exists = true;
 	next->current.runs[kept] = work->number;
 	next->current.run_count = (uint8_t)(kept + 1);
@@ -104,17 +107,17 @@ static int prepare(struct feed_work *work, enum feed_step step)
 {
 	struct model_state *next = &work->next;
 
-	if (!next->exists || (!next->has_previous && (step == FEED_ROLLBACK || step == FEED_FREE_PREVIOUS)))
+	if (!next->exists || (!next->previous_count && (step == FEED_ROLLBACK || step == FEED_FREE_PREVIOUS)))
 		return stage(work, FEED_LOAD);
 	switch (step) {
 	case FEED_ROLLBACK:
 		work->change.step = BULK_ROLLBACK;
-		next->current = next->previous;
-		next->has_previous = false;
+		next->current = next->previous[0];
+		memmove(next->previous, next->previous + 1, --next->previous_count * sizeof(next->previous[0]));
 		return 0;
 	case FEED_FREE_PREVIOUS:
 		work->change.step = BULK_FREE_PREVIOUS;
-		next->has_previous = false;
+		next->previous_count = 0;
 		return 0;
 	case FEED_ANNOTATE:
 		work->change.step = BULK_ANNOTATE;

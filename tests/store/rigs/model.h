@@ -44,8 +44,9 @@ struct model_version {
 
 /* Its note in the store is its own index, as one byte. */
 struct model_state {
-	bool exists, has_previous;
-	struct model_version current, previous;
+	bool exists;
+	struct model_version current, previous[PREVIOUS_VERSIONS_MAX]; /* newest first */
+	size_t previous_count;
 };
 
 struct model_feed {

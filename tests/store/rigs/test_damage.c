@@ -18,7 +18,7 @@ static void check_backup(struct rig *rig, const char *damaged)
 	rig_open(copy, STORE_READ);
 	require(rig_ok(copy, store_list_bulk(copy->store, &feeds, &count, &copy->err)) && count == MODEL_FEEDS);
 	for (size_t i = 0; strstr(damaged, ".run/") && i < count; i++)
-		copy->model.feeds[i].states[copy->model.feeds[i].current].has_previous = feeds[i].has_previous;
+		copy->model.feeds[i].states[copy->model.feeds[i].current].previous_count = feeds[i].previous_count;
 	bulk_families_free(&feeds, count);
 	rig_check_reopened(copy, STORE_READ);
 	rig_destroy(&copy);

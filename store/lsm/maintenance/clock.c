@@ -1,0 +1,94 @@
+#include "store/lsm/maintenance/clock.h"
+
+#include "base/units.h"
+#include "store/lsm/maintenance/edit.h"
+
+#define GAP DAY
+#define HOLD HOUR
+#define NOTE_INTERVAL HOUR
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+/* For a manifest that does not give the last use. */
+static uint64_t newest_write(const struct tree *tree)
+{
+	uint64_t newest = 0;
+
+	for (size_t i = 0; i < tree->manifest.family_count; i++) {
+		const struct manifest_family *listed = &tree->manifest.families[i];
+		uint64_t in_memory = memstore_get_stats(tree->families[i].active).last_timestamp;
+
+		for (size_t j = 0; j < listed->table_count; j++)
+			if (listed->tables[j].newest_timestamp > newest)
+				newest = listed->tables[j].newest_timestamp;
+		if (in_memory > newest)
+			newest = in_memory;
+	}
+	return newest;
+}
+
+void lsm_start_clock(struct store *store)
+{
+	uint64_t last_use = store->tree->manifest.last_use;
+
+	if (!last_use)
+		last_use = newest_write(store->tree);
+	store->clock = (struct clock_watch){ { last_use }, last_use, last_use };
+}
+
+/* The clock is read under the lock, or looks from either side of a jump could be judged out of order. */
+static struct clock_watch look(struct store *store)
+{
+	struct clock_watch *clock = &store->clock;
+
+	pthread_mutex_lock(&store->mutex);
+
+	uint64_t now = env_now(store->env), monotonic = env_monotonic(store->env);
+
+	if (store->watch_clock && clock->last_look && distance(now, clock->last_look) > GAP) {
+		clock->seen.gaps++;
+		clock->seen.gap_from = clock->last_look;
+		clock->seen.gap_to = now;
+		clock->hold_until = monotonic + HOLD;
+	}
+	clock->last_look = now;
+	clock->seen.holding = monotonic < clock->hold_until;
+	if (!clock->seen.holding)
+		clock->trusted = now;
+
+	struct clock_watch result = *clock;
+
+	pthread_mutex_unlock(&store->mutex);
+	return result;
+}
+
+void store_get_clock(struct store *store, struct store_clock *clock_r)
+{
+	*clock_r = look(store).seen;
+}
+
+uint64_t lsm_deleting_time(struct store *store)
+{
+	struct clock_watch clock = look(store);
+
+	return clock.seen.holding ? 0 : clock.last_look;
+}
+
+uint64_t lsm_trusted_time(struct store *store)
+{
+	return look(store).trusted;
+}
+
+int lsm_note_use(struct store *store, struct error *err)
+{
+	struct tree *tree = lsm_hold_tree(store);
+	uint64_t noted = tree->manifest.last_use;
+
+	tree_release(&tree);
+	if (!store->watch_clock || distance(lsm_trusted_time(store), noted) < NOTE_INTERVAL)
+		return 0;
+	return lsm_edit(store, &(struct edit){ 0 }, err);
+}
