@@ -102,6 +102,19 @@ int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum ma
 	return 0;
 }
 
+int bulk_get_text(struct bulk *bulk, struct key128 key, struct buf *text, struct error *err)
+{
+	size_t len = text->len;
+	int mark = bulk_check(bulk, err) < 0 ? -1 : MARK_ABSENT;
+
+	for (size_t i = bulk->count; mark == MARK_ABSENT && i > 0; i--)
+		mark = run_get_text(bulk->runs[i - 1], key, text, err);
+	if (mark != MARK_DELETED)
+		return mark;
+	text->len = len;
+	return MARK_ABSENT;
+}
+
 int bulk_warm(struct bulk *bulk, const atomic_bool *stop, struct error *err)
 {
 	int result = bulk_check(bulk, err);

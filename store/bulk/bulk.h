@@ -26,6 +26,8 @@ void bulk_get_stats(const struct bulk *bulk, struct run_stats *stats_r);
  * prefetching. If any key fails, so does the call.
  */
 int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum mark *marks_r, struct error *err);
+/* Returns the same for one key, or -1, and appends its text, if the newest run that has the key keeps text. */
+int bulk_get_text(struct bulk *bulk, struct key128 key, struct buf *text, struct error *err);
 
 /*
  * Reads the filters into memory, beside lookups, until done or `*stop` (which may be NULL) is set. A damaged filter is
@@ -44,6 +46,8 @@ struct bulk_item {
 struct bulk_cursor;
 
 int bulk_cursor_open(struct bulk *bulk, struct bulk_cursor **cursor_r, struct error *err);
+/* Before the first item: damaged blocks are passed over, and the first is reported. Its `code` must start as 0. */
+void bulk_cursor_pass_damage(struct bulk_cursor *cursor, struct error *damage);
 /* Returns 1 for an item, 0 at the end, -1 on error. */
 int bulk_cursor_next(struct bulk_cursor *cursor, struct bulk_item *item_r, struct error *err);
 void bulk_cursor_close(struct bulk_cursor **cursor);

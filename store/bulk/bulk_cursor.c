@@ -43,6 +43,12 @@ int bulk_cursor_open(struct bulk *bulk, struct bulk_cursor **cursor_r, struct er
 	return start(bulk, COUNT_READS, cursor_r, err);
 }
 
+void bulk_cursor_pass_damage(struct bulk_cursor *cursor, struct error *damage)
+{
+	for (size_t i = 0; i < cursor->count; i++)
+		cursor->sources[i].cursor.damage = damage;
+}
+
 /* Gives the least key as the newest run has it, and marks that key as spent in every run. */
 static int take_least(struct bulk_cursor *cursor, struct bulk_item *item_r, struct error *err)
 {

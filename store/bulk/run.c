@@ -2,6 +2,7 @@
 
 #include "store/bulk/run_parts.h"
 #include "store/bulk/stop.h"
+#include "store/mend.h"
 
 /* With 16 entries for each table, the guide nearly always names the right one. */
 #define GUIDE_EXTRA_BITS 4
@@ -99,7 +100,7 @@ int run_open(struct env *env, const char *path, struct cache *cache, struct read
 	    run_read_contents(run, &run->contents, err) < 0 || set_out_tables(run, err) < 0 ||
 	    make_guide(run, err) < 0) {
 		run_release(&run);
-		return -1;
+		return error_name_repair(err);
 	}
 	run->warm = run->contents.count == 0;
 	*run_r = run;
@@ -140,6 +141,16 @@ void run_get_stats(const struct run *run, struct run_stats *stats_r)
 	*stats_r = run->stats;
 }
 
+uint64_t run_id(const struct run *run)
+{
+	return run->contents.id;
+}
+
+void run_get_folder(const struct run *run, char path_r[PATH_MAX])
+{
+	path_parent(run->file->path, path_r);
+}
+
 struct block_place run_block_place(const struct table_entry *table, const char *index, size_t block)
 {
 	const char *entry = index + block * INDEX_ENTRY_BYTES;
@@ -176,6 +187,8 @@ int run_read_index(const struct run *run, const struct table_entry *table, char 
 
 	int result = file_read(run->file, index, size, offset, err);
 
+	if (result == 0 && run->mends)
+		mend_flipped_bit(index, size, run->contents.id + offset);
 	if (result == 0 && !(piece_is_sound(index, size, run->contents.id, offset) && index_is_in_order(table, index)))
 		result = run_damage(run, err, "index", offset);
 	if (result < 0)
@@ -230,5 +243,5 @@ int run_warm(struct run *run, const atomic_bool *stop, struct error *err)
 	int result = run->warm ? 0 : read_filters(run, stop, err);
 
 	pthread_mutex_unlock(&run->warming);
-	return result;
+	return result < 0 ? error_name_repair(err) : 0;
 }

@@ -36,6 +36,10 @@ void run_release(struct run **held);
 bool run_is_shared(const struct run *run);
 
 void run_get_stats(const struct run *run, struct run_stats *stats_r);
+/* Random, and the same in a copy. */
+uint64_t run_id(const struct run *run);
+/* Where it was opened. */
+void run_get_folder(const struct run *run, char path_r[PATH_MAX]);
 /* Reads every byte. Damage is an error that names the file. */
 int run_verify(struct run *run, struct error *err);
 /* Writes a checked and synced copy, from the open files, to a folder that it creates. */

@@ -23,8 +23,14 @@ static const char *read_ahead(struct run_cursor *cursor, struct block_place plac
 
 		buf_clear(ahead);
 		buf_reserve(ahead, size);
-		if (buf_check(ahead, err) < 0 || file_read(cursor->run->file, ahead->data, size, place.offset, err) < 0)
+		if (buf_check(ahead, err) < 0)
 			return NULL;
+		/* What the disk cannot read may lie beyond this block. */
+		while (file_read(cursor->run->file, ahead->data, size, place.offset, err) < 0) {
+			if (!cursor->damage || size == place.size)
+				return NULL;
+			size = place.size;
+		}
 		ahead->len = size;
 		cursor->ahead_offset = place.offset;
 	}
@@ -48,28 +54,32 @@ static int enter_block(struct run_cursor *cursor, struct error *err)
 	return 1;
 }
 
-static int leave_table(struct run_cursor *cursor, struct error *err)
+static void leave_table(struct run_cursor *cursor)
 {
-	const struct table_entry *table = current_table(cursor);
-
-	if (cursor->keys != table->keys || cursor->text_bytes != table->text_bytes ||
-	    !key128_equal(cursor->item.key, table->last))
-		return run_damage(cursor->run, err, "table", table->offset);
 	free(cursor->index);
 	cursor->index = NULL;
 	cursor->table++;
 	cursor->next_block = cursor->keys = cursor->text_bytes = 0;
-	return 0;
 }
 
+/* A failure leaves the cursor past the block or table that is at fault. */
 static int next_block(struct run_cursor *cursor, struct error *err)
 {
-	if (cursor->index && cursor->next_block == current_table(cursor)->blocks && leave_table(cursor, err) < 0)
-		return -1;
+	if (cursor->index && cursor->next_block == current_table(cursor)->blocks) {
+		const struct table_entry *table = current_table(cursor);
+		bool whole = cursor->keys == table->keys && cursor->text_bytes == table->text_bytes &&
+			     key128_equal(cursor->item.key, table->last);
+
+		leave_table(cursor);
+		if (!whole)
+			return run_damage(cursor->run, err, "table", table->offset);
+	}
 	if (cursor->table == cursor->run->contents.count)
 		return 0;
-	if (!cursor->index && run_read_index(cursor->run, current_table(cursor), &cursor->index, err) < 0)
+	if (!cursor->index && run_read_index(cursor->run, current_table(cursor), &cursor->index, err) < 0) {
+		leave_table(cursor);
 		return -1;
+	}
 	return enter_block(cursor, err);
 }
 
@@ -86,10 +96,10 @@ static bool item_belongs(struct run_cursor *cursor, struct key128 before)
 	       (cursor->keys == 1 || key128_less(before, key)) && !key128_less(table->last, key);
 }
 
-int run_cursor_next(struct run_cursor *cursor, struct error *err)
+static int step(struct run_cursor *cursor, struct error *err)
 {
 	struct key128 before = cursor->item.key;
-	int found = cursor->index ? key_block_next(&cursor->block, &cursor->item) : 0;
+	int found = cursor->in_block ? key_block_next(&cursor->block, &cursor->item) : 0;
 
 	if (found == 0) {
 		found = next_block(cursor, err);
@@ -100,6 +110,17 @@ int run_cursor_next(struct run_cursor *cursor, struct error *err)
 	if (found <= 0 || !item_belongs(cursor, before))
 		return run_damage(cursor->run, err, "block", cursor->block_offset);
 	return 1;
+}
+
+int run_cursor_next(struct run_cursor *cursor, struct error *err)
+{
+	int found;
+
+	do {
+		found = step(cursor, err);
+		cursor->in_block = found > 0;
+	} while (found < 0 && damage_is_passed(cursor->damage, err));
+	return found < 0 ? error_name_repair(err) : found;
 }
 
 void run_cursor_free(struct run_cursor *cursor)

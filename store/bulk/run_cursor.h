@@ -7,6 +7,7 @@
 struct run_cursor {
 	const struct run *run;
 	bool counted; /* whether its reads count as block reads */
+	struct error *damage; /* if not NULL, as for bulk_cursor_pass_damage() */
 	struct bulk_item item; /* valid until the next step */
 	size_t table; /* that the item is in */
 
@@ -14,6 +15,7 @@ struct run_cursor {
 	size_t next_block;
 	uint64_t keys, text_bytes; /* seen in this table */
 	struct key_block block;
+	bool in_block;
 	uint64_t block_offset;
 	struct buf ahead;
 	uint64_t ahead_offset;

@@ -91,9 +91,23 @@ static int read_block(const struct run *run, struct block_place place, struct ca
 	return result;
 }
 
-/* Returns the key's mark, or -1. */
-static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct counts *counts,
-		     struct error *err)
+/* As key_block_find(), and appends the text. */
+static int find_with_text(struct key_block *block, struct key128 key, struct buf *text)
+{
+	struct bulk_item item;
+	int found;
+
+	while ((found = key_block_next(block, &item)) > 0 && key128_less(item.key, key))
+		;
+	if (found <= 0 || !key128_equal(item.key, key))
+		return found < 0 ? -1 : MARK_ABSENT;
+	buf_append_slice(text, item.text);
+	return (int)item.mark;
+}
+
+/* Returns the key's mark, or -1. `text` may be NULL. */
+static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct buf *text,
+		     struct counts *counts, struct error *err)
 {
 	const char *index = get_index(run, table, err);
 
@@ -112,7 +126,7 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	}
 	if (key_block_open(&block, slice_make(cache_block_data(held), place.size), place.first,
 			   run->contents.has_texts))
-		mark = key_block_find(&block, key);
+		mark = text ? find_with_text(&block, key, text) : key_block_find(&block, key);
 	cache_release(&held);
 	return mark < 0 ? run_damage(run, err, "block", place.offset) : mark;
 }
@@ -151,7 +165,7 @@ static int get_batch(const struct run *run, const struct key128 *keys, size_t co
 			continue;
 		counts->hits += probe->filtered;
 
-		int mark = ask_table(run, probe->table, keys[probe->at], counts, err);
+		int mark = ask_table(run, probe->table, keys[probe->at], NULL, counts, err);
 
 		if (mark < 0)
 			return -1;
@@ -174,5 +188,21 @@ int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark 
 		counter_add(&run->counters->false_positives, counts.false_positives);
 		counter_add(&run->counters->block_reads, counts.block_reads);
 	}
-	return result;
+	return result < 0 ? error_name_repair(err) : 0;
+}
+
+int run_get_text(struct run *run, struct key128 key, struct buf *text, struct error *err)
+{
+	struct run_table *table = run->contents.count ? find_table(run, key) : NULL;
+	struct counts counts = { 0 };
+
+	if (!table ||
+	    (table->warm && !run->filter_type->may_contain(&table->filter, stretch_key(&table->stretch, key))))
+		return MARK_ABSENT;
+
+	int mark = ask_table(run, table, key, text, &counts, err);
+
+	if (run->counters)
+		counter_add(&run->counters->block_reads, counts.block_reads);
+	return mark < 0 || buf_check(text, err) < 0 ? error_name_repair(err) : mark;
 }

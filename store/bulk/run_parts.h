@@ -5,6 +5,7 @@
 
 #include "base/region.h"
 #include "store/bulk/contents.h"
+#include "store/damage.h"
 
 struct run_table {
 	struct key128 first, last;
@@ -30,11 +31,12 @@ struct run {
 	pthread_mutex_t warming; /* which lookups never take */
 	struct region filters;
 	atomic_bool warm;
+	bool mends; /* it is being repaired, so an index with one flipped bit is put right */
 };
 
 /* Is -1. */
 #define run_damage(run, err, what, offset) \
-	error_code(err, EBADMSG, "%s is damaged: bad %s at byte %llu", (run)->file->path, what, \
+	error_code(err, EBADMSG, "%s is damaged: bad %s at byte %llu; " REPAIR_HINT, (run)->file->path, what, \
 		   (unsigned long long)(offset))
 
 /* A block's first key and its place in the file. */
@@ -53,5 +55,7 @@ int run_read_filter(const struct run *run, const struct table_entry *table, uint
 
 /* Replaces each MARK_ABSENT among `marks` with what this run says of that key. */
 int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark *marks, struct error *err);
+/* Returns the key's mark, or -1, and appends its text. */
+int run_get_text(struct run *run, struct key128 key, struct buf *text, struct error *err);
 /* As bulk_warm(). */
 int run_warm(struct run *run, const atomic_bool *stop, struct error *err);

@@ -37,7 +37,7 @@ int run_verify(struct run *run, struct error *err)
 		result = verify_table(&run->tables[i], &cursor, err);
 	if (result == 0)
 		result = run_cursor_next(&cursor, err);
-	return result;
+	return result < 0 ? error_name_repair(err) : 0;
 }
 
 static int copy_file(struct file *from, const char *folder, const char *name, struct error *err)

@@ -71,7 +71,9 @@ void run_writer_destroy(struct run_writer **writer)
 
 uint64_t run_writer_key_cost(const struct run_writer *writer)
 {
-	uint64_t filter = bloom_size(bloom_shape_for(SMALL_TABLE_KEYS, writer->options.rate)) / SMALL_TABLE_KEYS;
+	const struct builder_options *options = &writer->options;
+	uint64_t filter =
+		filter_types[options->filter].build_memory(SMALL_TABLE_KEYS, options->rate) / SMALL_TABLE_KEYS;
 	uint64_t mark_and_index = 2;
 
 	return sizeof(struct key128) + mark_and_index + filter + 1 +

@@ -46,7 +46,7 @@ static void mend_table(struct table_entry *table, uint64_t id, char *file)
 			piece_seal(file + place.offset, place.size, id, place.offset);
 	}
 	piece_seal(file + index_at, table_index_bytes(table), id, index_at);
-	table->filter_checksum = piece_checksum(file + filter_at, bloom_size(table->shape), id, filter_at);
+	table->filter_checksum = piece_checksum(file + filter_at, table->filter_bytes, id, filter_at);
 }
 
 static void mend_checksums(struct buf bytes[2])

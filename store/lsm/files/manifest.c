@@ -288,6 +288,16 @@ size_t manifest_bulk_find(const struct manifest_bulk *bulk, uint64_t number)
 	return at;
 }
 
+void manifest_bulk_replace_run(struct manifest_bulk *bulk, uint64_t number, struct run_info replacement)
+{
+	for (size_t i = 0; i < bulk->version_count; i++) {
+		size_t at = run_list_find(&bulk->versions[i], number);
+
+		if (at < bulk->versions[i].count)
+			bulk->versions[i].runs[at] = replacement;
+	}
+}
+
 void manifest_bulk_keep(struct manifest_bulk *bulk, size_t count)
 {
 	for (size_t i = count; i < COUNT_OF(bulk->versions); i++) {

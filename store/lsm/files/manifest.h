@@ -65,6 +65,8 @@ bool manifest_names_file(const struct manifest *manifest, uint64_t number);
 size_t run_list_find(const struct run_list *list, uint64_t number);
 /* The first version that has the run, or the count of versions. */
 size_t manifest_bulk_find(const struct manifest_bulk *bulk, uint64_t number);
+/* Puts another run in the place of that one, in every version. */
+void manifest_bulk_replace_run(struct manifest_bulk *bulk, uint64_t number, struct run_info replacement);
 /* Gives up all but so many versions. */
 void manifest_bulk_keep(struct manifest_bulk *bulk, size_t count);
 /* The room that the previous versions take beyond the current one. */

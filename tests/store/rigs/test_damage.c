@@ -40,8 +40,11 @@ static void try_harm(struct rig *whole, const char *path, enum harm harm, uint64
 	rig->excuse = path;
 	if (rig_open(rig, mode)) {
 		rig_check_all(rig);
-		/* A WAL has padding and a spare mark, which hold nothing. */
-		if (rig_verify(rig) <= 0 && (rig->errors || !strstr(path, ".wal")))
+		/* A WAL has padding and a spare mark, which hold nothing. A writer makes the manifest's copy anew. */
+		bool harmless =
+			strstr(path, ".wal") || (strstr(path, ".copy") && (mode == STORE_WRITE || harm == HARM_REMOVE));
+
+		if (rig_verify(rig) <= 0 && (rig->errors || !harmless))
 			rig_fail(rig, "verify found nothing");
 		/* Neither a copy nor a rewrite may turn the damage into data that looks sound. */
 		if (rig_random(rig, 4) == 0 && rig_ok(rig, store_backup(rig->store, "/backup", &rig->err)))
@@ -144,7 +147,8 @@ static void test_a_format_from_the_future_is_refused_untouched(void **state)
 	sim_list_files(whole->sim, RIG_DIR, &paths);
 	require(paths.len);
 	for (const char *path = NULL; files_next(&paths, &path);)
-		if (!strstr(path, ".run/tables")) /* its version is that of the contents beside it */
+		if (!strstr(path, ".run/tables") &&
+		    !strstr(path, ".copy")) /* their versions are those of the files beside them */
 			try_future(whole, path);
 	buf_free(&paths);
 	rig_destroy(&whole);
