@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/compact.h"
+#include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
 #include "store/lsm/maintenance/purge.h"
 #include "store/lsm/maintenance/reserve.h"

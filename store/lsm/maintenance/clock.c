@@ -1,7 +1,6 @@
 #include "store/lsm/maintenance/clock.h"
 
 #include "base/units.h"
-#include "store/lsm/maintenance/edit.h"
 
 #define GAP DAY
 #define HOLD HOUR
@@ -82,13 +81,11 @@ uint64_t lsm_trusted_time(struct store *store)
 	return look(store).trusted;
 }
 
-int lsm_note_use(struct store *store, struct error *err)
+bool lsm_use_is_unnoted(struct store *store)
 {
-	struct tree *tree = lsm_hold_tree(store);
-	uint64_t noted = tree->manifest.last_use;
+	AUTO(tree_release) struct tree *tree = lsm_hold_tree(store);
+	bool unnoted =
+		store->watch_clock && distance(lsm_trusted_time(store), tree->manifest.last_use) >= NOTE_INTERVAL;
 
-	tree_release(&tree);
-	if (!store->watch_clock || distance(lsm_trusted_time(store), noted) < NOTE_INTERVAL)
-		return 0;
-	return lsm_edit(store, &(struct edit){ 0 }, err);
+	return unnoted;
 }

@@ -9,5 +9,5 @@ void lsm_start_clock(struct store *store);
 uint64_t lsm_deleting_time(struct store *store);
 /* The latest time that was not in such an hour. It is what the manifest keeps, so a restart does not end a hold. */
 uint64_t lsm_trusted_time(struct store *store);
-/* Saves that time, if the manifest's is an hour old. */
-int lsm_note_use(struct store *store, struct error *err);
+/* Whether the manifest's is an hour old. */
+bool lsm_use_is_unnoted(struct store *store);

@@ -106,3 +106,8 @@ int lsm_secure_manifest(struct store *store, struct error *err)
 	pthread_mutex_unlock(&store->editing);
 	return durable ? 0 : lsm_edit(store, &(struct edit){ 0 }, err);
 }
+
+int lsm_note_use(struct store *store, struct error *err)
+{
+	return lsm_use_is_unnoted(store) ? lsm_edit(store, &(struct edit){ 0 }, err) : 0;
+}

@@ -16,6 +16,8 @@ struct edit {
 int lsm_edit(struct store *store, struct edit *edit, struct error *err);
 /* Makes sure that a power cut would leave the manifest that is in memory. */
 int lsm_secure_manifest(struct store *store, struct error *err);
+/* Saves the manifest if its time of last use is out of date. */
+int lsm_note_use(struct store *store, struct error *err);
 
 /* Gives the tree the tables of their manifest: those of `before`, which may be NULL, or newly opened ones. */
 int lsm_open_tables(struct store *store, struct tree *tree, const struct tree *before, struct error *err);

@@ -1,43 +1,16 @@
 #include "store/lsm/maintenance/purge.h"
 
 #include "store/damage.h"
-#include "store/lsm/maintenance/background.h"
 #include "store/lsm/maintenance/compact.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
 #include "store/lsm/maintenance/reserve.h"
-
-struct deleting {
-	struct store *store;
-	size_t family;
-	struct slice prefix;
-};
 
 struct purge {
 	size_t family;
 	struct deletions deletions; /* as they were when it began; one that is made meanwhile waits for the next */
 	bool in_memory; /* they may hide cells that are not in tables yet */
 };
-
-static int change_deleted(struct tree *next, void *context, struct error *err)
-{
-	const struct deleting *deleting = context;
-
-	return deletions_add(&next->manifest.families[deleting->family].deletions, deleting->prefix,
-			     deleting->store->sequence, err);
-}
-
-int store_delete_prefix(struct store *store, unsigned family, struct slice prefix, struct error *err)
-{
-	int place = lsm_place_of(store, family, err);
-	struct deleting deleting = { store, (size_t)place, prefix };
-
-	if (place < 0 || lsm_need_writer(store, err) < 0 ||
-	    lsm_edit(store, &(struct edit){ change_deleted, &deleting, .use_reserve = true }, err) < 0)
-		return -1;
-	lsm_request_compaction(store);
-	return 0;
-}
 
 /* Damage under the prefix counts as a yes, since the rewrite may well get past it. */
 static int holds_hidden(struct store *store, struct table *table, const struct deletion *deletion, struct error *err)

@@ -1,4 +1,4 @@
-/* Deleting by prefix: the manifest hides the cells at once, and a purge then takes them off the disk. */
+/* Taking the cells that deleted prefixes hide off the disk. */
 #pragma once
 
 #include "store/lsm/state.h"

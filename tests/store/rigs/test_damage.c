@@ -168,6 +168,10 @@ static void mend_feeds(struct rig *whole, const char *path, enum feed_step cure,
 	snapshot_release(&snapshot);
 	for (unsigned feed = 0; feed < MODEL_FEEDS; feed++)
 		rig_change_feed(rig, feed, cure);
+	/* Damage that only an earlier version has stays until that is given up. */
+	for (unsigned feed = 0; cure == FEED_LOAD && feed < MODEL_FEEDS; feed++)
+		if (rig->model.feeds[feed].states[rig->model.feeds[feed].current].previous_count)
+			rig_change_feed(rig, feed, FEED_FREE_PREVIOUS);
 	rig_check_all(rig);
 
 	rig_check_reopened(rig, STORE_WRITE);

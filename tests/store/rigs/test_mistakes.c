@@ -125,7 +125,7 @@ static void test_05_a_wal_is_synced_before_it_is_rotated(void **state)
 	write_unsynced(rig, 5);
 	/* With no table to fall back on, the old WAL is all that holds those five. */
 	rig->excuse = ".table";
-	sim_set_fault(rig->sim, (struct fault){ CALL_CREATE, ENOSPC, 2 });
+	sim_set_fault(rig->sim, (struct fault){ CALL_CREATE, ENOSPC, 3 });
 	crash_watch_begin(&watch, rig, CALLS_THAT_CHANGE);
 	assert_false(rig_flush(rig));
 	rig->excuse = NULL;
