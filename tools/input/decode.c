@@ -79,6 +79,29 @@ static void convert_strays(struct decoding *decoding, struct slice *bytes, struc
 	}
 }
 
+static int open_converter(const char *encoding, iconv_t *converter_r, struct error *err)
+{
+	iconv_t converter = iconv_open("UTF-8", encoding);
+
+	if ((intptr_t)converter == -1)
+		return error_set(err, "--encoding: there is no encoding '%s'; `iconv -l` lists them", encoding);
+	*converter_r = converter;
+	return 0;
+}
+
+int decode_check_name(const char *encoding, struct error *err)
+{
+	iconv_t converter;
+
+	/* To iconv, no name means the locale's encoding. */
+	if (!*encoding)
+		return error_set(err, "--encoding is empty; `iconv -l` lists the names");
+	if (open_converter(encoding, &converter, err) < 0)
+		return -1;
+	iconv_close(converter);
+	return 0;
+}
+
 int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended, struct error *err)
 {
 	const char *encoding = decoding->encoding ? decoding->encoding : "WINDOWS-1252";
@@ -86,10 +109,8 @@ int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended
 
 	if (!decoding->encoding && !undecoded->len && decode_is_needless(slice_skip(buf_slice(text), start)))
 		return 0;
-	if (!decoding->converter && (intptr_t)(decoding->converter = iconv_open("UTF-8", encoding)) == -1) {
-		decoding->converter = NULL;
-		return error_set(err, "there is no encoding '%s'; `iconv -l` lists them", encoding);
-	}
+	if (!decoding->converter && open_converter(encoding, &decoding->converter, err) < 0)
+		return -1;
 	buf_append_slice(undecoded, slice_skip(buf_slice(text), start));
 	text->len = start;
 	struct slice bytes = buf_slice(undecoded);

@@ -14,6 +14,7 @@ struct decoding {
 
 /* The encoding that these first bytes mark, if it is UTF-16 or UTF-32; else NULL. */
 const char *decode_detect(struct slice start);
+int decode_check_name(const char *encoding, struct error *err);
 /* Whether it is all UTF-8. */
 bool decode_is_needless(struct slice bytes);
 /* Decodes, in place, what the buffer holds from `start` on. Unless `ended`, half a character waits for its rest. */

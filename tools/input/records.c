@@ -67,8 +67,11 @@ static int look_at_start(struct records *records, struct slice start, struct err
 	if (marked && records->reading == READ_BYTES)
 		return error_set(err, "%s is in %.6s; convert it with `iconv -f %s -t UTF-8`", records->name, marked,
 				 marked);
-	if (!records->decoding.encoding)
-		records->decoding.encoding = marked;
+	if (records->encoding && decode_check_name(records->encoding, err) < 0)
+		return -1;
+	records->decoding.encoding = marked ? marked : records->encoding;
+	if (records->encoding && without_byte_order_mark(start).len < start.len)
+		records->decoding.encoding = "UTF-8";
 	if (records->reading == READ_LINES && (marked || before_first(start, '\r').len + 1 < start.len) &&
 	    (marked || !has_char(start, '\n')))
 		records->reading = READ_TEXT;
@@ -199,8 +202,8 @@ int records_begin(struct records *records, enum reading reading, struct error *e
 	int fd;
 
 	end_reading(records);
-	*records = (struct records){ records->name,  input_read,  NULL,          reading,
-				     .has_fd = true, records->fd, records->start };
+	*records = (struct records){ records->name,  input_read,  NULL,           reading,
+				     .has_fd = true, records->fd, records->start, records->encoding };
 	if ((records->start >= 0 && lseek(records->fd, records->start, SEEK_SET) < 0) ||
 	    (fd = fcntl(records->fd, F_DUPFD_CLOEXEC, 0)) < 0)
 		return error_sys(err, errno, "cannot read %s", records->name);

@@ -34,6 +34,7 @@ struct records {
 	bool has_fd;
 	int fd;
 	off_t start; /* -1 if it is read only once */
+	const char *encoding; /* as iconv names it, or NULL; set it before records_begin(). A byte-order mark wins. */
 };
 
 /* "-" is standard input. If it will be read `again`, a pipe is first copied to a file in TMPDIR that has no name. */

@@ -12,6 +12,8 @@ struct feed_item {
 	bool is_key; /* in an export: the text is a key of the declared digest, in 32 hex digits */
 	/* It is stored, but its line is counted by another item. If it is no valid entry, it is dropped in silence. */
 	bool uncounted;
+	enum item_form { ITEM_ENTRY, ITEM_RULE, ITEM_PATTERN, ITEM_TRAITS } form; /* the others are rule_items.h's */
+	bool inert; /* it is skipped, but would have no effect on this list wherever it was used */
 };
 
 typedef int feed_visitor(void *context, const struct feed_item *item, struct error *err);
@@ -22,6 +24,7 @@ struct sink {
 	struct error *err;
 	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
 	bool allows;
+	unsigned other_kinds; /* of entry that the list takes besides addresses and domains */
 };
 
 static inline int sink_entry(struct sink *sink, struct slice text, enum mark mark)

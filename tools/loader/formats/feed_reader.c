@@ -95,7 +95,8 @@ static int try_format(struct feed_reader *reader, const struct format *format, s
 	close_format(reader);
 	reader->parse = (struct parse){
 		.options = &reader->options,
-		.sink = { keep_item, .err = err, .line = 1, .allows = reader->options.allows },
+		.sink = { keep_item, .err = err, .line = 1, .allows = reader->options.allows,
+			  .other_kinds = reader->options.other_kinds },
 		.first_line = 1,
 		.state = calloc(1, format->state_size + 1),
 	};
@@ -240,7 +241,8 @@ int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struc
 		return -1;
 	buf_clear(&chunk->items);
 	/* feed_plain_line() knows neither the titles nor that a list allows. */
-	chunk->plain = format == &format_plain && reader->past_sample && !reader->options.allows;
+	chunk->plain = format == &format_plain && reader->past_sample && !reader->options.allows &&
+		       !reader->options.other_kinds;
 	reader->finished = source->ended;
 	reader->parse.sink.context = &chunk->items;
 	reader->parse.sink.err = err;
