@@ -18,16 +18,21 @@ struct db {
 	pthread_mutex_t change_mutex; /* held for a whole change, across I/O; readers never take it */
 	pthread_mutex_t view_mutex; /* held only to read or swap `view` */
 	struct view *view;
+	struct group change_group;
+	enum db_mode mode;
+	char dir[];
 };
 
 static struct store_options store_options_for(const struct config *config, enum db_mode mode)
 {
 	return (struct store_options){
-		.mode = mode == DB_READ ? STORE_READ : STORE_WRITE,
+		.mode = mode == DB_READ || mode == DB_SERVE_READ_ONLY ? STORE_READ : STORE_WRITE,
 		.families = config->families,
 		.family_count = FAMILIES,
 		.bulk_cache_bytes = config->feed_cache_bytes,
 		.background = mode == DB_SERVE,
+		.keep_reserve = true,
+		.watch_clock = true,
 	};
 }
 
@@ -46,11 +51,11 @@ static int open_parts(struct db *db, const char *dir, struct config *config, enu
 	if (store_open(db->env, dir, &options, &db->store, err) < 0)
 		return -1;
 	/* A full disk must not keep the daemon from serving. */
-	if (mode != DB_READ && catalog_finish_drops(db->store, err) < 0 && mode == DB_SERVE)
+	if (options.mode == STORE_WRITE && catalog_finish_drops(db->store, err) < 0 && mode == DB_SERVE)
 		log_warning("drop", "%s", err->text);
 	if (view_build(db->env, db->store, config, NULL, &db->view, err) < 0 || view_check_senses(db->view, err) < 0)
 		return -1;
-	if (mode != DB_SERVE)
+	if (mode == DB_READ || mode == DB_WRITE)
 		return 0;
 	db->change_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (db->change_fd < 0)
@@ -64,12 +69,16 @@ static int open_parts(struct db *db, const char *dir, struct config *config, enu
 int db_open(struct env *env, const char *dir, struct config *config, enum db_mode mode, struct db **db_r,
 	    struct error *err)
 {
-	struct db *db = calloc(1, sizeof(*db));
+	size_t dir_size = strlen(dir) + 1;
+	struct db *db = calloc(1, sizeof(*db) + dir_size);
 
 	if (!db)
 		return error_no_memory(err);
 	db->env = env;
+	db->mode = mode;
+	memcpy(db->dir, dir, dir_size);
 	db->change_fd = -1;
+	group_init(&db->change_group);
 	pthread_mutex_init(&db->change_mutex, NULL);
 	pthread_mutex_init(&db->view_mutex, NULL);
 	if (open_parts(db, dir, config, mode, err) < 0) {
@@ -103,6 +112,26 @@ struct store *db_store(const struct db *db)
 	return db->store;
 }
 
+const char *db_dir(const struct db *db)
+{
+	return db->dir;
+}
+
+int db_check_writable(const struct db *db, struct error *err)
+{
+	if (db->mode != DB_SERVE_READ_ONLY)
+		return 0;
+	return error_code(err, EROFS,
+			  "%s was read-only when the daemon started, so nothing can be changed or audited; make it "
+			  "writable, and restart the daemon",
+			  db->dir);
+}
+
+struct group *db_change_group(struct db *db)
+{
+	return &db->change_group;
+}
+
 int db_change_fd(const struct db *db)
 {
 	return db->change_fd;
@@ -120,7 +149,7 @@ struct view *db_view(struct db *db)
 
 bool db_is_warm(struct db *db)
 {
-	return db->warmer && warmer_is_done(db->warmer);
+	return db->warmer && warmer_succeeded(db->warmer);
 }
 
 static bool lacks_a_backend_of(const struct view *view, const struct view *other)
@@ -168,7 +197,7 @@ static void install(struct db *db, struct view *view)
 
 int db_reconfigure(struct db *db, struct config *config, struct error *err)
 {
-	struct store_options options = store_options_for(config, db->warmer ? DB_SERVE : DB_WRITE);
+	struct store_options options = store_options_for(config, db->mode);
 	struct view *view = NULL;
 	int result = -1;
 
@@ -204,6 +233,8 @@ int db_end_change(struct db *db, struct view **view, int result, struct error *e
 	struct error later;
 
 	view_release(view);
+	if (result < 0 && err->code == EROFS)
+		db_check_writable(db, err);
 	/* A change that failed may have got part of the way, and its own error is the one to report. */
 	if (db_refresh(db, result < 0 ? &later : err) < 0)
 		result = -1;

@@ -1,12 +1,14 @@
 /* An open state directory under a configuration: what the daemon and the commands work on. Safe from many threads. */
 #pragma once
 
+#include "base/group.h"
 #include "blocklist/lists/view.h"
 
 enum db_mode {
 	DB_READ, /* a snapshot, with no lock and no write */
 	DB_WRITE, /* the store's writer, briefly; EWOULDBLOCK if there is another */
 	DB_SERVE, /* the same for the daemon: it flushes, compacts and warms in the background */
+	DB_SERVE_READ_ONLY, /* for a daemon that cannot write the directory: a snapshot that warms */
 };
 
 struct db;
@@ -19,10 +21,13 @@ void db_close(struct db **db);
 
 struct env *db_env(const struct db *db);
 struct store *db_store(const struct db *db);
+const char *db_dir(const struct db *db);
+/* Fails with EROFS, saying why, under DB_SERVE_READ_ONLY. */
+int db_check_writable(const struct db *db, struct error *err);
 
 /* The current view, held. It never waits for I/O. */
 struct view *db_view(struct db *db);
-/* Whether every filter and set of the current view has been read, or found damaged. */
+/* Whether every filter and set of the current view is in memory. */
 bool db_is_warm(struct db *db);
 
 /* Swaps the configuration in, or fails and keeps the old one. */
@@ -37,5 +42,8 @@ int db_end_change(struct db *db, struct view **view, int result, struct error *e
 /* Puts what the store now holds in force in the middle of a change. */
 int db_refresh(struct db *db, struct error *err);
 
-/* With DB_SERVE, an eventfd that becomes readable after each change or new configuration. For one reader. */
+/* Where changes by hand wait to share a turn and a sync. */
+struct group *db_change_group(struct db *db);
+
+/* In the daemon, an eventfd that becomes readable after each change or new configuration. For one reader. */
 int db_change_fd(const struct db *db);

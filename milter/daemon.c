@@ -7,10 +7,19 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/version.h"
+#include "blocklist/operations/unfinished.h"
+#include "milter/mail/door.h"
 #include "milter/mail/session.h"
 
-enum { EVENT_SIGNAL, EVENT_HEARTBEAT, EVENTS };
+/* Both count from the signal to stop. */
+#define CONNECTION_GRACE (2 * SECOND)
+#define STOP_DEADLINE (2700 * MILLISECOND)
+/* A connection counts as open only once the MTA has spoken on it. */
+#define NEGOTIATION (250 * MILLISECOND)
+
+enum { EVENT_SIGNAL, EVENT_HEARTBEAT, EVENT_GRACE, EVENTS };
 
 /* What only the event loop's own callbacks need. */
 struct loop {
@@ -18,8 +27,9 @@ struct loop {
 	int signals;
 	struct event *events[EVENTS];
 	bool has_watchdog, milter_ended;
+	uint64_t grace_ends; /* 0 until the signal to stop */
 
-	struct pool_job reload;
+	struct pool_job reload, resume;
 	atomic_bool reload_waits;
 };
 
@@ -32,6 +42,62 @@ static void run_reload(void *argument)
 	daemon_reload(loop->daemon, NULL, &err);
 }
 
+static void run_resume(void *db)
+{
+	struct error err;
+	int resumed = unfinished_resume(db, &err);
+
+	if (resumed > 0)
+		log_info("erase", "an erasure that was cut short is now finished");
+	else if (resumed < 0 && err.code != ECANCELED)
+		log_error("erase", "cannot finish an erasure that was cut short: %s", err.text);
+}
+
+/* The store survives a crash at any moment, so work that will not end in time is treated as if there had been one. */
+static void *enforce_deadline(void *unused)
+{
+	thread_sleep(STOP_DEADLINE);
+	log_warning("stopping", "some work did not end in time; the next start undoes or finishes it");
+	thread_sleep(50 * MILLISECOND);
+	_exit(0);
+}
+
+static void on_grace(evutil_socket_t fd, short what, void *argument)
+{
+	struct loop *loop = argument;
+	uint64_t now = env_monotonic(env_system());
+	unsigned open = sessions_open();
+
+	if (now < loop->grace_ends && (open || now < door_last_used() + NEGOTIATION))
+		return;
+	if (open)
+		log_warning("stopping", "the MTA still has %u connection%s open, whose mail it will defer", open,
+			    open == 1 ? "" : "s");
+	event_base_loopbreak(loop->daemon->base);
+}
+
+/* The control socket is served to the end, since a command that finds no daemon takes the trail for complete. */
+static void begin_stop(struct loop *loop)
+{
+	struct daemon *daemon = loop->daemon;
+	struct error ignored;
+	pthread_t thread;
+
+	if (loop->grace_ends)
+		return;
+	loop->grace_ends = env_monotonic(env_system()) + CONNECTION_GRACE;
+	sd_notify(0, "STOPPING=1");
+	log_info("stopping", "on a signal");
+	if (thread_start(&thread, "deadline", enforce_deadline, NULL, &ignored) == 0)
+		pthread_detach(thread);
+	door_close();
+	for (size_t i = 0; i < SOCKETS; i++)
+		if (i != SOCKET_CONTROL)
+			server_stop_accepting(daemon->servers[i]);
+	if (event_add(loop->events[EVENT_GRACE], &(struct timeval){ .tv_usec = 5 * MILLISECOND }) < 0)
+		event_base_loopbreak(daemon->base);
+}
+
 static void on_signal(evutil_socket_t signals, short what, void *argument)
 {
 	struct loop *loop = argument;
@@ -41,7 +107,7 @@ static void on_signal(evutil_socket_t signals, short what, void *argument)
 		return;
 	/* However many SIGHUPs come during a reload, one more follows it. */
 	if (signal.ssi_signo != SIGHUP)
-		event_base_loopbreak(loop->daemon->base);
+		begin_stop(loop);
 	else if (!atomic_exchange(&loop->reload_waits, true))
 		pool_submit(loop->daemon->pools[POOL_CHANGES], &loop->reload);
 }
@@ -50,6 +116,7 @@ static void on_heartbeat(evutil_socket_t fd, short what, void *argument)
 {
 	struct loop *loop = argument;
 
+	daemon_guard_snapshot(loop->daemon);
 	loop->milter_ended = !sessions_are_served();
 	if (loop->milter_ended)
 		event_base_loopbreak(loop->daemon->base);
@@ -73,8 +140,10 @@ static int watch_process(struct loop *loop, struct error *err)
 	struct timeval interval = { (time_t)(beat / SECOND), (suseconds_t)(beat % SECOND) };
 	loop->events[EVENT_SIGNAL] = event_new(base, loop->signals, EV_READ | EV_PERSIST, on_signal, loop);
 	loop->events[EVENT_HEARTBEAT] = event_new(base, -1, EV_PERSIST, on_heartbeat, loop);
-	if (!loop->events[EVENT_SIGNAL] || event_add(loop->events[EVENT_SIGNAL], NULL) < 0 ||
-	    !loop->events[EVENT_HEARTBEAT] || event_add(loop->events[EVENT_HEARTBEAT], &interval) < 0)
+	loop->events[EVENT_GRACE] = event_new(base, -1, EV_PERSIST, on_grace, loop);
+	if (!loop->events[EVENT_GRACE] || !loop->events[EVENT_SIGNAL] ||
+	    event_add(loop->events[EVENT_SIGNAL], NULL) < 0 || !loop->events[EVENT_HEARTBEAT] ||
+	    event_add(loop->events[EVENT_HEARTBEAT], &interval) < 0)
 		return error_no_memory(err);
 	return 0;
 }
@@ -86,7 +155,7 @@ static int start_pools(struct daemon *daemon, struct error *err)
 		size_t threads;
 	} pools[POOLS] = {
 		[POOL_LOOKUPS] = { "lookups", 8 },
-		[POOL_CHANGES] = { "changes", 4 },
+		[POOL_CHANGES] = { "changes", 32 }, /* as many clients can share a sync */
 		[POOL_SLOW] = { "rewrite", 1 },
 		[POOL_METRICS] = { "metrics", 1 },
 	};
@@ -120,6 +189,9 @@ static int start(struct loop *loop, struct error *err)
 	    fleet_start(daemon->db, &daemon->fleet, err) < 0 || start_pools(daemon, err) < 0 ||
 	    watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
 		return -1;
+	loop->resume = (struct pool_job){ run_resume, daemon->db };
+	if (!daemon->read_only)
+		pool_submit(daemon->pools[POOL_SLOW], &loop->resume);
 	return sessions_start(daemon, err);
 }
 
@@ -162,12 +234,10 @@ static int serve(struct loop *loop, struct error *err)
 		 endpoint_for_postfix(&daemon->first_config->listen).text, daemon->dir);
 	sd_notify(0, "READY=1");
 	int result = event_base_dispatch(daemon->base);
-	sd_notify(0, "STOPPING=1");
 	if (result < 0)
 		return error_set(err, "the event loop failed");
 	if (loop->milter_ended)
 		return error_set(err, "libmilter has stopped serving; it gives its reason in the system log");
-	log_info("stopping", "on a signal");
 	return 0;
 }
 

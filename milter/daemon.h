@@ -8,7 +8,7 @@
 #include "blocklist/fleet/fleet.h"
 #include "blocklist/verdict/counters.h"
 #include "milter/log_relay.h"
-#include "milter/sockets/listener.h"
+#include "milter/sockets/inherited.h"
 #include "milter/sockets/protocols.h"
 
 struct daemon {
@@ -19,6 +19,8 @@ struct daemon {
 	/* From daemon_claim(). */
 	struct config *first_config; /* what the sockets and the user were chosen by */
 	struct listener listeners[SOCKETS];
+	struct inherited inherited;
+	bool read_only; /* the state directory is */
 	struct file *lock;
 	struct db *db;
 
@@ -28,6 +30,9 @@ struct daemon {
 	struct fleet *fleet;
 	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;
+	struct web *web;
+	/* The policy server's: hashes of the latest messages that were given a header. */
+	_Atomic uint64_t prepended[4096];
 
 	/* Only the event loop touches these. */
 	struct event_base *base;
@@ -60,10 +65,12 @@ void daemon_signals(sigset_t *signals_r);
 int daemon_run(struct daemon *daemon, struct error *err);
 
 /*
- * Reads the configuration, binds the sockets, gives up root and opens the store. Returns 1, 0 if a signal to stop came
- * while it waited for the store, or -1. Release it in any case.
+ * Reads the configuration, takes or binds the sockets, gives up root and opens the store. Returns 1, 0 if a signal to
+ * stop came while it waited for the store, or -1. Release it in any case.
  */
 int daemon_claim(struct daemon *daemon, struct error *err);
+/* For a daemon that reads a snapshot: if the directory has become writable, keeps commands from changing it unseen. */
+void daemon_guard_snapshot(struct daemon *daemon);
 void daemon_release(struct daemon *daemon);
 
 /*

@@ -28,6 +28,8 @@ static int consider(struct eraser *eraser, unsigned family, const struct cell *c
 	struct slice name = buf_slice(&eraser->name);
 	struct audit_record record;
 
+	if (store_is_interrupted(eraser->store))
+		return error_code(err, ECANCELED, "the daemon is stopping");
 	if (audit_record_decode(cell->value, &record, err) < 0)
 		return -1;
 

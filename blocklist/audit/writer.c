@@ -17,6 +17,8 @@
 #define GATHER (100 * MILLISECOND)
 /* A batch has one timestamp, so this is also the step in which the trail can be trimmed. */
 #define BATCH_RECORDS 128
+/* An id that is further ahead of the clock than this was made under a wrong one. */
+#define ID_LEAD_MAX (2 * HOUR)
 #define WARNING_INTERVAL (10 * SECOND)
 
 struct audit_writer {
@@ -97,9 +99,10 @@ static int note_newest(void *context, const struct audit_record *record, struct 
 /* A damaged trail must not keep the daemon down. The clock alone then orders the ids. */
 static void resume_ids(struct audit_writer *writer)
 {
+	const struct audit_query newest = { .until = env_now(writer->env) + ID_LEAD_MAX, .limit = 1 };
 	struct error err;
 
-	if (audit_each(writer->store, &(struct audit_query){ .limit = 1 }, note_newest, &writer->last_id, &err) < 0)
+	if (audit_each(writer->store, &newest, note_newest, &writer->last_id, &err) < 0)
 		log_warning("audit", "cannot read the newest record: %s", err.text);
 	writer->last_id.host = audit_host(writer->store);
 }
@@ -146,10 +149,10 @@ void audit_writer_stop(struct audit_writer **writer)
 	*writer = NULL;
 }
 
-/* Ids only grow: while the clock is behind the last one, the sequence counts on from it. */
+/* While the clock is a little behind the last id, the sequence counts on from it, so that ids keep their order. */
 static struct audit_id next_id(struct audit_id last, uint64_t now)
 {
-	if (now > last.time)
+	if (now > last.time || last.time - now > ID_LEAD_MAX)
 		return (struct audit_id){ now, 0, last.host };
 	if (last.sequence == UINT32_MAX)
 		return (struct audit_id){ last.time + 1, 0, last.host };

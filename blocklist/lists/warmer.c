@@ -18,10 +18,12 @@ struct warmer {
 	struct periodic *task;
 	atomic_bool paused, done;
 	bool broken; /* a feed could not be opened */
+	bool failed; /* a filter or set could not be read */
 };
 
 static void report(struct warmer *warmer, int result, const struct error *err)
 {
+	warmer->failed |= result < 0;
 	if (result < 0 && !warmer->paused)
 		log_error("warm", "%s; lookups there go to the tables", err->text);
 }
@@ -32,6 +34,7 @@ static bool warm(struct warmer *warmer, const struct view *view)
 	bool whole = true;
 	struct error err;
 
+	warmer->failed = false;
 	report(warmer, store_warm(warmer->store, &warmer->paused, &err), &err);
 	for (size_t i = 0; i < view->list_count && !warmer->paused; i++) {
 		struct backend *backend = view->lists[i].backend;
@@ -66,7 +69,7 @@ static uint64_t run(void *context)
 		warmer->broken = !warm(warmer, view);
 		view_release(&view);
 		pthread_mutex_lock(&warmer->mutex);
-		warmer->done = !warmer->paused;
+		warmer->done = !warmer->paused && !warmer->broken && !warmer->failed;
 		pthread_mutex_unlock(&warmer->mutex);
 	} else if (warmer->broken) {
 		warmer->reopen(warmer->context);
@@ -110,7 +113,7 @@ void warmer_give(struct warmer *warmer, struct view *view)
 		periodic_wake(warmer->task);
 }
 
-bool warmer_is_done(struct warmer *warmer)
+bool warmer_succeeded(struct warmer *warmer)
 {
 	return warmer->done;
 }

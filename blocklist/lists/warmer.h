@@ -10,6 +10,7 @@ int warmer_start(struct store *store, void (*reopen)(void *context), void *conte
 		 struct error *err);
 void warmer_stop(struct warmer **warmer);
 
-/* Makes it give up what it is reading, and read this view's backends. Given NULL, it waits, and is not done. */
+/* Makes it give up what it is reading, and read this view's backends. Given NULL, it waits, and has not succeeded. */
 void warmer_give(struct warmer *warmer, struct view *view);
-bool warmer_is_done(struct warmer *warmer);
+/* Whether all of the last view that it was given is in memory. */
+bool warmer_succeeded(struct warmer *warmer);

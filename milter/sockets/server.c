@@ -291,7 +291,7 @@ static void on_acceptable(evutil_socket_t listener, short what, void *argument)
 	}
 }
 
-static size_t choose_client_limit(void)
+size_t server_client_limit(void)
 {
 	struct rlimit descriptors = { 0 };
 
@@ -311,7 +311,7 @@ int server_start(struct event_base *base, int listener, const struct protocol *p
 	server->protocol = protocol;
 	server->pools = pools;
 	server->daemon = daemon;
-	server->client_limit = choose_client_limit();
+	server->client_limit = server_client_limit();
 	TAILQ_INIT(&server->clients);
 	server->acceptable = event_new(base, listener, EV_READ | EV_PERSIST, on_acceptable, server);
 	server->pause = evtimer_new(base, on_pause_over, server);
@@ -322,6 +322,14 @@ int server_start(struct event_base *base, int listener, const struct protocol *p
 	}
 	*server_r = server;
 	return 0;
+}
+
+void server_stop_accepting(struct server *server)
+{
+	if (!server)
+		return;
+	event_del(server->acceptable);
+	event_del(server->pause);
 }
 
 void server_wind_down(struct server *server)

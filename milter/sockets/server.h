@@ -47,10 +47,15 @@ struct server;
 
 int server_start(struct event_base *base, int listener, const struct protocol *protocol, struct pool *const *pools,
 		 struct daemon *daemon, struct server **server_r, struct error *err);
+/* From now on, new connections stay in the backlog. */
+void server_stop_accepting(struct server *server);
 /* From now on no request is begun. */
 void server_wind_down(struct server *server);
 /* Its pools must have been stopped. */
 void server_stop(struct server **server);
+
+/* How many clients one socket may have, given the process's limit on descriptors. */
+size_t server_client_limit(void);
 
 /* event_free(), but harmless on NULL. */
 void event_drop(struct event *event);
