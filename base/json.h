@@ -8,6 +8,11 @@
 /* A string, in which bytes that are not UTF-8 become U+FFFD. NULL if memory runs out. */
 json_t *json_text(struct slice text);
 
+static inline json_t *json_text_or_null(struct slice text)
+{
+	return text.len ? json_text(text) : json_null();
+}
+
 /* The string under that key; empty if there is none. */
 struct slice json_get_text(const json_t *object, const char *key);
 

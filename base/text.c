@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <stdint.h>
+#include <stdlib.h>
+#include <unicase.h>
 #include <unistr.h>
 
 #define REPLACEMENT 0xfffd
@@ -186,4 +188,34 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 		suggestion->best = name;
 		suggestion->distance = distance;
 	}
+}
+
+bool text_is_printable(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if ((uint8_t)text.data[i] < ' ' || text.data[i] == 0x7f)
+			return false;
+	return !u8_check((const uint8_t *)text.data, text.len);
+}
+
+void append_lower_case(struct buf *out, struct slice text)
+{
+	const uint8_t *bytes = (const uint8_t *)text.data;
+	size_t start = out->len, len = 0;
+	uint8_t seen = 0;
+
+	buf_append_slice(out, text);
+	for (size_t i = start; i < out->len; i++) {
+		seen |= (uint8_t)out->data[i];
+		out->data[i] = ascii_lower(out->data[i]);
+	}
+	if (seen < 0x80 || u8_check(bytes, text.len))
+		return;
+
+	uint8_t *lower = u8_tolower(bytes, text.len, NULL, UNINORM_NFC, NULL, &len);
+
+	out->len = start;
+	out->failed |= !lower;
+	buf_append(out, lower, lower ? len : 0);
+	free(lower);
 }

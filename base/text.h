@@ -18,6 +18,10 @@ void text_mend(struct buf *out, struct slice text);
 /* One word for a POSIX shell, quoted if need be. */
 void text_shell_word(struct buf *out, struct slice word);
 
+/* Whether it is UTF-8 without control characters. */
+bool text_is_printable(struct slice text);
+/* Appends it in lower case. Of text that is not UTF-8, only the ASCII letters change. */
+void append_lower_case(struct buf *out, struct slice text);
 /* In lower case. */
 void text_hex(struct buf *out, struct slice bytes);
 

@@ -14,6 +14,7 @@ enum action {
 	ACTION_REJECT,
 	ACTION_ALLOW,
 	ACTIONS,
+	ACTION_MAP = ACTIONS, /* only a list has it: each entry has an action of its own */
 };
 
 const char *action_name(enum action action);

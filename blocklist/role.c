@@ -1,14 +1,22 @@
 #include "blocklist/role.h"
 
 #define SENDERS (ROLE_ENVELOPE | ROLE_HEADERS)
+#define WILD_KINDS (ENTRY_PATTERNS | ENTRY_ANY)
+#define ADDRESS_KINDS (ENTRY_PLAIN_KINDS | ENTRY_NULL | WILD_KINDS)
+#define HOST_KINDS (ENTRY_DOMAIN_KINDS | WILD_KINDS)
 
 /* In the order of their bits. */
 static const struct role_type types[] = {
-	{ "envelope", "sender", "Sender", "as the envelope sender", SENDERS, true, true, ENTRY_PLAIN_KINDS,
-	  search_add },
-	{ "headers", NULL, "Sender", "in a header", SENDERS, false, true, ENTRY_PLAIN_KINDS, search_add },
-	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, false, false, ENTRY_PLAIN_KINDS,
-	  search_add },
+	{ "envelope", "sender", "Sender", "as the envelope sender", SENDERS, true, true, ADDRESS_KINDS, search_add },
+	{ "headers", NULL, "Sender", "in a header", SENDERS, false, true, ADDRESS_KINDS, search_add },
+	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, false, false,
+	  ADDRESS_KINDS & ~ENTRY_NULL, search_add },
+	{ "client", "client", "Client", "as the client", ROLE_CLIENT, true, true, HOST_KINDS | ENTRY_NETWORK,
+	  search_add_client },
+	{ "helo", "helo", "Client", "as the HELO name", ROLE_HELO, false, true, HOST_KINDS | ENTRY_LITERAL,
+	  search_add_name },
+	{ "login", "login", "Account", "as the login", ROLE_LOGIN, false, false, WILD_KINDS | ENTRY_LITERAL,
+	  search_add_name },
 };
 
 _Static_assert(1 << COUNT_OF(types) == ROLES_END, "each role has a row");
@@ -30,6 +38,28 @@ int role_from_name(struct slice name, enum role *role_r, struct error *err)
 	for (size_t i = 1; i < COUNT_OF(types); i++)
 		error_fill(err, EINVAL, "%s%s%s", err->text, i + 1 < COUNT_OF(types) ? ", " : " and ", types[i].name);
 	return -1;
+}
+
+int roles_parse(const char *text, unsigned *roles_r, struct error *err)
+{
+	struct slice word;
+	enum role role;
+
+	*roles_r = 0;
+	for (struct slice rest = slice_of(text); slice_next_word(&rest, " \t,", &word);) {
+		if (role_from_name(word, &role, err) < 0)
+			return -1;
+		*roles_r |= role;
+	}
+	if (!*roles_r)
+		return error_code(
+			err, EINVAL,
+			"it is empty; give any of envelope and headers, or one of recipient, client, helo and login");
+	if (!roles_agree(*roles_r, *roles_r))
+		return error_code(
+			err, EINVAL,
+			"a list checks either senders or recipients, clients, HELO names or logins; make two lists");
+	return 0;
 }
 
 json_t *roles_json(unsigned roles)

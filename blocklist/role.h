@@ -5,7 +5,18 @@
 #include "blocklist/address/search.h"
 
 /* Bits, for a list's `check` setting. They are stored. */
-enum role { ROLE_ENVELOPE = 1, ROLE_HEADERS = 2, ROLE_RECIPIENT = 4, ROLES_END = 8 };
+enum role {
+	ROLE_ENVELOPE = 1,
+	ROLE_HEADERS = 2,
+	ROLE_RECIPIENT = 4,
+	ROLE_CLIENT = 8,
+	ROLE_HELO = 16,
+	ROLE_LOGIN = 32,
+	ROLES_END = 64,
+};
+
+/* The roles whose values are mail addresses. */
+#define ADDRESS_ROLES (ROLE_ENVELOPE | ROLE_HEADERS | ROLE_RECIPIENT)
 
 struct role_type {
 	const char *name;
@@ -23,6 +34,8 @@ struct role_type {
 /* Of the lowest role in a set that is not empty. */
 const struct role_type *role_type(unsigned roles);
 int role_from_name(struct slice name, enum role *role_r, struct error *err);
+/* Reads names that spaces or commas part, and that one list can check together. */
+int roles_parse(const char *text, unsigned *roles_r, struct error *err);
 /* An array of the names of the roles in a set. NULL if memory runs out. */
 json_t *roles_json(unsigned roles);
 

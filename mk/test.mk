@@ -57,7 +57,7 @@ $(OUT)/bloomgate-milter-static: $(call objects,milter/main.c $(OVERRIDES)) $(LIB
 
 # Real Postfix and Sendmail, for tests/e2e/mta/instances.py. They are unpacked under build/, never installed; only the
 # libraries that they need are.
-MTA_PACKAGES := postfix sendmail-bin sendmail-cf
+MTA_PACKAGES := postfix postfix-pcre sendmail-bin sendmail-cf
 
 mtas: build/mta/isolate.so build/mta/ready
 

@@ -1,20 +1,74 @@
 /* The table of the types of entry. A new type is a row here, and a file with its functions. */
+#include "base/text.h"
+#include "base/words.h"
 #include "blocklist/address/classify.h"
+#include "blocklist/address/network.h"
+#include "blocklist/address/pattern.h"
 #include "blocklist/address/syntax.h"
 #include "blocklist/address/wide.h"
 
-/* The first that claims a text has the say. */
+static bool is_star(struct slice text)
+{
+	return slice_is_word(text, "*");
+}
+
+static bool is_null_sender(struct slice text)
+{
+	return slice_is_word(text, "<>");
+}
+
+static bool has_wildcard(struct slice text)
+{
+	return text.len && text.data[0] != '"' && (has_char(text, '*') || has_char(text, '?'));
+}
+
+static bool is_one_ip_address(struct slice text)
+{
+	return is_ip_address(text) && !has_char(text, '/') && !has_wildcard(text);
+}
+
+static const char *spell_sign(struct slice text, struct entry *entry_r)
+{
+	entry_set(entry_r, is_star(text) ? ENTRY_ANY : ENTRY_NULL, text);
+	return NULL;
+}
+
+static const char *spell_literal(struct slice text, struct entry *entry_r)
+{
+	AUTO(buf_free) struct buf lower = { 0 };
+
+	if (!text_is_printable(text))
+		return "a control character, or bytes that are not UTF-8";
+	append_lower_case(&lower, text);
+	entry_set(entry_r, ENTRY_LITERAL, buf_slice(&lower));
+	return lower.failed ? "out of memory" : lower.len > ENTRY_MAX ? "too long for a name" : NULL;
+}
+
+static const char *wide_any(const struct wide_guard *guard, const struct entry *entry)
+{
+	return entry->kind == ENTRY_ANY ? "all mail" : NULL;
+}
+
+/*
+ * Of the types that a list takes, the first that claims a text and can spell it has the say. If none can, the first
+ * that claimed it gives the cause.
+ */
 static const struct entry_type {
-	bool (*claims)(struct slice text); /* NULL for all that is left */
-	const char *refusal; /* why no list can hold it; or else the rest is set */
 	unsigned kinds;
+	unsigned unless; /* it is not for lists that take any of these kinds */
+	bool (*claims)(struct slice text); /* NULL for any text */
 	const char *(*spell)(struct slice text, struct entry *entry_r);
-	const char *(*too_wide)(const struct wide_guard *guard, const struct entry *entry);
+	const char *(*too_wide)(const struct wide_guard *guard, const struct entry *entry); /* or NULL */
+	bool is_final; /* no later type is tried */
 } types[] = {
-	{ is_digest, "a digest, which only a feed can hold" },
-	{ is_regular_expression, "a regular expression" },
-	{ is_ip_address, "an IP address, which is not a sender" },
-	{ NULL, NULL, ENTRY_PLAIN_KINDS, entry_spell_name, wide_guard_name },
+	{ ENTRY_ANY, 0, is_star, spell_sign, wide_any, true },
+	{ ENTRY_NULL, 0, is_null_sender, spell_sign, NULL, true },
+	{ ENTRY_REGEX, 0, is_regular_expression, pattern_spell_regex, wide_guard_pattern, true },
+	{ ENTRY_NETWORK, 0, is_ip_address, network_spell, network_too_wide },
+	{ ENTRY_LITERAL, 0, is_one_ip_address, spell_literal, NULL, true },
+	{ ENTRY_PLAIN_KINDS, 0, NULL, entry_parse, wide_guard_name },
+	{ ENTRY_GLOB, 0, has_wildcard, pattern_spell_glob, wide_guard_pattern },
+	{ ENTRY_LITERAL, ENTRY_DOMAIN, NULL, spell_literal, NULL },
 };
 
 static struct slice without_outer_quotes(struct slice text)
@@ -26,14 +80,40 @@ static struct slice without_outer_quotes(struct slice text)
 
 const char *entry_parse_plain(struct slice text, struct entry *entry_r)
 {
-	const struct entry_type *type = types;
-
 	text = without_outer_quotes(slice_trim(text));
+	return !text.len                     ? "empty"
+	       : is_digest(text)             ? "a digest, which only a feed can hold"
+	       : is_regular_expression(text) ? "a regular expression"
+	       : is_ip_address(text)         ? "an IP address, which is not a sender"
+					     : entry_spell_name(text, entry_r);
+}
+
+const char *entry_parse_for(struct slice text, unsigned kinds, struct entry *entry_r)
+{
+	const char *first_cause = NULL;
+
+	text = slice_trim(text);
 	if (!text.len)
 		return "empty";
-	while (type->claims && !type->claims(text))
-		type++;
-	return type->refusal ? type->refusal : type->spell(text, entry_r);
+	for (const struct entry_type *type = types; type < types + COUNT_OF(types); type++) {
+		if (!(type->kinds & kinds) || (type->unless & kinds) || (type->claims && !type->claims(text)))
+			continue;
+
+		const char *cause = type->spell(text, entry_r);
+
+		if (!cause && !(entry_r->kind & kinds))
+			cause = "a mail address, where the name of a host belongs";
+		entry_r->is_host = !(kinds & ENTRY_ADDRESS);
+		if (!cause || type->is_final)
+			return cause;
+		first_cause = first_cause ? first_cause : cause;
+	}
+	return first_cause;
+}
+
+bool entry_is_pattern(struct slice text)
+{
+	return is_regular_expression(text) || (has_wildcard(text) && !is_star(text));
 }
 
 const char *wide_guard_entry(const struct wide_guard *guard, const struct entry *entry)
@@ -42,5 +122,5 @@ const char *wide_guard_entry(const struct wide_guard *guard, const struct entry 
 
 	while (!(type->kinds & entry->kind))
 		type++;
-	return type->too_wide(guard, entry);
+	return type->too_wide ? type->too_wide(guard, entry) : NULL;
 }

@@ -6,6 +6,7 @@
 #include <uninorm.h>
 #include <unistr.h>
 
+#include "base/words.h"
 #include "blocklist/address/syntax.h"
 
 /* Folding can shorten a text, but not to a quarter. */
@@ -114,6 +115,12 @@ static bool take_one_of(struct slice *rest, const char *set)
 	return true;
 }
 
+/* A key's digit, a day's three, and six of a hash in hex. */
+static bool is_batv_tag(struct slice text)
+{
+	return text.len == 10 && is_number(slice_make(text.data, 4)) && consists_of(text, "0123456789abcdefABCDEF");
+}
+
 struct slice local_without_batv(struct slice text)
 {
 	static const struct {
@@ -127,29 +134,56 @@ struct slice local_without_batv(struct slice text)
 
 		struct slice rest = slice_skip(text, strlen(schemes[i].prefix)), tag;
 
-		if (take_field(&rest, &tag) && (!schemes[i].doubled || take_one_of(&rest, "=")) && rest.len)
-			return rest;
+		if (!take_field(&rest, &tag) || (schemes[i].doubled && !take_one_of(&rest, "=")) || !rest.len)
+			continue;
+		/* The older form is prvs=USER=TAG. */
+		return i == 0 && is_batv_tag(rest) && !is_batv_tag(tag) ? tag : rest;
 	}
 	return text;
 }
 
-struct slice local_without_plus(struct slice text)
+struct slice local_without_tag(struct slice text, const char *delimiters)
 {
-	size_t len = before_first(text, '+').len;
+	size_t len = 0;
 
+	/* As in Postfix, a hyphen does not split the names that mailing lists and bounces use. */
+	if (strchr(delimiters, '-') &&
+	    (slice_starts_with_word(text, "owner-") || is_one_of(text, "mailer-daemon double-bounce") ||
+	     (has_char(text, '-') && slice_is_word(after_last(text, '-'), "request"))))
+		return text;
+	while (len < text.len && !ascii_is_among(text.data[len], delimiters))
+		len++;
 	return len ? slice_make(text.data, len) : text;
 }
 
-/* SRS0=HASH=TIME=DOMAIN=LOCAL, or SRS1=HASH=FORWARDER==HASH=TIME=DOMAIN=LOCAL. The first = of each may be + or -. */
+/* Leaves the text at the sign after the word that marks a wrapper, and gives how many it has; 0 if none. */
+static int find_wrappers(struct slice *text)
+{
+	if (take_prefix(text, "srs0"))
+		return 1;
+	if (take_prefix(text, "srs1"))
+		return 2;
+	for (struct slice rest = *text; rest.len; rest = slice_skip(rest, 1)) {
+		if (slice_starts_with_word(rest, "+srs=")) {
+			*text = slice_skip(rest, strlen("+srs"));
+			return 1;
+		}
+	}
+	return 0;
+}
+
+/*
+ * SRS0=HASH=TIME=DOMAIN=LOCAL, SRS1=HASH=FORWARDER==HASH=TIME=DOMAIN=LOCAL, or Microsoft's
+ * BOX+SRS=HASH=TIME=DOMAIN=LOCAL. The first = of the first two may be + or -.
+ */
 bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain_r)
 {
-	bool forwarded_twice = slice_starts_with_word(text, "srs1");
+	int wrappers = find_wrappers(&text);
 	struct slice field;
 
-	if (!forwarded_twice && !slice_starts_with_word(text, "srs0"))
+	if (!wrappers)
 		return false;
-	text = slice_skip(text, strlen("srs0"));
-	for (int wrappers = 1 + forwarded_twice; wrappers; wrappers--) {
+	for (; wrappers; wrappers--) {
 		struct slice hash;
 
 		if (!take_one_of(&text, "=+-") || !take_field(&text, &hash) || !take_field(&text, &field))

@@ -23,7 +23,7 @@ static inline struct slice local_slice(const struct local *local)
 
 /* Each gives the text itself if it has no such tag. */
 struct slice local_without_batv(struct slice text);
-struct slice local_without_plus(struct slice text);
+struct slice local_without_tag(struct slice text, const char *delimiters);
 
 /* Whether it is an SRS wrapper, and if so of what. */
 bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain_r);

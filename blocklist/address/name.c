@@ -65,6 +65,7 @@ static void compose(struct entry *entry, enum entry_kind kind, struct slice loca
 	end = mempcpy(end, domain.data, domain.len);
 	*end = '\0';
 	entry->kind = kind;
+	entry->is_host = false;
 	entry->len = (uint16_t)(end - entry->text);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "blocklist/address/domain.h"
 #include "blocklist/address/local.h"
 #include "blocklist/address/mailbox.h"
@@ -165,7 +166,8 @@ static void add_mailbox(struct speller *speller, struct slice local, struct slic
 	speller->local_count = 0;
 	note_local(speller, local);
 	note_local(speller, local_without_batv(local));
-	note_local(speller, local_without_plus(local_without_batv(local)));
+	note_local(speller, local_without_tag(local_without_batv(local),
+					      speller->search->delimiters ? speller->search->delimiters : "+"));
 	speller->seen_domain = domain;
 	domain_fold(domain, &speller->domain);
 	speller->failed |= speller->domain.flaw == DOMAIN_NO_MEMORY;
@@ -197,6 +199,8 @@ int search_add_plain(struct search *search, struct slice address, unsigned kinds
 
 	struct mailbox mailbox = mailbox_parse_sender(address, space);
 
+	if (!mailbox.has_at && !mailbox.local.len)
+		add_key(&speller, ENTRY_NULL, slice_of("<>"));
 	add_mailbox(&speller, mailbox.local, mailbox.domain);
 	speller.wrapped = true;
 	for (int i = 0; i < WRAPPERS_MAX; i++) {
@@ -246,11 +250,70 @@ int search_add(struct search *search, struct slice address, unsigned kinds, stru
 	/* At most every other byte is a dot, which gives two keys. */
 	if (!lower || search->text.len > UINT32_MAX - SIMPLE_MAX || !reserve_keys(search, SIMPLE_MAX + 4))
 		return error_no_memory(err);
-	if (!simple_address_fold(address, lower, &simple) || simple.tagged || simple.gmail ||
+	if (search->delimiters || !simple_address_fold(address, lower, &simple) || simple.tagged || simple.gmail ||
 	    ((kinds & ENTRY_PUBLISHED) && (simple.had_capitals || domain_is_international(address))))
 		return search_add_plain(search, address, kinds, err);
 	add_ordinary(search, address.len, &simple, with_implied(kinds));
 	return 0;
+}
+
+int search_add_name(struct search *search, struct slice name, unsigned kinds, struct error *err)
+{
+	struct speller speller = { .search = search, .kinds = with_implied(kinds), .first_key = search->count };
+
+	if ((kinds & ENTRY_LITERAL) && name.len) {
+		buf_clear(&search->parsed);
+		append_lower_case(&search->parsed, name);
+		speller.failed = search->parsed.failed;
+		add_key(&speller, ENTRY_LITERAL, buf_slice(&search->parsed));
+	}
+	if (speller.kinds & ENTRY_DOMAIN_KINDS) {
+		domain_fold(name, &speller.domain);
+		speller.failed |= speller.domain.flaw == DOMAIN_NO_MEMORY;
+		add_domains(&speller);
+	}
+	return speller.failed ? error_no_memory(err) : 0;
+}
+
+int search_add_client(struct search *search, struct slice client, unsigned kinds, struct error *err)
+{
+	struct speller speller = { .search = search, .kinds = kinds };
+	struct network address;
+	char text[NETWORK_TEXT_MAX];
+
+	if (network_parse(client, &address))
+		return search_add_name(search, client, kinds, err);
+	for (unsigned prefix = address.prefix + 1U; (kinds & ENTRY_NETWORK) && prefix--;) {
+		if (prefixes_have(&search->prefixes, &address, prefix)) {
+			struct network network = network_widen(address, prefix);
+
+			speller.first_key = search->count;
+			add_key(&speller, ENTRY_NETWORK, slice_make(text, network_format(&network, text)));
+		}
+	}
+	return speller.failed ? error_no_memory(err) : 0;
+}
+
+void search_spell_address(struct search *search, struct slice address, struct buf *out)
+{
+	buf_clear(&search->parsed);
+
+	char *space = buf_reserve(&search->parsed, address.len);
+	struct mailbox mailbox = space ? mailbox_parse_sender(address, space) : (struct mailbox){ 0 };
+	struct domain domain;
+	struct local local;
+
+	out->failed |= !space;
+	domain_fold(mailbox.domain, &domain);
+	if (mailbox.has_at && domain.flaw == DOMAIN_SOUND && local_fold(mailbox.local, false, &local) == LOCAL_SOUND) {
+		buf_append_slice(out, local_slice(&local));
+		buf_append_char(out, '@');
+		buf_append_slice(out, domain_slice(&domain));
+		return;
+	}
+	if (address.len >= 2 && address.data[0] == '<' && address.data[address.len - 1] == '>')
+		address = slice_make(address.data + 1, address.len - 2);
+	append_lower_case(out, address);
 }
 
 void search_clear(struct search *search)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "blocklist/address/entry.h"
+#include "blocklist/address/network.h"
 
 struct search_key {
 	uint32_t text_at, entry_at; /* in the search's text */
@@ -17,6 +17,8 @@ struct search {
 	size_t count, capacity;
 	struct buf text;
 	struct buf parsed, spelling; /* working memory */
+	const char *delimiters; /* that start a tag; NULL for the plus sign */
+	struct prefixes prefixes; /* of the networks to try */
 };
 
 /*
@@ -27,6 +29,11 @@ struct search {
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err);
 /* Its twin without the tuned path. */
 int search_add_plain(struct search *search, struct slice address, unsigned kinds, struct error *err);
+/* The same for a HELO name, a login, and a client's name or IP address. */
+int search_add_name(struct search *search, struct slice name, unsigned kinds, struct error *err);
+int search_add_client(struct search *search, struct slice client, unsigned kinds, struct error *err);
+/* Appends the address as patterns see it: in lower case, with its tag and its dots. */
+void search_spell_address(struct search *search, struct slice address, struct buf *out);
 void search_clear(struct search *search);
 void search_free(struct search *search);
 

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "blocklist/address/classify.h"
 #include "blocklist/address/domain.h"
+#include "blocklist/address/pattern.h"
+#include "blocklist/address/regex.h"
 #include "blocklist/address/syntax.h"
 
 static const char providers[] =
@@ -35,6 +38,7 @@ struct wide_guard {
 	size_t mask;
 	uint8_t *causes; /* NOT_WIDE in a free slot. Most questions end in this small array. */
 	struct key128 *keys;
+	struct buf protect; /* the protected domains, with spaces between */
 };
 
 /* The wide entries, each as its cause in one byte, its text and a NUL. */
@@ -166,6 +170,11 @@ int wide_guard_create(char *const *protect, size_t count, struct wide_guard **gu
 	int result = guard ? fill(guard, &texts, err) : error_no_memory(err);
 
 	buf_free(&texts.bytes);
+	for (size_t i = 0; result == 0 && i < count; i++) {
+		buf_printf(&guard->protect, "%s%s ", protect[i][0] == '.' ? "www" : "",
+			   protect[i] + (protect[i][0] == '@'));
+		result = buf_check(&guard->protect, err);
+	}
 	if (result < 0)
 		wide_guard_destroy(&guard);
 	*guard_r = guard;
@@ -178,6 +187,7 @@ void wide_guard_destroy(struct wide_guard **guard)
 		return;
 	free((*guard)->causes);
 	free((*guard)->keys);
+	buf_free(&(*guard)->protect);
 	free(*guard);
 	*guard = NULL;
 }
@@ -186,9 +196,62 @@ const char *wide_guard_name(const struct wide_guard *guard, const struct entry *
 {
 	if (entry->kind == ENTRY_ADDRESS || entry->kind == ENTRY_LOCAL)
 		return NULL;
+	/* Hosts do call themselves `localhost` or `user`. */
+	if (entry->is_host && !strchr(entry->text, '.') && !is_top_level_domain(entry_slice(entry)))
+		return NULL;
 	if (entry->kind == ENTRY_DOMAIN && domain_is_public_suffix(entry_slice(entry)))
 		return "every domain under a public suffix";
 	return phrases[guard->causes[find_slot(guard, hash_text(entry_slice(entry)))]];
+}
+
+/* One match may be a name that the pattern is aimed at. Two are not. */
+static bool matches_ordinary_names(const pcre2_code *code, struct slice domains, bool is_host)
+{
+	static const char *const starts[2][5] = { { "anna@", "john.smith@", "maria.garcia@", "bob1984@", "lee85@" },
+						  { "", "mail.", "mx1.", "out-23.", "smtp." } };
+	AUTO(regex_matcher_free) struct regex_matcher matcher = { 0 };
+	char sample[DOMAIN_MAX + 32];
+	struct error ignored;
+
+	for (struct slice domain; slice_next_word(&domains, " ", &domain);) {
+		unsigned matches = 0;
+
+		for (size_t i = 0; i < COUNT_OF(starts[0]); i++) {
+			char *end = stpcpy(sample, starts[is_host][i]);
+
+			slice_copy(domain, end, DOMAIN_MAX + 1);
+			int found = regex_match(&matcher, code, slice_of(sample), &ignored);
+
+			if (found < 0)
+				return false;
+			matches += (unsigned)found;
+		}
+		if (matches >= 2)
+			return true;
+	}
+	return false;
+}
+
+const char *wide_guard_regex(const struct wide_guard *guard, struct slice regex, bool is_host)
+{
+	struct error ignored;
+	pcre2_code *code = regex_compile(regex, &ignored);
+	const char *cause = NULL;
+
+	if (code && matches_ordinary_names(code, slice_of(providers), is_host))
+		cause = "ordinary mail from a large mailbox provider";
+	else if (code && matches_ordinary_names(code, buf_slice(&guard->protect), is_host))
+		cause = "ordinary mail from a protected domain";
+	pcre2_code_free(code);
+	return cause;
+}
+
+const char *wide_guard_pattern(const struct wide_guard *guard, const struct entry *entry)
+{
+	AUTO(buf_free) struct buf regex = { 0 };
+
+	pattern_to_regex(entry_slice(entry), &regex);
+	return wide_guard_regex(guard, buf_slice(&regex), entry->is_host);
 }
 
 const char *wide_guard_digest(const struct wide_guard *guard, enum digest_kind kind, struct key128 key)

@@ -27,6 +27,12 @@ void audit_log_verdict(const struct audit_record *record)
 		add_field(&fields, "header_address", record->header_address);
 	if (record->queue_id.len)
 		add_field(&fields, "queue_id", record->queue_id);
+	if (record->role == ROLE_CLIENT)
+		add_field(&fields, "client_name", record->client_name);
+	if (record->role == ROLE_HELO || record->role == ROLE_LOGIN)
+		add_field(&fields, role_type(record->role)->name, audit_record_matched(record));
+	if (record->scope.len)
+		add_field(&fields, "for", record->scope);
 	if (record->shadow)
 		add_field(&fields, "shadow", slice_of("yes"));
 	log_fields("info", "verdict", buf_slice(&fields));

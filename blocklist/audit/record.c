@@ -69,7 +69,8 @@ bool reference_parse(struct slice text, struct audit_id *id_r)
 void audit_record_encode(struct buf *out, const struct audit_record *record)
 {
 	const struct slice texts[] = { record->client,         record->queue_id, record->sender, record->recipient,
-				       record->header_address, record->list,     record->entry };
+				       record->header_address, record->list,     record->entry,  record->client_name,
+				       record->helo,           record->login,    record->scope };
 
 	encode_u8(out, RECORD_VERSION);
 	encode_le64(out, record->id.time);
@@ -89,6 +90,7 @@ int audit_record_decode(struct slice bytes, struct audit_record *record_r, struc
 	struct slice *texts[] = { &record_r->client,    &record_r->queue_id,       &record_r->sender,
 				  &record_r->recipient, &record_r->header_address, &record_r->list,
 				  &record_r->entry };
+	struct slice *later[] = { &record_r->client_name, &record_r->helo, &record_r->login, &record_r->scope };
 	struct decoder in = { bytes };
 	uint8_t version = decode_u8(&in);
 
@@ -108,23 +110,31 @@ int audit_record_decode(struct slice bytes, struct audit_record *record_r, struc
 	record_r->by_hand = flags & FLAG_BY_HAND;
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		*texts[i] = decode_slice(&in);
+	for (size_t i = 0; i < COUNT_OF(later); i++)
+		*later[i] = in.rest.len ? decode_slice(&in) : slice_of("");
 	if (in.failed || !version || action >= ACTIONS || role >= ROLES_END || __builtin_popcount(role) != 1)
-		return error_code(err, EBADMSG, "an audit record is damaged; run bloomgate store verify");
+		return error_code(err, EBADMSG, "an audit record is damaged; run bloomgate store repair");
 	return 0;
 }
 
-static json_t *text_or_null(struct slice text)
+struct slice audit_record_matched(const struct audit_record *record)
 {
-	return text.len ? json_text(text) : json_null();
+	const struct slice values[] = { record->sender, record->header_address, record->recipient,
+					record->client, record->helo,           record->login };
+
+	return values[__builtin_ctz(record->role | ROLE_LOGIN)];
 }
 
 json_t *audit_record_json(const struct audit_record *record)
 {
-	return json_pack("{ss ss so so so ss so so ss so so sb sb}", "reference", reference_format(record->id).text,
-			 "time", format_moment(record->time).text, "client", json_text(record->client), "sender",
-			 json_text(record->sender), "recipient", json_text(record->recipient), "action",
-			 action_name(record->action), "list", text_or_null(record->list), "entry",
-			 text_or_null(record->entry), "matched", role_type(record->role)->name, "header_address",
-			 text_or_null(record->header_address), "queue_id", text_or_null(record->queue_id), "by_hand",
-			 record->by_hand, "shadow", record->shadow);
+	return json_pack("{ss ss so so so ss so so ss so so sb sb so so so so}", "reference",
+			 reference_format(record->id).text, "time", format_moment(record->time).text, "client",
+			 json_text(record->client), "sender", json_text(record->sender), "recipient",
+			 json_text(record->recipient), "action", action_name(record->action), "list",
+			 json_text_or_null(record->list), "entry", json_text_or_null(record->entry), "matched",
+			 role_type(record->role)->name, "header_address", json_text_or_null(record->header_address),
+			 "queue_id", json_text_or_null(record->queue_id), "by_hand", record->by_hand, "shadow",
+			 record->shadow, "client_name", json_text_or_null(record->client_name), "helo",
+			 json_text_or_null(record->helo), "login", json_text_or_null(record->login), "for",
+			 json_text_or_null(record->scope));
 }

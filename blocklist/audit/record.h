@@ -36,15 +36,12 @@ struct audit_record {
 	struct slice header_address; /* that matched, with ROLE_HEADERS */
 	struct slice list, entry;
 	uint64_t time; /* by the clock, which the writer reads; the id's is later if the clock had stepped back */
+	struct slice client_name, helo, login;
+	struct slice scope; /* of the listing or list that decided; empty for the site */
 };
 
-/* The value that matched. */
-static inline struct slice audit_record_matched(const struct audit_record *record)
-{
-	return record->role == ROLE_HEADERS     ? record->header_address
-	       : record->role == ROLE_RECIPIENT ? record->recipient
-						: record->sender;
-}
+/* The value that matched; of a client, its address. */
+struct slice audit_record_matched(const struct audit_record *record);
 
 void audit_record_encode(struct buf *out, const struct audit_record *record);
 /* The slices point into the bytes. */

@@ -1,5 +1,6 @@
 #include "blocklist/config/config.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ const char *config_choose_path(const char *option)
 	const char *path = option_or_variable(option, "BLOOMGATE_CONFIG");
 
 	/* A file that cannot be reached is not a missing one: reading it will say why. */
-	if (!path && (access(DEFAULT_PATH, F_OK) == 0 || errno != ENOENT))
+	if (!path && (access(DEFAULT_PATH, F_OK) == 0 || errno != ENOENT || access(DEFAULT_PATH ".d", F_OK) == 0))
 		return DEFAULT_PATH;
 	return path;
 }
@@ -53,15 +54,15 @@ int list_name_check(struct slice name, struct error *err)
 			 SLICE_ARGS(name), LIST_NAME_MAX);
 }
 
-static int blame(const struct config *config, const struct pending_section *written, size_t place, struct error *err)
+static int blame(const struct pending_section *written, size_t place, struct error *err)
 {
-	return error_wrap(err, "%s:%u: %s", config->path, written->values[place].line,
+	return error_wrap(err, "%s:%u: %s", written->values[place].path, written->values[place].line,
 			  config_sections[written->id].settings[place].key);
 }
 
 /* Fills the section's struct from what was written, which may be NULL, and from the defaults. */
-static int apply(const struct config *config, enum section_id id, struct pending_section *written,
-		 const char *const *initial, void *target, struct error *err)
+static int apply(enum section_id id, struct pending_section *written, const char *const *initial, void *target,
+		 struct error *err)
 {
 	for (size_t i = 0; i < config_sections[id].count; i++) {
 		const struct setting *setting = &config_sections[id].settings[i];
@@ -71,7 +72,7 @@ static int apply(const struct config *config, enum section_id id, struct pending
 		if (given)
 			text = buf_string(&written->values[i].text);
 		if (text && setting->type->parse(text, (char *)target + setting->offset, err) < 0)
-			return given ? blame(config, written, i, err) : -1;
+			return given ? blame(written, i, err) : -1;
 	}
 	return 0;
 }
@@ -91,30 +92,45 @@ static bool always_allows(const char *name)
 	return strcmp(name, "allow") == 0;
 }
 
-static int apply_list(const struct config *config, struct pending_section *written, struct list_config *list,
-		      struct error *err)
+int list_config_check(const struct list_config *list, struct error *err)
+{
+	if (always_allows(list->name) && list->action != ACTION_ALLOW)
+		return error_code(err, EINVAL,
+				  "the list named allow always allows; give a list that does otherwise another name");
+	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_type(list->roles)->can_allow))
+		return error_code(
+			err, EINVAL,
+			"list %s allows, which only the envelope sender and the client can; set check = envelope",
+			list->name);
+	return 0;
+}
+
+static int apply_list(struct pending_section *written, struct list_config *list, struct error *err)
 {
 	slice_copy(slice_of(written->name), list->name, sizeof(list->name));
-	if (apply(config, SECTION_LIST, written, NULL, list, err) < 0)
+	if (apply(SECTION_LIST, written, NULL, list, err) < 0)
 		return -1;
-	if (always_allows(list->name) && !written->values[LIST_ACTION].line)
+	list->sets_action = written->values[LIST_ACTION].line;
+	list->sets_check = written->values[LIST_CHECK].line;
+	if (always_allows(list->name) && !list->sets_action)
 		list->action = ACTION_ALLOW;
-	if (always_allows(list->name) && list->action != ACTION_ALLOW) {
-		error_fill(err, 0, "the list named allow always allows; give a list that does otherwise another name");
-		return blame(config, written, LIST_ACTION, err);
-	}
-	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_type(list->roles)->can_allow)) {
-		error_fill(err, 0, "list %s allows, which only the envelope sender can; set check = envelope",
-			   list->name);
-		return blame(config, written, LIST_CHECK, err);
-	}
-	if (list->roles == ROLE_RECIPIENT && list->action != ACTION_REJECT && list->action != ACTION_TEMPFAIL &&
-	    list->action != ACTION_LOG) {
-		error_fill(
-			err, 0,
-			"list %s checks recipients, and %s would act on the whole message; use reject, tempfail or log",
-			list->name, action_name(list->action));
-		return blame(config, written, LIST_ACTION, err);
+	if (list_config_check(list, err) < 0)
+		return blame(written, list->action == ACTION_ALLOW ? LIST_CHECK : LIST_ACTION, err);
+	return 0;
+}
+
+static int check_order(const struct config *config, const struct pending_config *pending, struct error *err)
+{
+	for (const struct list_config *list = config->lists; list < config->lists + config->list_count; list++) {
+		const struct list_config *before = list;
+
+		for (size_t steps = 0; before && before->after && steps <= config->list_count; steps++) {
+			before = config_find_list(config, before->after);
+			if (before != list)
+				continue;
+			error_fill(err, 0, "this makes a loop, in which the list %s comes after itself", list->name);
+			return blame(pending_find(pending, SECTION_LIST, list->name), LIST_AFTER, err);
+		}
 	}
 	return 0;
 }
@@ -131,10 +147,10 @@ static int apply_lists(struct config *config, const struct pending_config *pendi
 		return error_no_memory(err);
 	for (size_t i = 0; i < pending->count; i++)
 		if (pending->sections[i].id == SECTION_LIST &&
-		    apply_list(config, &pending->sections[i], &config->lists[config->list_count++], err) < 0)
+		    apply_list(&pending->sections[i], &config->lists[config->list_count++], err) < 0)
 			return -1;
 	qsort(config->lists, config->list_count, sizeof(*config->lists), compare_lists);
-	return 0;
+	return check_order(config, pending, err);
 }
 
 static int apply_family(const struct config *config, const struct pending_config *pending,
@@ -152,14 +168,14 @@ static int apply_family(const struct config *config, const struct pending_config
 									      : defaults->name);
 		else
 			error_fill(err, 0, "feeds are written whole, so only block-size and cache can be set");
-		return blame(config, written, i, err);
+		return blame(written, i, err);
 	}
 	options->name = defaults->name;
-	if (apply(config, SECTION_FAMILY, written, defaults->initial, options, err) < 0)
+	if (apply(SECTION_FAMILY, written, defaults->initial, options, err) < 0)
 		return -1;
 	if (written && options->time_to_live > config->audit_keep) {
 		error_fill(err, 0, "it is longer than keep under [audit]; raise that instead");
-		return blame(config, written, FAMILY_TTL, err);
+		return blame(written, FAMILY_TTL, err);
 	}
 	if (defaults->initial[FAMILY_TTL] && !options->time_to_live)
 		options->time_to_live = config->audit_keep;
@@ -171,8 +187,7 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 	struct family_options feeds = { 0 };
 
 	for (enum section_id id = 0; id < SECTIONS; id++)
-		if (!config_sections[id].named &&
-		    apply(config, id, pending_find(pending, id, ""), NULL, config, err) < 0)
+		if (!config_sections[id].named && apply(id, pending_find(pending, id, ""), NULL, config, err) < 0)
 			return -1;
 	for (size_t i = 0; i <= FAMILIES; i++)
 		if (apply_family(config, pending, &config_families[i], i < FAMILIES ? &config->families[i] : &feeds,
@@ -184,25 +199,29 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 	return apply_lists(config, pending, err);
 }
 
-int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err)
+static int create(const char *path, const struct pending_config *pending, struct config **config_r, struct error *err)
 {
 	struct config *config = calloc(1, sizeof(*config));
-	struct pending_config pending = { 0 };
 
 	if (!config)
 		return error_no_memory(err);
 	atomic_init(&config->holders, 1);
 	config->path = path ? strdup(path) : NULL;
 
-	int result = path && !config->path ? error_no_memory(err) : pending_parse(&pending, path, text, err);
+	int result = path && !config->path ? error_no_memory(err) : apply_pending(config, pending, err);
 
-	if (result == 0)
-		result = apply_pending(config, &pending, err);
-	pending_free(&pending);
 	if (result < 0)
 		config_release(&config);
 	*config_r = config;
 	return result;
+}
+
+int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err)
+{
+	AUTO(pending_free) struct pending_config pending = { 0 };
+
+	*config_r = NULL;
+	return pending_parse(&pending, path, text, err) < 0 ? -1 : create(path, &pending, config_r, err);
 }
 
 /* Through stdio, so that a pipe will do. */
@@ -230,14 +249,47 @@ static int read_file(const char *path, struct buf *text, struct error *err)
 	return 0;
 }
 
-int config_read(const char *path, struct config **config_r, struct error *err)
+static int add_file(struct pending_config *pending, const char *path, struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	int result = path ? read_file(path, &text, err) : 0;
 
-	if (result == 0)
-		result = config_parse(path, buf_slice(&text), config_r, err);
-	return result;
+	return read_file(path, &text, err) < 0 ? -1 : pending_parse(pending, path, buf_slice(&text), err);
+}
+
+static int is_fatal(const char *path, int code)
+{
+	return code != ENOENT && code != ENOTDIR;
+}
+
+static int find_parts(const char *path, glob_t *parts_r, struct error *err)
+{
+	AUTO(buf_free) struct buf pattern = { 0 };
+
+	for (const char *at = path; *at; at++)
+		buf_printf(&pattern, ascii_is_among(*at, "\\*?[") ? "\\%c" : "%c", *at);
+	buf_append_string(&pattern, ".d/*.conf");
+	if (buf_check(&pattern, err) < 0)
+		return -1;
+
+	int result = glob(buf_string(&pattern), 0, is_fatal, parts_r);
+
+	return result && result != GLOB_NOMATCH ? error_sys(err, errno, "cannot read the configuration in %s.d", path)
+						: 0;
+}
+
+int config_read(const char *path, struct config **config_r, struct error *err)
+{
+	AUTO(pending_free) struct pending_config pending = { 0 };
+	AUTO(globfree) glob_t parts = { 0 };
+	/* The usual file may be missing while its folder has parts. */
+	bool has_file = path && (strcmp(path, DEFAULT_PATH) != 0 || access(path, F_OK) == 0 || errno != ENOENT);
+
+	if ((has_file && add_file(&pending, path, err) < 0) || (path && find_parts(path, &parts, err) < 0))
+		return -1;
+	for (size_t i = 0; i < parts.gl_pathc; i++)
+		if (add_file(&pending, parts.gl_pathv[i], err) < 0)
+			return -1;
+	return create(path, &pending, config_r, err);
 }
 
 struct config *config_hold(struct config *config)
@@ -263,19 +315,23 @@ void config_release(struct config **config)
 	free(held);
 }
 
+static int compare_name(const void *name, const void *list)
+{
+	return strcmp(name, ((const struct list_config *)list)->name);
+}
+
 const struct list_config *config_find_list(const struct config *config, const char *name)
 {
-	for (size_t i = 0; i < config->list_count; i++)
-		if (strcmp(config->lists[i].name, name) == 0)
-			return &config->lists[i];
-	return NULL;
+	return bsearch(name, config->lists, config->list_count, sizeof(*config->lists), compare_name);
 }
 
 struct list_config config_list(const struct config *config, const char *name)
 {
 	const struct list_config *section = config_find_list(config, name);
 	struct list_config list = { .action = always_allows(name) ? ACTION_ALLOW : ACTION_REJECT,
-				    .roles = ROLE_ENVELOPE };
+				    .roles = ROLE_ENVELOPE,
+				    .subdomains = true,
+				    .shrink_limit = 0.5 };
 
 	slice_copy(slice_of(name), list.name, sizeof(list.name));
 	return section ? *section : list;

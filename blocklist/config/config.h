@@ -17,10 +17,25 @@ struct words {
 	size_t count;
 };
 
-struct network {
-	uint8_t address[16]; /* IPv4 as ::ffff:a.b.c.d */
-	uint8_t prefix;
+struct networks {
+	struct network *items;
+	size_t count;
 };
+
+enum exemption { EXEMPT_TRUSTED = 1, EXEMPT_AUTHENTICATED = 2, EXEMPT_ALLOWED = 4, EXEMPT_LOCAL = 8 };
+
+#define EXEMPT_PORTS_MAX 32
+
+/* Whose mail a list spares. */
+struct exempt {
+	bool given; /* if not, the role's default holds */
+	unsigned kinds; /* of enum exemption */
+	struct networks networks;
+	uint16_t ports[EXEMPT_PORTS_MAX];
+	size_t port_count;
+};
+
+enum choice { CHOICE_UNSET, CHOICE_NO, CHOICE_YES };
 
 /* Here and below, a string that is unset or empty is NULL. */
 struct list_config {
@@ -31,7 +46,15 @@ struct list_config {
 	/* For `update`, as the flags of `load`. */
 	char *source, *format, *column, *encoding, *sheet;
 	struct words where; /* each is COLUMN=VALUE[,VALUE...] */
-	bool force, allow_wide;
+	bool force, allow_wide, patterns, subdomains;
+	enum choice text;
+	double shrink_limit, growth_limit; /* 0 if unset */
+
+	bool shadow;
+	char *after;
+	struct exempt exempt;
+	struct words scopes; /* the setting `for`, as scope_parse() spells them, in order */
+	bool sets_action, sets_check; /* whether its section has those keys */
 };
 
 struct config {
@@ -40,8 +63,8 @@ struct config {
 	struct endpoint listen;
 	unsigned socket_mode;
 	char *socket_group;
-	struct network *trusted_networks;
-	size_t trusted_network_count;
+	struct networks trusted_networks;
+	char *recipient_delimiter;
 	bool exempt_authenticated;
 	struct words exempt_recipients; /* as entry_parse() spells them */
 	bool accept_on_error;
@@ -71,7 +94,8 @@ struct config {
 const char *config_choose_path(const char *option);
 const char *config_choose_dir(const char *option);
 
-/* A NULL path gives the defaults. An error starts with FILE:LINE. */
+/* Reads the file F, and then the .conf files of the folder F.d. A NULL path gives the defaults. An error starts with
+ * FILE:LINE. */
 int config_read(const char *path, struct config **config_r, struct error *err);
 /* The same for text in memory, which `path` names. */
 int config_parse(const char *path, struct slice text, struct config **config_r, struct error *err);
@@ -84,7 +108,16 @@ const struct list_config *config_find_list(const struct config *config, const ch
 struct list_config config_list(const struct config *config, const char *name);
 
 int config_control_path(const struct config *config, const char *dir, char path_r[PATH_MAX], struct error *err);
-bool config_trusts(const struct config *config, const struct sockaddr *client);
+/* The client may be NULL. */
+bool networks_contain(const struct networks *networks, const struct sockaddr *client);
+/* The characters that start a recipient's tag. */
+static inline const char *config_delimiters(const struct config *config)
+{
+	return config->recipient_delimiter ? config->recipient_delimiter : "";
+}
+
+/* Fails with EINVAL unless a list of that name can have that action and check. */
+int list_config_check(const struct list_config *list, struct error *err);
 
 /* Fails, saying what a name may be, unless it is a list's. */
 int list_name_check(struct slice name, struct error *err);

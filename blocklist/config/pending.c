@@ -19,6 +19,7 @@
 
 struct reader {
 	struct pending_config *pending;
+	const char *path;
 	struct slice rest, line;
 	unsigned number;
 	bool probe_due; /* inih is given two lines for each of the file's, of which this is the second */
@@ -53,7 +54,7 @@ static int check_family_name(const char *name, struct error *err)
 		suggestion_offer(&suggestion, config_families[i].name);
 	}
 	error_fill(err, 0, "there is no family '%s'", name);
-	return suggest(&suggestion, "there are lists, listings, audit-time, audit-address, fleet and feeds", err);
+	return suggest(&suggestion, "bloomgate.conf(5) lists the families", err);
 }
 
 static int enter_section(struct reader *reader, enum section_id id, const char *name, struct error *err)
@@ -165,6 +166,7 @@ static int take_setting(struct reader *reader, const char *key, struct error *er
 		return refuse_key(section, key, err);
 	while (value.data[0] != '=' && value.data[0] != ':')
 		value = slice_skip(value, 1);
+	current_value(reader)->path = reader->path;
 	current_value(reader)->line = reader->number;
 	if (!reader->setting->type->is_list)
 		buf_clear(&current_value(reader)->text);
@@ -241,7 +243,7 @@ static char *on_line_wanted(char *out, int size, void *context)
 
 int pending_parse(struct pending_config *pending, const char *path, struct slice text, struct error *err)
 {
-	struct reader reader = { .pending = pending, .rest = without_byte_order_mark(text), .err = err };
+	struct reader reader = { .pending = pending, .path = path, .rest = without_byte_order_mark(text), .err = err };
 
 	int result = ini_parse_stream(on_line_wanted, &reader, on_key, &reader);
 

@@ -4,6 +4,7 @@
 #include "blocklist/config/settings.h"
 
 struct pending_value {
+	const char *path;
 	unsigned line; /* 0 if the key was not given */
 	struct buf text;
 };
@@ -20,7 +21,7 @@ struct pending_config {
 	size_t count, capacity;
 };
 
-/* An error starts with PATH:LINE. */
+/* Adds one file, whose path it borrows. An error starts with PATH:LINE. */
 int pending_parse(struct pending_config *pending, const char *path, struct slice text, struct error *err);
 void pending_free(struct pending_config *pending);
 

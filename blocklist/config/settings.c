@@ -10,12 +10,14 @@ static const struct setting milter[] = {
 	{ "socket-mode", "0660", &value_mode, IN_CONFIG(socket_mode), "The permissions of a unix socket, in octal." },
 	{ "socket-group", "", &value_word, IN_CONFIG(socket_group),
 	  "The group of a unix socket, so that the MTA can write to it." },
-	{ "trusted-networks", "", &value_networks, 0,
+	{ "trusted-networks", "", &value_networks, IN_CONFIG(trusted_networks),
 	  "IP addresses and networks whose mail is not checked against sender lists." },
 	{ "exempt-authenticated", "yes", &value_switch, IN_CONFIG(exempt_authenticated),
 	  "Whether mail from clients that have logged in is spared the sender lists too." },
 	{ "exempt-recipients", "postmaster@ abuse@", &value_entries, IN_CONFIG(exempt_recipients),
 	  "Entries for the recipients whom a listed sender can still reach." },
+	{ "recipient-delimiter", "+", &value_delimiters, IN_CONFIG(recipient_delimiter),
+	  "The characters that start the tag of a recipient, as in Postfix." },
 	{ "on-error", "tempfail", &value_on_error, IN_CONFIG(accept_on_error),
 	  "What happens to mail when a lookup fails: tempfail or accept." },
 	{ "shadow", "no", &value_switch, IN_CONFIG(shadow),
@@ -56,11 +58,21 @@ static const struct setting fleet[] = {
 
 static const struct setting list[] = {
 	[LIST_ACTION] = { "action", "reject", &value_action, IN_LIST(action),
-			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. The list named "
-			  "allow always allows." },
+			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. With map, each "
+			  "entry has its own action. The list named allow always allows." },
 	[LIST_CHECK] = { "check", "envelope", &value_roles, IN_LIST(roles),
-			 "Which addresses are looked up: any of envelope and headers, or recipient. Refusing on "
-			 "headers also bounces mailing-list posts." },
+			 "What is looked up: any of envelope and headers, or one of recipient, client, helo and login. "
+			 "Refusing on headers also bounces mailing-list posts." },
+	[LIST_AFTER] = { "after", "", &value_list_name, IN_LIST(after),
+			 "A list that comes first. This one is not asked if that one, or one before it, said OK or "
+			 "stopped the mail." },
+	{ "exempt", "", &value_exempt, IN_LIST(exempt),
+	  "Whose mail this list spares: any of trusted, authenticated, allowed, local, networks and port:N, or none. "
+	  "If empty, it is the first three, and none for lists of recipients and logins." },
+	{ "for", "", &value_scopes, IN_LIST(scopes),
+	  "The mailboxes and domains whose mail this list is for. In a list of recipients, they name senders. If "
+	  "empty, it is for the whole site." },
+	{ "shadow", "no", &value_switch, IN_LIST(shadow), "Whether this list's verdicts are only audited." },
 	{ "message", "", &value_message, IN_LIST(message),
 	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
 	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },
@@ -75,6 +87,16 @@ static const struct setting list[] = {
 	  "Whether update loads a source that looks like a bad download, as load --force does." },
 	{ "allow-wide", "no", &value_switch, IN_LIST(allow_wide),
 	  "Whether update loads entries that block a whole provider or suffix, as load --allow-wide does." },
+	{ "patterns", "no", &value_switch, IN_LIST(patterns),
+	  "Whether a load takes patterns, the null sender and a lone star, as load --patterns does." },
+	{ "subdomains", "yes", &value_switch, IN_LIST(subdomains),
+	  "Whether a bare domain in a Postfix table stands for its subdomains too, as for load --subdomains." },
+	{ "text", "", &value_choice, IN_LIST(text),
+	  "Whether the feed keeps its entries as text, as for load --text. If empty, a feed of up to a million does." },
+	{ "shrink-limit", "0.5", &value_shrink_limit, IN_LIST(shrink_limit),
+	  "Update refuses a feed that would fall below this many times its size." },
+	{ "growth-limit", "", &value_growth_limit, IN_LIST(growth_limit),
+	  "Update refuses a feed that would pass this many times its size. If empty, it warns at 10." },
 };
 
 static const struct setting family[FAMILY_SETTINGS] = {
@@ -112,5 +134,8 @@ const struct family_defaults config_families[FAMILIES + 1] = {
 	[FAMILY_AUDIT_TIME] = { "audit-time", { "64K", "4M", "2M", "1", "" }, "Verdicts by time." },
 	[FAMILY_AUDIT_ADDRESS] = { "audit-address", { "16K", "4M", "4M", "1", "" }, "Verdicts by address." },
 	[FAMILY_FLEET] = { "fleet", { "64K", "1M", "1M", "1" }, "Changes that wait to be sent to other hosts." },
+	[FAMILY_CHANGES] = { "changes", { "16K", "2M", "4M", "1" }, "The log of changes, and what undoes each." },
+	[FAMILY_HITS] = { "hits", { "4K", "4M", "2M", "1" }, "How much mail each entry has matched." },
+	[FAMILY_TOKENS] = { "tokens", { "4K", "1M", "1M", "1" }, "The tokens of the HTTP API." },
 	[FAMILIES] = { "feeds", { "4K", "8M" }, "Every list's feed. They share one cache." },
 };

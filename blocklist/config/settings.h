@@ -34,7 +34,7 @@ struct section {
 extern const struct section config_sections[SECTIONS];
 
 /* The places of the settings that others depend on. */
-enum { LIST_ACTION, LIST_CHECK };
+enum { LIST_ACTION, LIST_CHECK, LIST_AFTER };
 enum { FAMILY_BLOCK_SIZE, FAMILY_CACHE, FAMILY_MEMSTORE, FAMILY_VERSIONS, FAMILY_TTL, FAMILY_SETTINGS };
 
 struct family_defaults {

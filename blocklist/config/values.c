@@ -4,10 +4,10 @@
 
 #include "base/units.h"
 #include "base/words.h"
+#include "blocklist/address/scope.h"
 #include "blocklist/fleet/url.h"
+#include "blocklist/rule.h"
 
-/* An SMTP reply has 512 bytes, for the code, the reference and Sendmail's copy of the recipient too. */
-#define MESSAGE_MAX 400
 #define WORD_MAX 255
 
 static int parse_switch(const char *text, void *field, struct error *err)
@@ -39,20 +39,36 @@ static int parse_mode(const char *text, void *field, struct error *err)
 
 static int parse_roles(const char *text, void *field, struct error *err)
 {
-	unsigned *roles = field;
-	struct slice word;
-	enum role role;
+	return roles_parse(text, field, err);
+}
 
-	for (struct slice rest = slice_of(text); slice_next_word(&rest, WORD_SEPARATORS, &word);) {
-		if (role_from_name(word, &role, err) < 0)
-			return -1;
-		*roles |= role;
-	}
-	if (!*roles)
-		return error_set(err, "it is empty; give any of envelope and headers, or recipient");
-	if (!roles_agree(*roles, *roles))
-		return error_set(err, "a list checks either senders or recipients; make two lists");
+static int parse_choice(const char *text, void *field, struct error *err)
+{
+	bool yes = false;
+
+	if (*text && parse_switch(text, &yes, err) < 0)
+		return -1;
+	*(enum choice *)field = !*text ? CHOICE_UNSET : yes ? CHOICE_YES : CHOICE_NO;
 	return 0;
+}
+
+static int parse_shrink_limit(const char *text, void *field, struct error *err)
+{
+	char *end;
+	double limit = *(double *)field = strtod(text, &end);
+
+	return !*end && limit >= 0 && limit <= 1
+		       ? 0
+		       : error_set(err, "'%s' is not a number from 0 to 1, such as 0.5", text);
+}
+
+static int parse_growth_limit(const char *text, void *field, struct error *err)
+{
+	char *end;
+	double limit = *(double *)field = strtod(text, &end);
+
+	return !*text || (!*end && limit >= 1) ? 0
+					       : error_set(err, "'%s' is not a number of at least 1, such as 10", text);
 }
 
 static int parse_action(const char *text, void *field, struct error *err)
@@ -60,7 +76,7 @@ static int parse_action(const char *text, void *field, struct error *err)
 	enum action *action = field;
 
 	if (!action_from_name(slice_of(text), action) || *action == ACTION_ACCEPT)
-		return error_set(err, "'%s' is none of reject, discard, tempfail, quarantine, tag, log and allow",
+		return error_set(err, "'%s' is none of reject, discard, tempfail, quarantine, tag, log, allow and map",
 				 text);
 	return 0;
 }
@@ -142,6 +158,18 @@ static int parse_word(const char *text, void *field, struct error *err)
 	return parse_text(text, field, err);
 }
 
+static int parse_delimiters(const char *text, void *field, struct error *err)
+{
+	if (*text && !consists_of(slice_of(text), "+-_.=~!#$%&'*/?^`{|}"))
+		return error_set(err, "give only the punctuation that starts a tag, such as + or +-");
+	return parse_text(text, field, err);
+}
+
+static int parse_list_name(const char *text, void *field, struct error *err)
+{
+	return *text && list_name_check(slice_of(text), err) < 0 ? -1 : parse_text(text, field, err);
+}
+
 static int parse_format(const char *text, void *field, struct error *err)
 {
 	if (*text && !is_one_of(slice_of(text), FEED_FORMATS " " FEED_FORMAT_ALIASES))
@@ -154,8 +182,8 @@ static int parse_message(const char *text, void *field, struct error *err)
 	for (size_t i = 0; text[i]; i++)
 		if ((uint8_t)text[i] < ' ' || (uint8_t)text[i] > '~')
 			return error_set(err, "an MTA would garble character %zu; use only printable ASCII", i + 1);
-	if (strlen(text) > MESSAGE_MAX)
-		return error_set(err, "it would not fit an SMTP reply; use at most %d characters", MESSAGE_MAX);
+	if (strlen(text) > REPLY_WORDS_MAX)
+		return error_set(err, "it would not fit an SMTP reply; use at most %d characters", REPLY_WORDS_MAX);
 	return parse_text(text, field, err);
 }
 
@@ -226,6 +254,27 @@ static int parse_domains(const char *text, void *field, struct error *err)
 	return append_entries(text, ENTRY_DOMAIN | ENTRY_AT_DOMAIN | ENTRY_SUBDOMAINS, field, err);
 }
 
+static int compare_words(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int parse_scopes(const char *text, void *field, struct error *err)
+{
+	struct words *words = field;
+	size_t capacity = 0;
+	struct entry scope;
+
+	for (struct slice rest = slice_of(text), word; slice_next_word(&rest, WORD_SEPARATORS, &word); words->count++)
+		if (scope_parse(word, &scope, err) < 0 ||
+		    array_reserve(&words->items, &capacity, words->count + 1, sizeof(*words->items), err) < 0 ||
+		    parse_text(scope.text, &words->items[words->count], err) < 0)
+			return -1;
+	if (words->count)
+		qsort(words->items, words->count, sizeof(*words->items), compare_words);
+	return 0;
+}
+
 static int parse_conditions(const char *text, void *field, struct error *err)
 {
 	struct words *words = field;
@@ -273,3 +322,9 @@ const struct value_type value_source = { parse_source, release_text };
 const struct value_type value_socket_path = { parse_socket_path, release_text };
 const struct value_type value_fleet_url = { parse_fleet_url, release_text };
 const struct value_type value_conditions = { parse_conditions, release_words, .is_list = true, .is_lines = true };
+const struct value_type value_choice = { parse_choice };
+const struct value_type value_shrink_limit = { parse_shrink_limit };
+const struct value_type value_growth_limit = { parse_growth_limit };
+const struct value_type value_delimiters = { parse_delimiters, release_text };
+const struct value_type value_list_name = { parse_list_name, release_text };
+const struct value_type value_scopes = { parse_scopes, release_words, .is_list = true };

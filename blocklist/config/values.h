@@ -20,12 +20,14 @@ extern const struct value_type value_action;
 extern const struct value_type value_block_size, value_versions; /* uint32_t */
 extern const struct value_type value_size, value_duration, value_optional_duration; /* uint64_t */
 extern const struct value_type value_socket, value_optional_socket; /* struct endpoint */
-extern const struct value_type value_entries, value_domains; /* struct words */
-extern const struct value_type value_networks; /* its field is the whole struct config */
+extern const struct value_type value_entries, value_domains, value_scopes, value_conditions; /* struct words */
+extern const struct value_type value_networks, value_exempt, value_choice;
+extern const struct value_type value_shrink_limit, value_growth_limit; /* double */
 /* char *, which stays NULL if the text is empty */
 extern const struct value_type value_text, value_word, value_format, value_message, value_source;
-extern const struct value_type value_socket_path, value_fleet_url, value_conditions;
+extern const struct value_type value_socket_path, value_fleet_url, value_delimiters, value_list_name;
 
 /* As `load --format` takes them. */
-#define FEED_FORMATS "plain csv tsv json access spamassassin hosts rpz adblock dnsmasq rbldnsd xlsx export"
+#define FEED_FORMATS \
+	"plain csv tsv json access spamassassin hosts rpz adblock dnsmasq rbldnsd xlsx hash pcre regexp cidr export"
 #define FEED_FORMAT_ALIASES "text lines rspamd jsonl ndjson postfix sendmail"

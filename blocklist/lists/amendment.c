@@ -1,5 +1,8 @@
 #include "blocklist/lists/amendment.h"
 
+#include "blocklist/address/scope.h"
+#include "blocklist/rule.h"
+
 int amendment_init(struct amendment *amendment, const struct view *view, struct error *err)
 {
 	*amendment = (struct amendment){ .view = view, .pending = json_object() };
@@ -36,46 +39,83 @@ static int check_width(struct amendment *amendment, const struct entry *entry, s
 		     : 0;
 }
 
+static int check_scope_and_rule(const struct listing *listing, struct error *err)
+{
+	AUTO(buf_free) struct buf spelt = { 0 };
+	struct entry scope;
+	struct rule rule;
+
+	if (listing->scope.len && scope_parse(listing->scope, &scope, err) < 0)
+		return -1;
+	if (listing->scope.len && !slice_equal(entry_slice(&scope), listing->scope))
+		return error_code(err, EINVAL, "the scope is not in its canonical spelling");
+	if (!listing->rule.len)
+		return 0;
+	if (listing->action != ACTION_MAP || listing->verb != LISTING_ADD)
+		return error_code(err, EINVAL,
+				  "only what is added to a list whose action is map has an action of its own");
+	if (!rule_parse(listing->rule, &rule))
+		rule_append(&spelt, &rule);
+	return slice_equal(buf_slice(&spelt), listing->rule)
+		       ? 0
+		       : error_code(err, EINVAL, "the entry's action is not in its canonical spelling");
+}
+
 int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err)
 {
 	struct entry entry;
 
 	if (list_name_check(listing->list, err) < 0)
 		return error_code(err, EINVAL, "%s", err->text);
-	if (entry_parse(listing->entry, &entry) || !slice_equal(entry_slice(&entry), listing->entry))
+	if (entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry) ||
+	    !slice_equal(entry_slice(&entry), listing->entry))
 		return error_code(err, EINVAL, "'%.*s' is not an entry in its canonical spelling",
 				  SLICE_ARGS(listing->entry));
-	if (listing_check_reason(listing->reason, err) < 0)
+	if (listing_check_reason(listing->reason, err) < 0 || check_scope_and_rule(listing, err) < 0)
 		return -1;
 	if (listing->author.len > LISTING_NAME_MAX || listing->host_name.len > LISTING_NAME_MAX)
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
 	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)
 		return error_code(err, EINVAL, "the listing's action or time is out of range");
 	if (listing->verb != LISTING_ADD || listing->action == ACTION_ALLOW || listing->allow_wide ||
-	    entry.kind == ENTRY_ADDRESS)
+	    entry.kind == ENTRY_ADDRESS || scope_level(listing->scope) == LEVEL_MAILBOX ||
+	    list_mark(listing, MARK_ABSENT) == MARK_EXCEPTED)
 		return 0;
 	return check_width(amendment, &entry, err);
 }
 
-static int set_key(struct amendment *amendment, struct slice list, struct slice entry, struct error *err)
+static int set_key(struct amendment *amendment, const struct listing *listing, struct error *err)
 {
 	buf_clear(&amendment->key);
-	listing_key(&amendment->key, list, entry);
+	listing_row(&amendment->key, listing);
 	return buf_check(&amendment->key, err);
 }
 
 int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
 		   struct error *err)
 {
-	if (set_key(amendment, list, entry, err) < 0)
+	return amendment_last(amendment, &(struct listing){ list, entry }, listing_r, err);
+}
+
+int amendment_last(struct amendment *amendment, const struct listing *wanted, struct listing *listing_r,
+		   struct error *err)
+{
+	if (set_key(amendment, wanted, err) < 0)
 		return -1;
 
 	const json_t *bytes = json_object_getn(amendment->pending, amendment->key.data, amendment->key.len);
 
 	if (!bytes)
-		return listing_find(&amendment->finder, amendment->snapshot, list, entry, listing_r, err);
+		return listing_get(&amendment->finder, amendment->snapshot, wanted, listing_r, err);
 	return listing_decode(slice_make(json_string_value(bytes), json_string_length(bytes)), listing_r, err) < 0 ? -1
 														   : 1;
+}
+
+static bool same_contents(const struct catalog_record *a, const struct catalog_record *b)
+{
+	return a->kinds == b->kinds && a->scoped_kinds == b->scoped_kinds && a->own == b->own &&
+	       a->exists == b->exists && a->allows == b->allows && a->pattern_changes == b->pattern_changes &&
+	       memcmp(&a->prefixes, &b->prefixes, sizeof(a->prefixes)) == 0;
 }
 
 static int note_in_catalog(struct amendment *amendment, const struct listing *listing, struct error *err)
@@ -93,19 +133,35 @@ static int note_in_catalog(struct amendment *amendment, const struct listing *li
 		return error_set(err, "the list %s was dropped but not yet cleared away; run `bloomgate drop %s` again",
 				 name, name);
 
-	const struct list list = view_find_or_default(amendment->view, name);
+	const struct list list = strcmp(amendment->chosen.settings.name, name) == 0
+					 ? amendment->chosen
+					 : view_find_or_default(amendment->view, name);
 	const struct catalog_record before = *record;
+	int changed = 0;
 
-	record->kinds |= entry_parse(listing->entry, &entry) ? 0 : entry.kind;
+	if (!entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry)) {
+		*(listing->scope.len ? &record->scoped_kinds : &record->kinds) |= entry.kind;
+		prefixes_add(&record->prefixes, &entry);
+		record->pattern_changes += (entry.kind & ENTRY_PATTERNS) && !listing->scope.len;
+	}
 	record->own |= !listing->from_fleet;
 	if (list_suits(&list, listing)) {
 		record->exists = true;
 		record->allows = list_allows(&list);
+		changed = list_note_nature(&list, record, err);
 	}
-	if (record->kinds == before.kinds && record->own == before.own && record->exists == before.exists &&
-	    record->allows == before.allows)
-		return 0;
+	if (changed < 0 || (!changed && same_contents(record, &before)))
+		return changed;
 	return catalog_put(&amendment->batch, record, err);
+}
+
+int amendment_choose(struct amendment *amendment, const struct list *list, struct error *err)
+{
+	struct catalog_record *record = catalog_claim(&amendment->catalog, list->settings.name, err);
+	int changed = record ? list_note_nature(list, record, err) : -1;
+
+	amendment->chosen = *list;
+	return changed <= 0 ? changed : catalog_put(&amendment->batch, record, err);
 }
 
 int amendment_put(struct amendment *amendment, const struct listing *listing, struct error *err)
@@ -114,7 +170,7 @@ int amendment_put(struct amendment *amendment, const struct listing *listing, st
 
 	buf_clear(value);
 	listing_encode(value, listing);
-	if (buf_check(value, err) < 0 || set_key(amendment, listing->list, listing->entry, err) < 0 ||
+	if (buf_check(value, err) < 0 || set_key(amendment, listing, err) < 0 ||
 	    note_in_catalog(amendment, listing, err) < 0)
 		return -1;
 	batch_put(&amendment->batch, FAMILY_LISTINGS, buf_slice(key), buf_slice(value));

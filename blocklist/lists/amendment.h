@@ -5,7 +5,7 @@
 #include "blocklist/lists/catalog.h"
 #include "blocklist/lists/view.h"
 
-/* Used between gate_begin_change() and gate_end_change(). */
+/* Used between db_begin_change() and db_end_change(). */
 struct amendment {
 	const struct view *view;
 	struct batch batch; /* the caller may add what must be saved with them */
@@ -15,16 +15,23 @@ struct amendment {
 	struct buf key, value;
 	json_t *pending; /* row key -> listing, for those already in the batch */
 	struct wide_guard *guard;
+	struct list chosen; /* what amendment_choose() was last given */
 };
 
 /* On failure too, it must be freed. */
 int amendment_init(struct amendment *amendment, const struct view *view, struct error *err);
 void amendment_free(struct amendment *amendment);
 
+/* Makes the list as list_choose() gave it, for the listings that follow. */
+int amendment_choose(struct amendment *amendment, const struct list *list, struct error *err);
+
 /* The checks that every listing passes, wherever it comes from. A listing that fails them gives EINVAL. */
 int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err);
 
 /* The entry's newest listing, in the batch or the store, valid until the next call. Returns 1, 0 if none, or -1. */
+int amendment_last(struct amendment *amendment, const struct listing *wanted, struct listing *listing_r,
+		   struct error *err);
+/* The same in the site's scope. */
 int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
 		   struct error *err);
 

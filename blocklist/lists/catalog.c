@@ -2,10 +2,34 @@
 
 #include <stdlib.h>
 
-#include "blocklist/lists/listing.h"
-
 enum { CATALOG_FORMAT = 1 };
 enum { FLAG_OWN = 1, FLAG_EXISTS = 2, FLAG_ALLOWS = 4, FLAG_DROPPING = 8 };
+
+static struct list_nature decode_nature(struct decoder *in)
+{
+	enum action action = decode_u8(in) % (ACTION_MAP + 1);
+
+	return (struct list_nature){ action, decode_u8(in) % ROLES_END };
+}
+
+/* The first release wrote none of these, and ignores them. */
+static int read_later_fields(struct decoder *in, struct catalog_record *record, struct error *err)
+{
+	record->scoped_kinds = (unsigned)decode_varint(in);
+
+	struct slice prefixes = decode_slice(in);
+
+	if (prefixes.len == sizeof(record->prefixes))
+		memcpy(&record->prefixes, prefixes.data, prefixes.len);
+	record->pattern_changes = decode_varint(in);
+	record->paused_until = decode_varint(in);
+	record->chosen = decode_nature(in);
+	record->last = decode_nature(in);
+
+	struct slice scopes = decode_slice(in);
+
+	return scopes.len && !(record->last_scopes = strndup(scopes.data, scopes.len)) ? error_no_memory(err) : 0;
+}
 
 static int read_record(struct catalog *catalog, const struct cell *cell, struct error *err)
 {
@@ -28,6 +52,8 @@ static int read_record(struct catalog *catalog, const struct cell *cell, struct 
 	record->dropping = flags & FLAG_DROPPING;
 	record->kinds = (unsigned)decode_varint(&in);
 	record->dropped_at = decode_varint(&in);
+	if (in.rest.len && read_later_fields(&in, record, err) < 0)
+		return -1;
 	return in.failed ? error_code(err, EBADMSG, "the record of the list %s is malformed", name) : 1;
 }
 
@@ -51,18 +77,38 @@ int catalog_read(struct store *store, struct catalog *catalog_r, struct error *e
 	return more;
 }
 
+int catalog_copy(const struct catalog *catalog, struct catalog *copy_r, struct error *err)
+{
+	*copy_r = (struct catalog){ 0 };
+	if (array_reserve(&copy_r->records, &copy_r->capacity, catalog->count, sizeof(*copy_r->records), err) < 0)
+		return -1;
+	for (size_t i = 0; i < catalog->count; i++) {
+		struct catalog_record *record = &copy_r->records[copy_r->count++];
+
+		*record = catalog->records[i];
+		if (record->last_scopes && !(record->last_scopes = strdup(record->last_scopes)))
+			return error_no_memory(err);
+	}
+	return 0;
+}
+
 void catalog_free(struct catalog *catalog)
 {
+	for (size_t i = 0; i < catalog->count; i++)
+		free(catalog->records[i].last_scopes);
 	free(catalog->records);
 	*catalog = (struct catalog){ 0 };
 }
 
+static int compare_name(const void *name, const void *record)
+{
+	return strcmp(name, ((const struct catalog_record *)record)->name);
+}
+
 struct catalog_record *catalog_find(const struct catalog *catalog, const char *name)
 {
-	for (size_t i = 0; i < catalog->count; i++)
-		if (strcmp(catalog->records[i].name, name) == 0)
-			return &catalog->records[i];
-	return NULL;
+	return catalog->count ? bsearch(name, catalog->records, catalog->count, sizeof(*catalog->records), compare_name)
+			      : NULL;
 }
 
 struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, struct error *err)
@@ -73,7 +119,9 @@ struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, 
 		return record;
 	if (array_reserve(&catalog->records, &catalog->capacity, catalog->count + 1, sizeof(*record), err) < 0)
 		return NULL;
-	record = &catalog->records[catalog->count++];
+	for (record = &catalog->records[catalog->count++];
+	     record > catalog->records && strcmp(record[-1].name, name) > 0; record--)
+		*record = record[-1];
 	*record = (struct catalog_record){ 0 };
 	slice_copy(slice_of(name), record->name, sizeof(record->name));
 	return record;
@@ -88,6 +136,15 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 				  (record->allows ? FLAG_ALLOWS : 0) | (record->dropping ? FLAG_DROPPING : 0));
 	encode_varint(&value, record->kinds);
 	encode_varint(&value, record->dropped_at);
+	encode_varint(&value, record->scoped_kinds);
+	encode_slice(&value, slice_make(&record->prefixes, sizeof(record->prefixes)));
+	encode_varint(&value, record->pattern_changes);
+	encode_varint(&value, record->paused_until);
+	encode_u8(&value, record->chosen.action);
+	encode_u8(&value, (uint8_t)record->chosen.roles);
+	encode_u8(&value, record->last.action);
+	encode_u8(&value, (uint8_t)record->last.roles);
+	encode_slice(&value, slice_of(record->last_scopes));
 
 	int result = buf_check(&value, err);
 
@@ -95,22 +152,18 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 	return result;
 }
 
-/* Writes and frees the batch, with the record last in it. */
-static int commit(struct store *store, struct batch *batch, const struct catalog_record *record, struct error *err)
+int catalog_write(struct store *store, const struct catalog_record *record, struct error *err)
 {
-	int result = catalog_put(batch, record, err) < 0 ? -1 : store_write(store, batch, true, err);
+	AUTO(batch_free) struct batch batch = { .use_reserve = true };
 
-	batch_free(batch);
-	return result;
+	return catalog_put(&batch, record, err) < 0 ? -1 : store_write(store, &batch, true, err);
 }
 
 int catalog_begin_drop(struct store *store, const char *name, uint64_t now, struct error *err)
 {
 	struct catalog_record record = { .dropping = true, .dropped_at = now };
-	struct batch batch = { 0 };
-
 	slice_copy(slice_of(name), record.name, sizeof(record.name));
-	return commit(store, &batch, &record, err);
+	return catalog_write(store, &record, err);
 }
 
 static int drop_feed(struct store *store, const char *name, struct error *err)
@@ -128,42 +181,16 @@ static int drop_feed(struct store *store, const char *name, struct error *err)
 	return change.generation ? store_change_bulk(store, &change, err) : 0;
 }
 
-struct sweep {
-	struct store *store;
-	struct batch batch;
-	struct buf key;
-};
-
-static int delete_listing(void *context, const struct listing *listing, struct error *err)
-{
-	struct sweep *sweep = context;
-
-	buf_clear(&sweep->key);
-	listing_key(&sweep->key, listing->list, listing->entry);
-	if (buf_check(&sweep->key, err) < 0)
-		return -1;
-	batch_delete(&sweep->batch, FAMILY_LISTINGS, buf_slice(&sweep->key));
-	if (sweep->batch.count < 4096)
-		return 1;
-
-	int result = store_write(sweep->store, &sweep->batch, false, err);
-
-	batch_clear(&sweep->batch);
-	return result < 0 ? -1 : 1;
-}
-
 static int finish_drop(struct store *store, struct catalog_record *record, struct error *err)
 {
-	struct sweep sweep = { store };
-	int result = -1;
+	/* A name's final NUL is the separator of its keys. */
+	struct slice prefix = slice_make(record->name, strlen(record->name) + 1);
 
 	record->dropping = false;
-	if (drop_feed(store, record->name, err) == 0 &&
-	    listings_each(store, record->name, delete_listing, &sweep, err) == 0)
-		result = commit(store, &sweep.batch, record, err);
-	batch_free(&sweep.batch);
-	buf_free(&sweep.key);
-	return result < 0 ? error_wrap(err, "cannot clear away the dropped list %s", record->name) : 0;
+	if (store_delete_prefix(store, FAMILY_LISTINGS, prefix, err) < 0 || drop_feed(store, record->name, err) < 0 ||
+	    catalog_write(store, record, err) < 0)
+		return error_wrap(err, "cannot clear away the dropped list %s", record->name);
+	return 0;
 }
 
 int catalog_finish_drops(struct store *store, struct error *err)

@@ -3,6 +3,12 @@
 
 #include "blocklist/config/config.h"
 
+/* What a list does and checks. Zero is unknown. */
+struct list_nature {
+	enum action action;
+	unsigned roles;
+};
+
 struct catalog_record {
 	char name[LIST_NAME_MAX + 1];
 	bool own; /* a change was made to it on this host */
@@ -11,14 +17,22 @@ struct catalog_record {
 	bool dropping; /* it is gone, but its feed and listings are still to be cleared away */
 	unsigned kinds; /* of the entries that have had a listing */
 	uint64_t dropped_at; /* older changes from the fleet do not bring it back */
+	unsigned scoped_kinds; /* of those that have had one for a mailbox or a domain */
+	struct prefixes prefixes; /* of all those that are networks */
+	uint64_t pattern_changes; /* grows with each listing of a pattern for the site */
+	uint64_t paused_until;
+	struct list_nature chosen; /* by --action and --check */
+	struct list_nature last; /* that was in force, which stays if the section is deleted */
+	char *last_scopes; /* likewise its `for`, with spaces between; or NULL. The catalog owns it. */
 };
 
 struct catalog {
-	struct catalog_record *records;
+	struct catalog_record *records; /* by name */
 	size_t count, capacity;
 };
 
 int catalog_read(struct store *store, struct catalog *catalog_r, struct error *err);
+int catalog_copy(const struct catalog *catalog, struct catalog *copy_r, struct error *err);
 void catalog_free(struct catalog *catalog);
 
 /* NULL if there is none. */
@@ -27,6 +41,8 @@ struct catalog_record *catalog_find(const struct catalog *catalog, const char *n
 struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, struct error *err);
 
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err);
+/* The same as one durable write, for which a full disk still has room. */
+int catalog_write(struct store *store, const struct catalog_record *record, struct error *err);
 
 /*
  * A drop has two steps. The first is one durable write, after which the list is gone; the second clears away what

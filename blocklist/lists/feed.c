@@ -14,12 +14,40 @@ static int copy_hex(const char *text, char hex_r[33], struct error *err)
 	return 0;
 }
 
+static json_t *prefixes_json(const struct feed_version *version)
+{
+	json_t *bytes = json_array();
+
+	for (size_t i = 0; (version->kinds & ENTRY_NETWORK) && i < sizeof(version->prefixes.bits); i++)
+		if (json_array_append_new(bytes, json_integer(version->prefixes.bits[i])) < 0)
+			return json_decref(bytes), NULL;
+	return bytes;
+}
+
 json_t *feed_version_to_json(const struct feed_version *version)
 {
-	return json_pack("{s:I, s:s, s:s, s:f, s:i, s:I, s:I, s:s, s:s}", "id", (json_int_t)version->id, "backend",
-			 backend_name(version->backend), "digest", digest_name(version->digest), "rate", version->rate,
-			 "kinds", (int)version->kinds, "entries", (json_int_t)version->entries, "loaded_at",
-			 (json_int_t)version->loaded_at, "checksum", version->checksum, "content", version->content);
+	return json_pack("{s:I, s:s, s:s, s:f, s:i, s:I, s:I, s:s, s:s, s:o, s:I, s:i, s:b, s:b, s:b, s:b}", "id",
+			 (json_int_t)version->id, "backend", backend_name(version->backend), "digest",
+			 digest_name(version->digest), "rate", version->rate, "kinds", (int)version->kinds, "entries",
+			 (json_int_t)version->entries, "loaded_at", (json_int_t)version->loaded_at, "checksum",
+			 version->checksum, "content", version->content, "prefixes", prefixes_json(version),
+			 "pattern_chunks", (json_int_t)version->pattern_chunks, "text", (int)version->text, "has_text",
+			 version->has_text, "has_rules", version->has_rules, "is_postfix", version->is_postfix,
+			 "suffix_free", version->suffix_free);
+}
+
+/* The first release wrote none of these. */
+static void read_later_fields(const json_t *object, struct feed_version *version)
+{
+	for (size_t i = 0; i < sizeof(version->prefixes.bits); i++)
+		version->prefixes.bits[i] =
+			(uint8_t)json_integer_value(json_array_get(json_object_get(object, "prefixes"), i));
+	version->pattern_chunks = json_get_count(object, "pattern_chunks");
+	version->text = json_get_count(object, "text") % (CHOICE_YES + 1);
+	version->has_text = json_get_flag(object, "has_text");
+	version->has_rules = json_get_flag(object, "has_rules");
+	version->is_postfix = json_get_flag(object, "is_postfix");
+	version->suffix_free = json_get_flag(object, "suffix_free");
 }
 
 int feed_version_from_json(json_t *object, struct feed_version *version_r, struct error *err)
@@ -38,6 +66,7 @@ int feed_version_from_json(json_t *object, struct feed_version *version_r, struc
 	*version_r = (struct feed_version){
 		.id = id, .rate = rate, .kinds = kinds, .entries = entries, .loaded_at = loaded_at
 	};
+	read_later_fields(object, version_r);
 	if (backend_from_name(slice_of(backend), &version_r->backend, err) < 0 ||
 	    digest_from_name(slice_of(digest), &version_r->digest, err) < 0 ||
 	    copy_hex(sum, version_r->checksum, err) < 0)
@@ -62,6 +91,12 @@ static int read_fields(json_t *root, struct feed_note *note, struct error *err)
 	    (previous && feed_version_from_json(previous, &note->previous, err) < 0) ||
 	    copy_hex(rolled_back, note->rolled_back, err) < 0)
 		return -1;
+	for (size_t i = 0; i < FEED_EARLIER_MAX; i++) {
+		json_t *earlier = json_array_get(json_object_get(root, "earlier"), i);
+
+		if (earlier && feed_version_from_json(earlier, &note->earlier[i], err) < 0)
+			return -1;
+	}
 	note->allows = allows;
 	note->history = json_incref(history);
 	note->update = json_incref(update);
@@ -106,7 +141,19 @@ void feed_note_encode(struct buf *out, const struct feed_note *note)
 
 	if (note->previous.id && json_object_set_new(root, "previous", feed_version_to_json(&note->previous)) < 0)
 		out->failed = true;
+	if (note->earlier[0].id)
+		out->failed |= json_object_set_new(root, "earlier", json_array()) < 0;
+	for (size_t i = 0; i < FEED_EARLIER_MAX && note->earlier[i].id; i++)
+		out->failed |= json_array_append_new(json_object_get(root, "earlier"),
+						     feed_version_to_json(&note->earlier[i])) < 0;
 	json_append_line(out, root);
+}
+
+void feed_note_copy(const struct feed_note *note, struct feed_note *copy_r)
+{
+	*copy_r = *note;
+	json_incref(note->history);
+	json_incref(note->update);
 }
 
 void feed_note_free(struct feed_note *note)

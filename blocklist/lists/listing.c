@@ -1,20 +1,33 @@
 #include "blocklist/lists/listing.h"
 
+#include "base/words.h"
 #include "blocklist/action.h"
 #include "blocklist/families.h"
+#include "blocklist/role.h"
 
-enum { LISTING_FORMAT = 1 };
+/* Format 2 is only for what a host that knows format 1 alone would misread, and so must skip. */
+enum { LISTING_FORMAT = 2 };
+/* In a row key, these keep the rows of scopes together, and those of patterns. No entry starts with either. */
+enum { SIGN_SCOPE = 1, SIGN_PATTERN = 2 };
 enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2 };
 
-int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err)
+int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, struct error *err)
 {
-	const char *cause = entry_parse(text, entry_r);
+	const char *cause = entry_parse_for(text, role_type(roles)->kinds, entry_r);
 
 	if (!cause)
 		return 0;
 	text.len = text.len < 200 ? text.len : 200;
+	if (!(roles & ADDRESS_ROLES))
+		return error_code(err, EINVAL, "'%.*s' is not an entry for a list that checks the %s: %s",
+				  SLICE_ARGS(text), role_type(roles)->name, cause);
 	return error_code(err, EINVAL, "'%.*s' is not an entry: %s; give one such as ann@example.com or example.com",
 			  SLICE_ARGS(text), cause);
+}
+
+int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err)
+{
+	return listing_parse_for(text, ROLE_ENVELOPE, entry_r, err);
 }
 
 int listing_check_reason(struct slice reason, struct error *err)
@@ -41,9 +54,16 @@ bool listing_supersedes(const struct listing *a, const struct listing *b)
 	return a->clock != b->clock ? a->clock > b->clock : a->host > b->host;
 }
 
+static bool fits_first_format(const struct listing *listing)
+{
+	/* A host that cannot parse an entry skips it whatever the format. */
+	return !listing->scope.len && !listing->rule.len && !listing->audience && listing->action != ACTION_MAP &&
+	       !(listing->roles & ~ADDRESS_ROLES);
+}
+
 void listing_encode(struct buf *out, const struct listing *listing)
 {
-	encode_u8(out, LISTING_FORMAT);
+	encode_u8(out, fits_first_format(listing) ? 1 : LISTING_FORMAT);
 	encode_u8(out, listing->verb);
 	encode_u8(out, listing->action);
 	encode_u8(out, listing->roles);
@@ -56,6 +76,11 @@ void listing_encode(struct buf *out, const struct listing *listing)
 	encode_slice(out, listing->host_name);
 	encode_slice(out, listing->author);
 	encode_slice(out, listing->reason);
+	if (fits_first_format(listing))
+		return;
+	encode_slice(out, listing->scope);
+	encode_slice(out, listing->rule);
+	encode_varint(out, listing->audience);
 }
 
 int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err)
@@ -86,23 +111,48 @@ int listing_decode(struct slice bytes, struct listing *listing_r, struct error *
 	listing_r->host_name = decode_slice(&in);
 	listing_r->author = decode_slice(&in);
 	listing_r->reason = decode_slice(&in);
-	if (in.failed || in.rest.len || !format || verb >= LISTING_VERBS || listing_r->action >= ACTIONS)
+	listing_r->scope = format > 1 ? decode_slice(&in) : slice_of("");
+	listing_r->rule = format > 1 ? decode_slice(&in) : slice_of("");
+	listing_r->audience = format > 1 ? decode_varint(&in) : 0;
+	if (in.failed || in.rest.len || !format || verb >= LISTING_VERBS || listing_r->action > ACTION_MAP)
 		return error_code(err, EBADMSG, "a listing is malformed");
 	return 0;
 }
 
-void listing_key(struct buf *out, struct slice list, struct slice entry)
+/* The domain comes first, so that its mailboxes lie beside it. */
+static void append_scope(struct buf *out, struct slice list, struct slice scope)
 {
+	struct slice domain = after_last(scope, '@');
+
 	buf_append_slice(out, list);
 	buf_append_char(out, '\0');
-	buf_append_slice(out, entry);
+	if (!scope.len)
+		return;
+	buf_append_char(out, SIGN_SCOPE);
+	buf_append_slice(out, domain);
+	buf_append_char(out, '\0');
+	buf_append(out, scope.data, scope.len - domain.len);
+	buf_append_char(out, '\0');
 }
 
-int listing_find(struct listing_finder *finder, struct snapshot *snapshot, struct slice list, struct slice entry,
-		 struct listing *listing_r, struct error *err)
+void listing_row(struct buf *out, const struct listing *listing)
+{
+	append_scope(out, listing->list, listing->scope);
+	if (entry_is_pattern(listing->entry))
+		buf_append_char(out, SIGN_PATTERN);
+	buf_append_slice(out, listing->entry);
+}
+
+void listing_key(struct buf *out, struct slice list, struct slice entry)
+{
+	listing_row(out, &(struct listing){ list, entry });
+}
+
+int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted,
+		struct listing *listing_r, struct error *err)
 {
 	buf_clear(&finder->key);
-	listing_key(&finder->key, list, entry);
+	listing_row(&finder->key, wanted);
 	if (buf_check(&finder->key, err) < 0)
 		return -1;
 
@@ -140,21 +190,51 @@ int listings_each(struct store *store, const char *list, listing_visitor *visit,
 	return listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
 }
 
-int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
+static int scan_prefix(struct store *store, const struct buf *prefix, listing_visitor *visit, void *context,
+		       struct error *err)
+{
+	struct scan_range range = { .prefix = buf_slice(prefix) };
+
+	return buf_check(prefix, err) < 0 ? -1 : listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
+}
+
+int listings_within(struct store *store, const char *list, struct slice scope, listing_visitor *visit, void *context,
 		    struct error *err)
+{
+	AUTO(buf_free) struct buf prefix = { 0 };
+
+	append_scope(&prefix, slice_of(list), scope);
+	prefix.len -= scope.len && !has_char(scope, '@') && !prefix.failed;
+	return scan_prefix(store, &prefix, visit, context, err);
+}
+
+int listings_of_patterns(struct store *store, const char *list, struct slice scope, listing_visitor *visit,
+			 void *context, struct error *err)
+{
+	AUTO(buf_free) struct buf prefix = { 0 };
+
+	append_scope(&prefix, slice_of(list), scope);
+	buf_append_char(&prefix, SIGN_PATTERN);
+	return scan_prefix(store, &prefix, visit, context, err);
+}
+
+int listing_versions(struct store *store, const struct listing *wanted, listing_visitor *visit, void *context,
+		     struct error *err)
 {
 	AUTO(buf_free) struct buf after = { 0 };
 
-	listing_key(&after, slice_of(list), entry);
+	listing_row(&after, wanted);
 	buf_append_char(&after, '\0');
+	if (buf_check(&after, err) < 0)
+		return -1;
 
-	int result = buf_check(&after, err);
+	struct scan_range range = { slice_make(after.data, after.len - 1), buf_slice(&after), .all_versions = true };
 
-	if (result == 0) {
-		struct scan_range range = { slice_make(after.data, after.len - 1), buf_slice(&after),
-					    .all_versions = true };
+	return listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
+}
 
-		result = listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
-	}
-	return result;
+int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
+		    struct error *err)
+{
+	return listing_versions(store, &(struct listing){ slice_of(list), entry }, visit, context, err);
 }

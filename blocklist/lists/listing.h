@@ -22,10 +22,14 @@ struct listing {
 	uint64_t host;
 	uint64_t expires; /* 0: never */
 	struct slice host_name, author, reason;
+	struct slice scope; /* empty for the whole site */
+	struct slice rule; /* in a `map` list, as rule_append() spells it; empty for REJECT */
+	uint64_t audience; /* stands for the list's `for`, where and when the change was made; 0 if it had none */
 };
 
 /* What a person gives, with an error (EINVAL) that says how to mend it. */
 int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err);
+int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, struct error *err);
 int listing_check_reason(struct slice reason, struct error *err);
 
 const char *listing_verb_name(enum listing_verb verb);
@@ -38,7 +42,10 @@ bool listing_supersedes(const struct listing *a, const struct listing *b);
 /* The same bytes serve the store and the fleet. Decoding checks the form, not the entry. */
 void listing_encode(struct buf *out, const struct listing *listing);
 int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err);
-/* Appends the row key; with an empty entry, the prefix of all the list's keys. */
+/* Appends the row key, which its list, scope and entry make. With none of the last two, it starts all the list's keys.
+ */
+void listing_row(struct buf *out, const struct listing *listing);
+/* The same for the site's scope. */
 void listing_key(struct buf *out, struct slice list, struct slice entry);
 
 /* Holds the bytes of the listing last found; { 0 } is ready for use. */
@@ -47,8 +54,8 @@ struct listing_finder {
 };
 
 /* The entry's newest listing, valid until the finder is used again. Returns 1 if found, 0 if not, -1 on error. */
-int listing_find(struct listing_finder *finder, struct snapshot *snapshot, struct slice list, struct slice entry,
-		 struct listing *listing_r, struct error *err);
+int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted,
+		struct listing *listing_r, struct error *err);
 void listing_finder_free(struct listing_finder *finder);
 
 /* Returns 1 to go on, 0 to stop, -1 on error. */
@@ -59,6 +66,15 @@ int listings_scan(struct store *store, unsigned family, const struct scan_range 
 		  void *context, struct error *err);
 /* Visits the newest listing of each entry of the list, or of every list if it is NULL. */
 int listings_each(struct store *store, const char *list, listing_visitor *visit, void *context, struct error *err);
+/* The same for a mailbox, or for a domain and its mailboxes. */
+int listings_within(struct store *store, const char *list, struct slice scope, listing_visitor *visit, void *context,
+		    struct error *err);
+/* The same for the patterns of exactly that scope. */
+int listings_of_patterns(struct store *store, const char *list, struct slice scope, listing_visitor *visit,
+			 void *context, struct error *err);
 /* Visits each version of one, newest first. */
+int listing_versions(struct store *store, const struct listing *wanted, listing_visitor *visit, void *context,
+		     struct error *err);
+/* The same in the site's scope. */
 int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
 		    struct error *err);

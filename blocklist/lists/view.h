@@ -2,13 +2,21 @@
 #pragma once
 
 #include "blocklist/config/config.h"
+#include "blocklist/lists/catalog.h"
 #include "blocklist/lists/feed.h"
 #include "blocklist/lists/listing.h"
 
+struct list_patterns;
+
 struct list {
-	struct list_config settings;
-	unsigned listing_kinds; /* of the entries that have ever had a listing */
+	struct list_config settings; /* with what the list remembers */
+	unsigned listing_kinds; /* of the entries that have ever had a listing for the site */
 	bool own; /* this host has it in its own right, and not only because changes came from the fleet */
+	struct catalog_record record; /* zero if it has none */
+	const struct list *before; /* the one that it comes after, or NULL */
+	struct list_patterns *hand_patterns, *feed_patterns; /* NULL if it has none */
+	uint64_t audience; /* stands for its `for`; 0 if it has none */
+	struct words remembered_scopes; /* what `settings` points to once the section is gone */
 
 	/* The feed. Without one, these are zero. */
 	uint64_t generation;
@@ -27,14 +35,19 @@ struct view {
 	size_t list_count;
 	unsigned roles; /* that any list is asked about */
 	bool tags; /* whether any list's action is `tag` */
+	bool personal; /* whether a verdict on a sender can differ from one recipient to another */
+	bool ports; /* whether any list exempts a port */
+	struct catalog catalog;
 	atomic_uint holders;
 };
 
 /* Reads what the store holds now. Backends that `before`, which may be NULL, has for the same feeds are shared. */
 int view_build(struct env *env, struct store *store, struct config *config, const struct view *before,
 	       struct view **view_r, struct error *err);
-/* Fails if its configuration would make an allow list of a filled blocklist, or the other way round. */
+/* Fails if its configuration would turn a filled list round, or make it check another sort of thing. */
 int view_check_senses(const struct view *view, struct error *err);
+/* For the store's writer: saves what each list now does, so that it outlasts the section. A failure is only logged. */
+void view_remember(const struct view *view);
 
 struct view *view_hold(struct view *view);
 void view_release(struct view **view);
@@ -47,6 +60,20 @@ const struct list *view_require(const struct view *view, const char *name, struc
 /* The list, or if there is none the one that a first change would make. It borrows from the view. */
 struct list view_find_or_default(const struct view *view, const char *name);
 
+/* The same, as --action and --check, either of which may be NULL, would make it. */
+int list_choose(const struct view *view, const char *name, const char *action, const char *check, struct list *list_r,
+		struct error *err);
+/* Brings a record up to date with the list. Returns 1 if that changed it, 0 if not, -1 on error. */
+int list_note_nature(const struct list *list, struct catalog_record *record, struct error *err);
+/* These two are for the middle of a change, and are durable. An `until` of 0 resumes the list. */
+int list_remember(const struct view *view, const struct list *list, struct error *err);
+int list_pause(const struct view *view, const char *name, uint64_t until, struct error *err);
+
+static inline bool list_in_shadow(const struct list *list, uint64_t now)
+{
+	return list->settings.shadow || now < list->record.paused_until;
+}
+
 static inline bool list_allows(const struct list *list)
 {
 	return list->settings.action == ACTION_ALLOW;
@@ -55,15 +82,17 @@ static inline bool list_allows(const struct list *list)
 /* The kinds of entry that it may hold: no others need be looked up. */
 static inline unsigned list_kinds(const struct list *list)
 {
-	return list->note.current.kinds | list->listing_kinds;
+	return list->note.current.kinds | list->listing_kinds | list->record.scoped_kinds;
 }
 
-/* Whether it has anything to say of addresses in that role. Only the envelope's sender is ever allowed. */
+/* Whether it has anything to say of values in that role. */
 static inline bool list_is_asked(const struct list *list, enum role role)
 {
-	return list_kinds(list) && (list_allows(list) ? role_type(role)->can_allow : list->settings.roles & role);
+	return list_kinds(list) && (list->settings.roles & role);
 }
 
+/* Sets what a listing says of its list: the name, action, roles and audience. */
+void list_fill_listing(const struct list *list, struct listing *listing);
 /* Whether the listing was made for a list of this one's kind. One from another host may not have been. */
 bool list_suits(const struct list *list, const struct listing *listing);
 /* What the list says of an entry, given its listing in force, if any, and the feed's mark. */

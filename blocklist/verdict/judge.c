@@ -121,8 +121,10 @@ static int hand_says(struct judge *judge, const struct view *view, const struct 
 		judge->now = env_now(view->env);
 	}
 
-	int found = listing_find(&judge->finder, judge->snapshot, slice_of(list->settings.name),
-				 search_key_entry(&judge->search, key), listing_r, &judge->failure);
+	int found =
+		listing_get(&judge->finder, judge->snapshot,
+			    &(struct listing){ slice_of(list->settings.name), search_key_entry(&judge->search, key) },
+			    listing_r, &judge->failure);
 
 	return found > 0 ? list_enforces(list, listing_r, judge->now) : found;
 }

@@ -124,7 +124,7 @@ enum fate message_begin(struct message *message, const struct view *view, const 
 			bool authenticated, const struct mail_path *sender)
 {
 	const struct config *config = view->config;
-	bool trusted = client->any.sa_family != AF_UNSPEC && config_trusts(config, &client->any);
+	bool trusted = client->any.sa_family != AF_UNSPEC && networks_contain(&config->trusted_networks, &client->any);
 
 	forget_last_message(message, view);
 	counters_message(message->outlet.counters);

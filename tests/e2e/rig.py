@@ -12,7 +12,7 @@ import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = PROJECT / "build"
-BACKENDS = ("bloom", "md5", "exact")
+BACKENDS = ("bloom", "md5", "exact", "ribbon")
 
 
 def skip_unless(possible, reason):

@@ -74,7 +74,7 @@ static void test_long_lines_are_whole(void **state)
 		buf_printf(&text, " 10.0.%d.0/24", i);
 	config = parse(buf_string(&text));
 	assert_int_equal(strlen(config->lists[0].source), strlen("https://lists.example/") + 3000);
-	assert_int_equal(config->trusted_network_count, 250);
+	assert_int_equal(config->trusted_networks.count, 250);
 	config_release(&config);
 	buf_printf(&text, "\n[list a]\nmessage = %0401d", 0);
 	assert_fails_with(config_parse("f", buf_slice(&text), &config, &err), "f:7: message");
@@ -177,9 +177,10 @@ static void test_trusted_networks(void **state)
 		bool is_v4 = inet_pton(AF_INET, clients[i].client, &v4.sin_addr);
 
 		require(is_v4 || inet_pton(AF_INET6, clients[i].client, &v6.sin6_addr));
-		assert_int_equal(config_trusts(config, is_v4 ? (void *)&v4 : (void *)&v6), clients[i].trusted);
+		assert_int_equal(networks_contain(&config->trusted_networks, is_v4 ? (void *)&v4 : (void *)&v6),
+				 clients[i].trusted);
 	}
-	assert_false(config_trusts(config, NULL));
+	assert_false(networks_contain(&config->trusted_networks, NULL));
 	config_release(&config);
 }
 

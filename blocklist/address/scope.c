@@ -1,0 +1,87 @@
+#include "blocklist/address/scope.h"
+
+#include "base/words.h"
+#include "blocklist/address/domain.h"
+#include "blocklist/address/local.h"
+#include "blocklist/address/mailbox.h"
+
+#define WRITTEN_MAX 2048
+
+int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
+{
+	struct scopes scopes;
+
+	if (entry_parse(text, scope_r) || !(scope_r->kind & (ENTRY_ADDRESS | ENTRY_AT_DOMAIN | ENTRY_DOMAIN)) ||
+	    has_char(text, '*') || (scope_r->kind == ENTRY_DOMAIN && !strchr(scope_r->text, '.')))
+		return error_code(err, EINVAL,
+				  "'%.*s' is no mailbox or domain; give one such as bob@example.org or example.org",
+				  (int)smaller(text.len, 200), text.data ? text.data : "");
+	scopes_of(entry_slice(scope_r), "+", &scopes);
+	if (scopes.count < 2)
+		return error_no_memory(err);
+	if (scope_r->kind == ENTRY_ADDRESS && scopes.count > 2)
+		entry_set(scope_r, ENTRY_ADDRESS, scopes.items[scopes.count - 3]);
+	else
+		entry_set(scope_r, ENTRY_DOMAIN, scopes.items[0]);
+	return 0;
+}
+
+enum level scope_level(struct slice scope)
+{
+	return !scope.len ? LEVEL_SITE : has_char(scope, '@') ? LEVEL_MAILBOX : LEVEL_DOMAIN;
+}
+
+bool scope_covers(struct slice outer, struct slice inner)
+{
+	return slice_equal(outer, inner) || slice_equal(outer, after_last(inner, '@'));
+}
+
+static void add_mailbox(struct scopes *scopes, struct slice given, struct slice domain)
+{
+	bool gmail = domain_is_gmail(domain);
+	char *start = scopes->text[scopes->count];
+	struct local local;
+
+	if (local_fold(given, gmail, &local) != LOCAL_SOUND)
+		return;
+	domain = gmail ? slice_of("gmail.com") : domain;
+
+	char *end = mempcpy(mempcpy(mempcpy(start, local.text, local.len), "@", 1), domain.data, domain.len);
+	struct slice scope = slice_make(start, (size_t)(end - start));
+
+	if (!scopes->count || !slice_equal(scopes->items[scopes->count - 1], scope))
+		scopes->items[scopes->count++] = scope;
+}
+
+static void add_scopes(struct scopes *scopes, const struct mailbox *mailbox, const char *delimiters)
+{
+	struct slice local = local_without_batv(mailbox->local);
+	struct domain domain;
+
+	domain_fold(mailbox->has_at ? mailbox->domain : mailbox->local, &domain);
+	if (domain.flaw != DOMAIN_SOUND)
+		return;
+	/* Where a hyphen starts a tag, mary-jane@ may still be a mailbox of her own. */
+	if (mailbox->has_at) {
+		add_mailbox(scopes, local, domain_slice(&domain));
+		if (strchr(delimiters, '+'))
+			add_mailbox(scopes, local_without_tag(local, "+"), domain_slice(&domain));
+		add_mailbox(scopes, local_without_tag(local, delimiters), domain_slice(&domain));
+	}
+	slice_copy(domain_slice(&domain), scopes->text[scopes->count], sizeof(scopes->text[0]));
+	scopes->items[scopes->count] = slice_of(scopes->text[scopes->count]);
+	scopes->count++;
+}
+
+void scopes_of(struct slice address, const char *delimiters, struct scopes *scopes_r)
+{
+	char scratch[WRITTEN_MAX];
+
+	scopes_r->count = 0;
+	if (address.len && address.len <= sizeof(scratch)) {
+		struct mailbox mailbox = mailbox_parse_sender(address, scratch);
+
+		add_scopes(scopes_r, &mailbox, delimiters);
+	}
+	scopes_r->items[scopes_r->count++] = slice_of("");
+}
