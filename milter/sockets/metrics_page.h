@@ -3,5 +3,5 @@
 
 #include "milter/daemon.h"
 
-/* It reads the lists, so it belongs on POOL_METRICS. */
+/* It reads the lists. For one thread at a time. */
 void metrics_append_page(struct buf *page, struct daemon *daemon);

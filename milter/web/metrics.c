@@ -1,0 +1,34 @@
+/* The socket that serves only the metrics. */
+#include "milter/sockets/metrics_page.h"
+#include "milter/web/site.h"
+
+#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+void metrics_reply(struct web *web, struct http_reply *reply)
+{
+	reply->status = 200;
+	reply->type = METRICS_TYPE;
+	pthread_mutex_lock(&web->metrics_lock);
+	metrics_append_page(&reply->body, web->daemon);
+	pthread_mutex_unlock(&web->metrics_lock);
+}
+
+static enum http_lane choose_lane(const struct http_request *request)
+{
+	return LANE_SCANS;
+}
+
+static void answer(void *context, const struct http_request *request, struct http_reply *reply)
+{
+	bool gets = strcmp(request->method, "GET") == 0;
+
+	*reply = (struct http_reply){
+		gets ? 404 : 405, METRICS_TYPE, .header = "Allow", .header_value = "GET, HEAD", .closes = true,
+	};
+	if (gets && strcmp(request->path, "/metrics") == 0)
+		metrics_reply(context, reply);
+	else
+		reply->constant_body = slice_of("Only GET /metrics is served here.\n");
+}
+
+const struct http_site metrics_site = { { [LANE_SCANS] = 1 }, choose_lane, answer };

@@ -1,0 +1,18 @@
+/* What the threads that answer HTTP requests share. */
+#pragma once
+
+#include "milter/daemon.h"
+#include "milter/web/http.h"
+#include "milter/web/throttle.h"
+
+struct web {
+	struct daemon *daemon;
+	struct http_server *api, *metrics;
+	struct throttle wrong_tokens;
+	pthread_mutex_t metrics_lock;
+};
+
+/* Their context is the struct web. */
+extern const struct http_site api_site, metrics_site;
+
+void metrics_reply(struct web *web, struct http_reply *reply);

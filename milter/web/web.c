@@ -1,0 +1,42 @@
+#include "milter/web/web.h"
+
+#include <stdlib.h>
+
+#include "milter/web/site.h"
+
+static int serve(struct web *web, enum socket_id id, const struct http_site *site, struct http_server **server_r,
+		 struct error *err)
+{
+	const struct listener *listener = &web->daemon->listeners[id];
+
+	return listener->open && !protocols[id].serve ? http_start(listener->fd, site, web, server_r, err) : 0;
+}
+
+int web_start(struct daemon *daemon, struct web **web_r, struct error *err)
+{
+	struct web *web = calloc(1, sizeof(*web));
+
+	if (!web)
+		return error_no_memory(err);
+	web->daemon = daemon;
+	pthread_mutex_init(&web->metrics_lock, NULL);
+	pthread_mutex_init(&web->wrong_tokens.lock, NULL);
+	if (serve(web, SOCKET_METRICS, &metrics_site, &web->metrics, err) < 0) {
+		web_stop(&web);
+		return -1;
+	}
+	*web_r = web;
+	return 0;
+}
+
+void web_stop(struct web **web)
+{
+	if (!*web)
+		return;
+	http_stop(&(*web)->api);
+	http_stop(&(*web)->metrics);
+	pthread_mutex_destroy(&(*web)->metrics_lock);
+	pthread_mutex_destroy(&(*web)->wrong_tokens.lock);
+	free(*web);
+	*web = NULL;
+}
