@@ -1,7 +1,8 @@
-#include "blocklist/operations/operation.h"
+#include "blocklist/operations/feed.h"
 
-#include "base/units.h"
 #include "blocklist/lists/catalog.h"
+#include "blocklist/operations/edit.h"
+#include "blocklist/operations/operation.h"
 #include "blocklist/operations/section.h"
 #include "store/unique.h"
 
@@ -10,23 +11,26 @@
 #define SOURCE_BYTES_MAX (3 * FEED_SOURCE_MAX)
 
 /* A request, and the edit that it comes to. */
-struct edit {
+struct feed_edit {
 	const struct operation_context *context;
 	json_t *request;
 	const char *name, *step;
 	const struct list *list; /* all zeros but the settings if it has no feed */
 	struct feed_note note; /* owns `history`, and borrows `update` */
 	struct bulk_change change;
+	bool is_part; /* of a change that the caller logs */
 };
 
 /* By the version's id and not the store's generation, which a mere annotation changes too. */
-static int check_base(const struct edit *edit, struct error *err)
+static int check_base(const struct feed_edit *edit, struct error *err)
 {
 	const json_t *base = json_object_get(edit->request, "base");
 
 	if (!json_is_integer(base))
 		return error_code(err, EINVAL, "the request needs a `base`");
-	if ((uint64_t)json_integer_value(base) != edit->note.current.id)
+	/* Appends and deletes leave the content as it is, so they cannot starve a full load that names it. */
+	if ((uint64_t)json_integer_value(base) != edit->note.current.id &&
+	    !json_says(edit->request, "base_content", edit->note.current.content))
 		return error_code(err, ESTALE,
 				  "another command changed the feed of list %s meanwhile, so this one was not applied; "
 				  "run it again",
@@ -34,7 +38,7 @@ static int check_base(const struct edit *edit, struct error *err)
 	return 0;
 }
 
-static int take_update(struct edit *edit, struct error *err)
+static int take_update(struct feed_edit *edit, struct error *err)
 {
 	json_t *update = json_object_get(edit->request, "update");
 
@@ -45,7 +49,7 @@ static int take_update(struct edit *edit, struct error *err)
 	return 0;
 }
 
-static int add_history(struct edit *edit, struct slice source, struct error *err)
+static int add_history(struct feed_edit *edit, struct slice source, struct error *err)
 {
 	const struct feed_version *version = &edit->note.current;
 	json_t *record = json_pack("{s:I, s:s, s:o, s:o, s:I, s:s}", "time",
@@ -60,10 +64,12 @@ static int add_history(struct edit *edit, struct slice source, struct error *err
 	return 0;
 }
 
-static int take_version(struct edit *edit, json_t *object, struct error *err)
+static int take_version(struct feed_edit *edit, json_t *object, struct error *err)
 {
 	struct feed_note *note = &edit->note;
 
+	memmove(note->earlier + 1, note->earlier, sizeof(note->earlier) - sizeof(note->earlier[0]));
+	note->earlier[0] = note->previous;
 	note->previous = note->current;
 	note->allows = list_allows(edit->list);
 	if (feed_version_from_json(object, &note->current, err) < 0)
@@ -78,7 +84,7 @@ static int take_version(struct edit *edit, json_t *object, struct error *err)
 	return 0;
 }
 
-static int plan_publish(struct edit *edit, struct error *err)
+static int plan_publish(struct feed_edit *edit, struct error *err)
 {
 	bool replaces = strcmp(edit->step, "load") == 0;
 	size_t runs = edit->list->bulk && !replaces ? bulk_run_count(edit->list->bulk) : 0;
@@ -110,7 +116,7 @@ static int plan_publish(struct edit *edit, struct error *err)
 	return add_history(edit, slice_of(source), err);
 }
 
-static int plan_rollback(struct edit *edit, struct error *err)
+static int plan_rollback(struct feed_edit *edit, struct error *err)
 {
 	struct feed_note *note = &edit->note;
 
@@ -121,23 +127,31 @@ static int plan_rollback(struct edit *edit, struct error *err)
 				 "list %s has no previous version to roll back to; "
 				 "load the entries that it should have, or delete it with `bloomgate drop`",
 				 edit->name);
-	if (strcmp(note->current.content, note->previous.content) != 0)
+	/* Of rollbacks in a row, the first undoes what the source still offers. */
+	bool follows_another =
+		note->rolled_back[0] &&
+		json_says(json_array_get(note->history, json_array_size(note->history) - 1), "step", "rollback");
+
+	if (!follows_another && strcmp(note->current.content, note->previous.content) != 0)
 		memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
 	note->current = note->previous;
-	note->previous = (struct feed_version){ 0 };
+	note->previous = note->earlier[0];
+	memmove(note->earlier, note->earlier + 1, sizeof(note->earlier) - sizeof(note->earlier[0]));
+	note->earlier[COUNT_OF(note->earlier) - 1] = (struct feed_version){ 0 };
 	return add_history(edit, slice_of(""), err);
 }
 
-static int plan_free_previous(struct edit *edit, struct error *err)
+static int plan_free_previous(struct feed_edit *edit, struct error *err)
 {
 	edit->note.previous = (struct feed_version){ 0 };
+	memset(edit->note.earlier, 0, sizeof(edit->note.earlier));
 	return check_base(edit, err);
 }
 
 static const struct step {
 	const char *name;
 	enum bulk_step bulk_step;
-	int (*plan)(struct edit *edit, struct error *err);
+	int (*plan)(struct feed_edit *edit, struct error *err);
 } steps[] = {
 	{ "load", BULK_PUBLISH, plan_publish },
 	{ "append", BULK_PUBLISH, plan_publish },
@@ -147,7 +161,7 @@ static const struct step {
 	{ "annotate", BULK_ANNOTATE, take_update },
 };
 
-static int commit(struct edit *edit, struct error *err)
+static int commit(struct feed_edit *edit, struct error *err)
 {
 	AUTO(buf_free) struct buf note = { 0 };
 
@@ -156,12 +170,28 @@ static int commit(struct edit *edit, struct error *err)
 		return 0;
 	feed_note_encode(&note, &edit->note);
 	edit->change.note = buf_slice(&note);
-	int result =
-		buf_check(&note, err) < 0 ? -1 : store_change_bulk(db_store(edit->context->db), &edit->change, err);
-	return result;
+	return buf_check(&note, err) < 0 ? -1 : store_change_bulk(db_store(edit->context->db), &edit->change, err);
 }
 
-static int describe(const struct edit *edit, json_t *reply, struct error *err)
+/* A rollback is final, since the store deletes the version that it leaves. */
+static void log_change(const struct feed_edit *edit, const struct view *view)
+{
+	const json_t *changed = json_object_get(edit->request, "changed");
+	bool whole = !changed || strcmp(edit->step, "load") == 0;
+
+	edit_note(view, (struct change_record){
+				.entries = whole ? edit->note.current.entries : (uint64_t)json_integer_value(changed),
+				.before = edit->list->note.current.id,
+				.after = edit->note.current.id,
+				.kind = edit->change.step == BULK_PUBLISH ? CHANGE_FEED : CHANGE_FINAL,
+				.command = slice_of(edit->step),
+				.list = slice_of(edit->name),
+				.author = slice_of(edit->context->author),
+				.reason = json_get_text(edit->request, "source"),
+			});
+}
+
+static int describe(const struct feed_edit *edit, json_t *reply, struct error *err)
 {
 	const struct feed_version *version = &edit->note.current;
 	json_t *fields =
@@ -171,12 +201,16 @@ static int describe(const struct edit *edit, json_t *reply, struct error *err)
 	return json_merge(reply, fields, err);
 }
 
-static int apply(struct edit edit, const struct step *step, const struct view *view, json_t *reply, struct error *err)
+static int apply(struct feed_edit edit, const struct step *step, const struct view *view, json_t *reply,
+		 struct error *err)
 {
-	const struct list list = view_find_or_default(view, edit.name);
+	bool publishes = step->bulk_step == BULK_PUBLISH;
+	struct list list;
 	int result = -1;
 
-	if (section_check(view, edit.name, json_object_get(edit.request, "section"), err) < 0)
+	if (section_check(view, edit.name, json_object_get(edit.request, "section"), err) < 0 ||
+	    list_choose(view, edit.name, json_string_value(json_object_get(edit.request, "action")),
+			json_string_value(json_object_get(edit.request, "check")), &list, err) < 0)
 		return -1;
 	edit.list = &list;
 	edit.note = edit.list->note;
@@ -186,24 +220,81 @@ static int apply(struct edit edit, const struct step *step, const struct view *v
 					    .generation = edit.list->generation };
 	if (!edit.note.history)
 		return error_no_memory(err);
-	if (step->plan(&edit, err) == 0 && describe(&edit, reply, err) == 0)
+	if (step->plan(&edit, err) == 0 && describe(&edit, reply, err) == 0 &&
+	    (!publishes || list_remember(view, &list, err) == 0))
 		result = commit(&edit, err);
+	if (result == 0 && !edit.is_part && (publishes || step->bulk_step == BULK_ROLLBACK))
+		log_change(&edit, view);
 	json_decref(edit.note.history);
 	return result;
 }
 
+static const struct step *find_step(struct slice name)
+{
+	for (size_t i = 0; i < COUNT_OF(steps); i++)
+		if (slice_equal(name, slice_of(steps[i].name)))
+			return &steps[i];
+	return NULL;
+}
+
+int feed_find_version(struct store *store, const struct list *list, uint64_t id, struct error *err)
+{
+	struct bulk_family *feeds = NULL;
+	size_t count = 0, kept = 0;
+
+	if (store_list_bulk(store, &feeds, &count, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(feeds[i].name, list->settings.name) == 0)
+			kept = feeds[i].previous_count;
+	bulk_families_free(&feeds, count);
+	for (size_t back = 1; back <= kept && back <= FEED_EARLIER_MAX + 1; back++)
+		if ((back == 1 ? &list->note.previous : &list->note.earlier[back - 2])->id == id)
+			return (int)back;
+	return 0;
+}
+
+static int step_back(struct db *db, const char *name, bool to_nothing, struct change_record *change, struct error *err)
+{
+	AUTO(view_release) struct view *view = db_view(db);
+	const struct list list = view_find_or_default(view, name);
+	AUTO(json_decrefp) json_t *request = json_pack("{sI}", "base", (json_int_t)list.note.current.id);
+	AUTO(json_decrefp) json_t *reply = json_object();
+	char author[LISTING_NAME_MAX + 1];
+
+	change->entries = to_nothing ? list.note.current.entries : list.note.previous.entries;
+	if (to_nothing)
+		return store_change_bulk(view->store, &(struct bulk_change){ name, BULK_DROP, list.generation }, err);
+	slice_copy(change->author, author, sizeof(author));
+	return apply((struct feed_edit){ &(struct operation_context){ db, NULL, author }, request, name, "rollback",
+					 .is_part = true },
+		     find_step(slice_of("rollback")), view, reply, err);
+}
+
+int feed_go_back(struct db *db, const char *list, size_t versions, struct change_record *change, struct error *err)
+{
+	for (size_t step = 0; step < versions || !step; step++)
+		if ((step && db_refresh(db, err) < 0) || step_back(db, list, !versions, change, err) < 0)
+			return -1;
+
+	AUTO(view_release) struct view *view = db_view(db);
+
+	change->kind = CHANGE_FINAL;
+	change->list = slice_of(list);
+	change->id = edit_note(view, *change);
+	return 0;
+}
+
 int operation_feed(const struct operation_context *context, json_t *request, json_t *reply, struct error *err)
 {
-	struct slice name = json_get_text(request, "list"), wanted = json_get_text(request, "step");
-	const struct step *step = steps;
+	struct slice name = json_get_text(request, "list");
+	const struct step *step = find_step(json_get_text(request, "step"));
 
-	while (step < steps + COUNT_OF(steps) && !slice_equal(wanted, slice_of(step->name)))
-		step++;
-	if (step == steps + COUNT_OF(steps))
+	if (!step)
 		return error_code(err, EINVAL, "bad request: unknown `step`");
 	if (list_name_check(name, err) < 0)
 		return -1;
-	struct edit edit = { .context = context, .request = request, .name = name.data, .step = step->name };
+	struct feed_edit edit = { .context = context, .request = request, .name = name.data, .step = step->name };
 	struct view *view = db_begin_change(context->db);
 	int result = catalog_finish_drops(db_store(context->db), err) < 0 ? -1 : apply(edit, step, view, reply, err);
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "blocklist/tokens/token.h"
+
 static const struct {
 	const char *name;
 	operation_function *run;
@@ -12,8 +14,15 @@ static const struct {
 	{ "remove", operation_change },
 	{ "except", operation_change },
 	{ "forget", operation_change },
+	{ "forget-scope", operation_forget_scope },
+	{ "undo", operation_undo },
+	{ "pause", operation_pause },
+	{ "resume", operation_pause },
+	{ "note-update", operation_note_update },
 	{ "drop", operation_drop },
 	{ "feed", operation_feed },
+	{ "token-create", operation_token_create },
+	{ "token-revoke", operation_token_revoke },
 	{ "audit-drain", operation_audit_drain },
 	{ "erase", operation_erase, true },
 	{ "store-stats", operation_store_stats },

@@ -35,17 +35,29 @@ bool operation_is_slow(const json_t *request);
 int operation_run(const struct operation_context *context, json_t *request, json_t **reply_r, struct error *err);
 
 /*
- * "add", "remove", "except", "forget": list, entries; perhaps reason, expires_in (microseconds), create, allow_wide,
- * section (see section.h).
+ * "add", "remove", "except", "forget": list, entries; perhaps for, do, reason, on_behalf_of, expires or expires_in (see
+ * request.h), create, action, check, allow_wide, dry_run, section (see section.h). An entry is a string, or an object
+ * with `entry` and perhaps its own `for` and `do`, and the `line` that an error should name.
  */
 operation_function operation_change;
+/* "forget-scope": for; perhaps reason, on_behalf_of, dry_run. */
+operation_function operation_forget_scope;
+/*
+ * "undo": perhaps id, force, and `within`, the scope that the caller is confined to. An unknown change gives ENOENT,
+ * and one that cannot be undone, or not without force, EBUSY.
+ */
+operation_function operation_undo;
+/* "pause" and "resume": list; perhaps reason, and for the first expires or expires_in. */
+operation_function operation_pause;
+/* "note-update": list, and `failure` unless the update succeeded. */
+operation_function operation_note_update;
 /* "drop": list; perhaps force. */
 operation_function operation_drop;
 /* "feed": publishes a staged run, rolls back, frees the previous version or notes an update. */
 operation_function operation_feed;
 /* "audit-drain": returns once a snapshot would show every verdict so far. */
 operation_function operation_audit_drain;
-/* "erase": address. */
+/* "erase": address; perhaps listings. */
 operation_function operation_erase;
 /* "store-stats" and "store-compact". */
 operation_function operation_store_stats;

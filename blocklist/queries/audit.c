@@ -1,19 +1,17 @@
 /* The queries of the audit trail. */
 #include "base/units.h"
+#include "base/words.h"
+#include "blocklist/address/scope.h"
 #include "blocklist/audit/summary.h"
-#include "blocklist/queries/query.h"
+#include "blocklist/queries/page.h"
+
+/* A record's place is its time and sequence, which sort the oldest first. */
+#define PLACE_BYTES 12
 
 struct giver {
-	const struct query *query;
-	bool any;
+	struct page page;
+	bool is_full;
 };
-
-static int read_count(const struct query *query, const char *key, uint64_t *count, struct error *err)
-{
-	const char *text = query_text(query, key);
-
-	return text && parse_count(text, count, err) < 0 ? error_code(err, EINVAL, "--%s: %s", key, err->text) : 0;
-}
 
 /* `usual_since` may be NULL. */
 static int read_range(const struct query *query, const char *usual_since, struct audit_query *range, struct error *err)
@@ -39,23 +37,72 @@ static int found_nothing(const struct query *query, const struct audit_query *ra
 	return range->list && !view_require(query->view, range->list, err) ? -1 : 0;
 }
 
+/* A mailbox's scope covers its tags only at +, and a domain's covers no subdomain. */
+static bool is_within(const struct entry *scope, struct slice recipient)
+{
+	struct entry address;
+
+	if (entry_parse(recipient, &address) || address.kind != ENTRY_ADDRESS)
+		return false;
+	if (scope_covers(entry_slice(scope), entry_slice(&address)))
+		return true;
+
+	struct slice user = before_first(entry_slice(&address), '+'), domain = after_last(entry_slice(&address), '@');
+
+	return user.len + 1 + domain.len == scope->len && slice_starts_with(entry_slice(scope), user) &&
+	       scope->text[user.len] == '@' && slice_equal(slice_skip(entry_slice(scope), user.len + 1), domain);
+}
+
+/* The trail's reader can be stopped only by a failure, so a page that is full says that it is none. */
 static int give_record(void *context, const struct audit_record *record, struct error *err)
 {
-	struct giver *records = context;
+	struct giver *giver = context;
+	struct page *page = &giver->page;
+	bool wanted = !page->within.len || is_within(&page->within, record->recipient);
+	char place[PLACE_BYTES];
 
-	records->any = true;
-	return query_give(records->query, audit_record_json(record), err);
+	save_be64(place, record->id.time);
+	save_be32(place + 8, record->id.sequence);
+	if (page->from.len && memcmp(place, page->from.data, PLACE_BYTES) > 0)
+		return 0;
+
+	int more = page_reach(page, slice_make(place, PLACE_BYTES), wanted, err);
+
+	giver->is_full = more == 0;
+	if (more <= 0)
+		return -1;
+	if (wanted && query_give(page->query, audit_record_json(record), err) < 0)
+		return -1;
+	/* Without a next page to find, a sparse trail is not read on. */
+	giver->is_full = !page->room && !page->query->next;
+	return giver->is_full ? -1 : 0;
+}
+
+static int give_records(struct giver *giver, struct audit_query *range, struct error *err)
+{
+	const struct page *page = &giver->page;
+
+	if (page->from.len && page->from.len != PLACE_BYTES)
+		return error_code(err, EINVAL, "the cursor is not one that a page of verdicts gave");
+	if (page->from.len && (!range->until || load_be64(page->from.data) < range->until))
+		range->until = load_be64(page->from.data);
+	if (!range->recipient && page->within.len)
+		range->recipient = page->within.text;
+	if (audit_each(page->query->view->store, range, give_record, giver, err) < 0 && !giver->is_full)
+		return -1;
+	return page->any ? 1 : found_nothing(page->query, range, err);
 }
 
 int query_audit(const struct query *query, struct error *err)
 {
-	struct audit_query range = { query_text(query, "sender"), query_text(query, "recipient"), .limit = UINT64_MAX };
-	struct giver records = { query };
+	struct audit_query range = { query_text(query, "sender"), query_text(query, "recipient") };
+	struct giver giver = { 0 };
+	int found = page_open(&giver.page, query, err) < 0 || read_range(query, NULL, &range, err) < 0
+			    ? -1
+			    : give_records(&giver, &range, err);
 
-	if (read_range(query, NULL, &range, err) < 0 || read_count(query, "limit", &range.limit, err) < 0 ||
-	    (range.limit && audit_each(query->view->store, &range, give_record, &records, err) < 0))
-		return -1;
-	return records.any ? 1 : found_nothing(query, &range, err);
+	page_free(&giver.page);
+	return found;
 }
 
 int query_report(const struct query *query, struct error *err)
@@ -64,7 +111,7 @@ int query_report(const struct query *query, struct error *err)
 	uint64_t top = 10;
 	json_t *summary;
 
-	if (read_range(query, "7d", &range, err) < 0 || read_count(query, "top", &top, err) < 0 ||
+	if (read_range(query, "7d", &range, err) < 0 || query_count(query, "top", &top, err) < 0 ||
 	    audit_summarize(query->view->store, &range, top, &summary, err) < 0)
 		return -1;
 	int found = json_get_count(summary, "verdicts") ? 1 : found_nothing(query, &range, err);

@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "blocklist/changes/update_failure.h"
 #include "blocklist/queries/query.h"
 
 static json_t *describe(const struct view *view, const struct list *list)
@@ -27,10 +28,34 @@ static json_t *describe(const struct view *view, const struct list *list)
 			 "checksum", list->bulk ? feed->checksum : NULL);
 }
 
+static json_t *describe_state(const struct view *view, const struct list *list)
+{
+	uint64_t now = env_now(view->env), until = list->record.paused_until;
+	AUTO(buf_free) struct buf failure = { 0 };
+	struct error err;
+	int failed = update_failure_read(view->store, list->settings.name, &failure, &err);
+
+	return json_pack("{sb sb ss? so?}", "shadow", view->config->shadow || list_in_shadow(list, now), "paused",
+			 until > now, "paused_until",
+			 until > now && until < INT64_MAX ? format_moment(until).text : NULL, "update_error",
+			 failed > 0 ? json_text(buf_slice(&failure)) : NULL);
+}
+
+static json_t *make_row(const struct view *view, const struct list *list)
+{
+	json_t *row = describe(view, list);
+
+	if (!json_object_get(row, "error") && json_object_update_new(row, describe_state(view, list)) < 0) {
+		json_decref(row);
+		return NULL;
+	}
+	return row;
+}
+
 int query_lists(const struct query *query, struct error *err)
 {
 	for (size_t i = 0; i < query->view->list_count; i++)
-		if (query_give(query, describe(query->view, &query->view->lists[i]), err) < 0)
+		if (query_give(query, make_row(query->view, &query->view->lists[i]), err) < 0)
 			return -1;
 	return query->view->list_count > 0;
 }

@@ -23,7 +23,7 @@ typedef int query_function(const struct query *query, struct error *err);
 query_function query_lists;
 /*
  * These three are paged: they take `limit` and `cursor`. With `within`, a mailbox or a domain with its mailboxes, they
- * give only what belongs to that scope, and `for` asks for exactly one scope.
+ * give only what belongs to that scope. `for` does the same for a caller who may see everything.
  */
 /* sender, recipient, list, since, until. `within` is about the recipient. */
 query_function query_audit;

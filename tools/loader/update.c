@@ -5,8 +5,23 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "blocklist/changes/update_failure.h"
 #include "store/staging.h"
 #include "tools/loader/fetch/url.h"
+
+/* Each is left out while it has its default, so that a fingerprint from before it existed still holds. */
+static void add_later_settings(struct buf *text, const struct list_config *list)
+{
+	if (list->encoding)
+		buf_printf(text, "\nencoding=%s", list->encoding);
+	if (list->sheet)
+		buf_printf(text, "\nsheet=%s", list->sheet);
+	for (size_t i = 0; i < list->where.count; i++)
+		buf_printf(text, "\nwhere=%s", list->where.items[i]);
+	if (list->patterns || !list->subdomains || list->text || list->action == ACTION_MAP)
+		buf_printf(text, "\n%d %d %d %d", list->patterns, list->subdomains, (int)list->text,
+			   list->action == ACTION_MAP);
+}
 
 /* Validators speak only for the same URL, read in the same way. */
 static int take_fingerprint(const struct update *update, const struct config *config, struct formatted *print_r,
@@ -21,6 +36,7 @@ static int take_fingerprint(const struct update *update, const struct config *co
 	encode_u8(&text, list->allow_wide);
 	for (size_t i = 0; i < config->protect.count; i++)
 		encode_slice(&text, slice_of(config->protect.items[i]));
+	add_later_settings(&text, list);
 	snprintf(print_r->text, sizeof(print_r->text), "%016" PRIx64, checksum(buf_slice(&text).data, text.len, 0));
 	return buf_check(&text, err);
 }
@@ -41,6 +57,7 @@ static int recall(struct admin *admin, struct update *update, const char *finger
 		slice_copy(json_get_text(kept, "etag"), validators_r->etag, sizeof(validators_r->etag));
 		slice_copy(json_get_text(kept, "last_modified"), validators_r->last_modified,
 			   sizeof(validators_r->last_modified));
+		slice_copy(json_get_text(kept, "url"), validators_r->url, sizeof(validators_r->url));
 	}
 	update->result =
 		(struct load_result){ LOAD_UNCHANGED, list.settings.action, .total = list.note.current.entries };
@@ -100,16 +117,37 @@ static int update_from_url(struct admin *admin, struct update *update, struct er
 
 	if (status > 0)
 		status = load_download(admin, update, path,
-				       json_pack("{s:s, s:s, s:s}", "fingerprint", fingerprint.text, "etag",
-						 validators.etag, "last_modified", validators.last_modified),
+				       json_pack("{s:s, s:s, s:s, s:s}", "fingerprint", fingerprint.text, "etag",
+						 validators.etag, "last_modified", validators.last_modified, "url",
+						 validators.url),
 				       err);
 	return status;
+}
+
+/* `failure` is NULL after a success, which writes only if there is a failure to forget. */
+static int note_outcome(struct admin *admin, const char *list, const char *failure, struct error *err)
+{
+	AUTO(buf_free) struct buf before = { 0 };
+
+	admin_drop_view(admin);
+
+	const struct view *view = admin_view(admin, err);
+	int failed_before = view ? update_failure_read(view->store, list, &before, err) : -1;
+
+	admin_drop_view(admin);
+	if (!failure && failed_before <= 0)
+		return failed_before;
+	return admin_operate(
+		admin,
+		json_pack("{ss ss so}", "op", "note-update", "list", list, "failure", json_text(slice_of(failure))),
+		NULL, err);
 }
 
 int update_run(struct admin *admin, struct update *update, struct error *err)
 {
 	const struct list_config *list = update->list;
 	AUTO(buf_free) struct buf name = { 0 };
+	struct error later;
 	int status;
 
 	update->load.list = list->name;
@@ -130,6 +168,10 @@ int update_run(struct admin *admin, struct update *update, struct error *err)
 	if (update->fd >= 0)
 		close(update->fd);
 	update->load.source = NULL;
+	if (!update->load.dry_run && note_outcome(admin, list->name, status < 0 ? err->text : NULL, &later) < 0)
+		update->load.observer->say(update->load.observer,
+					   "warning: cannot record how the update of %s went: %s", list->name,
+					   later.text);
 	return status;
 }
 

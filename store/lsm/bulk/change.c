@@ -1,4 +1,6 @@
 /* Publishing, rolling back and dropping the versions of bulk families. */
+#include "store/lsm/bulk/change.h"
+
 #include <stdlib.h>
 
 #include "base/units.h"
@@ -14,6 +16,7 @@
 struct bulk_edit {
 	struct store *store;
 	const struct bulk_change *change;
+	uint64_t replaced; /* for lsm_replace_run(), the run's number */
 	size_t at, count; /* the family's place, or the one that it will get, among so many */
 	bool existed;
 	const struct manifest_bulk *before;
@@ -107,6 +110,31 @@ static int keep_version(struct bulk_edit *edit, bool with_previous, struct error
 {
 	edit->version = bulk_hold(edit->version_before);
 	return carry_versions(edit, 0, with_previous ? SIZE_MAX : 1, err);
+}
+
+static int replace_run(struct bulk_edit *edit, struct error *err)
+{
+	size_t version = manifest_bulk_find(edit->before, edit->replaced);
+	AUTO(run_release) struct run *run = NULL;
+	struct run_stats stats;
+
+	if (version == edit->before->version_count)
+		return error_code(err, ESTALE, "%s was changed meanwhile; try again", edit->change->family);
+
+	const struct run_list *list = &edit->before->versions[version];
+	struct run_info info = list->runs[run_list_find(list, edit->replaced)];
+
+	memcpy(edit->after.name, edit->before->name, sizeof(edit->after.name));
+	info.number = edit->after.generation = lsm_claim(edit->store, &edit->store->run_claim, 1);
+	buf_append_slice(&edit->after.note, buf_slice(&edit->before->note));
+	if (buf_check(&edit->after.note, err) < 0 || carry_versions(edit, 0, SIZE_MAX, err) < 0 ||
+	    take_staged_run(edit->store, edit->change->staging_id, info.number, err) < 0 ||
+	    lsm_open_run(edit->store, info.number, &run, err) < 0)
+		return -1;
+	run_get_stats(run, &stats);
+	info.bytes = stats.disk_bytes;
+	manifest_bulk_replace_run(&edit->after, edit->replaced, info);
+	return open_after(edit, err);
 }
 
 static int take_step(struct bulk_edit *edit, struct error *err)
@@ -205,9 +233,9 @@ static void find_family(struct bulk_edit *edit, const struct manifest *manifest)
 	edit->version_before = edit->existed ? edit->store->bulks[edit->at] : NULL;
 }
 
-int store_change_bulk(struct store *store, const struct bulk_change *change, struct error *err)
+static int change_bulk(struct store *store, const struct bulk_change *change, uint64_t replaced, struct error *err)
 {
-	struct bulk_edit edit = { store, change };
+	struct bulk_edit edit = { store, change, replaced };
 	struct bulk **unused = NULL;
 	struct error ignored;
 
@@ -219,7 +247,7 @@ int store_change_bulk(struct store *store, const struct bulk_change *change, str
 
 	find_family(&edit, &tree->manifest);
 
-	int result = take_step(&edit, err) < 0 ? -1 : commit(&edit, &unused, err);
+	int result = (replaced ? replace_run : take_step)(&edit, err) < 0 ? -1 : commit(&edit, &unused, err);
 
 	lsm_claim(store, &store->run_claim, 0);
 	pthread_mutex_unlock(&store->changing_bulk);
@@ -229,4 +257,14 @@ int store_change_bulk(struct store *store, const struct bulk_change *change, str
 	lsm_release_versions(&unused);
 	lsm_sweep(store, &ignored);
 	return result;
+}
+
+int store_change_bulk(struct store *store, const struct bulk_change *change, struct error *err)
+{
+	return change_bulk(store, change, 0, err);
+}
+
+int lsm_replace_run(struct store *store, const char *family, uint64_t number, const char *staging_id, struct error *err)
+{
+	return change_bulk(store, &(struct bulk_change){ family, BULK_PUBLISH, .staging_id = staging_id }, number, err);
 }

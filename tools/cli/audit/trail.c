@@ -1,9 +1,11 @@
 #include "tools/cli/audit/trail.h"
 
 const struct text_column trail_columns[] = {
-	{ "TIME", "time" },           { "REFERENCE", "reference" }, { "ACTION", "action" },
-	{ "LIST", "list" },           { "CLIENT", "client" },       { "SENDER", "sender" },
-	{ "RECIPIENT", "recipient" }, { "ENTRY", "entry" },         { 0 },
+	{ "TIME", "time" },         { "REFERENCE", "reference" },
+	{ "ACTION", "action" },     { "LIST", "list" },
+	{ "QUEUE ID", "queue_id" }, { "CLIENT", "client" },
+	{ "SENDER", "sender" },     { "RECIPIENT", "recipient" },
+	{ "ENTRY", "entry" },       { 0 },
 };
 
 int trail_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err)

@@ -17,7 +17,6 @@ static const struct cli_option options[] = {
 static int read_options(const struct cli *cli, struct update *task_r, struct error *err)
 {
 	*task_r = (struct update){
-
 		.limits = { HOUR, 16 * GIB },
 		.load = { .only_if_changed = true,
 			  .force = cli_flag(cli, "force"),
@@ -90,9 +89,10 @@ const struct command command_update = {
 	.summary = "fetch each list's source, and load it if it has changed",
 	.description =
 		"A source is a path or an http or https URL, set in the list's section of the configuration. The "
-		"guards of `load` apply. Content that was rolled back is not loaded again.\n"
+		"guards of `load` apply, with the list's `shrink-limit` and `growth-limit`. Content that was rolled "
+		"back is not loaded again.\n"
 		"A source that fails leaves its list as it was and does not stop the others; the exit status is "
-		"then 2.",
+		"then 2. Until an update succeeds, `lists`, `doctor` and the metrics show the failure.",
 	.options = options,
 	.examples = "bloomgate update\n"
 		    "bloomgate update spam --dry-run\n",

@@ -1,83 +1,182 @@
 /* add, remove, except and forget: one operation under four verbs. */
-#include "base/units.h"
+#include "blocklist/operations/operation.h"
 #include "blocklist/operations/section.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/lists/expiry.h"
+#include "tools/cli/lists/given.h"
+#include "tools/input/records.h"
+
+/* A table is sent in parts of about so many bytes, each a change of its own. */
+#define PART_BYTES (OPERATION_REQUEST_MAX / 4)
+
+struct sending {
+	struct cli *cli;
+	const char *done;
+	json_t *request, *entries;
+	size_t bytes;
+	bool is_table;
+	uint64_t sent, changed;
+};
 
 static void warn_of_surprises(const char *verb, const char *list, const json_t *result)
 {
-	const char *entry = json_get_text(result, "entry").data;
+	const char *entry = json_get_text(result, "entry").data, *scope = json_get_text(result, "for").data;
+	const char *option = *scope ? " --for " : "";
 	struct slice wider = json_get_text(result, "still_matched_by");
+	bool excepted = json_says(result, "before", "except"), adds = strcmp(verb, "add") == 0;
 
-	if (!json_get_flag(result, "changed"))
+	if (excepted && strcmp(verb, "remove") == 0)
 		cli_say("%s stays an exception in %s, which remove never cancels; to withdraw it: bloomgate forget %s "
-			"%s",
-			entry, list, list, entry);
-	else if (strcmp(verb, "forget") == 0 && !json_get_text(result, "before").len)
-		cli_say("nothing said by hand of %s was in force in %s", entry, list);
+			"%s%s%s",
+			entry, list, list, entry, option, scope);
+	else if (adds && json_get_flag(result, "changed") && (excepted || json_get_flag(result, "excepted_in_feed")))
+		cli_say("that replaces the exception%s for %s in %s; to bring it back: bloomgate undo",
+			excepted ? "" : " that the feed makes", entry, list);
 	if (wider.len && strcmp(verb, "remove") == 0)
 		cli_say("%s still matches %s, through the entry %s; to let it pass: bloomgate except %s %s", list,
 			entry, wider.data, list, entry);
-	else if (wider.len)
+	else if (wider.len && json_get_text(result, "before").len)
 		cli_say("%s now matches %s, through the entry %s", list, entry, wider.data);
+	else if (wider.len)
+		cli_say("%s still matches %s, through the entry %s", list, entry, wider.data);
 }
 
-static int show(const struct cli *cli, const char *done, json_t *reply, struct error *err)
+static void print_result(const struct sending *sending, const json_t *reply, const json_t *result)
 {
-	const char *verb = cli->command->name, *list = cli->arguments[0];
-	struct slice expires = json_get_text(reply, "expires");
+	const char *verb = sending->cli->command->name, *list = json_get_text(reply, "list").data;
+	const char *action = json_get_text(reply, "action").data, *expires = json_get_text(reply, "expires").data;
+	const char *entry = json_get_text(result, "entry").data, *scope = json_get_text(result, "for").data;
+	const char *for_whom = *scope ? " for " : "";
+
+	if (strcmp(verb, "forget") == 0 && !json_get_text(result, "before").len)
+		cli_say("nothing said by hand of %s%s%s was in force in %s", entry, for_whom, scope, list);
+	else if (sending->cli->json)
+		return;
+	else if (json_get_flag(result, "changed"))
+		cli_print("%s (%s): %s %s%s%s%s%s", list, action, sending->done, entry, for_whom, scope,
+			  *expires ? " until " : "", expires);
+	else if (strcmp(verb, "remove") != 0 || !json_says(result, "before", "except"))
+		cli_print("%s (%s): unchanged; had already %s %s%s%s", list, action, sending->done, entry, for_whom,
+			  scope);
+}
+
+static int show(struct sending *sending, json_t *reply, struct error *err)
+{
+	const char *verb = sending->cli->command->name, *list = json_get_text(reply, "list").data;
 	json_t *results = json_object_get(reply, "entries"), *result;
 	size_t i;
 
+	if (json_get_text(reply, "reworded").len)
+		cli_say("an MTA would garble that text, so it became: %s", json_get_text(reply, "reworded").data);
 	json_array_foreach(results, i, result) {
-		if (cli->json) {
-			json_object_update_new(result, json_pack("{s:s, s:s, s:O, s:O}", "list", list, "verb", verb,
-								 "action", json_object_get(reply, "action"), "expires",
-								 json_object_get(reply, "expires")));
+		sending->sent++;
+		sending->changed += json_get_flag(result, "changed");
+		if (sending->cli->json) {
+			json_object_update_new(result, json_pack("{s:s, s:s, s:O, s:O, s:O?}", "list", list, "verb",
+								 verb, "action", json_object_get(reply, "action"),
+								 "expires", json_object_get(reply, "expires"), "change",
+								 json_object_get(reply, "change")));
 			if (cli_print_json(json_incref(result), err) < 0)
 				return -1;
-		} else if (json_get_flag(result, "changed")) {
-			cli_print("%s (%s): %s %s%s%s", list, json_get_text(reply, "action").data, done,
-				  json_get_text(result, "entry").data, expires.len ? " until " : "", expires.data);
 		}
+		if (!sending->is_table)
+			print_result(sending, reply, result);
 		warn_of_surprises(verb, list, result);
 	}
 	return 0;
 }
 
-static int add_entries(const struct cli *cli, json_t *entries, struct error *err)
+static int send_entries(struct sending *sending, struct error *err)
 {
-	for (int i = 1; i < cli->argument_count; i++) {
-		struct entry entry;
+	AUTO(json_decrefp) json_t *reply = NULL;
 
-		if (listing_parse_entry(slice_of(cli->arguments[i]), &entry, err) < 0)
-			return -1;
-		if (json_array_append_new(entries, json_text(entry_slice(&entry))) < 0)
-			return error_no_memory(err);
-	}
+	if (admin_operate(&sending->cli->admin, json_incref(sending->request), &reply, err) < 0)
+		return -1;
+	json_array_clear(sending->entries);
+	sending->bytes = 0;
+	return show(sending, reply, err);
+}
+
+static int take_entry(void *context, json_t *entry, struct error *err)
+{
+	struct sending *sending = context;
+
+	sending->bytes += json_dumpb(entry, NULL, 0, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+	if (json_push(sending->entries, entry, err) < 0)
+		return -1;
+	if (sending->bytes > OPERATION_REQUEST_MAX)
+		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
+				  format_size(OPERATION_REQUEST_MAX).text);
+	return sending->is_table && sending->bytes > PART_BYTES ? send_entries(sending, err) : 0;
+}
+
+static int send_rows(struct sending *sending, struct records *records, bool dry_run, struct error *err)
+{
+	if (json_object_set_new(sending->request, "dry_run", json_boolean(dry_run)) < 0)
+		return error_no_memory(err);
+	if (given_read_table(sending->cli, records, take_entry, sending, err) < 0)
+		return -1;
+	return json_array_size(sending->entries) ? send_entries(sending, err) : 0;
+}
+
+/* Every row is tried before any is made, so that a bad one changes nothing. */
+static int send_table(struct sending *sending, struct error *err)
+{
+	const struct cli *cli = sending->cli;
+	AUTO(records_free) struct records records = { 0 };
+
+	if (cli->argument_count != 2 || cli_flag(cli, "for"))
+		return error_set(err, "--for-column takes one CSV file, or - for standard input, and no --for");
+	if (records_open(&records, cli->arguments[1], true, err) < 0 || send_rows(sending, &records, true, err) < 0)
+		return -1;
+	if (send_rows(sending, &records, false, err) < 0)
+		return error_hint(err, "%s rows were done before that, and it is safe to give them again",
+				  format_count(sending->sent).text);
+	if (!sending->sent)
+		return error_set(err, "%s has no rows below its first line", records.name);
+	if (!cli->json)
+		cli_print("%s: %s %s; %s unchanged", cli->arguments[0], sending->done,
+			  format_count(sending->changed).text, format_count(sending->sent - sending->changed).text);
 	return 0;
 }
 
-static json_t *make_request(const struct cli *cli, json_t *entries, uint64_t lifetime)
+static json_t *optional_text(const struct cli *cli, const char *option)
 {
-	return json_pack("{s:s, s:s, s:O, s:o, s:o*, s:b, s:b, s:o*}", "op", cli->command->name, "list",
-			 cli->arguments[0], "entries", entries, "reason", json_text(slice_of(cli_value(cli, "reason"))),
-			 "expires_in", cli_flag(cli, "expires") ? json_integer((json_int_t)lifetime) : NULL, "create",
-			 cli_flag(cli, "create"), "allow_wide", cli_flag(cli, "allow-wide"), "section",
-			 section_json(cli->admin.config, cli->arguments[0]));
+	return cli_flag(cli, option) ? json_text(slice_of(cli_value(cli, option))) : NULL;
+}
+
+static json_t *make_request(const struct cli *cli, json_t *entries)
+{
+	return json_pack("{s:s, s:s, s:O, s:o*, s:o*, s:o*, s:o*, s:b, s:b, s:o*}", "op", cli->command->name, "list",
+			 cli->arguments[0], "entries", entries, "reason", optional_text(cli, "reason"), "on_behalf_of",
+			 optional_text(cli, "author"), "action", optional_text(cli, "action"), "check",
+			 optional_text(cli, "check"), "create", cli_flag(cli, "create"), "allow_wide",
+			 cli_flag(cli, "allow-wide"), "section", section_json(cli->admin.config, cli->arguments[0]));
 }
 
 static int change(struct cli *cli, const char *done, struct error *err)
 {
-	AUTO(json_decrefp) json_t *entries = json_array(), *reply = NULL;
-	uint64_t lifetime = 0;
+	AUTO(json_decrefp) json_t *entries = json_array(), *request = NULL;
 
 	if (list_name_check(slice_of(cli->arguments[0]), err) < 0 ||
-	    cli_number(cli, "expires", parse_duration, &lifetime, err) < 0 ||
-	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) < 0 || add_entries(cli, entries, err) < 0 ||
-	    admin_configure(&cli->admin, err) < 0 ||
-	    admin_operate(&cli->admin, make_request(cli, entries, lifetime), &reply, err) < 0)
+	    listing_check_reason(slice_of(cli_value(cli, "reason")), err) < 0 || admin_configure(&cli->admin, err) < 0)
 		return -1;
-	return show(cli, done, reply, err);
+	if ((cli_flag(cli, "action") || cli_flag(cli, "check")) && !cli_flag(cli, "create"))
+		return error_set(err,
+				 "--action and --check are about the whole list, and need --create; for the action "
+				 "of one entry, give --do");
+	if (cli_flag(cli, "column") && !cli_flag(cli, "for-column"))
+		return error_set(err, "--column needs --for-column; `bloomgate load` reads other tables");
+	request = make_request(cli, entries);
+	if (!request)
+		return error_no_memory(err);
+
+	struct sending sending = { cli, done, request, entries, .is_table = cli_flag(cli, "for-column") };
+
+	if (expiry_add(cli, request, err) < 0)
+		return -1;
+	if (sending.is_table)
+		return send_table(&sending, err);
+	return given_read(cli, take_entry, &sending, err) < 0 ? -1 : send_entries(&sending, err);
 }
 
 static int run_add(struct cli *cli, struct error *err)
@@ -103,9 +202,16 @@ static int run_forget(struct cli *cli, struct error *err)
 /* Each verb takes those from its own on. */
 static const struct cli_option options[] = {
 	{ "allow-wide", 0, NULL, "take an entry that blocks a great deal, such as gmail.com" },
-	{ "expires", 0, "TIME", "withdraw it after that long: a number and s, m, h, d or w" },
+	{ "do", 0, "ACTION", "in a list whose action is map, what the entry does, such as 'REJECT text'" },
+	{ "action", 0, "ACTION", "with --create, what the list does" },
+	{ "check", 0, "WHAT", "with --create, what the list looks up" },
+	{ "expires", 0, "TIME", "withdraw it after that long (a number and s, m, h, d or w), or at that date" },
 	{ "create", 0, NULL, "start the list if there is none of that name" },
 	{ "reason", 0, "TEXT", "why; kept with the change, and shown by `why`" },
+	{ "author", 0, "NAME", "who asked for it; recorded beside the caller" },
+	{ "for", 0, "SCOPE", "only for mail to this mailbox or domain" },
+	{ "for-column", 0, "NAME", "read a CSV file in place of entries, with each one's scope in this column" },
+	{ "column", 0, "NAME", "the column of the entries, if that file has more than two" },
 	{ 0 },
 };
 
@@ -117,10 +223,12 @@ const struct command command_add = {
 		"Lists entries by hand. That outranks the feed and outlives every load.\n"
 		"An entry is user@example.com, @example.com (that domain only), example.com (with its subdomains), "
 		".example.com (its subdomains only) or user@ (anywhere). The list must exist, be configured, or be "
-		"`local` or `allow`; otherwise give --create.",
+		"`local` or `allow`; otherwise give --create.\n"
+		"With - the entries are read from standard input, one a line. To say the same again changes nothing.",
 	.options = options,
 	.examples = "bloomgate add local ann@spam.example --reason 'ticket 4711' --expires 30d\n"
-		    "bloomgate add allow partner.example\n",
+		    "bloomgate add allow partner.example\n"
+		    "bloomgate add local shop.example --for bob@example.org\n",
 	.run = run_add,
 };
 
@@ -130,7 +238,7 @@ const struct command command_except = {
 	.summary = "let entries pass a list, though a wider entry matches",
 	.description =
 		"Makes an exception by hand. It ends the search in its own list, and does nothing to the others.",
-	.options = options + 1,
+	.options = options + 4,
 	.examples = "bloomgate except spam friend@spam.example --reason 'a customer'\n",
 	.run = run_except,
 };
@@ -142,7 +250,7 @@ const struct command command_remove = {
 	.description =
 		"Delists exactly those entries, even if nothing lists them yet, and says so if a wider one still "
 		"matches. It never cancels an exception.",
-	.options = options + 2,
+	.options = options + 5,
 	.examples = "bloomgate remove spam ann@spam.example --reason 'account recovered'\n",
 	.run = run_remove,
 };
@@ -153,7 +261,7 @@ const struct command command_forget = {
 	.summary = "withdraw an add, remove or except",
 	.description =
 		"Withdraws what was said of the entries by hand, so that the feed decides again. Their history stays.",
-	.options = options + 3,
+	.options = options + 6,
 	.examples = "bloomgate forget spam ann@spam.example\n",
 	.run = run_forget,
 };

@@ -21,7 +21,7 @@ const struct command command_drop = {
 	.name = "drop",
 	.arguments = "LIST",
 	.summary = "delete a list",
-	.description = "Deletes the list's feed and listings from this host. That cannot be rolled back.",
+	.description = "Deletes the list's feed and listings from this host. That cannot be undone.",
 	.options =
 		(const struct cli_option[]){
 			{ "force", 0, NULL, "even if it has listings made by hand" },

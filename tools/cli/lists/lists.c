@@ -3,6 +3,7 @@
 static const struct text_column columns[] = {
 	{ "LIST", "list" },
 	{ "ACTION", "action" },
+	{ "CHECKS", "check" },
 	{ "ENTRIES", "entries", format_count },
 	{ "BY HAND", "listings", format_count },
 	{ "BACKEND", "backend" },
@@ -17,12 +18,31 @@ struct printer {
 	bool failed;
 };
 
+static void put_in_words(json_t *row)
+{
+	AUTO(buf_free) struct buf roles = { 0 };
+	const json_t *check = json_object_get(row, "check");
+
+	for (size_t i = 0; i < json_array_size(check); i++)
+		buf_printf(&roles, "%s%s", i ? "," : "", json_string_value(json_array_get(check, i)));
+	json_object_set_new(row, "check", json_text(buf_slice(&roles)));
+	if (!json_get_text(row, "loaded").len)
+		json_object_del(row, "backend");
+	if (json_get_flag(row, "shadow"))
+		json_object_set_new(row, "action",
+				    json_sprintf("%s (%s)", json_get_text(row, "action").data,
+						 json_get_flag(row, "paused") ? "paused" : "shadow"));
+	if (json_get_text(row, "update_error").len)
+		cli_say("the last update of %s failed: %s", json_get_text(row, "list").data,
+			json_get_text(row, "update_error").data);
+}
+
 static int show(void *context, json_t *row, struct error *err)
 {
 	struct printer *printer = context;
 
-	if (!printer->table.json && !json_get_text(row, "loaded").len)
-		json_object_del(row, "backend");
+	if (!printer->table.json)
+		put_in_words(row);
 	if (!json_object_get(row, "error"))
 		return table_add_object(&printer->table, row, err);
 	cli_say("the list %s: %s", json_get_text(row, "list").data, json_get_text(row, "error").data);

@@ -1,0 +1,24 @@
+/* How much mail each entry has matched. A thread does the counting, so that mail never waits for it. */
+#pragma once
+
+#include "base/env.h"
+#include "store/store.h"
+
+/* Safe from many threads. */
+struct hits;
+
+int hits_start(struct store *store, struct env *env, struct hits **hits_r, struct error *err);
+/* Writes what is waiting first. */
+void hits_stop(struct hits **hits);
+
+/* With NULL it counts nothing. A snapshot shows the hit within a second. */
+void hits_count(struct hits *hits, const char *list, struct slice scope, struct slice entry);
+
+struct hit_count {
+	uint64_t count, last; /* zeros if it has had none */
+};
+
+int hits_get(struct snapshot *snapshot, const char *list, struct slice scope, struct slice entry,
+	     struct hit_count *count_r, struct error *err);
+/* Adds the deletion of an entry's count to the batch. */
+void hits_delete(struct batch *batch, const char *list, struct slice scope, struct slice entry);

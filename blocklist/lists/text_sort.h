@@ -1,0 +1,25 @@
+/* Puts a run's texts in byte order, in memory. */
+#pragma once
+
+#include "store/bulk/bulk.h"
+
+struct text_place {
+	uint64_t word; /* eight bytes of the text, while it is sorted */
+	uint64_t offset : 48, len : 14, mark : 2;
+};
+
+/* { 0 } is an empty one. */
+struct sorted_texts {
+	struct buf bytes;
+	struct text_place *places;
+	size_t count;
+	uint64_t missing; /* listed and excepted keys that have no text */
+};
+
+int sorted_texts_read(struct run *run, struct sorted_texts *texts, struct error *err);
+void sorted_texts_free(struct sorted_texts *texts);
+
+static inline struct slice sorted_text(const struct sorted_texts *texts, size_t at)
+{
+	return slice_make(texts->bytes.data + texts->places[at].offset, texts->places[at].len);
+}
