@@ -1,7 +1,9 @@
 #include "blocklist/fleet/arrivals.h"
 
 #include "base/log.h"
+#include "blocklist/fleet/erasures.h"
 #include "blocklist/lists/amendment.h"
+#include "blocklist/upkeep/purge.h"
 
 /* For each batch; a flood is counted, not logged. */
 #define MOST_WARNINGS 3
@@ -10,6 +12,8 @@ struct arrival {
 	struct amendment amendment;
 	struct arrival_counts counts;
 	uint64_t latest; /* the greatest clock that is not too far ahead */
+	struct purge_record purge;
+	json_t *erasures;
 };
 
 static int hold(struct arrival *arrival, const struct listing *listing, struct error *err)
@@ -34,9 +38,17 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 	if (record && listing->clock <= record->dropped_at)
 		return 0;
 
-	int found = amendment_find(&arrival->amendment, listing->list, listing->entry, &last, err);
+	int erased = erasures_cover(arrival->erasures, listing, err);
 
-	if (found < 0 || (found && !listing_supersedes(listing, &last)))
+	if (erased)
+		return erased < 0 ? -1 : 0;
+
+	int found = amendment_last(&arrival->amendment, listing, &last, err);
+
+	/* What cannot be read is most likely older. If it was not, the catch-up after a repair puts that right. */
+	if (found < 0 && err->code == EBADMSG)
+		found = 0;
+	if (found < 0 || (found ? !listing_supersedes(listing, &last) : listing_is_over(listing, arrival->purge.before)))
 		return found < 0 ? -1 : 0;
 	if (listing->clock > arrival->latest)
 		return hold(arrival, listing, err);
@@ -71,7 +83,9 @@ static int begin(struct db *db, struct arrival *arrival, struct view **view_r, s
 {
 	*view_r = db_begin_change(db);
 	*arrival = (struct arrival){ .latest = env_now(db_env(db)) + CLOCK_TOLERANCE };
-	return amendment_init(&arrival->amendment, *view_r, err);
+	if (amendment_init(&arrival->amendment, *view_r, err) < 0 || purge_record_read(db, &arrival->purge, err) < 0)
+		return -1;
+	return erasures_read(db_store(db), &arrival->erasures, err);
 }
 
 static int end(struct db *db, struct arrival *arrival, struct view **view, int result, struct arrival_counts *counts,
@@ -81,6 +95,7 @@ static int end(struct db *db, struct arrival *arrival, struct view **view, int r
 	if (result == 0)
 		result = store_write((*view)->store, &arrival->amendment.batch, arrival->counts.applied > 0, err);
 	amendment_free(&arrival->amendment);
+	json_decref(arrival->erasures);
 	if (result == 0) {
 		counts->applied += arrival->counts.applied;
 		counts->unenforced += arrival->counts.unenforced;

@@ -1,12 +1,9 @@
 /* Applies the listings that come from the server. */
 #pragma once
 
-#include "base/units.h"
 #include "blocklist/db.h"
 #include "blocklist/fleet/rows.h"
-
-/* A listing dated further ahead than this is held until its time is that near. */
-#define CLOCK_TOLERANCE (5 * MINUTE)
+#include "blocklist/upkeep/clock_watch.h"
 
 struct arrival_counts {
 	uint64_t applied;

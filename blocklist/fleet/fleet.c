@@ -9,8 +9,11 @@
 #include "base/thread.h"
 #include "blocklist/fleet/exchange.h"
 #include "blocklist/fleet/hosts.h"
+#include "blocklist/upkeep/purge.h"
 
 #define HEARTBEAT SECOND
+/* Counting a long outbox takes no more than one part in so many of the thread's time. */
+#define COUNTING_SHARE 50
 #define FIRST_BACK_OFF (50 * MILLISECOND)
 #define LONGEST_BACK_OFF (3 * SECOND)
 
@@ -18,13 +21,14 @@ struct fleet {
 	pthread_t thread;
 	int stop_fd;
 	atomic_bool stopping;
+	struct clock_watch *clock;
 
 	/* The thread's own. */
 	struct exchange exchange;
 	struct config *config; /* under which it connected */
 	struct link watch; /* a second connection, which waits for the stream to grow */
 	uint64_t watching_since; /* 0 while no request is out on it */
-	uint64_t next_beat, back_off;
+	uint64_t next_beat, next_count, back_off;
 	uint64_t outbox, held;
 	struct error last_failure;
 
@@ -107,14 +111,28 @@ static int tend(struct fleet *fleet, struct error *err)
 {
 	struct store *store = db_store(fleet->exchange.db);
 
-	if (arrivals_release(fleet->exchange.db, &fleet->exchange.counts, err) < 0 ||
-	    fleet_rows_count(store, ROW_HELD, &fleet->held, err) < 0)
+	if (arrivals_release(fleet->exchange.db, &fleet->exchange.counts, err) < 0)
 		return -1;
-	return fleet_rows_count(store, ROW_OUTBOX, &fleet->outbox, err);
+
+	uint64_t began = now(fleet);
+
+	if (began < fleet->next_count)
+		return 0;
+	if (fleet_rows_count(store, ROW_HELD, &fleet->held, err) < 0 ||
+	    fleet_rows_count(store, ROW_OUTBOX, &fleet->outbox, err) < 0)
+		return -1;
+	fleet->next_count = began + COUNTING_SHARE * (now(fleet) - began);
+	return 0;
 }
 
-static json_t *make_card(struct fleet *fleet)
+static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 {
+	const struct exchange *exchange = &fleet->exchange;
+	struct purge_record purge;
+
+	if (purge_record_read(exchange->db, &purge, err) < 0)
+		return -1;
+
 	struct view *view = db_view(fleet->exchange.db);
 	json_t *feeds = json_object();
 
@@ -123,16 +141,16 @@ static json_t *make_card(struct fleet *fleet)
 			json_object_set_new(feeds, view->lists[i].settings.name,
 					    json_string(view->lists[i].note.current.checksum));
 	view_release(&view);
-	return json_pack("{s:o, s:s, s:I, s:I, s:I, s:o}", "name",
-			 json_text(slice_of(fleet_own_name(fleet->config).text)), "place", fleet->exchange.place.id,
+	*card_r = json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:o}", "name",
+			 json_text(slice_of(fleet_own_name(fleet->config).text)), "place", catch_up_is_running(&exchange->catch_up) ? "" : exchange->place.id,
 			 "outbox", (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
-			 (json_int_t)fleet->exchange.counts.skipped, "feeds", feeds);
+			 (json_int_t)exchange->counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
+	return *card_r ? 0 : error_no_memory(err);
 }
 
-static int learn_names(struct fleet *fleet, struct error *err)
+static int learn_names(struct fleet *fleet, const json_t *cards, struct error *err)
 {
-	AUTO(json_decrefp) json_t *cards = NULL;
-	int result = redis_read_cards(&fleet->exchange.link, &cards, err);
+	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++) {
 		const json_t *card = json_array_get(cards, i);
@@ -145,21 +163,33 @@ static int learn_names(struct fleet *fleet, struct error *err)
 	return result;
 }
 
+/* A second clock tells a wrong one from downtime. */
+static int compare_clocks(struct fleet *fleet, struct error *err)
+{
+	uint64_t before = env_now(db_env(fleet->exchange.db)), theirs;
+
+	if (redis_time(&fleet->exchange.link, &theirs, err) < 0)
+		return -1;
+	clock_watch_compare(fleet->clock, before, theirs);
+	return 0;
+}
+
 static int beat(struct fleet *fleet, struct error *err)
 {
+	AUTO(json_decrefp) json_t *card = NULL, *cards = NULL;
+	struct exchange *exchange = &fleet->exchange;
+
 	if (now(fleet) < fleet->next_beat)
 		return 0;
 	fleet->next_beat = now(fleet) + HEARTBEAT;
-	if (tend(fleet, err) < 0)
+	if (tend(fleet, err) < 0 || compare_clocks(fleet, err) < 0 || make_card(fleet, &card, err) < 0)
 		return -1;
 
-	json_t *card = make_card(fleet);
-	int intact = redis_post_card(&fleet->exchange.link, store_id(db_store(fleet->exchange.db)), card, err);
+	int intact = redis_post_card(&exchange->link, store_id(db_store(exchange->db)), card, err);
 
-	json_decref(card);
-	if (intact < 0 || (!intact && exchange_catch_up(&fleet->exchange, err) < 0))
+	if (intact < 0 || redis_read_cards(&exchange->link, &cards, err) < 0 || learn_names(fleet, cards, err) < 0)
 		return -1;
-	return learn_names(fleet, err);
+	return exchange_review(exchange, intact, cards, err);
 }
 
 static int await_news(struct fleet *fleet, struct error *err)
@@ -179,11 +209,24 @@ static int await_news(struct fleet *fleet, struct error *err)
 /* Returns 0 on a stop or a new configuration. */
 static int keep_in_step(struct fleet *fleet, const char *server, struct error *err)
 {
+	uint64_t first_report = now(fleet) + HEARTBEAT / 2;
+
 	for (bool announced = false; !fleet->stopping && !adopt_config(fleet);) {
+		uint64_t published = fleet->exchange.published;
 		int in_step = exchange_round(&fleet->exchange, err);
 
-		if (in_step < 0 || beat(fleet, err) < 0)
+		/* A short catch-up is over before the host shows as connected. */
+		if (in_step == 0 && !announced && now(fleet) < first_report)
+			continue;
+		/* Only a count can tell that it is empty. */
+		if (fleet->outbox > fleet->exchange.published - published)
+			fleet->outbox -= fleet->exchange.published - published;
+
+		int due = in_step < 0 ? -1 : beat(fleet, err);
+
+		if (due < 0)
 			return -1;
+		in_step = in_step && !due;
 		if (in_step)
 			fleet->outbox = 0;
 		show_status(fleet, true, in_step);
@@ -204,17 +247,18 @@ static int connect_and_serve(struct fleet *fleet, struct error *err)
 {
 	struct fleet_url url;
 
-	if (fleet_find_server(fleet->config, &url, err) < 0)
+	if (db_check_writable(fleet->exchange.db, err) < 0 || fleet_find_server(fleet->config, &url, err) < 0)
 		return -1;
 
 	struct endpoint_text server = endpoint_for_postfix(&url.server);
 	int result = -1;
 
-	fleet->watching_since = fleet->next_beat = 0;
+	fleet->watching_since = fleet->next_beat = fleet->next_count = 0;
+	fleet->exchange.server = checksum(server.text, strlen(server.text), url.database);
 	if (link_open(&fleet->exchange.link, &url, fleet->stop_fd, err) == 0 &&
 	    link_open(&fleet->watch, &url, fleet->stop_fd, err) == 0)
 		result = keep_in_step(fleet, server.text, err);
-	link_close(&fleet->exchange.link);
+	exchange_close(&fleet->exchange);
 	link_close(&fleet->watch);
 	return result < 0 ? error_wrap(err, "%s", server.text) : 0;
 }
@@ -259,13 +303,14 @@ static void destroy(struct fleet *fleet)
 	free(fleet);
 }
 
-int fleet_start(struct db *db, struct fleet **fleet_r, struct error *err)
+int fleet_start(struct db *db, struct clock_watch *clock, struct fleet **fleet_r, struct error *err)
 {
 	struct fleet *fleet = calloc(1, sizeof(*fleet));
 
 	if (!fleet)
 		return error_no_memory(err);
 	fleet->exchange.db = db;
+	fleet->clock = clock;
 	fleet->back_off = FIRST_BACK_OFF;
 	pthread_mutex_init(&fleet->mutex, NULL);
 	fleet->stop_fd = eventfd(0, EFD_CLOEXEC);

@@ -38,15 +38,29 @@ static int log_in(struct link *link, const struct fleet_url *url, struct error *
 	int result = *url->user ? link_call(link, WORDS("AUTH", url->user, url->password), NULL, err)
 				: link_call(link, WORDS("AUTH", url->password), NULL, err);
 
+	if (result == 0 || err->code != EPROTO)
+		return result;
 	/* A server's own words may quote what it was sent. */
-	if (result < 0 && err->code == EPROTO)
-		return error_set(err, "the server refused the login; check the user and password in [fleet]");
-	return result;
+	if (strstr(err->text, "without any password configured"))
+		return error_set(err, "the server refused the login (AUTH), since it has no password; take the password "
+				      "out of [fleet], or give the server one");
+	return error_set(err, "the server refused the login (AUTH); check the user and password in [fleet]");
+}
+
+/* Asked now, since a server that wants a login just hangs up on a long command. */
+static int check_welcome(struct link *link, struct error *err)
+{
+	if (link_call(link, WORDS("TIME"), NULL, err) == 0)
+		return 0;
+	if (err->code == EPROTO && strstr(err->text, "NOAUTH"))
+		return error_set(err, "the server wants a password (AUTH), and none is configured; set password-file in "
+				      "[fleet]");
+	return -1;
 }
 
 int link_open(struct link *link, const struct fleet_url *url, int cancel_fd, struct error *err)
 {
-	/* These waits cannot be cancelled, so they are short enough for a prompt stop. */
+	/* These waits cannot be cancelled, so they are short. */
 	const struct timeval limit = { 2, 0 };
 	char database[16];
 
@@ -62,7 +76,7 @@ int link_open(struct link *link, const struct fleet_url *url, int cancel_fd, str
 	if (url->tls && start_tls(link, url->server.name, err) < 0)
 		return -1;
 #endif
-	if ((*url->user || *url->password) && log_in(link, url, err) < 0)
+	if ((*url->user || *url->password ? log_in(link, url, err) : check_welcome(link, err)) < 0)
 		return -1;
 	snprintf(database, sizeof(database), "%u", url->database);
 	return url->database ? link_call(link, WORDS("SELECT", database), NULL, err) : 0;
@@ -126,6 +140,8 @@ int link_receive(struct link *link, redisReply **reply_r, struct error *err)
 	int result =
 		reply->type == REDIS_REPLY_ERROR ? error_code(err, EPROTO, "the server said: %.300s", reply->str) : 0;
 
+	if (result < 0 && (strstr(reply->str, "NOPERM") || strstr(reply->str, "user executing the script")))
+		error_suffix(err, "give the server's user the ACL that docs/fleet.md shows");
 	if (result == 0 && reply_r)
 		*reply_r = reply;
 	else

@@ -7,18 +7,59 @@
 #define CHANGES "bloomgate:changes"
 #define NEWEST "bloomgate:newest"
 #define HOSTS "bloomgate:hosts"
+#define FRESH "bloomgate:fresh"
+#define ERASURES "bloomgate:erasures"
 
-/* A value of NEWEST starts with the listing's clock and host in hex, so that the server can compare them as text. */
+/* A value of NEWEST starts with the listing's clock and host in hex, so that the server can compare them. */
 #define STAMP_LEN 32
 #define APPEND "redis.call('XADD', KEYS[1], 'MAXLEN', '~', 100000, '*', "
 #define NOW "local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000) "
 
-static const char offer_script[] = "for i = 2, #ARGV, 2 do "
-				   "  local old, new = redis.call('HGET', KEYS[2], ARGV[i]), ARGV[i + 1] "
-				   "  local newer = not old or old:sub(1, 32) < new:sub(1, 32) "
-				   "  if newer or ARGV[1] == 'always' then " APPEND "'change', new:sub(33)) end "
-				   "  if newer then redis.call('HSET', KEYS[2], ARGV[i], new) end "
-				   "end";
+/* Lua compares strings by the server's locale, in which "aa" may sort after "z". Its numbers hold 32 bits exactly. */
+#define PRECEDES \
+	"local function precedes(a, b) " \
+	"  for at = 1, 25, 8 do " \
+	"    local x, y = tonumber(a:sub(at, at + 7), 16) or -1, tonumber(b:sub(at, at + 7), 16) " \
+	"    if x ~= y then return x < y end " \
+	"  end " \
+	"  return false " \
+	"end "
+
+static const char offer_script[] =
+	PRECEDES "local mode, absent = ARGV[1], {} "
+		 "for i = 2, #ARGV, 2 do "
+		 "  local old, new = redis.call('HGET', KEYS[2], ARGV[i]), ARGV[i + 1] "
+		 "  if mode == 'withdraw' then "
+		 "    if old and old:sub(1, 32) == new:sub(1, 32) then redis.call('HDEL', KEYS[2], ARGV[i]) end "
+		 "  elseif mode == 'if known' and not old then "
+		 "    absent[#absent + 1] = new:sub(33) "
+		 "  else "
+		 "    local newer = not old or precedes(old, new) "
+		 "    if newer or mode == 'always' or mode == 'fresh' then " APPEND "'change', new:sub(33)) end "
+		 "    if newer then redis.call('HSET', KEYS[2], ARGV[i], new) end "
+		 "    if mode == 'fresh' then "
+		 "      redis.call('XADD', KEYS[3], 'MAXLEN', '~', 2000, '*', 'change', new:sub(33)) "
+		 "    end "
+		 "  end "
+		 "end "
+		 "return absent";
+
+/* XADD does the trimming, so that the documented ACL needs no XTRIM. */
+static const char trim_script[] =
+	"for _, key in ipairs(KEYS) do redis.call('XADD', key, ARGV[1], ARGV[2], '*', 'join', '') end";
+
+/* Its arguments are a time, and then digests and times. Older erasures are forgotten. */
+static const char erasures_script[] =
+	"for i = 2, #ARGV, 2 do "
+	"  if (tonumber(redis.call('HGET', KEYS[1], ARGV[i])) or 0) < tonumber(ARGV[i + 1]) then "
+	"    redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) "
+	"  end "
+	"end "
+	"local all = redis.call('HGETALL', KEYS[1]) "
+	"for i = 1, #all, 2 do "
+	"  if (tonumber(all[i + 1]) or 0) < tonumber(ARGV[1]) then redis.call('HDEL', KEYS[1], all[i]) end "
+	"end "
+	"return redis.call('HGETALL', KEYS[1])";
 
 /*
  * The empty field of NEWEST shows that the hash has not been lost since. Whoever puts it back hides the loss from the
@@ -70,16 +111,43 @@ static int page_add(struct redis_page *page, struct slice record, struct error *
 	return 0;
 }
 
-/* Appends the listing's field and value, each with encode_slice(). */
-static int spell_offer(struct buf *out, struct slice record, struct buf *scratch, struct error *err)
-{
-	struct listing listing;
+/* The words of a command that may be long, each written with encode_slice(). */
+struct command_words {
+	struct buf spelt, scratch;
+};
 
-	if (listing_decode(record, &listing, err) < 0)
-		return -1;
+static void command_words_free(struct command_words *words)
+{
+	buf_free(&words->spelt);
+	buf_free(&words->scratch);
+}
+
+static void add_words(struct command_words *words, const struct slice *more, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		encode_slice(&words->spelt, more[i]);
+}
+
+static int call_words(struct link *link, const struct command_words *words, redisReply **reply_r, struct error *err)
+{
+	AUTO(redis_page_free) struct redis_page list = { 0 };
+	int result = buf_check(&words->spelt, err);
+
+	for (struct decoder in = { buf_slice(&words->spelt) }; result == 0 && in.rest.len;)
+		result = page_add(&list, decode_slice(&in), err);
+	return result < 0 ? -1 : link_call(link, list.records, list.count, reply_r, err);
+}
+
+/* Adds the listing's field and value. */
+static int spell_offer(void *context, const struct listing *given, struct error *err)
+{
+	struct command_words *words = context;
+	struct buf *scratch = &words->scratch;
+	struct listing listing = *given;
+
 	listing.from_fleet = false;
 	buf_clear(scratch);
-	buf_printf(scratch, "%.*s %.*s", SLICE_ARGS(listing.list), SLICE_ARGS(listing.entry));
+	listing_row(scratch, &listing);
 
 	size_t field_len = scratch->len;
 
@@ -87,27 +155,73 @@ static int spell_offer(struct buf *out, struct slice record, struct buf *scratch
 	listing_encode(scratch, &listing);
 	if (buf_check(scratch, err) < 0)
 		return -1;
-	encode_slice(out, slice_make(scratch->data, field_len));
-	encode_slice(out, slice_skip(buf_slice(scratch), field_len));
-	return buf_check(out, err);
+	scratch->data[listing.list.len] = ' ';
+	encode_slice(&words->spelt, slice_make(scratch->data, field_len));
+	encode_slice(&words->spelt, slice_skip(buf_slice(scratch), field_len));
+	return 1;
 }
 
-int redis_offer(struct link *link, struct slice listings, bool always, struct error *err)
+int redis_offer(struct link *link, const struct parcel *parcel, enum offer offer, struct parcel *absent,
+		struct error *err)
 {
-	const char *const head[] = { "EVAL", offer_script, "2", CHANGES, NEWEST, always ? "always" : "if newer" };
-	AUTO(buf_free) struct buf spelt = { 0 }, scratch = { 0 };
-	AUTO(redis_page_free) struct redis_page words = { 0 };
-	int result = 0;
+	static const char *const modes[] = { "if newer", "if known", "always", "fresh", "withdraw" };
+	AUTO(command_words_free) struct command_words words = { 0 };
+	AUTO(redis_page_free) struct redis_page answer = { 0 };
+	struct listing listing;
 
-	for (struct decoder in = { listings }; result == 0 && in.rest.len;)
-		result = spell_offer(&spelt, decode_slice(&in), &scratch, err);
-	for (size_t i = 0; result == 0 && i < COUNT_OF(head); i++)
-		result = page_add(&words, slice_of(head[i]), err);
-	for (struct decoder in = { buf_slice(&spelt) }; result == 0 && in.rest.len;)
-		result = page_add(&words, decode_slice(&in), err);
-	if (result == 0 && listings.len)
-		result = link_call(link, words.records, words.count, NULL, err);
-	return result;
+	if (!parcel->count)
+		return 0;
+	add_words(&words, WORDS("EVAL", offer_script, "3", CHANGES, NEWEST, FRESH, modes[offer]));
+	if (parcel_each(parcel, spell_offer, &words, err) < 0 || call_words(link, &words, &answer.reply, err) < 0)
+		return -1;
+	for (size_t i = 0; absent && i < reply_count(answer.reply); i++)
+		if (listing_decode(reply_text(reply_at(answer.reply, i)), &listing, err) < 0 ||
+		    parcel_add(absent, &listing, err) < 0)
+			return -1;
+	return 0;
+}
+
+int redis_trim(struct link *link, uint64_t before, struct error *err)
+{
+	char id[24] = "1";
+
+	if (before)
+		snprintf(id, sizeof(id), "%" PRIu64, before / MILLISECOND);
+	return link_call(link, WORDS("EVAL", trim_script, "2", CHANGES, FRESH, before ? "MINID" : "MAXLEN", id), NULL,
+			 err);
+}
+
+int redis_share_erasures(struct link *link, json_t *own, uint64_t forget_before, json_t **all_r, struct error *err)
+{
+	AUTO(command_words_free) struct command_words words = { 0 };
+	AUTO(redis_page_free) struct redis_page answer = { 0 };
+	const char *digest;
+	const json_t *time;
+	char number[24];
+
+	snprintf(number, sizeof(number), "%" PRIu64, forget_before);
+	add_words(&words, WORDS("EVAL", erasures_script, "1", ERASURES, number));
+	json_object_foreach(own, digest, time) {
+		snprintf(number, sizeof(number), "%lld", json_integer_value(time));
+		add_words(&words, WORDS(digest, number));
+	}
+	if (call_words(link, &words, &answer.reply, err) < 0)
+		return -1;
+	*all_r = json_object();
+	for (size_t i = 0; i + 1 < reply_count(answer.reply); i += 2)
+		json_object_set_new(*all_r, reply_text(reply_at(answer.reply, i)).data,
+				    json_integer(strtoll(reply_text(reply_at(answer.reply, i + 1)).data, NULL, 10)));
+	return *all_r ? 0 : error_no_memory(err);
+}
+
+int redis_time(struct link *link, uint64_t *time_r, struct error *err)
+{
+	AUTO(redis_page_free) struct redis_page answer = { 0 };
+
+	if (link_call(link, WORDS("TIME"), &answer.reply, err) < 0)
+		return -1;
+	*time_r = strtoull(reply_text(reply_at(answer.reply, 0)).data, NULL, 10) * SECOND;
+	return 0;
 }
 
 static int take_place(const redisReply *id, struct place *place_r, struct error *err)
@@ -146,6 +260,32 @@ int redis_read_newest(struct link *link, struct place *cursor, struct redis_page
 	return take_place(reply_at(page->reply, 0), cursor, err);
 }
 
+/* Takes the stream entries of the page's reply from that one on, and moves the place past them. */
+static int take_entries(struct redis_page *page, size_t first, struct place *place, struct error *err)
+{
+	for (size_t i = first; i < reply_count(page->reply); i++) {
+		const redisReply *entry = reply_at(page->reply, i), *fields = reply_at(entry, 1);
+		struct slice kind = reply_text(reply_at(fields, 0));
+		struct slice record = slice_is_word(kind, "change") ? reply_text(reply_at(fields, 1)) : slice_of("");
+
+		if (take_place(reply_at(entry, 0), place, err) < 0 ||
+		    (!slice_is_word(kind, "join") && page_add(page, record, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+int redis_read_fresh(struct link *link, struct place *place, struct redis_page *page, struct error *err)
+{
+	char after[1 + sizeof(place->id)];
+
+	page_clear(page);
+	snprintf(after, sizeof(after), "(%s", place->id);
+	if (link_call(link, WORDS("XRANGE", FRESH, after, "+", "COUNT", "1000"), &page->reply, err) < 0)
+		return -1;
+	return take_entries(page, 0, place, err);
+}
+
 int redis_read_changes(struct link *link, struct place *place, struct redis_page *page, struct error *err)
 {
 	page_clear(page);
@@ -157,15 +297,8 @@ int redis_read_changes(struct link *link, struct place *place, struct redis_page
 
 	size_t count = reply_count(page->reply);
 
-	for (size_t i = 1; i < count; i++) {
-		const redisReply *entry = reply_at(page->reply, i), *fields = reply_at(entry, 1);
-		struct slice kind = reply_text(reply_at(fields, 0));
-		struct slice record = slice_is_word(kind, "change") ? reply_text(reply_at(fields, 1)) : slice_of("");
-
-		if (take_place(reply_at(entry, 0), place, err) < 0 ||
-		    (!slice_is_word(kind, "join") && page_add(page, record, err) < 0))
-			return -1;
-	}
+	if (take_entries(page, 1, place, err) < 0)
+		return -1;
 	return count == 1 ? REDIS_NOTHING : count < REDIS_BATCH ? REDIS_SOME : REDIS_MORE;
 }
 

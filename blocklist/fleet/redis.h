@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "blocklist/fleet/link.h"
+#include "blocklist/fleet/parcel.h"
 #include "blocklist/fleet/rows.h"
 
 #define REDIS_BATCH 1000
@@ -16,11 +17,21 @@ struct redis_page {
 
 void redis_page_free(struct redis_page *page);
 
-/*
- * Offers listings, each written with encode_slice() around listing_encode(). One that supersedes what the server has
- * enters the stream; with `always`, so do the others.
- */
-int redis_offer(struct link *link, struct slice listings, bool always, struct error *err);
+enum offer {
+	OFFER_IF_NEWER, /* a listing that supersedes what the server has is kept, and enters the stream */
+	OFFER_IF_KNOWN, /* likewise, unless the server has none for that entry: it is then added to `absent` */
+	OFFER_ALWAYS, /* every listing enters the stream */
+	OFFER_FRESH, /* and the short stream of fresh changes too, which a host reads while it is behind */
+	OFFER_WITHDRAW, /* the server forgets the listing, unless it has been superseded */
+};
+
+int redis_offer(struct link *link, const struct parcel *parcel, enum offer offer, struct parcel *absent,
+		struct error *err);
+/* Drops the streams' entries from before that time. Given 0 it drops all, and every host then catches up. */
+int redis_trim(struct link *link, uint64_t before, struct error *err);
+/* Adds this host's erasures to the server's, and gives all. Both are objects from digests in hex to times. */
+int redis_share_erasures(struct link *link, json_t *own, uint64_t forget_before, json_t **all_r, struct error *err);
+int redis_time(struct link *link, uint64_t *time_r, struct error *err);
 
 /* Marks the stream's end, from which a host that has read every newest listing can follow. */
 int redis_join(struct link *link, struct place *place_r, struct error *err);
@@ -36,6 +47,8 @@ enum redis_news {
 
 /* Reads the changes after the place, and moves it on. Returns an enum redis_news, or -1. */
 int redis_read_changes(struct link *link, struct place *place, struct redis_page *page, struct error *err);
+/* The same for the fresh changes, all of which are in the long stream too. */
+int redis_read_fresh(struct link *link, struct place *place, struct redis_page *page, struct error *err);
 /* Asks to be told, by a reply within about a second, when there are changes after the place. */
 int redis_watch(struct link *link, const struct place *place, struct error *err);
 
