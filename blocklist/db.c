@@ -117,6 +117,15 @@ const char *db_dir(const struct db *db)
 	return db->dir;
 }
 
+bool db_is_blank(const struct db *db)
+{
+	struct family_stats stats = { 0 };
+
+	for (unsigned family = 0; family < FAMILIES && !stats.tables && !stats.memstore_bytes; family++)
+		store_get_stats(db->store, family, &stats);
+	return !stats.tables && !stats.memstore_bytes;
+}
+
 int db_check_writable(const struct db *db, struct error *err)
 {
 	if (db->mode != DB_SERVE_READ_ONLY)

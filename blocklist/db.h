@@ -22,6 +22,8 @@ void db_close(struct db **db);
 struct env *db_env(const struct db *db);
 struct store *db_store(const struct db *db);
 const char *db_dir(const struct db *db);
+/* Whether no family holds a cell. */
+bool db_is_blank(const struct db *db);
 /* Fails with EROFS, saying why, under DB_SERVE_READ_ONLY. */
 int db_check_writable(const struct db *db, struct error *err);
 

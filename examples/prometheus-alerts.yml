@@ -31,13 +31,26 @@ groups:
         annotations:
           summary: The list {{ $labels.list }} has not changed for a week. Run bloomgate update.
       - alert: BloomgateRefusalsJump
+        # A list with no history, as in the daemon's first hour, has a usual rate of 0.
         expr: >
           rate(bloomgate_verdicts_total{action="reject"}[15m])
-          > 0.1 + 10 * rate(bloomgate_verdicts_total{action="reject"}[1d] offset 1h)
+          > 0.1 + 10 * (
+            rate(bloomgate_verdicts_total{action="reject"}[1d] offset 1h)
+            or 0 * rate(bloomgate_verdicts_total{action="reject"}[15m]))
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: The list {{ $labels.list }} refuses ten times its usual share. See bloomgate report and rollback.
+      - alert: BloomgateReadOnly
+        expr: bloomgate_read_only == 1
+        labels: {severity: page}
+        annotations:
+          summary: The state directory on {{ $labels.instance }} is read-only, so nothing is changed or audited.
+      - alert: BloomgateClockWrong
+        expr: bloomgate_clock_jumped == 1 or bloomgate_clock_differs == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The clock on {{ $labels.instance }} has jumped, or differs from the fleet's. Run bloomgate doctor.
       - alert: BloomgateFleetBehind
         expr: bloomgate_fleet_lag_seconds > 60 or bloomgate_fleet_outbox_depth > 0 or bloomgate_fleet_held > 0
         for: 5m

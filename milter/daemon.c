@@ -186,7 +186,8 @@ static int start(struct loop *loop, struct error *err)
 		return error_set(err, "cannot start the event loop");
 	if (counters_create(env_system(), &daemon->counters, err) < 0 ||
 	    audit_writer_start(daemon->db, &daemon->audit, err) < 0 ||
-	    fleet_start(daemon->db, &daemon->fleet, err) < 0 || start_pools(daemon, err) < 0 ||
+	    upkeep_start(daemon->db, &daemon->upkeep, err) < 0 ||
+ fleet_start(daemon->db, upkeep_clock(daemon->upkeep), &daemon->fleet, err) < 0 || start_pools(daemon, err) < 0 ||
 	    watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
 		return -1;
 	loop->resume = (struct pool_job){ run_resume, daemon->db };
@@ -214,6 +215,7 @@ static void stop(struct loop *loop)
 		server_stop(&daemon->servers[i]);
 	audit_writer_stop(&daemon->audit);
 	fleet_stop(&daemon->fleet);
+	upkeep_stop(&daemon->upkeep);
 
 	for (size_t i = 0; i < EVENTS; i++)
 		event_drop(loop->events[i]);

@@ -6,6 +6,7 @@
 
 #include "blocklist/audit/writer.h"
 #include "blocklist/fleet/fleet.h"
+#include "blocklist/upkeep/upkeep.h"
 #include "blocklist/verdict/counters.h"
 #include "milter/log_relay.h"
 #include "milter/sockets/inherited.h"
@@ -27,6 +28,7 @@ struct daemon {
 	uint64_t started_at; /* on the monotonic clock */
 	struct counters *counters;
 	struct audit_writer *audit;
+	struct upkeep *upkeep;
 	struct fleet *fleet;
 	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;

@@ -111,7 +111,7 @@ static int clear_rows(struct store *store, const json_t *erasures, struct error 
 	return store_compact(store, FAMILY_FLEET, err);
 }
 
-static int remember(struct db *db, json_t *erasures, enum sweep_kind sweep, struct error *err)
+static int remember(struct db *db, json_t *erasures, struct error *err)
 {
 	AUTO(batch_free) struct batch batch = { 0 };
 	char key[1 + DIGEST_LEN] = { ROW_ERASURE }, value[8];
@@ -123,7 +123,14 @@ static int remember(struct db *db, json_t *erasures, enum sweep_kind sweep, stru
 		save_le64(value, (uint64_t)json_integer_value(time));
 		batch_put(&batch, FAMILY_FLEET, slice_make(key, sizeof(key)), slice_make(value, sizeof(value)));
 	}
-	sweep_request(&batch, sweep, env_now(db_env(db)));
+	return store_write(db_store(db), &batch, true, err);
+}
+
+static int ask_for_sweep(struct db *db, enum sweep_kind kind, struct error *err)
+{
+	AUTO(batch_free) struct batch batch = { 0 };
+
+	sweep_request(&batch, kind, env_now(db_env(db)));
 	return store_write(db_store(db), &batch, true, err);
 }
 
@@ -142,9 +149,10 @@ int erasures_add(struct db *db, struct slice address, json_t *reply, struct erro
 	erasure = json_pack("{s:I}", digest.text, (json_int_t)env_now(db_env(db)));
 	if (!erasure)
 		return error_no_memory(err);
-	if ((in_fleet && remember(db, erasure, SWEEP_AND_CUT, err) < 0) || erase_from_lists(db, address, reply, err) < 0)
+	if ((in_fleet && remember(db, erasure, err) < 0) || erase_from_lists(db, address, reply, err) < 0 ||
+ clear_rows(db_store(db), erasure, err) < 0)
 		return -1;
-	return clear_rows(db_store(db), erasure, err);
+	return in_fleet ? ask_for_sweep(db, SWEEP_AND_CUT, err) : 0;
 }
 
 struct search_state {
@@ -208,7 +216,9 @@ static int carry_out(struct db *db, json_t *erasures, struct error *err)
 			return -1;
 	}
 	log_info("fleet", "erased %zu addresses from the lists, as another host did", json_object_size(addresses));
-	return clear_rows(db_store(db), erasures, err) < 0 ? -1 : remember(db, erasures, SWEEP_OVER, err);
+	if (clear_rows(db_store(db), erasures, err) < 0 || ask_for_sweep(db, SWEEP_OVER, err) < 0)
+		return -1;
+	return remember(db, erasures, err);
 }
 
 int erasures_share(struct db *db, struct link *link, struct error *err)

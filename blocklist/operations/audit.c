@@ -1,5 +1,6 @@
 #include "blocklist/audit/erase.h"
 #include "blocklist/audit/writer.h"
+#include "blocklist/fleet/erasures.h"
 #include "blocklist/operations/operation.h"
 #include "blocklist/operations/unfinished.h"
 
@@ -12,9 +13,11 @@ int operation_audit_drain(const struct operation_context *context, json_t *reque
 
 static int erase(struct db *db, const json_t *request, json_t *reply, struct error *err)
 {
+	struct slice address = json_get_text(request, "address");
 	uint64_t erased;
 
-	if (audit_erase(db_store(db), json_get_text(request, "address"), &erased, err) < 0)
+	if ((json_get_flag(request, "listings") && erasures_add(db, address, reply, err) < 0) ||
+ audit_erase(db_store(db), address, &erased, err) < 0)
 		return -1;
 	return json_merge(reply, json_pack("{s:I}", "erased", (json_int_t)erased), err);
 }

@@ -1,5 +1,6 @@
 /* The operations behind `store stats` and `store compact`. */
 #include "blocklist/operations/operation.h"
+#include "blocklist/upkeep/purge.h"
 
 struct figure {
 	const char *key;
@@ -129,19 +130,24 @@ int operation_store_compact(const struct operation_context *context, json_t *req
 {
 	struct store *store = db_store(context->db);
 	struct error later;
-	int result = 0;
+	uint64_t purged = 0;
 
-	if (store_flush(store, err) < 0)
+	if (db_check_writable(context->db, err) < 0 || store_flush(store, err) < 0)
 		return -1;
 
 	uint64_t before = table_bytes(store);
+	int result = purge_run(context->db, env_now(db_env(context->db)), &purged, err);
 
 	/* A family that is damaged, or too large for the room that is left, does not keep the others from shrinking. */
 	for (unsigned family = 0; family < FAMILIES; family++)
 		if (store_compact(store, family, result < 0 ? &later : err) < 0)
 			result = -1;
 
-	const struct figure figures[] = { { "before_bytes", before }, { "after_bytes", table_bytes(store) } };
+	const struct figure figures[] = {
+{ "before_bytes", before },
+{ "after_bytes", table_bytes(store) },
+{ "purged", purged },
+};
 
 	return result < 0 ? -1 : set_figures(reply, figures, COUNT_OF(figures), err);
 }

@@ -117,6 +117,7 @@ void clock_watch_compare(struct clock_watch *watch, uint64_t own, uint64_t their
 		watch->saved_at = 0;
 	}
 	watch->report.ahead_of_server = differ ? (int64_t)(own - theirs) : 0;
+	watch->report.agrees_with_server = !differ;
 	pthread_mutex_unlock(&watch->mutex);
 }
 

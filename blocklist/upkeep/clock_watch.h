@@ -21,6 +21,7 @@ struct clock_report {
 	struct clock_jump jump; /* the last, if that was within a day; downtime counts only if it was over a day */
 	bool while_down; /* so it may have been no jump */
 	int64_t ahead_of_server; /* 0 within the tolerance */
+	bool agrees_with_server;
 };
 
 struct clock_watch {

@@ -67,8 +67,12 @@ static uint64_t run(void *context)
 		upkeep->wrong = wrong;
 		upkeep->redate_due = true;
 	}
+
+	/* With neither an earlier time nor a server to go by, the clock may be behind now, and not ahead then. */
+	bool is_right = state != CLOCK_BEHIND && (upkeep->wrong.from || clock_watch_report(&upkeep->clock).agrees_with_server);
+
 	/* Passes follow one another until one finds nothing. */
-	if (upkeep->redate_due && state != CLOCK_BEHIND && now >= upkeep->next_redate) {
+	if (upkeep->redate_due && is_right && now >= upkeep->next_redate) {
 		int found = redate_run(upkeep->db, upkeep->wrong, &err);
 
 		upkeep->redate_due = found != 0;
@@ -88,8 +92,7 @@ static void look_first(struct upkeep *upkeep)
 	struct error ignored;
 
 	store_get_clock(db_store(upkeep->db), &clock);
-	/* With no earlier time to go by, the clock may be behind now, and not ahead then. */
-	if (state == CLOCK_STEADY && upkeep->wrong.from)
+	if (state == CLOCK_STEADY)
 		upkeep->redate_due = clock.gap_to < clock.gap_from || redate_is_needed(upkeep->db, &ignored) > 0;
 	else
 		upkeep->redate_due = state == CLOCK_SET_RIGHT;

@@ -6,6 +6,7 @@ static void gather_general(struct daemon *daemon, const struct view *view, struc
 {
 	struct read_counters *reads = store_counters(view->store);
 	uint64_t uptime = (env_monotonic(view->env) - daemon->started_at) / SECOND;
+	struct clock_report clock = clock_watch_report(upkeep_clock(daemon->upkeep));
 	struct audit_counters audit;
 	struct counters_totals totals;
 
@@ -15,6 +16,9 @@ static void gather_general(struct daemon *daemon, const struct view *view, struc
 		{ "uptime_seconds", "uptime_seconds", "Time since the start.", uptime },
 		{ "warm", "warm", "1 once every filter is in memory.", db_is_warm(daemon->db), FIGURE_FLAG },
 		{ "shadow", "shadow", "1 while mail passes whatever the verdict.", view->config->shadow, FIGURE_FLAG },
+		{ "read_only", "read_only", "1 if the state directory was read-only at the start.", daemon->read_only, FIGURE_FLAG },
+		{ "clock_jumped", "clock_jumped", "1 for a day after the clock jumped.", clock.jump.to && !clock.while_down, FIGURE_FLAG },
+		{ "clock_differs", "clock_differs", "1 while the clock is over five minutes from that of the fleet's server.", clock.ahead_of_server != 0, FIGURE_FLAG },
 		{ "lookups", "lookups_total", "Addresses judged.", totals.lookups },
 		{ "filter_probes", "filter_probes_total", "Keys put to a filter.", reads->filter_probes },
 		{ "filter_hits", "filter_hits_total", "Probes that said maybe.", reads->filter_hits },
@@ -78,13 +82,23 @@ static bool add_figures(json_t *object, const struct figure *figures, size_t cou
 	return true;
 }
 
+static bool add_clock_jump(json_t *status, struct daemon *daemon)
+{
+	struct clock_report clock = clock_watch_report(upkeep_clock(daemon->upkeep));
+
+	return !clock.jump.to ||
+	       json_object_set_new(status, "clock_gap",
+				   json_pack("{s:s, s:s}", "from", format_moment(clock.jump.from).text, "to",
+					     format_moment(clock.jump.to).text)) == 0;
+}
+
 json_t *status_report(struct daemon *daemon)
 {
 	json_t *status = json_pack("{s:s}", "version", BLOOMGATE_VERSION);
 	struct figures figures;
 
 	figures_gather(daemon, &figures);
-	bool whole = add_figures(status, figures.general, COUNT_OF(figures.general));
+	bool whole = add_figures(status, figures.general, COUNT_OF(figures.general)) && add_clock_jump(status, daemon);
 	if (whole && figures.has_fleet)
 		whole = json_object_set_new(status, "fleet", json_object()) == 0 &&
 			add_figures(json_object_get(status, "fleet"), figures.fleet, COUNT_OF(figures.fleet));

@@ -1,5 +1,27 @@
+#include <unistd.h>
+
 #include "base/version.h"
 #include "tools/cli/doctor/doctor.h"
+
+static void check_clock(struct doctor *doctor, const json_t *status)
+{
+	const json_t *gap = json_object_get(status, "clock_gap");
+	const char *from = json_get_text(gap, "from").data, *to = json_get_text(gap, "to").data;
+
+	doctor->topic = "clock";
+	if (json_get_flag(status, "clock_jumped"))
+		doctor_report(doctor, HEALTH_WARNING,
+			      "the clock jumped from %s to %s; check the time with `timedatectl`, and what sets it", from,
+			      to);
+	else if (gap)
+		doctor_report(doctor, HEALTH_WARNING,
+			      "the clock showed %s when the store was last used, and %s at this start; check the time "
+			      "now with `timedatectl`, since deletion by age waits only an hour",
+			      from, to);
+	if (json_get_flag(status, "clock_differs"))
+		doctor_report(doctor, HEALTH_WARNING,
+			      "the clock is over five minutes from that of the fleet's server; check the time on both");
+}
 
 static void check_status(struct doctor *doctor, const json_t *status)
 {
@@ -13,6 +35,10 @@ static void check_status(struct doctor *doctor, const json_t *status)
 	else
 		doctor_report(doctor, HEALTH_WARNING, "it is version %s, and this command %s; restart it", version.data,
 			      BLOOMGATE_VERSION);
+	if (json_get_flag(status, "read_only"))
+		doctor_report(doctor, HEALTH_PROBLEM,
+			      "it started on a read-only state directory, so it takes no changes and audits nothing; make "
+			      "the directory writable, and restart it");
 	if (failed)
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "%lld lookups have failed since it started; see its log, and run: bloomgate store verify",
@@ -24,6 +50,7 @@ static void check_status(struct doctor *doctor, const json_t *status)
 	if (fleet && !json_get_flag(fleet, "connected"))
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "it cannot reach the fleet's server; for the cause, run: bloomgate fleet status");
+	check_clock(doctor, status);
 }
 
 void doctor_check_daemon(struct doctor *doctor)
@@ -37,6 +64,11 @@ void doctor_check_daemon(struct doctor *doctor)
 		check_status(doctor, status);
 	else if (answered < 0)
 		doctor_report(doctor, HEALTH_PROBLEM, "%s", err.text);
+	else if (access(doctor->cli->admin.dir, W_OK) < 0 && errno == EROFS)
+		doctor_report(doctor, HEALTH_PROBLEM,
+			      "%s is read-only, so a daemon has no control socket there and takes no changes; make it "
+			      "writable, and restart the daemon",
+			      doctor->cli->admin.dir);
 	else
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "it is not running; start it with `systemctl start bloomgate`, or run bloomgate-milter");

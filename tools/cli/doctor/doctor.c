@@ -16,6 +16,22 @@ static void check_mtas(struct doctor *doctor)
 			      endpoint_for_postfix(&doctor->cli->admin.config->listen).text);
 }
 
+static void check_exposure(struct doctor *doctor)
+{
+	const struct config *config = doctor->cli->admin.config;
+
+	if (!doctor_is_local(&config->http))
+		doctor_report(doctor, HEALTH_WARNING,
+			      "[control] http listens beyond loopback, on %s, and its tokens travel unencrypted; bind it to "
+			      "127.0.0.1, behind a proxy with TLS",
+			      endpoint_for_postfix(&config->http).text);
+	if (!doctor_is_local(&config->policy))
+		doctor_report(doctor, HEALTH_WARNING,
+			      "[control] policy listens beyond loopback, on %s, and asks for no login; bind it to "
+			      "127.0.0.1, or let a firewall admit only the MTAs",
+			      endpoint_for_postfix(&config->policy).text);
+}
+
 static int run(struct cli *cli, struct error *err)
 {
 	struct doctor doctor = { cli, "config" };
@@ -31,6 +47,7 @@ static int run(struct cli *cli, struct error *err)
 		doctor_report(
 			&doctor, HEALTH_WARNING,
 			"shadow mode is on, so all mail passes; when `bloomgate report` looks right, set shadow = no");
+	check_exposure(&doctor);
 	check_mtas(&doctor);
 	doctor_check_owner(&doctor);
 	doctor_check_lists(&doctor);
@@ -43,8 +60,8 @@ const struct command command_doctor = {
 	.name = "doctor",
 	.summary = "check the whole installation, and say how to mend it",
 	.description =
-		"Checks the configuration, whether the local Postfix or Sendmail uses the milter and can reach it, "
-		"the state directory's owner, the feeds' age, the free disk and the daemon. Each finding comes with "
+		"Checks the configuration, whether the local Postfix or Sendmail shows all mail to the milter and can reach it, "
+		"the state directory's owner, the feeds' age, the free disk, the daemon and its clock. Each finding comes with "
 		"its remedy. It changes nothing. The exit status is 2 if there is a problem, but 0 for a warning.",
 	.options =
 		(const struct cli_option[]){

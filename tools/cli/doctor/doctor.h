@@ -10,6 +10,7 @@ struct doctor {
 	struct cli *cli;
 	const char *topic; /* of the findings that follow */
 	unsigned problems;
+	bool has_proxy_filter; /* so that the MTA does not show the milter a message's headers or its end */
 };
 
 /* The text is the finding and, unless all is well, "; " and its remedy, as an error's is. */
@@ -24,6 +25,8 @@ void doctor_check_owner(struct doctor *doctor);
 void doctor_check_lists(struct doctor *doctor);
 void doctor_check_daemon(struct doctor *doctor);
 
+/* Whether only this machine can connect there. */
+bool doctor_is_local(const struct endpoint *endpoint);
 /* Whether an MTA that connects to `named` would find the milter that listens on `listen`. */
 bool doctor_same_socket(const struct endpoint *named, const struct endpoint *listen);
 /* Tries the connection, as that user if it is not NULL and this is root. */

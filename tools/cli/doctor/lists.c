@@ -26,6 +26,43 @@ static void check_list(struct doctor *doctor, const struct view *view, const str
 			      format_duration(age / SECOND * SECOND).text);
 }
 
+static void check_repairs(struct doctor *doctor, const struct view *view)
+{
+	struct bulk_family *feeds = NULL;
+	struct error ignored;
+	size_t count = 0;
+
+	store_list_bulk(view->store, &feeds, &count, &ignored);
+	for (size_t i = 0; i < count; i++)
+		if (feeds[i].lost_keys)
+			doctor_report(doctor, HEALTH_PROBLEM,
+				      "the feed of %s lost %s entries to damage; load it again with `bloomgate load %s FILE`, "
+				      "or with `bloomgate update %s`",
+				      feeds[i].name, format_count(feeds[i].lost_keys).text, feeds[i].name, feeds[i].name);
+	bulk_families_free(&feeds, count);
+}
+
+static bool acts_at_the_end(const struct list *list)
+{
+	enum action action = list->settings.action;
+
+	if (action == ACTION_ALLOW)
+		return false;
+	return list->settings.roles & ROLE_HEADERS ||
+	       (action != ACTION_REJECT && action != ACTION_TEMPFAIL && action != ACTION_LOG);
+}
+
+static void check_proxy_filter(struct doctor *doctor, const struct view *view)
+{
+	doctor->topic = "postfix";
+	for (size_t i = 0; doctor->has_proxy_filter && i < view->list_count; i++)
+		if (acts_at_the_end(&view->lists[i]))
+			doctor_report(doctor, HEALTH_PROBLEM,
+				      "with smtpd_proxy_filter, the milter sees no headers and no end of a message, which "
+				      "the list %s needs; use content_filter instead, or let that list reject by the envelope",
+				      view->lists[i].settings.name);
+}
+
 static void check_disk(struct doctor *doctor, const struct view *view)
 {
 	uint64_t space, largest = 0;
@@ -59,7 +96,7 @@ void doctor_check_lists(struct doctor *doctor)
 	doctor->topic = "lists";
 	if (!view) {
 		doctor_report(doctor, HEALTH_PROBLEM, "%s%s", err.text,
-			      strstr(err.text, "; ") ? "" : "; run: bloomgate store verify");
+			      strstr(err.text, "; ") ? "" : "; run `bloomgate store verify`, and for damage `bloomgate store repair`");
 		return;
 	}
 
@@ -72,6 +109,8 @@ void doctor_check_lists(struct doctor *doctor)
 	if (!filled)
 		doctor_report(doctor, HEALTH_WARNING,
 			      "no list holds anything, so all mail passes; run: bloomgate load LIST FILE");
+	check_repairs(doctor, view);
+	check_proxy_filter(doctor, view);
 	if (store_exists(view->store))
 		check_disk(doctor, view);
 }

@@ -1,136 +1,239 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include "base/words.h"
 #include "tools/cli/doctor/doctor.h"
+#include "tools/cli/doctor/postconf.h"
+
+#define LIST_SEPARATORS " \t\n,"
 
 struct postfix {
-	const char *config_dir; /* NULL for Postfix's own choice */
-	struct buf milters, queue, owner, services;
+	struct doctor *doctor;
+	struct buf settings; /* main.cf's, as lines of NAME = VALUE */
+	struct buf overrides; /* master.cf's, as lines of SERVICE/TYPE/NAME = VALUE */
+	struct buf services;
+	bool reach_checked, main_reported, default_action_reported;
 };
 
-static bool start_postconf(char *const *argv, int output, pid_t *child_r)
-{
-	posix_spawn_file_actions_t actions;
+/* An smtpd of master.cf. */
+struct service {
+	struct slice name, type;
+	bool chrooted;
+};
 
-	if (posix_spawn_file_actions_init(&actions) != 0)
+static bool find_value(struct slice lines, const char *name, struct slice *value_r)
+{
+	for (struct slice line; take_line(&lines, &line);) {
+		if (take_prefix(&line, name) && take_prefix(&line, " =")) {
+			*value_r = slice_trim(line);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_override(const struct postfix *postfix, const struct service *service, const char *name,
+			  struct slice *value_r)
+{
+	char key[512];
+
+	snprintf(key, sizeof(key), "%.*s/%.*s/%s", SLICE_ARGS(service->name), SLICE_ARGS(service->type), name);
+	return find_value(buf_slice(&postfix->overrides), key, value_r);
+}
+
+/* As it holds for that service. */
+static struct slice setting(const struct postfix *postfix, const struct service *service, const char *name)
+{
+	struct slice value = slice_of("");
+
+	if (!find_override(postfix, service, name, &value))
+		find_value(buf_slice(&postfix->settings), name, &value);
+	return value;
+}
+
+/* Takes a word, or all that stands between braces. */
+static bool take_item(struct slice *rest, struct slice *item_r)
+{
+	struct slice before = *rest;
+
+	if (!slice_next_word(rest, LIST_SEPARATORS, item_r))
 		return false;
-
-	bool started = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) == 0 &&
-		       (posix_spawnp(child_r, "postconf", &actions, NULL, argv, environ) == 0 ||
-			posix_spawn(child_r, "/usr/sbin/postconf", &actions, NULL, argv, environ) == 0);
-
-	posix_spawn_file_actions_destroy(&actions);
-	return started;
+	if (item_r->data[0] == '{') {
+		*rest = slice_skip(before, (size_t)(item_r->data + 1 - before.data));
+		*item_r = before_first(*rest, '}');
+		*rest = slice_skip(*rest, item_r->len + (item_r->len < rest->len));
+	}
+	return true;
 }
 
-/* Returns 1 with the answer, 0 if there is no postconf, -1 if it failed. */
-static int postconf(const struct postfix *postfix, const char *flags, const char *name, struct buf *answer)
+/*
+ * Finds the item of a setting that leads to our socket, as Postfix would resolve it: from its queue directory, or in
+ * its chroot there. Gives what follows the socket between its braces.
+ */
+static bool find_socket(const struct postfix *postfix, const struct service *service, const char *name,
+			const struct endpoint *ours, struct endpoint *found_r, struct slice *options_r)
 {
-	const char *with_dir[] = { "postconf", "-c", postfix->config_dir, flags, name, NULL };
-	const char *without[] = { "postconf", flags, name, NULL };
-	int ends[2], status = -1;
-	char part[4096];
-	pid_t child;
+	struct slice rest = setting(postfix, service, name), queue = setting(postfix, service, "queue_directory"), word;
+	struct error ignored;
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return -1;
+	while (ours->kind != ENDPOINT_OFF && take_item(&rest, options_r)) {
+		if (!slice_next_word(options_r, LIST_SEPARATORS, &word))
+			continue;
 
-	bool started = start_postconf((char *const *)(postfix->config_dir ? with_dir : without), ends[1], &child);
+		struct slice path = word;
+		char text[PATH_MAX];
 
-	close(ends[1]);
-	for (ssize_t got; (got = read(ends[0], part, sizeof(part))) > 0;)
-		buf_append(answer, part, (size_t)got);
-	close(ends[0]);
-	if (answer->len && answer->data[answer->len - 1] == '\n')
-		answer->len--;
-	if (!started)
-		return 0;
-	return waitpid(child, &status, 0) == child && status == 0 ? 1 : -1;
+		slice_copy(word, text, sizeof(text));
+		if (take_prefix(&path, "unix:") && path.len && (service->chrooted || path.data[0] != '/'))
+			snprintf(text, sizeof(text), "unix:%.*s%s%.*s", SLICE_ARGS(queue), path.data[0] == '/' ? "" : "/",
+				 SLICE_ARGS(path));
+		if (endpoint_parse(text, found_r, &ignored) == 0 && doctor_same_socket(found_r, ours))
+			return true;
+	}
+	return false;
 }
 
-/* From master.cf's lines: service, type, private, unprivileged, chroot, wakeup, limit, command. */
-static bool smtpd_is_chrooted(struct slice services)
+static bool asks_policy_server(const struct postfix *postfix, const struct service *service, struct endpoint *found_r)
 {
-	struct slice line, columns[8];
+	static const char *const lists[] = { "smtpd_client_restrictions", "smtpd_helo_restrictions",
+					     "smtpd_sender_restrictions", "smtpd_relay_restrictions",
+					     "smtpd_recipient_restrictions" };
+	struct slice options;
 
-	while (slice_next_word(&services, "\n", &line)) {
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (find_socket(postfix, service, lists[i], &postfix->doctor->cli->admin.config->policy, found_r, &options))
+			return true;
+	return false;
+}
+
+static void check_reach_once(struct postfix *postfix, const struct service *service, const struct endpoint *named)
+{
+	char owner[256];
+
+	slice_copy(setting(postfix, service, "mail_owner"), owner, sizeof(owner));
+	if (!postfix->reach_checked)
+		doctor_check_reach(postfix->doctor, named, owner);
+	postfix->reach_checked = true;
+}
+
+static void check_default_action(struct postfix *postfix, const struct service *service, struct slice options)
+{
+	struct slice action = setting(postfix, service, "milter_default_action"), word;
+	const char *where = find_override(postfix, service, "milter_default_action", &word) ? "master.cf" : "main.cf";
+
+	while (slice_next_word(&options, LIST_SEPARATORS "={", &word))
+		if (slice_is_word(word, "default_action") && slice_next_word(&options, LIST_SEPARATORS "=", &action))
+			where = "the milter's own default_action";
+	if (postfix->default_action_reported || !is_one_of(action, "accept reject"))
+		return;
+	postfix->default_action_reported = true;
+	doctor_report(postfix->doctor, HEALTH_WARNING,
+		      "milter_default_action is %.*s (by %s), so while the milter is down, mail is %s; set it to tempfail",
+		      SLICE_ARGS(action), where, slice_is_word(action, "accept") ? "let in unchecked" : "refused for good");
+}
+
+static bool has_word(struct slice list, const char *wanted)
+{
+	for (struct slice word; slice_next_word(&list, LIST_SEPARATORS, &word);)
+		if (slice_is_word(word, wanted))
+			return true;
+	return false;
+}
+
+/* Another port may well be meant to go unchecked, as the one behind a content filter is. */
+static enum health health_of_bypass(const struct service *service)
+{
+	return is_one_of(after_last(service->name, ':'), "smtp smtpd 25") ? HEALTH_PROBLEM : HEALTH_WARNING;
+}
+
+static void check_use(struct postfix *postfix, const struct service *service, struct slice options)
+{
+	check_default_action(postfix, service, options);
+	postfix->doctor->has_proxy_filter |= setting(postfix, service, "smtpd_proxy_filter").len > 0;
+	if (has_word(setting(postfix, service, "receive_override_options"), "no_milters"))
+		doctor_report(postfix->doctor, health_of_bypass(service),
+			      "mail to the service %.*s goes unchecked, since its receive_override_options has "
+			      "no_milters; take that out, unless the mail has been checked before",
+			      SLICE_ARGS(service->name));
+}
+
+static void report_missing(struct postfix *postfix, const struct service *service)
+{
+	struct slice queue = setting(postfix, service, "queue_directory"), others = setting(postfix, service, "smtpd_milters");
+	const struct endpoint *configured = &postfix->doctor->cli->admin.config->listen;
+	struct slice path = slice_of(configured->name);
+	struct endpoint listen = *configured;
+
+	if (postfix->main_reported)
+		return;
+	postfix->main_reported = true;
+	if (listen.kind == ENDPOINT_UNIX && slice_starts_with(path, queue) && path.data[queue.len] == '/') {
+		slice_copy(slice_skip(path, queue.len + 1), listen.name, sizeof(listen.name));
+	} else if (listen.kind == ENDPOINT_UNIX && service->chrooted) {
+		doctor_report(postfix->doctor, HEALTH_PROBLEM,
+			      "smtpd is chrooted in %.*s and cannot see %s; set [milter] listen to an inet socket, "
+			      "or to a path under that folder",
+			      SLICE_ARGS(queue), listen.name);
+		return;
+	}
+	doctor_report(postfix->doctor, HEALTH_PROBLEM,
+		      "smtpd_milters does not lead to the milter; run: postconf -e 'smtpd_milters = %.*s%s%s' && postfix "
+		      "reload",
+		      SLICE_ARGS(others), others.len ? ", " : "", endpoint_for_postfix(&listen).text);
+}
+
+static void examine(struct postfix *postfix, const struct service *service)
+{
+	struct endpoint named;
+	struct slice text;
+
+	if (find_socket(postfix, service, "smtpd_milters", &postfix->doctor->cli->admin.config->listen, &named, &text)) {
+		check_reach_once(postfix, service, &named);
+		check_use(postfix, service, text);
+	} else if (asks_policy_server(postfix, service, &named)) {
+		check_reach_once(postfix, service, &named);
+	} else if (find_override(postfix, service, "smtpd_milters", &text)) {
+		doctor_report(postfix->doctor, health_of_bypass(service),
+			      "mail to the service %.*s goes unchecked, since master.cf gives it -o smtpd_milters=%.*s; "
+			      "add the milter there or take the option out, unless the mail has been checked before",
+			      SLICE_ARGS(service->name), SLICE_ARGS(text));
+	} else {
+		report_missing(postfix, service);
+	}
+}
+
+/* master.cf's columns are service, type, private, unprivileged, chroot, wakeup, limit and command. */
+static void examine_all(struct postfix *postfix)
+{
+	struct slice services = buf_slice(&postfix->services), line, columns[8];
+	bool any = false;
+
+	while (take_line(&services, &line)) {
 		size_t count = 0;
 
 		while (count < COUNT_OF(columns) && slice_next_word(&line, " \t", &columns[count]))
 			count++;
-		if (count == COUNT_OF(columns) && slice_is_word(columns[7], "smtpd") && slice_is_word(columns[4], "y"))
-			return true;
+		if (count < COUNT_OF(columns) || !slice_is_word(columns[7], "smtpd"))
+			continue;
+		any = true;
+		examine(postfix, &(struct service){ columns[0], columns[1], slice_is_word(columns[4], "y") });
 	}
-	return false;
-}
-
-/* Finds the milter among those named, as Postfix would resolve it: from its queue directory, or in its chroot there. */
-static bool find_milter(struct postfix *postfix, bool chrooted, const struct endpoint *listen, struct endpoint *found_r)
-{
-	struct slice rest = buf_slice(&postfix->milters), word;
-	struct error ignored;
-
-	while (slice_next_word(&rest, " \t\n,{}", &word)) {
-		struct slice path =
-			slice_skip(word, slice_starts_with_word(word, "unix:") ? strlen("unix:") : word.len);
-		char text[PATH_MAX];
-
-		slice_copy(word, text, sizeof(text));
-		if (path.len && (chrooted || path.data[0] != '/'))
-			snprintf(text, sizeof(text), "unix:%s%s%.*s", buf_string(&postfix->queue),
-				 path.data[0] == '/' ? "" : "/", SLICE_ARGS(path));
-		if (endpoint_parse(text, found_r, &ignored) == 0 && doctor_same_socket(found_r, listen))
-			return true;
-	}
-	return false;
-}
-
-static void examine(struct doctor *doctor, struct postfix *postfix)
-{
-	const char *queue = buf_string(&postfix->queue), *others = buf_string(&postfix->milters);
-	bool chrooted = smtpd_is_chrooted(buf_slice(&postfix->services));
-	struct endpoint listen = doctor->cli->admin.config->listen, named;
-
-	if (find_milter(postfix, chrooted, &listen, &named)) {
-		doctor_check_reach(doctor, &named, buf_string(&postfix->owner));
-		return;
-	}
-	if (listen.kind == ENDPOINT_UNIX && slice_starts_with(slice_of(listen.name), slice_of(queue)) &&
-	    listen.name[strlen(queue)] == '/') {
-		slice_copy(slice_of(doctor->cli->admin.config->listen.name + strlen(queue) + 1), listen.name,
-			   sizeof(listen.name));
-	} else if (listen.kind == ENDPOINT_UNIX && chrooted) {
-		doctor_report(doctor, HEALTH_PROBLEM,
-			      "smtpd is chrooted in %s and cannot see %s; set [milter] listen to an inet socket, "
-			      "or to a path under that folder",
-			      queue, listen.name);
-		return;
-	}
-	doctor_report(doctor, HEALTH_PROBLEM,
-		      "smtpd_milters does not lead to the milter; run: postconf -e 'smtpd_milters = %s%s%s' && postfix "
-		      "reload",
-		      others, *others ? ", " : "", endpoint_for_postfix(&listen).text);
+	if (!any)
+		examine(postfix, &(struct service){ slice_of("smtp"), slice_of("inet") });
 }
 
 bool doctor_check_postfix(struct doctor *doctor, const char *config_dir)
 {
-	struct postfix postfix = { config_dir };
-	int found = postconf(&postfix, "-hx", "smtpd_milters", &postfix.milters);
+	struct postfix postfix = { doctor };
+	int found = postconf_ask(config_dir, "-x", NULL, &postfix.settings);
 
 	doctor->topic = "postfix";
-	if (found > 0 && postconf(&postfix, "-hx", "queue_directory", &postfix.queue) > 0 &&
-	    postconf(&postfix, "-hx", "mail_owner", &postfix.owner) > 0 &&
-	    postconf(&postfix, "-M", NULL, &postfix.services) > 0)
-		examine(doctor, &postfix);
+	if (found > 0 && postconf_ask(config_dir, "-Px", NULL, &postfix.overrides) > 0 &&
+	    postconf_ask(config_dir, "-M", NULL, &postfix.services) > 0)
+		examine_all(&postfix);
 	else if (found || config_dir)
 		doctor_report(
 			doctor, HEALTH_PROBLEM,
 			"postconf could not read Postfix's settings; run `postfix check`, or name them with --postfix");
-	buf_free(&postfix.milters);
-	buf_free(&postfix.queue);
-	buf_free(&postfix.owner);
+	buf_free(&postfix.settings);
+	buf_free(&postfix.overrides);
 	buf_free(&postfix.services);
 	return found || config_dir;
 }

@@ -1,3 +1,4 @@
+#include <arpa/inet.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -21,6 +22,14 @@ static bool same_path(const char *a, const char *b)
 	char first[PATH_MAX], second[PATH_MAX];
 
 	return strcmp(a, b) == 0 || (realpath(a, first) && realpath(b, second) && strcmp(first, second) == 0);
+}
+
+bool doctor_is_local(const struct endpoint *endpoint)
+{
+	struct in_addr address;
+
+	return endpoint->kind != ENDPOINT_INET || is_among(endpoint->name, "localhost ::1") ||
+	       (inet_pton(AF_INET, endpoint->name, &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 bool doctor_same_socket(const struct endpoint *named, const struct endpoint *listen)
