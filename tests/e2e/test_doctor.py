@@ -106,3 +106,28 @@ def test_sendmail(host):
         assert complaint("", "") is None
         assert "F=T" in complaint(", F=T", "")
         assert f"S={listen}" in complaint("InputMailFilters=bloomgate", "InputMailFilters=")
+
+
+def test_mail_that_postfix_lets_go_unchecked(host):
+    host.configure("socket-mode = 0666\n[list marked]\naction = tag")
+    host.start()
+    with running("Postfix", host, f"unix:{host.milter}") as mta:
+        env = {**host.env, **mta.env, "PATH": str(mtas["UNPACKED"] / "usr/sbin")}
+        main = (mta.root / "main.cf").read_text()
+
+        def complaint(settings="", options=""):
+            mta.write("main.cf", main + settings)
+            mta.write("master.cf", f"smtp inet n - n - - smtpd\n587 inet n - n - - smtpd {options}")
+            return findings(host, "--postfix", mta.root, env=env).get("postfix")
+
+        assert complaint() is None
+        assert "587" in complaint(options="-o smtpd_milters=")
+        assert complaint(f"ours = unix:{host.milter}", "-o { smtpd_milters = inet:127.0.0.1:1, $ours }") is None
+        assert "no_milters" in complaint(options="-o receive_override_options=no_milters")
+        assert "unchecked" in complaint("milter_default_action = accept")
+        assert "master.cf" in complaint(options="-o milter_default_action=accept")
+        assert "unchecked" in complaint(f"smtpd_milters = {{ unix:{host.milter}, default_action = accept }}")
+        assert complaint(f"smtpd_milters = {{ inet:127.0.0.1:1, default_action=accept }} unix:{host.milter}") is None
+        assert "marked" in complaint(options="-o smtpd_proxy_filter=127.0.0.1:1")
+        host.configure("socket-mode = 0666\n[list marked]\naction = reject")
+        assert complaint(options="-o smtpd_proxy_filter=127.0.0.1:1") is None
