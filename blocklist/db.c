@@ -55,6 +55,8 @@ static int open_parts(struct db *db, const char *dir, struct config *config, enu
 		log_warning("drop", "%s", err->text);
 	if (view_build(db->env, db->store, config, NULL, &db->view, err) < 0 || view_check_senses(db->view, err) < 0)
 		return -1;
+	if (options.mode == STORE_WRITE)
+		view_remember(db->view);
 	if (mode == DB_READ || mode == DB_WRITE)
 		return 0;
 	db->change_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -213,6 +215,8 @@ int db_reconfigure(struct db *db, struct config *config, struct error *err)
 	pthread_mutex_lock(&db->change_mutex);
 	if (view_build(db->env, db->store, config, db->view, &view, err) == 0 && view_check_senses(view, err) == 0) {
 		store_tune(db->store, &options);
+		if (options.mode == STORE_WRITE)
+			view_remember(view);
 		install(db, view_hold(view));
 		result = 0;
 	}

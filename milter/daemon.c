@@ -186,9 +186,10 @@ static int start(struct loop *loop, struct error *err)
 		return error_set(err, "cannot start the event loop");
 	if (counters_create(env_system(), &daemon->counters, err) < 0 ||
 	    audit_writer_start(daemon->db, &daemon->audit, err) < 0 ||
+	    hits_start(db_store(daemon->db), db_env(daemon->db), &daemon->hits, err) < 0 ||
 	    upkeep_start(daemon->db, &daemon->upkeep, err) < 0 ||
- fleet_start(daemon->db, upkeep_clock(daemon->upkeep), &daemon->fleet, err) < 0 || start_pools(daemon, err) < 0 ||
-	    watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
+	    fleet_start(daemon->db, upkeep_clock(daemon->upkeep), &daemon->fleet, err) < 0 ||
+	    start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
 		return -1;
 	loop->resume = (struct pool_job){ run_resume, daemon->db };
 	if (!daemon->read_only)
@@ -214,6 +215,7 @@ static void stop(struct loop *loop)
 	for (size_t i = 0; i < SOCKETS; i++)
 		server_stop(&daemon->servers[i]);
 	audit_writer_stop(&daemon->audit);
+	hits_stop(&daemon->hits);
 	fleet_stop(&daemon->fleet);
 	upkeep_stop(&daemon->upkeep);
 

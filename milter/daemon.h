@@ -6,6 +6,7 @@
 
 #include "blocklist/audit/writer.h"
 #include "blocklist/fleet/fleet.h"
+#include "blocklist/lists/hits.h"
 #include "blocklist/upkeep/upkeep.h"
 #include "blocklist/verdict/counters.h"
 #include "milter/log_relay.h"
@@ -28,6 +29,7 @@ struct daemon {
 	uint64_t started_at; /* on the monotonic clock */
 	struct counters *counters;
 	struct audit_writer *audit;
+	struct hits *hits;
 	struct upkeep *upkeep;
 	struct fleet *fleet;
 	struct pool *pools[POOLS];

@@ -101,6 +101,8 @@ static int visit_all(struct reading *reading, audit_visitor *visit, void *contex
 		found = is_wanted(reading, &record, err);
 		if (found < 0 || (found && visit(context, &record, err) < 0))
 			return -1;
+		if (!found && reading->query->pass && reading->query->pass(context, &record, err) < 0)
+			return -1;
 		limit -= (uint64_t)found;
 	}
 	return 0;

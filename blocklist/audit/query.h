@@ -16,6 +16,8 @@ struct audit_query {
 	uint64_t since, until; /* both included; 0 sets no bound */
 	uint64_t limit; /* if not 0, on the records visited */
 	uint64_t effort; /* if not 0, on the records read */
+	/* If not NULL, it is given each record that is read but not wanted. */
+	int (*pass)(void *context, const struct audit_record *record, struct error *err);
 };
 
 /* The record is valid during the call. Returns 0, or -1 on error. */

@@ -1,6 +1,7 @@
 #include "blocklist/fleet/arrivals.h"
 
 #include "base/log.h"
+#include "blocklist/changes/log.h"
 #include "blocklist/fleet/erasures.h"
 #include "blocklist/lists/amendment.h"
 #include "blocklist/upkeep/purge.h"
@@ -10,6 +11,7 @@
 
 struct arrival {
 	struct amendment amendment;
+	struct change_log log;
 	struct arrival_counts counts;
 	uint64_t latest; /* the greatest clock that is not too far ahead */
 	struct purge_record purge;
@@ -48,7 +50,8 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 	/* What cannot be read is most likely older. If it was not, the catch-up after a repair puts that right. */
 	if (found < 0 && err->code == EBADMSG)
 		found = 0;
-	if (found < 0 || (found ? !listing_supersedes(listing, &last) : listing_is_over(listing, arrival->purge.before)))
+	if (found < 0 ||
+	    (found ? !listing_supersedes(listing, &last) : listing_is_over(listing, arrival->purge.before)))
 		return found < 0 ? -1 : 0;
 	if (listing->clock > arrival->latest)
 		return hold(arrival, listing, err);
@@ -61,6 +64,8 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
 			listing->roles & ROLE_RECIPIENT ? " on recipients" : "", action_name(list.settings.action),
 			list.settings.roles & ROLE_RECIPIENT ? " on recipients" : "", name);
+	if (change_log_arrival(&arrival->log, &arrival->amendment, listing, found ? &last : NULL, err) < 0)
+		return -1;
 	return amendment_put(&arrival->amendment, listing, err);
 }
 
@@ -91,10 +96,13 @@ static int begin(struct db *db, struct arrival *arrival, struct view **view_r, s
 static int end(struct db *db, struct arrival *arrival, struct view **view, int result, struct arrival_counts *counts,
 	       struct error *err)
 {
+	if (result == 0)
+		result = change_log_end(&arrival->log, &arrival->amendment, NULL, err);
 	/* A place that is lost with the power only makes the host read some changes again. */
 	if (result == 0)
 		result = store_write((*view)->store, &arrival->amendment.batch, arrival->counts.applied > 0, err);
 	amendment_free(&arrival->amendment);
+	change_log_free(&arrival->log);
 	json_decref(arrival->erasures);
 	if (result == 0) {
 		counts->applied += arrival->counts.applied;

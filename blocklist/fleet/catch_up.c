@@ -56,7 +56,8 @@ int catch_up_start(struct catch_up *catch_up, struct db *db, struct link *link, 
 	catch_up->doubt_before = purged;
 	catch_up->alone = alone;
 	if (alone)
-		log_info("fleet", "this host was last in step at %s, so it offers its old listings only once another is",
+		log_info("fleet",
+			 "this host was last in step at %s, so it offers its old listings only once another is",
 			 format_moment(synced_at).text);
 	return 0;
 }

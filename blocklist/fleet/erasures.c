@@ -26,28 +26,42 @@ static int digest_of(struct slice text, struct digest_text *digest_r, struct err
 	return 0;
 }
 
-/* Gives when the text was erased, or 0. */
-static int erased_at(const json_t *erasures, struct slice text, uint64_t *time_r, struct error *err)
+/* An erased address that a text is, with or without a tag. */
+struct erasure {
+	uint64_t time; /* 0 if there is none */
+	char address[ENTRY_MAX + 1];
+};
+
+static int find_erasure(const json_t *erasures, struct slice text, struct erasure *found_r, struct error *err)
 {
+	struct slice user = before_first(before_first(text, '@'), '+');
 	struct digest_text digest;
 
-	*time_r = 0;
+	found_r->time = 0;
 	if (!json_object_size(erasures) || !has_char(text, '@'))
 		return 0;
+	snprintf(found_r->address, sizeof(found_r->address), "%.*s@%.*s", SLICE_ARGS(user),
+		 SLICE_ARGS(after_last(text, '@')));
+	if (digest_of(slice_of(found_r->address), &digest, err) < 0)
+		return -1;
+	found_r->time = json_get_count(erasures, digest.text);
+	if (found_r->time || slice_equal(text, slice_of(found_r->address)))
+		return 0;
+	slice_copy(text, found_r->address, sizeof(found_r->address));
 	if (digest_of(text, &digest, err) < 0)
 		return -1;
-	*time_r = json_get_count(erasures, digest.text);
+	found_r->time = json_get_count(erasures, digest.text);
 	return 0;
 }
 
 int erasures_cover(const json_t *erasures, const struct listing *listing, struct error *err)
 {
-	uint64_t entry, scope;
+	struct erasure entry, scope;
 
-	if (erased_at(erasures, listing->entry, &entry, err) < 0 ||
-	    erased_at(erasures, listing->scope, &scope, err) < 0)
+	if (find_erasure(erasures, listing->entry, &entry, err) < 0 ||
+	    find_erasure(erasures, listing->scope, &scope, err) < 0)
 		return -1;
-	return listing->clock < entry || listing->clock < scope;
+	return listing->clock < entry.time || listing->clock < scope.time;
 }
 
 static uint64_t time_of(const struct cell *cell)
@@ -150,7 +164,7 @@ int erasures_add(struct db *db, struct slice address, json_t *reply, struct erro
 	if (!erasure)
 		return error_no_memory(err);
 	if ((in_fleet && remember(db, erasure, err) < 0) || erase_from_lists(db, address, reply, err) < 0 ||
- clear_rows(db_store(db), erasure, err) < 0)
+	    clear_rows(db_store(db), erasure, err) < 0)
 		return -1;
 	return in_fleet ? ask_for_sweep(db, SWEEP_AND_CUT, err) : 0;
 }
@@ -162,19 +176,35 @@ struct search_state {
 
 static int note_if_erased(struct search_state *search, struct slice text, struct error *err)
 {
-	uint64_t time;
+	struct erasure found;
 
-	if (erased_at(search->erasures, text, &time, err) < 0)
+	if (find_erasure(search->erasures, text, &found, err) < 0)
 		return -1;
-	return time && json_object_setn_new_nocheck(search->addresses, text.data, text.len, json_true()) < 0
-		       ? error_no_memory(err)
-		       : 0;
+	if (found.time && json_object_set_new_nocheck(search->addresses, found.address, json_true()) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+/* In a reason or an author's name. */
+static int note_mentions(struct search_state *search, struct slice text, struct error *err)
+{
+	struct entry entry;
+
+	for (struct slice word; has_char(text, '@') && slice_next_word(&text, " \t\r\n,;:<>()[]\"", &word);) {
+		word.len -= word.data[word.len - 1] == '.';
+		if (has_char(word, '@') && !entry_parse(word, &entry) &&
+		    note_if_erased(search, entry_slice(&entry), err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int search_listing(void *search, const struct listing *listing, struct error *err)
 {
-	return note_if_erased(search, listing->entry, err) < 0 || note_if_erased(search, listing->scope, err) < 0 ? -1
-														  : 1;
+	if (note_if_erased(search, listing->entry, err) < 0 || note_if_erased(search, listing->scope, err) < 0 ||
+	    note_mentions(search, listing->reason, err) < 0 || note_mentions(search, listing->author, err) < 0)
+		return -1;
+	return 1;
 }
 
 static int search_item(void *search, const struct bulk_item *item, struct error *err)
@@ -188,8 +218,8 @@ static int find_addresses(struct db *db, struct search_state *search, struct err
 	struct error damage = { 0 };
 	const atomic_bool never = false;
 
-	if (listings_scan(view->store, FAMILY_LISTINGS, &(struct scan_range){ .damage = &damage }, search_listing,
-			  search, err) < 0)
+	if (listings_scan(view->store, FAMILY_LISTINGS, &(struct scan_range){ .all_versions = true, .damage = &damage },
+			  search_listing, search, err) < 0)
 		return -1;
 	for (size_t i = 0; i < view->list_count; i++) {
 		const struct list *list = &view->lists[i];
@@ -232,7 +262,8 @@ int erasures_share(struct db *db, struct link *link, struct error *err)
 	if (purge_record_read(db, &purge, err) < 0 || erasures_read(db_store(db), &own, err) < 0 ||
 	    redis_share_erasures(link, own, purge.horizon, &all, err) < 0)
 		return -1;
-	json_object_foreach_safe(all, next, digest, time) {
+	json_object_foreach_safe(all, next, digest, time)
+	{
 		if (strlen(digest) != DIGEST_LEN || json_integer_value(time) <= (json_int_t)json_get_count(own, digest))
 			json_object_del(all, digest);
 	}

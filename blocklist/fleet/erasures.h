@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "blocklist/fleet/link.h"
 #include "blocklist/db.h"
+#include "blocklist/fleet/link.h"
 
 /* Erases the address from this host's lists and outbox, and has the fleet do the same. `reply` may be NULL. */
 int erasures_add(struct db *db, struct slice address, json_t *reply, struct error *err);

@@ -142,9 +142,10 @@ static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 					    json_string(view->lists[i].note.current.checksum));
 	view_release(&view);
 	*card_r = json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:o}", "name",
-			 json_text(slice_of(fleet_own_name(fleet->config).text)), "place", catch_up_is_running(&exchange->catch_up) ? "" : exchange->place.id,
-			 "outbox", (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
-			 (json_int_t)exchange->counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
+			    json_text(slice_of(fleet_own_name(fleet->config).text)), "place",
+			    catch_up_is_running(&exchange->catch_up) ? "" : exchange->place.id, "outbox",
+			    (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
+			    (json_int_t)exchange->counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
 	return *card_r ? 0 : error_no_memory(err);
 }
 

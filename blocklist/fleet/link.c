@@ -42,8 +42,9 @@ static int log_in(struct link *link, const struct fleet_url *url, struct error *
 		return result;
 	/* A server's own words may quote what it was sent. */
 	if (strstr(err->text, "without any password configured"))
-		return error_set(err, "the server refused the login (AUTH), since it has no password; take the password "
-				      "out of [fleet], or give the server one");
+		return error_set(err,
+				 "the server refused the login (AUTH), since it has no password; take the password "
+				 "out of [fleet], or give the server one");
 	return error_set(err, "the server refused the login (AUTH); check the user and password in [fleet]");
 }
 
@@ -53,8 +54,9 @@ static int check_welcome(struct link *link, struct error *err)
 	if (link_call(link, WORDS("TIME"), NULL, err) == 0)
 		return 0;
 	if (err->code == EPROTO && strstr(err->text, "NOAUTH"))
-		return error_set(err, "the server wants a password (AUTH), and none is configured; set password-file in "
-				      "[fleet]");
+		return error_set(err,
+				 "the server wants a password (AUTH), and none is configured; set password-file in "
+				 "[fleet]");
 	return -1;
 }
 

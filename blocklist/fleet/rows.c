@@ -7,21 +7,12 @@
 
 static const char place_key[] = { ROW_PLACE, '\0' };
 
-int fleet_cells_each(struct store *store, enum fleet_row row, fleet_cell_visitor *visit, void *context,
-		     struct error *err)
+int fleet_cells_each(struct store *store, enum fleet_row row, cell_visitor *visit, void *context, struct error *err)
 {
 	const char letter = (char)row;
-	const struct scan_range range = { .prefix = slice_make(&letter, 1) };
-	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
-	AUTO(scan_close) struct scan *scan = NULL;
-	struct cell cell;
-	int more = 1;
 
-	if (snapshot_take(store, &snapshot, err) < 0 || scan_open(snapshot, FAMILY_FLEET, &range, &scan, err) < 0)
-		return -1;
-	while (more > 0 && (more = scan_next(scan, &cell, err)) > 0)
-		more = visit(context, &cell, err);
-	return more;
+	return cells_each(store, FAMILY_FLEET, &(struct scan_range){ .prefix = slice_make(&letter, 1) }, visit, context,
+			  err);
 }
 
 static int delete_cell(void *batch, const struct cell *cell, struct error *err)
@@ -100,7 +91,8 @@ int fleet_row_delete(struct batch *batch, enum fleet_row row, const struct listi
 	return change_row(batch, row, listing, false, err);
 }
 
-int fleet_rows_from(struct store *store, enum fleet_row row, struct slice start, listing_visitor *visit, void *context, struct error *err)
+int fleet_rows_from(struct store *store, enum fleet_row row, struct slice start, listing_visitor *visit, void *context,
+		    struct error *err)
 {
 	const char letter = (char)row;
 	const struct scan_range range = { .start = start, .prefix = slice_make(&letter, 1) };

@@ -1,6 +1,7 @@
 /* The rows of the `fleet` family. Each key starts with a letter that says what the row is. */
 #pragma once
 
+#include "blocklist/cells.h"
 #include "blocklist/lists/listing.h"
 
 enum fleet_row {
@@ -15,11 +16,7 @@ enum fleet_row {
 	ROW_SYNCED = 'y', /* -> numbers: a checksum of the server's address, and when the host was last in step there */
 };
 
-/* Returns 1 to go on, 0 to stop, -1 on error. The key starts with the row's letter. */
-typedef int fleet_cell_visitor(void *context, const struct cell *cell, struct error *err);
-
-int fleet_cells_each(struct store *store, enum fleet_row row, fleet_cell_visitor *visit, void *context,
-		     struct error *err);
+int fleet_cells_each(struct store *store, enum fleet_row row, cell_visitor *visit, void *context, struct error *err);
 int fleet_rows_delete_all(struct store *store, enum fleet_row row, struct error *err);
 
 /* For a row whose key is only its letter. Numbers that are not there are 0. */
@@ -34,7 +31,7 @@ void fleet_row_key(struct buf *out, enum fleet_row row, const struct listing *li
 /* Oldest first. The second starts at that key, unless it is empty. */
 int fleet_rows_each(struct store *store, enum fleet_row row, listing_visitor *visit, void *context, struct error *err);
 int fleet_rows_from(struct store *store, enum fleet_row row, struct slice start, listing_visitor *visit, void *context,
- struct error *err);
+		    struct error *err);
 int fleet_rows_count(struct store *store, enum fleet_row row, uint64_t *count_r, struct error *err);
 
 /* The numbers are stored. */

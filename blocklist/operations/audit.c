@@ -17,7 +17,7 @@ static int erase(struct db *db, const json_t *request, json_t *reply, struct err
 	uint64_t erased;
 
 	if ((json_get_flag(request, "listings") && erasures_add(db, address, reply, err) < 0) ||
- audit_erase(db_store(db), address, &erased, err) < 0)
+	    audit_erase(db_store(db), address, &erased, err) < 0)
 		return -1;
 	return json_merge(reply, json_pack("{s:I}", "erased", (json_int_t)erased), err);
 }

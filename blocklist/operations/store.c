@@ -144,10 +144,10 @@ int operation_store_compact(const struct operation_context *context, json_t *req
 			result = -1;
 
 	const struct figure figures[] = {
-{ "before_bytes", before },
-{ "after_bytes", table_bytes(store) },
-{ "purged", purged },
-};
+		{ "before_bytes", before },
+		{ "after_bytes", table_bytes(store) },
+		{ "purged", purged },
+	};
 
 	return result < 0 ? -1 : set_figures(reply, figures, COUNT_OF(figures), err);
 }

@@ -59,7 +59,7 @@ static void tell_jump(struct clock_watch *watch, uint64_t from, uint64_t to, boo
 	log_warning("clock", "the clock %s %s by %s, from %s to %s%s", while_down ? "has moved" : "jumped",
 		    to > from ? "ahead" : "back", format_duration(size).text, format_moment(from).text,
 		    format_moment(to).text,
-		    size <= DAY ? ""
+		    size <= DAY  ? ""
 		    : while_down ? ", since the store was last used; nothing is deleted for its age for an hour"
 				 : "; nothing is deleted for its age for an hour");
 }
@@ -96,7 +96,8 @@ enum clock_state clock_watch_look(struct clock_watch *watch, struct clock_jump *
 		tell_jump(watch, expected, now, first);
 
 	enum clock_state state = judge(watch, now, wrong_r);
-	bool due = jumped || state == CLOCK_SET_RIGHT || !watch->saved_at || monotonic - watch->saved_at > SAVE_INTERVAL;
+	bool due =
+		jumped || state == CLOCK_SET_RIGHT || !watch->saved_at || monotonic - watch->saved_at > SAVE_INTERVAL;
 
 	pthread_mutex_unlock(&watch->mutex);
 	if (due)

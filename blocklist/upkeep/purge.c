@@ -80,8 +80,8 @@ static int purge_all(struct purge *purge, uint64_t now, struct error *err)
 	if (purge_record_read(purge->db, &purge->record, err) < 0)
 		return -1;
 	purge->record.horizon = earlier_by(now, age);
-	if (listings_each(store, NULL, consider, purge, err) < 0 ||
-	    delete_gathered(purge, err) < 0 || erasures_forget(store, purge->record.horizon, &batch, err) < 0)
+	if (listings_each(store, NULL, consider, purge, err) < 0 || delete_gathered(purge, err) < 0 ||
+	    erasures_forget(store, purge->record.horizon, &batch, err) < 0)
 		return -1;
 	purge->record.ran_at = now;
 	if (save_record(purge, err) < 0 || store_write(store, &batch, false, err) < 0)

@@ -128,8 +128,8 @@ int redate_run(struct db *db, struct clock_jump wrong, struct error *err)
 {
 	uint64_t now = env_now(db_env(db));
 	struct redating redating = { db, wrong, now, now + CLOCK_TOLERANCE + MINUTE };
-	int result = listings_each(db_store(db), NULL, consider, &redating, err) < 0 ? -1
-										     : redate_gathered(&redating, err);
+	int result =
+		listings_each(db_store(db), NULL, consider, &redating, err) < 0 ? -1 : redate_gathered(&redating, err);
 
 	parcel_free(&redating.early);
 	if (result == 0 && redating.count)

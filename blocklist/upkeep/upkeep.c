@@ -69,7 +69,8 @@ static uint64_t run(void *context)
 	}
 
 	/* With neither an earlier time nor a server to go by, the clock may be behind now, and not ahead then. */
-	bool is_right = state != CLOCK_BEHIND && (upkeep->wrong.from || clock_watch_report(&upkeep->clock).agrees_with_server);
+	bool is_right =
+		state != CLOCK_BEHIND && (upkeep->wrong.from || clock_watch_report(&upkeep->clock).agrees_with_server);
 
 	/* Passes follow one another until one finds nothing. */
 	if (upkeep->redate_due && is_right && now >= upkeep->next_redate) {

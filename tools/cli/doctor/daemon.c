@@ -11,8 +11,8 @@ static void check_clock(struct doctor *doctor, const json_t *status)
 	doctor->topic = "clock";
 	if (json_get_flag(status, "clock_jumped"))
 		doctor_report(doctor, HEALTH_WARNING,
-			      "the clock jumped from %s to %s; check the time with `timedatectl`, and what sets it", from,
-			      to);
+			      "the clock jumped from %s to %s; check the time with `timedatectl`, and what sets it",
+			      from, to);
 	else if (gap)
 		doctor_report(doctor, HEALTH_WARNING,
 			      "the clock showed %s when the store was last used, and %s at this start; check the time "
@@ -36,9 +36,10 @@ static void check_status(struct doctor *doctor, const json_t *status)
 		doctor_report(doctor, HEALTH_WARNING, "it is version %s, and this command %s; restart it", version.data,
 			      BLOOMGATE_VERSION);
 	if (json_get_flag(status, "read_only"))
-		doctor_report(doctor, HEALTH_PROBLEM,
-			      "it started on a read-only state directory, so it takes no changes and audits nothing; make "
-			      "the directory writable, and restart it");
+		doctor_report(
+			doctor, HEALTH_PROBLEM,
+			"it started on a read-only state directory, so it takes no changes and audits nothing; make "
+			"the directory writable, and restart it");
 	if (failed)
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "%lld lookups have failed since it started; see its log, and run: bloomgate store verify",

@@ -21,10 +21,11 @@ static void check_exposure(struct doctor *doctor)
 	const struct config *config = doctor->cli->admin.config;
 
 	if (!doctor_is_local(&config->http))
-		doctor_report(doctor, HEALTH_WARNING,
-			      "[control] http listens beyond loopback, on %s, and its tokens travel unencrypted; bind it to "
-			      "127.0.0.1, behind a proxy with TLS",
-			      endpoint_for_postfix(&config->http).text);
+		doctor_report(
+			doctor, HEALTH_WARNING,
+			"[control] http listens beyond loopback, on %s, and its tokens travel unencrypted; bind it to "
+			"127.0.0.1, behind a proxy with TLS",
+			endpoint_for_postfix(&config->http).text);
 	if (!doctor_is_local(&config->policy))
 		doctor_report(doctor, HEALTH_WARNING,
 			      "[control] policy listens beyond loopback, on %s, and asks for no login; bind it to "
@@ -60,8 +61,10 @@ const struct command command_doctor = {
 	.name = "doctor",
 	.summary = "check the whole installation, and say how to mend it",
 	.description =
-		"Checks the configuration, whether the local Postfix or Sendmail shows all mail to the milter and can reach it, "
-		"the state directory's owner, the feeds' age, the free disk, the daemon and its clock. Each finding comes with "
+		"Checks the configuration, whether the local Postfix or Sendmail shows all mail to the milter and can "
+		"reach it, "
+		"the state directory's owner, the feeds' age, the free disk, the daemon and its clock. Each finding "
+		"comes with "
 		"its remedy. It changes nothing. The exit status is 2 if there is a problem, but 0 for a warning.",
 	.options =
 		(const struct cli_option[]){

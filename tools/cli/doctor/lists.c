@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "blocklist/changes/update_failure.h"
 #include "tools/cli/doctor/doctor.h"
 
 #define STALE_AFTER (7 * DAY)
@@ -9,10 +10,16 @@ static void check_list(struct doctor *doctor, const struct view *view, const str
 	const char *name = list->settings.name;
 	uint64_t now = env_now(view->env), loaded_at = list->note.current.loaded_at;
 	uint64_t age = now > loaded_at ? now - loaded_at : 0;
+	AUTO(buf_free) struct buf failure = { 0 };
+	struct error ignored;
 
 	if (list->bulk && bulk_failure(list->bulk))
 		doctor_report(doctor, HEALTH_PROBLEM, "%s: %s; load the list again, or drop it", name,
 			      bulk_failure(list->bulk)->text);
+	else if (list->settings.source && update_failure_read(view->store, name, &failure, &ignored) > 0)
+		doctor_report(doctor, HEALTH_PROBLEM,
+			      "the last update of %s failed: %.1500s; when that is mended, run: bloomgate update %s",
+			      name, buf_string(&failure), name);
 	else if (list->settings.source && !list->bulk)
 		doctor_report(doctor, HEALTH_PROBLEM, "%s has a source, but was never loaded; run: bloomgate update %s",
 			      name, name);
@@ -36,9 +43,11 @@ static void check_repairs(struct doctor *doctor, const struct view *view)
 	for (size_t i = 0; i < count; i++)
 		if (feeds[i].lost_keys)
 			doctor_report(doctor, HEALTH_PROBLEM,
-				      "the feed of %s lost %s entries to damage; load it again with `bloomgate load %s FILE`, "
+				      "the feed of %s lost %s entries to damage; load it again with `bloomgate load %s "
+				      "FILE`, "
 				      "or with `bloomgate update %s`",
-				      feeds[i].name, format_count(feeds[i].lost_keys).text, feeds[i].name, feeds[i].name);
+				      feeds[i].name, format_count(feeds[i].lost_keys).text, feeds[i].name,
+				      feeds[i].name);
 	bulk_families_free(&feeds, count);
 }
 
@@ -57,10 +66,12 @@ static void check_proxy_filter(struct doctor *doctor, const struct view *view)
 	doctor->topic = "postfix";
 	for (size_t i = 0; doctor->has_proxy_filter && i < view->list_count; i++)
 		if (acts_at_the_end(&view->lists[i]))
-			doctor_report(doctor, HEALTH_PROBLEM,
-				      "with smtpd_proxy_filter, the milter sees no headers and no end of a message, which "
-				      "the list %s needs; use content_filter instead, or let that list reject by the envelope",
-				      view->lists[i].settings.name);
+			doctor_report(
+				doctor, HEALTH_PROBLEM,
+				"with smtpd_proxy_filter, the milter sees no headers and no end of a message, which "
+				"the list %s needs; use content_filter instead, or let that list reject by the "
+				"envelope",
+				view->lists[i].settings.name);
 }
 
 static void check_disk(struct doctor *doctor, const struct view *view)
@@ -96,7 +107,9 @@ void doctor_check_lists(struct doctor *doctor)
 	doctor->topic = "lists";
 	if (!view) {
 		doctor_report(doctor, HEALTH_PROBLEM, "%s%s", err.text,
-			      strstr(err.text, "; ") ? "" : "; run `bloomgate store verify`, and for damage `bloomgate store repair`");
+			      strstr(err.text, "; ")
+				      ? ""
+				      : "; run `bloomgate store verify`, and for damage `bloomgate store repair`");
 		return;
 	}
 

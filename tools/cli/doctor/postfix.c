@@ -82,8 +82,8 @@ static bool find_socket(const struct postfix *postfix, const struct service *ser
 
 		slice_copy(word, text, sizeof(text));
 		if (take_prefix(&path, "unix:") && path.len && (service->chrooted || path.data[0] != '/'))
-			snprintf(text, sizeof(text), "unix:%.*s%s%.*s", SLICE_ARGS(queue), path.data[0] == '/' ? "" : "/",
-				 SLICE_ARGS(path));
+			snprintf(text, sizeof(text), "unix:%.*s%s%.*s", SLICE_ARGS(queue),
+				 path.data[0] == '/' ? "" : "/", SLICE_ARGS(path));
 		if (endpoint_parse(text, found_r, &ignored) == 0 && doctor_same_socket(found_r, ours))
 			return true;
 	}
@@ -98,7 +98,8 @@ static bool asks_policy_server(const struct postfix *postfix, const struct servi
 	struct slice options;
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		if (find_socket(postfix, service, lists[i], &postfix->doctor->cli->admin.config->policy, found_r, &options))
+		if (find_socket(postfix, service, lists[i], &postfix->doctor->cli->admin.config->policy, found_r,
+				&options))
 			return true;
 	return false;
 }
@@ -124,9 +125,10 @@ static void check_default_action(struct postfix *postfix, const struct service *
 	if (postfix->default_action_reported || !is_one_of(action, "accept reject"))
 		return;
 	postfix->default_action_reported = true;
-	doctor_report(postfix->doctor, HEALTH_WARNING,
-		      "milter_default_action is %.*s (by %s), so while the milter is down, mail is %s; set it to tempfail",
-		      SLICE_ARGS(action), where, slice_is_word(action, "accept") ? "let in unchecked" : "refused for good");
+	doctor_report(
+		postfix->doctor, HEALTH_WARNING,
+		"milter_default_action is %.*s (by %s), so while the milter is down, mail is %s; set it to tempfail",
+		SLICE_ARGS(action), where, slice_is_word(action, "accept") ? "let in unchecked" : "refused for good");
 }
 
 static bool has_word(struct slice list, const char *wanted)
@@ -156,7 +158,8 @@ static void check_use(struct postfix *postfix, const struct service *service, st
 
 static void report_missing(struct postfix *postfix, const struct service *service)
 {
-	struct slice queue = setting(postfix, service, "queue_directory"), others = setting(postfix, service, "smtpd_milters");
+	struct slice queue = setting(postfix, service, "queue_directory"),
+		     others = setting(postfix, service, "smtpd_milters");
 	const struct endpoint *configured = &postfix->doctor->cli->admin.config->listen;
 	struct slice path = slice_of(configured->name);
 	struct endpoint listen = *configured;
@@ -173,10 +176,11 @@ static void report_missing(struct postfix *postfix, const struct service *servic
 			      SLICE_ARGS(queue), listen.name);
 		return;
 	}
-	doctor_report(postfix->doctor, HEALTH_PROBLEM,
-		      "smtpd_milters does not lead to the milter; run: postconf -e 'smtpd_milters = %.*s%s%s' && postfix "
-		      "reload",
-		      SLICE_ARGS(others), others.len ? ", " : "", endpoint_for_postfix(&listen).text);
+	doctor_report(
+		postfix->doctor, HEALTH_PROBLEM,
+		"smtpd_milters does not lead to the milter; run: postconf -e 'smtpd_milters = %.*s%s%s' && postfix "
+		"reload",
+		SLICE_ARGS(others), others.len ? ", " : "", endpoint_for_postfix(&listen).text);
 }
 
 static void examine(struct postfix *postfix, const struct service *service)
@@ -184,16 +188,18 @@ static void examine(struct postfix *postfix, const struct service *service)
 	struct endpoint named;
 	struct slice text;
 
-	if (find_socket(postfix, service, "smtpd_milters", &postfix->doctor->cli->admin.config->listen, &named, &text)) {
+	if (find_socket(postfix, service, "smtpd_milters", &postfix->doctor->cli->admin.config->listen, &named,
+			&text)) {
 		check_reach_once(postfix, service, &named);
 		check_use(postfix, service, text);
 	} else if (asks_policy_server(postfix, service, &named)) {
 		check_reach_once(postfix, service, &named);
 	} else if (find_override(postfix, service, "smtpd_milters", &text)) {
-		doctor_report(postfix->doctor, health_of_bypass(service),
-			      "mail to the service %.*s goes unchecked, since master.cf gives it -o smtpd_milters=%.*s; "
-			      "add the milter there or take the option out, unless the mail has been checked before",
-			      SLICE_ARGS(service->name), SLICE_ARGS(text));
+		doctor_report(
+			postfix->doctor, health_of_bypass(service),
+			"mail to the service %.*s goes unchecked, since master.cf gives it -o smtpd_milters=%.*s; "
+			"add the milter there or take the option out, unless the mail has been checked before",
+			SLICE_ARGS(service->name), SLICE_ARGS(text));
 	} else {
 		report_missing(postfix, service);
 	}
