@@ -1,0 +1,201 @@
+"""The log of changes, undo, and what changes by hand take."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from rig import as_lines, senders
+
+ANN, BOB = "ann@spam.example", "bob@example.org"
+
+
+def state(host, name="local"):
+    keys = ("state", "reason", "author", "expires")
+    return {(row["entry"], row["for"]): [row[key] for key in keys] for row in host.rows("show", name)}
+
+
+def log(host, *flags):
+    return [(row["command"], row["entries"]) for row in host.rows("changes", *flags)]
+
+
+def test_every_kind_of_change_is_logged(host):
+    host.load("spam", "one.example\ntwo.example\n")
+    host.load("spam", "three.example\n", "--append")
+    host.run("rollback", "spam")
+    host.run("add", "local", ANN, "four.example", "--author", "Dora", "--reason", "asked")
+    host.run("pause", "spam")
+    host.run("drop", "spam")
+    assert log(host) == [("drop", 2), ("pause", 0), ("add", 2), ("rollback", 2), ("append", 1), ("load", 2)]
+    assert log(host, "--list", "spam", "-n", 2) == [("drop", 2), ("pause", 0)]
+    assert log(host, "--author", "Dora") == [("add", 2)]
+    assert log(host, "--author", "Dor") == log(host, "--since", "2999-01-01") == []
+    assert "cannot be undone" in host.error("undo")
+    assert "dropped since" in host.error("undo", 1)
+    assert "no change 99" in host.error("undo", 99)
+    assert "no change 'x'" in host.error("undo", "x")
+    assert "did you mean" in host.error("changes", "--list", "locel")
+
+
+def test_saying_it_again_is_no_change(host):
+    for _ in range(2):
+        host.run("add", "local", ANN, "--reason", "one", "--expires", "2099-01-15")
+        host.run("except", "local", "two.example")
+        host.run("forget", "local", "three.example")
+        host.run("pause", "local")
+    assert len(log(host)) == 3
+    host.run("add", "local", ANN, "--reason", "two", "--expires", "2099-01-15")
+    host.run("add", "local", ANN, "--reason", "two", "--expires", "2099-01-16")
+    assert len(log(host)) == 5
+    assert "not in the future" in host.error("add", "local", ANN, "--expires", "2001-01-01")
+
+
+def test_messages_say_what_happened(host):
+    host.load("spam", "spam.example REJECT\nboss@spam.example OK\n")
+    host.run("except", "spam", ANN)
+    assert "replaces the exception" in host.run("add", "spam", ANN).stderr
+    assert "replaces the exception" in host.run("add", "spam", "boss@spam.example").stderr
+    forgotten = host.run("forget", "spam", "nobody@spam.example")
+    assert not forgotten.stdout and "nothing said by hand" in forgotten.stderr and "now" not in forgotten.stderr
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_undoing_in_reverse_order_passes_through_every_earlier_state(host, seed):
+    chance = random.Random(seed)
+    host.start()
+    host.run("add", "local", "first.example")
+    steps = []
+    for number in range(15):
+        before = state(host)
+        verb = chance.choice(("add", "add", "remove", "except", "forget"))
+        flags = ["--reason", number, *chance.choice(([], ["--for", BOB]))]
+        flags += ["--expires", f"{number + 1}d"] if verb == "add" and number % 2 else []
+        change = host.rows(verb, "local", *chance.sample(senders(4), 2), *flags)[0]["change"]
+        steps += [(change, before)] if change else []
+    for change, before in reversed(steps):
+        host.run("undo", change)
+        assert state(host) == before
+
+
+def test_a_later_change_stops_an_undo(host):
+    host.run("add", "local", ANN, "other.example")
+    host.run("except", "local", ANN)
+    before = state(host)
+    assert "later change 2" in host.error("undo", 1)
+    assert state(host) == before
+    host.run("undo", 1, "--force")
+    assert state(host) == {}
+    host.run("undo")
+    assert state(host) == before
+    assert "later change 4" in host.error("undo", 3)
+
+
+def test_undoing_loads_and_pauses(host):
+    for number in range(3):
+        host.load("spam", f"v{number}.example\n")
+    host.run("add", "spam", ANN)
+    assert "later change 3" in host.error("undo", 2)
+    host.run("undo", 2, "--force")
+    assert host.actions("a@v0.example", "a@v1.example", "a@v2.example") == ["reject", "accept", "accept"]
+    host.run("undo", 1)
+    assert host.actions("a@v0.example", ANN) == ["accept", "reject"]
+    host.run("pause", "spam", "--expires", "1h")
+    assert host.rows("lists")[0]["shadow"]
+    host.run("undo")
+    assert not host.rows("lists")[0]["shadow"]
+
+
+def test_five_versions_can_be_rolled_back_and_update_skips_the_newest(host):
+    source = host.root / "source"
+    host.configure(f"[list spam]\nsource = {source}")
+    for number in range(7):
+        source.write_text(f"v{number}.example\n")
+        host.run("update")
+    for number in range(5, 0, -1):
+        host.run("rollback", "spam")
+        assert [entry for entry, _ in state(host, "spam")] == [f"v{number}.example"]
+    assert "no previous version" in host.error("rollback", "spam")
+    host.run("update")
+    assert host.actions("a@v1.example", "a@v6.example") == ["reject", "accept"]
+
+
+def test_a_failed_update_is_remembered_before_there_is_a_feed(host):
+    host.configure(f"[list spam]\nsource = {host.root}/source")
+    host.error("update")
+    assert "cannot open its source" in host.rows("lists")[0]["update_error"]
+    assert "last update of spam failed" in host.run("lists").stderr
+    host.write("source", "spam.example\n")
+    host.run("update", "--dry-run")
+    assert host.rows("lists")[0]["update_error"]
+    host.run("update")
+    assert host.rows("lists")[0]["update_error"] is None
+
+
+def test_entries_on_standard_input(host):
+    host.run("add", "local", "-", stdin="\ufeffOne.example\r\n\r\n# a note\r\n two.example")
+    assert host.actions("a@one.example", "a@two.example") == ["reject"] * 2
+    assert "'not one'" in host.error("add", "local", "-", stdin="three.example\nnot one\n")
+    assert "an entry is needed" in host.error("add", "local", "-")
+    assert "over 4" in host.error("add", "local", "-", stdin=as_lines(senders(200_000)))
+    assert len(log(host)) == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "mailbox,sender\nbob@example.org,one.example\nExample.ORG,two.example\n",
+        '\ufeff"Sender";"Mailbox"\r\n"one.example";"bob@example.org"\r\n;\r\ntwo.example ; example.org',
+        "sep=;\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
+        "mailbox\tsender\nbob@example.org\tone.example\nexample.org\ttwo.example\n".encode("utf-16"),
+    ],
+)
+def test_a_table_of_scopes(host, table):
+    host.run("add", "local", "--for-column", "mailbox", "-", stdin=table)
+    assert set(state(host)) == {("one.example", BOB), ("two.example", "example.org")}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [(",two.example", "whole site"), ("bob,two.example", "no mailbox"), ("example.org,gmail.com", "too wide")],
+)
+def test_one_bad_row_of_a_long_table_changes_nothing(host, row, cause):
+    table = as_lines(["to,entry", *(f"{BOB},{sender}" for sender in senders(20_000)), row])
+    message = host.error("add", "local", "--for-column", "to", host.write("table.csv", table))
+    assert cause in message and "line 20002" in message
+    assert log(host) == []
+
+
+def test_forgetting_a_scope(host):
+    scopes = (BOB, "example.org", "sub.example.org", "example.org.uk")
+    for scope in scopes:
+        host.run("add", "local", ANN, "--for", scope)
+    host.run("add", "allow", "good.example", "--for", BOB)
+    counts = [("allow", 1), ("local", 2)]
+    for flags in (["--dry-run"], []):
+        assert [(row["list"], row["entries"]) for row in host.rows("forget-scope", "example.org", *flags)] == counts
+    assert {scope for _, scope in state(host)} == set(scopes[2:])
+    host.run("undo")
+    assert {scope for _, scope in state(host)} == set(scopes)
+
+
+def test_a_rule_by_hand(host):
+    host.run("add", "rules", "--create", "--action", "map", "one.example", "--do", "450 4.7.0 Busy")
+    host.run("add", "rules", "ann@one.example", "--do", "OK")
+    assert host.actions("a@one.example", "ann@one.example") == ["tempfail", "accept"]
+    assert "--do" in host.error("add", "rules", "two.example", "--do", "FILTER smtp:x")
+    assert "action is map" in host.error("add", "local", "two.example", "--do", "DEFER")
+    assert "--create" in host.error("add", "rules", "two.example", "--action", "tag")
+
+
+def test_a_bad_change_does_not_harm_those_that_share_its_sync(host):
+    def change(address):
+        entries = f'"{address}"' + (', "gmail.com"' if address in bad else "")
+        return "error" in host.ask(f'{{"op": "add", "list": "local", "entries": [{entries}]}}')[0]
+
+    addresses = senders(300)
+    bad = set(addresses[::7])
+    host.start()
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(change, addresses)) == [address in bad for address in addresses]
+    host.kill()
+    assert {entry for entry, _ in state(host)} == set(addresses) - bad
+    assert [row["id"] for row in host.rows("changes")] == list(range(len(addresses) - len(bad), 0, -1))
