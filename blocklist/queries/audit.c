@@ -1,4 +1,6 @@
 /* The queries of the audit trail. */
+#include "blocklist/queries/audit.h"
+
 #include "base/units.h"
 #include "base/words.h"
 #include "blocklist/address/scope.h"
@@ -13,8 +15,7 @@ struct giver {
 	bool is_full;
 };
 
-/* `usual_since` may be NULL. */
-static int read_range(const struct query *query, const char *usual_since, struct audit_query *range, struct error *err)
+int query_audit_range(const struct query *query, const char *usual_since, struct audit_query *range, struct error *err)
 {
 	const char *since = query_text(query, "since"), *until = query_text(query, "until");
 	uint64_t now = env_now(query->view->env);
@@ -54,11 +55,9 @@ static bool is_within(const struct entry *scope, struct slice recipient)
 }
 
 /* The trail's reader can be stopped only by a failure, so a page that is full says that it is none. */
-static int give_record(void *context, const struct audit_record *record, struct error *err)
+static int reach_record(struct giver *giver, const struct audit_record *record, bool wanted, struct error *err)
 {
-	struct giver *giver = context;
 	struct page *page = &giver->page;
-	bool wanted = !page->within.len || is_within(&page->within, record->recipient);
 	char place[PLACE_BYTES];
 
 	save_be64(place, record->id.time);
@@ -78,6 +77,18 @@ static int give_record(void *context, const struct audit_record *record, struct 
 	return giver->is_full ? -1 : 0;
 }
 
+static int give_record(void *context, const struct audit_record *record, struct error *err)
+{
+	const struct entry *within = &((struct giver *)context)->page.within;
+
+	return reach_record(context, record, !within->len || is_within(within, record->recipient), err);
+}
+
+static int pass_record(void *giver, const struct audit_record *record, struct error *err)
+{
+	return reach_record(giver, record, false, err);
+}
+
 static int give_records(struct giver *giver, struct audit_query *range, struct error *err)
 {
 	const struct page *page = &giver->page;
@@ -88,16 +99,17 @@ static int give_records(struct giver *giver, struct audit_query *range, struct e
 		range->until = load_be64(page->from.data);
 	if (!range->recipient && page->within.len)
 		range->recipient = page->within.text;
+	range->pass = pass_record;
 	if (audit_each(page->query->view->store, range, give_record, giver, err) < 0 && !giver->is_full)
 		return -1;
-	return page->any ? 1 : found_nothing(page->query, range, err);
+	return page->any || giver->is_full || page->from.len ? page->any : found_nothing(page->query, range, err);
 }
 
 int query_audit(const struct query *query, struct error *err)
 {
 	struct audit_query range = { query_text(query, "sender"), query_text(query, "recipient") };
 	struct giver giver = { 0 };
-	int found = page_open(&giver.page, query, err) < 0 || read_range(query, NULL, &range, err) < 0
+	int found = page_open(&giver.page, query, err) < 0 || query_audit_range(query, NULL, &range, err) < 0
 			    ? -1
 			    : give_records(&giver, &range, err);
 
@@ -111,7 +123,7 @@ int query_report(const struct query *query, struct error *err)
 	uint64_t top = 10;
 	json_t *summary;
 
-	if (read_range(query, "7d", &range, err) < 0 || query_count(query, "top", &top, err) < 0 ||
+	if (query_audit_range(query, "7d", &range, err) < 0 || query_count(query, "top", &top, err) < 0 ||
 	    audit_summarize(query->view->store, &range, top, &summary, err) < 0)
 		return -1;
 	int found = json_get_count(summary, "verdicts") ? 1 : found_nothing(query, &range, err);

@@ -59,12 +59,11 @@ int page_reach(struct page *page, struct slice place, bool wanted, struct error 
 
 	if (!page->room && !next)
 		return 0;
-	/* A cursor spells its row, so one who may see only a scope is never given that of another's row. */
-	if (next && ((wanted && !page->room) || (!page->effort && (wanted || !page->within.len)))) {
+	if (next && ((wanted && !page->room) || !page->effort)) {
 		text_hex(next, place);
 		return buf_check(next, err);
 	}
-	page->effort -= page->effort > 0;
+	page->effort--;
 	page->room -= wanted;
 	page->any |= wanted;
 	return 1;

@@ -125,6 +125,9 @@ int query_show(const struct query *query, struct error *err)
 
 	if (part != PLACE_SITE && part != PLACE_SCOPE)
 		return error_code(err, EINVAL, "the cursor is not one that a page of entries gave");
+	/* A cursor spells a row that was read, so none outside `within` is. */
+	if (page->within.len && !page_wants(page, scope))
+		scope = entry_slice(&page->within);
 	if (part == PLACE_SITE && !scope.len)
 		more = list_items_each(query->view, showing.list, from, json_object_get(query->request, "by-hand"),
 				       show_item, &showing, err);
