@@ -126,7 +126,8 @@ static int send_table(struct sending *sending, struct error *err)
 
 	if (cli->argument_count != 2 || cli_flag(cli, "for"))
 		return error_set(err, "--for-column takes one CSV file, or - for standard input, and no --for");
-	if (records_open(&records, cli->arguments[1], true, err) < 0 || send_rows(sending, &records, true, err) < 0)
+	if (records_open(&records, cli->arguments[1], true, err) < 0 || admin_enter(&sending->cli->admin, err) < 0 ||
+	    send_rows(sending, &records, true, err) < 0)
 		return -1;
 	if (send_rows(sending, &records, false, err) < 0)
 		return error_hint(err, "%s rows were done before that, and it is safe to give them again",
@@ -176,7 +177,9 @@ static int change(struct cli *cli, const char *done, struct error *err)
 		return -1;
 	if (sending.is_table)
 		return send_table(&sending, err);
-	return given_read(cli, take_entry, &sending, err) < 0 ? -1 : send_entries(&sending, err);
+	return admin_enter(&cli->admin, err) < 0 || given_read(cli, take_entry, &sending, err) < 0
+		       ? -1
+		       : send_entries(&sending, err);
 }
 
 static int run_add(struct cli *cli, struct error *err)
