@@ -1,5 +1,7 @@
 #include "tools/loader/job.h"
 
+#include "blocklist/lists/feed_patterns.h"
+
 /* Each failed attempt means that another change has landed. */
 #define ATTEMPTS 100
 
@@ -32,10 +34,13 @@ static int plan_merge(struct bulk *feed, uint64_t change_keys, struct merge *mer
 	return 0;
 }
 
-static int claim_space(struct job *job, struct bulk *input, const struct merge *merge, struct error *err)
+static int claim_space(struct job *job, const struct merge *merge, struct error *err)
 {
+	AUTO(bulk_release) struct bulk *input = NULL;
 	struct run_stats stats;
 
+	if (stock_open(&job->stock, &input, err) < 0)
+		return -1;
 	bulk_get_stats(input, &stats);
 	uint64_t text_bytes = job->building.keep_text ? stats.disk_bytes : 0;
 	uint64_t change_bytes = space_needed(stats.keys, text_bytes, job->building.rate);
@@ -45,33 +50,50 @@ static int claim_space(struct job *job, struct bulk *input, const struct merge *
 	return job_claim_space(job, merge->count ? 2 * change_bytes + merge->bytes : change_bytes, 0, err);
 }
 
-static int count_change(struct job *job, struct bulk *feed, struct bulk *input, struct error *err)
+/* The feed's table is stored anew as a whole. */
+static int change_patterns(struct job *job, struct bulk *feed, struct builder *effect, struct difference *difference,
+			   struct error *err)
+{
+	AUTO(buf_free) struct buf before = { 0 }, after = { 0 };
+
+	if (!job->patterns.table.len)
+		return 0;
+	if (feed_patterns_read(&job->base, feed, &before, err) < 0 ||
+	    patterns_change(buf_slice(&before), buf_slice(&job->patterns.table), job->options->step == LOAD_DELETE,
+			    &after, difference, err) < 0 ||
+	    patterns_check_size(buf_slice(&after), err) < 0)
+		return -1;
+	return effect ? feed_patterns_add(effect, buf_slice(&after), &job->version, err) : 0;
+}
+
+static int count_change(struct job *job, struct bulk *feed, struct builder *effect, struct error *err)
 {
 	struct load_result *result = job->result;
 	struct difference difference;
 
-	if (runs_compare_change(feed, input, job->options->step == LOAD_DELETE, job->builder, &difference, err) < 0)
+	if (runs_compare_change(feed, &job->stock, job->options->step == LOAD_DELETE, effect, &difference, err) < 0 ||
+	    change_patterns(job, feed, effect, &difference, err) < 0)
 		return -1;
 	result->compared = true;
 	result->added = difference.added;
 	result->dropped = difference.dropped;
 	result->changed = difference.changed;
-	result->total = job->base.entries + difference.added - difference.dropped;
+	result->total = larger(job->base.entries + difference.added, difference.dropped) - difference.dropped;
+	result->outcome = difference.any || !job_has_same_settings(job) ? LOAD_PUBLISHED : LOAD_UNCHANGED;
 	return 0;
 }
 
 /* Writes a run of just those keys whose mark changes. */
-static int build_change(struct job *job, struct bulk *feed, struct bulk *input, const char *path, struct error *err)
+static int build_change(struct job *job, struct bulk *feed, const char *path, struct error *err)
 {
+	AUTO(builder_destroy) struct builder *builder = NULL;
 	struct builder_result built;
-	int result = -1;
 
-	if (env_remove(env_system(), path, err) == 0 &&
-	    builder_create(env_system(), path, &job->building, &job->builder, err) == 0 &&
-	    count_change(job, feed, input, err) == 0 && job_guard_size(job, err) == 0)
-		result = builder_finish(job->builder, &built, err);
-	builder_destroy(&job->builder);
-	return result;
+	if (env_remove(env_system(), path, err) < 0 ||
+	    builder_create(env_system(), path, &job->building, &builder, err) < 0 ||
+	    count_change(job, feed, builder, err) < 0 || job_guard_size(job, err) < 0)
+		return -1;
+	return builder_finish(builder, &built, err);
 }
 
 static int merge_change(struct job *job, struct merge *merge, const char *path, struct error *err)
@@ -90,23 +112,23 @@ static int merge_change(struct job *job, struct merge *merge, const char *path, 
 	return result;
 }
 
-static int stage_change(struct job *job, struct bulk *feed, struct bulk *input, size_t *keep_r, struct error *err)
+static int stage_change(struct job *job, struct bulk *feed, size_t *keep_r, struct error *err)
 {
 	char path[PATH_MAX];
 	struct merge merge;
 
-	if (plan_merge(feed, job->result->entries, &merge, err) < 0)
+	if (plan_merge(feed, job->stock.built.keys, &merge, err) < 0)
 		return -1;
 	*keep_r = merge.keep;
 	job->building.rate = runs_rate(job->version.rate, merge.keep);
-	if (claim_space(job, input, &merge, err) < 0)
+	if (claim_space(job, &merge, err) < 0)
 		return -1;
 	if (!merge.count)
-		return build_change(job, feed, input, staging_run_path(job->staging), err);
+		return build_change(job, feed, staging_run_path(job->staging), err);
 	if (path_format(path, err, "%s/change", staging_path(job->staging)) < 0 ||
-	    build_change(job, feed, input, path, err) < 0)
+	    build_change(job, feed, path, err) < 0)
 		return -1;
-	return merge_change(job, &merge, path, err);
+	return job->result->outcome == LOAD_UNCHANGED ? 0 : merge_change(job, &merge, path, err);
 }
 
 /* The version takes after the feed as it is now, which may have changed since the input was read. */
@@ -117,19 +139,29 @@ static int follow_base(struct job *job, struct error *err)
 
 	version->kinds = base->kinds | (job->options->step == LOAD_APPEND ? job->gathered.kinds : 0);
 	memcpy(version->content, base->content, sizeof(version->content));
+	version->pattern_chunks = base->pattern_chunks;
+	prefixes_merge(&version->prefixes, &base->prefixes);
+	version->has_rules |= base->has_rules;
+	version->is_postfix |= base->is_postfix;
+	/* A full load may have taken the text away meanwhile. */
+	version->has_text = job->keeps_text && (base->has_text || !base->id || job->reading.keep_text);
+	job->building.keep_text =
+		version->has_text || version->has_rules || base->pattern_chunks || job->patterns.table.len;
 	if (!base->id)
 		return 0;
-	if (base->digest != version->digest || backend_keeps_text(base->backend) != job->building.keep_text)
+	if (base->digest != version->digest || backend_keeps_text(base->backend) != job->reading.keep_text)
 		return error_set(err, "list %s was loaded with another digest or backend meanwhile; run this again",
 				 job->options->list);
 	version->backend = base->backend;
 	version->rate = base->rate;
+	version->text = base->text;
+	version->suffix_free = base->suffix_free && (job->options->step == LOAD_DELETE || !job->gathered.has_suffix);
+	job->building.filter = backend_filter(version->backend);
 	return 0;
 }
 
-static int attempt(struct job *job, struct bulk *input, struct error *err)
+static int attempt(struct job *job, struct error *err)
 {
-
 	struct bulk *feed;
 	size_t keep = 0;
 
@@ -140,25 +172,24 @@ static int attempt(struct job *job, struct bulk *input, struct error *err)
 		*err = *bulk_failure(feed);
 		result = -1;
 	} else if (result == 0) {
-		result = job->options->dry_run ? count_change(job, feed, input, err)
-					       : stage_change(job, feed, input, &keep, err);
+		result = job->options->dry_run ? count_change(job, feed, NULL, err)
+					       : stage_change(job, feed, &keep, err);
 	}
 	if (result < 0 && (bulk_failure(feed) || err->code == EBADMSG))
 		error_suffix(err, "list %s needs a full load, or `bloomgate rollback`", job->options->list);
 	bulk_release(&feed);
 	admin_drop_view(job->admin);
-	return result < 0 || job->options->dry_run ? result : job_publish(job, keep, err);
+	if (result < 0 || job->options->dry_run || job->result->outcome == LOAD_UNCHANGED)
+		return result;
+	return job_publish(job, keep, err);
 }
 
 int job_change(struct job *job, struct error *err)
 {
-	AUTO(bulk_release) struct bulk *input = NULL;
 	int result, attempts = 0;
 
-	if (job_open_input(job, &input, err) < 0)
-		return -1;
 	do
-		result = attempt(job, input, err);
+		result = attempt(job, err);
 	while (result < 0 && err->code == ESTALE && ++attempts < ATTEMPTS);
 	return result;
 }

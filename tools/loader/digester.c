@@ -1,30 +1,20 @@
 #include "tools/loader/digester.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/words.h"
-
-/* Enough to keep the digest's vectors full, and little enough to stay in the processor's cache. */
-#define BATCH_ENTRIES 512
-#define BATCH_TEXT_BYTES (BATCH_ENTRIES * 48)
-
-/* Entries of one mark. The texts wait to be digested; the keys came as digests. */
-struct pending {
-	enum mark mark;
-	size_t text_count, text_bytes, key_count;
-	struct slice texts[BATCH_ENTRIES];
-	struct key128 keys[BATCH_ENTRIES];
-	char bytes[BATCH_TEXT_BYTES + ENTRY_MAX + 1];
-};
+#include "blocklist/role.h"
+#include "tools/loader/batcher.h"
+#include "tools/loader/ruling.h"
 
 struct digester {
-	unsigned number;
 	const struct gather_options *options;
-	const struct gather_sink *sink;
+	unsigned kinds; /* that the list takes */
 	const struct source_chunk *chunk;
 	const char *name;
-	struct pending listed, excepted;
-	struct key128 digests[BATCH_ENTRIES];
+	struct buf rule, regex;
+	struct batcher batcher;
 	struct digester_counts counts;
 };
 
@@ -35,17 +25,23 @@ int digester_create(unsigned number, const struct gather_options *options, const
 
 	if (!digester)
 		return error_no_memory(err);
-	digester->number = number;
 	digester->options = options;
-	digester->sink = sink;
-	digester->listed.mark = MARK_LISTED;
-	digester->excepted.mark = MARK_EXCEPTED;
+	digester->kinds = options->feed.other_kinds ? options->feed.other_kinds : ENTRY_PLAIN_KINDS;
+	digester->batcher.thread = number;
+	digester->batcher.digest = options->digest;
+	digester->batcher.sink = sink;
+	digester->batcher.listed.mark = MARK_LISTED;
+	digester->batcher.excepted.mark = MARK_EXCEPTED;
 	*digester_r = digester;
 	return 0;
 }
 
 void digester_destroy(struct digester **digester)
 {
+	if (!*digester)
+		return;
+	buf_free(&(*digester)->rule);
+	buf_free(&(*digester)->regex);
 	free(*digester);
 	*digester = NULL;
 }
@@ -53,56 +49,6 @@ void digester_destroy(struct digester **digester)
 const struct digester_counts *digester_counts(const struct digester *digester)
 {
 	return &digester->counts;
-}
-
-static int deliver(struct digester *digester, const struct key128 *keys, const struct slice *texts, size_t count,
-		   enum mark mark, struct error *err)
-{
-	struct key128 sum = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		sum.high += keys[i].high;
-		sum.low += keys[i].low;
-	}
-	/* An odd factor for each mark, so that the sum changes when a key changes its mark. */
-	digester->counts.content.high += sum.high * (2 * mark - 1);
-	digester->counts.content.low += sum.low * (2 * mark - 1);
-	digester->counts.used += count;
-	digester->counts.exceptions += mark == MARK_EXCEPTED ? count : 0;
-	return digester->sink->add(digester->sink->context, digester->number, keys, texts, count, mark, err);
-}
-
-static int flush_texts(struct digester *digester, struct pending *pending, struct error *err)
-{
-	size_t count = pending->text_count;
-
-	if (!count)
-		return 0;
-	if (digester->options->keep_text)
-		digester->counts.text_bytes += pending->text_bytes;
-	pending->text_count = pending->text_bytes = 0;
-	if (digest_many(digester->options->digest, pending->texts, count, digester->digests, err) < 0)
-		return -1;
-	return deliver(digester, digester->digests, digester->options->keep_text ? pending->texts : NULL, count,
-		       pending->mark, err);
-}
-
-static int flush_keys(struct digester *digester, struct pending *pending, struct error *err)
-{
-	size_t count = pending->key_count;
-
-	pending->key_count = 0;
-	return count ? deliver(digester, pending->keys, NULL, count, pending->mark, err) : 0;
-}
-
-/* Takes the text that has been written at the end of the batch's bytes. */
-static inline int commit_text(struct digester *digester, struct pending *pending, size_t len, struct error *err)
-{
-	pending->texts[pending->text_count++] = slice_make(pending->bytes + pending->text_bytes, len);
-	pending->text_bytes += len;
-	if (pending->text_count < BATCH_ENTRIES && pending->text_bytes < BATCH_TEXT_BYTES)
-		return 0;
-	return flush_texts(digester, pending, err);
 }
 
 static int skip_item(struct digester *digester, const struct feed_item *item, const char *cause, bool wide)
@@ -113,13 +59,11 @@ static int skip_item(struct digester *digester, const struct feed_item *item, co
 			     .line = item->line,
 			     .wide = wide };
 
+	if (item->uncounted)
+		return 0;
 	skips_add(&digester->counts.skips, &skip, item->text);
+	digester->counts.inert += item->inert;
 	return 0;
-}
-
-static struct pending *pending_for(struct digester *digester, const struct feed_item *item)
-{
-	return item->mark == MARK_EXCEPTED ? &digester->excepted : &digester->listed;
 }
 
 static bool is_guarded(const struct digester *digester, const struct feed_item *item)
@@ -146,7 +90,6 @@ static int check_digest(struct digester *digester, const struct feed_item *item,
 static int take_digest(struct digester *digester, const struct feed_item *item, enum digest_kind kind,
 		       struct key128 key, struct error *err)
 {
-	struct pending *pending = pending_for(digester, item);
 	bool exported = item->is_key && digester->chunk->declares;
 
 	if (exported)
@@ -157,45 +100,185 @@ static int take_digest(struct digester *digester, const struct feed_item *item, 
 	if (cause)
 		return skip_item(digester, item, cause, true);
 	digester->counts.kinds |= exported ? digester->chunk->kinds : ENTRY_PLAIN_KINDS | ENTRY_PUBLISHED;
-	pending->keys[pending->key_count++] = key;
-	return pending->key_count < BATCH_ENTRIES ? 0 : flush_keys(digester, pending, err);
+	digester->counts.has_suffix |= !exported || (digester->chunk->kinds & ENTRY_SUBDOMAINS);
+	return batcher_add_key(&digester->batcher, key, item->mark, err);
 }
 
-static int take_entry(struct digester *digester, const struct feed_item *item, struct error *err)
+static bool is_whole_suffix(const struct entry *entry)
 {
-	struct pending *pending = pending_for(digester, item);
+	return entry->kind == ENTRY_SUBDOMAINS && domain_is_public_suffix(slice_skip(entry_slice(entry), 1));
+}
+
+static const char *why_too_wide(const struct digester *digester, const struct entry *entry)
+{
+	const char *cause = wide_guard_entry(digester->options->guard, entry);
+
+	if (cause)
+		return cause;
+	if (digester->options->bars_locals && entry->kind == ENTRY_LOCAL)
+		return "a name at every domain, which this feed has not blocked before";
+	if (digester->options->bars_suffixes && is_whole_suffix(entry))
+		return "a whole suffix, which this feed has not blocked before";
+	return NULL;
+}
+
+static int add_pattern(struct digester *digester, const struct feed_item *item, struct pattern_line line,
+		       struct error *err)
+{
+	const struct pattern_place place = { digester->chunk->input, item->line, !item->uncounted };
+	bool is_rule = line.op == PATTERN_MATCH || line.op == PATTERN_MISMATCH;
+
+	if (!digester->options->patterns)
+		return skip_item(digester, item, "it is a pattern", false);
+	if (is_rule && item->mark == MARK_EXCEPTED && !line.rule.len)
+		line.rule = slice_of("DUNNO");
+	digester->batcher.used += place.counted;
+	digester->batcher.exceptions += place.counted && item->mark == MARK_EXCEPTED;
+	return pattern_pile_add(digester->options->patterns, place, &line, err);
+}
+
+static int take_pattern_entry(struct digester *digester, const struct feed_item *item, const struct entry *entry,
+			      struct slice rule, struct error *err)
+{
+	buf_clear(&digester->regex);
+	pattern_to_regex(entry_slice(entry), &digester->regex);
+	if (buf_check(&digester->regex, err) < 0)
+		return -1;
+	return add_pattern(
+		digester, item,
+		(struct pattern_line){ PATTERN_MATCH, entry_slice(entry), buf_slice(&digester->regex), rule }, err);
+}
+
+static const char *parse_entry(const struct digester *digester, const struct feed_item *item, struct entry *entry_r)
+{
+	const struct feed_options *feed = &digester->options->feed;
+	unsigned kinds = item->is_exported ? role_type(feed->roles)->kinds : digester->kinds;
+	const char *cause = kinds == ENTRY_PLAIN_KINDS ? entry_parse(item->text, entry_r)
+						       : entry_parse_for(item->text, kinds, entry_r);
+
+	if (cause)
+		return cause == entry_r->text ? phrases_keep(feed->phrases, cause) : cause;
+	if (feed->no_subdomains && entry_r->kind == ENTRY_DOMAIN && !item->is_exported) {
+		memmove(entry_r->text + 1, entry_r->text, ++entry_r->len);
+		entry_r->text[0] = '@';
+		entry_r->kind = ENTRY_AT_DOMAIN;
+	}
+	return NULL;
+}
+
+static void note_entry(struct digester *digester, const struct feed_item *item, const struct entry *entry)
+{
+	struct digester_counts *counts = &digester->counts;
+
+	counts->kinds |= entry->kind;
+	/* The guard has already turned bare suffixes away, and asking again would be slow. */
+	if (entry->kind == ENTRY_DOMAIN && !is_guarded(digester, item) && domain_is_public_suffix(entry_slice(entry)))
+		counts->kinds |= ENTRY_BARE_SUFFIX;
+	if (!counts->has_suffix && item->mark == MARK_LISTED)
+		counts->has_suffix = is_whole_suffix(entry);
+	prefixes_add(&counts->traits.prefixes, entry);
+}
+
+static int take_entry(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
+{
+	struct pending *pending = batcher_pending(&digester->batcher, item->mark);
 	struct entry entry;
-	const char *cause = entry_parse(item->text, &entry);
+	const char *cause = parse_entry(digester, item, &entry);
 
 	if (cause)
 		return skip_item(digester, item, cause, false);
-	cause = is_guarded(digester, item) ? wide_guard_entry(digester->options->guard, &entry) : NULL;
+	cause = is_guarded(digester, item) ? why_too_wide(digester, &entry) : NULL;
 	if (cause)
 		return skip_item(digester, item, cause, true);
-	digester->counts.kinds |= entry.kind;
-	/* The guard has already turned bare suffixes away, and asking again would be slow. */
-	if (entry.kind == ENTRY_DOMAIN && !is_guarded(digester, item) && domain_is_public_suffix(entry_slice(&entry)))
-		digester->counts.kinds |= ENTRY_BARE_SUFFIX;
-	memcpy(pending->bytes + pending->text_bytes, entry.text, entry.len);
-	return commit_text(digester, pending, entry.len, err);
+	note_entry(digester, item, &entry);
+	if (entry.kind & ENTRY_PATTERNS)
+		return take_pattern_entry(digester, item, &entry, rule, err);
+	if (item->uncounted || rule.len)
+		return batcher_add_alone(&digester->batcher, entry_slice(&entry), rule, item->mark, !item->uncounted,
+					 err);
+	memcpy(pending_space(pending), entry.text, entry.len);
+	return batcher_commit_text(&digester->batcher, pending, entry.len, err);
+}
+
+static int take_text(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
+{
+	struct pending *pending = batcher_pending(&digester->batcher, item->mark);
+	enum digest_kind kind;
+	struct key128 key;
+
+	if (item->uncounted || rule.len)
+		return take_entry(digester, item, rule, err);
+	if ((digester->kinds & ENTRY_ADDRESS) && !(digester->kinds & ENTRY_PATTERNS) &&
+	    entry_fold_simple_address(item->text, pending_space(pending))) {
+		digester->counts.kinds |= ENTRY_ADDRESS;
+		return batcher_commit_text(&digester->batcher, pending, item->text.len, err);
+	}
+	/* A login may look like a digest. */
+	if ((item->is_key || (digester->kinds & ENTRY_DOMAIN)) && digest_parse(item->text, &kind, &key))
+		return take_digest(digester, item, kind, key, err);
+	return take_entry(digester, item, rule, err);
+}
+
+static int take_table_line(struct digester *digester, const struct feed_item *item, struct pattern_line line,
+			   struct error *err)
+{
+	const char *cause = NULL;
+
+	if (is_guarded(digester, item) && line.op == PATTERN_MISMATCH)
+		cause = "all that its pattern does not match";
+	else if (is_guarded(digester, item) && line.op == PATTERN_MATCH)
+		cause = wide_guard_regex(digester->options->guard, line.regex, !(digester->kinds & ENTRY_ADDRESS));
+	if (cause)
+		return skip_item(digester, item, cause, true);
+	digester->counts.kinds |= ENTRY_REGEX;
+	return add_pattern(digester, item, line, err);
+}
+
+static void skip_rule(struct digester *digester, const struct feed_item *item, struct slice action, const char *cause)
+{
+	struct feed_item whole = *item;
+	char line[256];
+
+	snprintf(line, sizeof(line), "%.*s %.*s", SLICE_ARGS(item->text), SLICE_ARGS(action));
+	whole.text = slice_of(line);
+	skip_item(digester, &whole, cause, false);
+}
+
+static int take_ruled(struct digester *digester, const struct feed_item *encoded, struct error *err)
+{
+	struct pattern_line line = rule_item_line(encoded);
+	struct feed_item item = { line.shown, encoded->line, MARK_LISTED, .uncounted = encoded->uncounted };
+
+	if (line.rule.len) {
+		struct ruling ruling = ruling_of(line.rule, &digester->options->feed, &digester->rule);
+
+		if (buf_check(&digester->rule, err) < 0)
+			return -1;
+		if (ruling.skipped)
+			skip_rule(digester, &item, line.rule, ruling.skipped);
+		item.mark = ruling.mark;
+		item.uncounted |= ruling.skipped != NULL;
+		line.rule = ruling.rule;
+		digester->counts.mended += ruling.was_mended && !item.uncounted;
+	}
+	return encoded->form == ITEM_PATTERN ? take_table_line(digester, &item, line, err)
+					     : take_text(digester, &item, line.rule, err);
 }
 
 static int take_item(void *context, const struct feed_item *item, struct error *err)
 {
 	struct digester *digester = context;
-	struct pending *pending = pending_for(digester, item);
-	enum digest_kind kind;
-	struct key128 key;
+	struct feed_traits traits;
 
 	if (item->skipped)
 		return skip_item(digester, item, item->skipped, false);
-	if (entry_fold_simple_address(item->text, pending->bytes + pending->text_bytes)) {
-		digester->counts.kinds |= ENTRY_ADDRESS;
-		return commit_text(digester, pending, item->text.len, err);
-	}
-	if (digest_parse(item->text, &kind, &key))
-		return take_digest(digester, item, kind, key, err);
-	return take_entry(digester, item, err);
+	if (item->form == ITEM_ENTRY)
+		return take_text(digester, item, slice_of(""), err);
+	if (item->form != ITEM_TRAITS)
+		return take_ruled(digester, item, err);
+	memcpy(&traits, item->text.data, sizeof(traits));
+	feed_traits_merge(&digester->counts.traits, &traits);
+	return 0;
 }
 
 static int take_other_line(struct digester *digester, struct slice line, uint64_t number, struct error *err)
@@ -212,17 +295,17 @@ static int take_other_line(struct digester *digester, struct slice line, uint64_
 /* The fast twin of feed_chunk_each() with take_item(). */
 static int take_plain_lines(struct digester *digester, const struct feed_chunk *chunk, struct error *err)
 {
-	struct pending *pending = &digester->listed;
+	struct pending *pending = &digester->batcher.listed;
 	struct slice rest = buf_slice(&chunk->text), line;
 
 	for (uint64_t number = chunk->first_line; take_line(&rest, &line); number++) {
 		int result;
 
-		/* An address may start with a character that also starts a comment. */
-		if (line.data[0] != '#' && line.data[0] != '/' &&
-		    entry_fold_simple_address(line, pending->bytes + pending->text_bytes)) {
+		/* An address may start with a character that also starts a comment or an exception. */
+		if (line.data[0] != '#' && line.data[0] != '/' && line.data[0] != '!' &&
+		    entry_fold_simple_address(line, pending_space(pending))) {
 			digester->counts.kinds |= ENTRY_ADDRESS;
-			result = commit_text(digester, pending, line.len, err);
+			result = batcher_commit_text(&digester->batcher, pending, line.len, err);
 		} else {
 			result = take_other_line(digester, line, number, err);
 		}
@@ -234,12 +317,17 @@ static int take_plain_lines(struct digester *digester, const struct feed_chunk *
 
 int digester_take(struct digester *digester, const struct source_chunk *chunk, const char *name, struct error *err)
 {
+	struct batcher *batcher = &digester->batcher;
+
 	digester->chunk = chunk;
 	digester->name = name;
 	int result = chunk->chunk.plain ? take_plain_lines(digester, &chunk->chunk, err)
 					: feed_chunk_each(&chunk->chunk, take_item, digester, err);
-	if (result < 0 || flush_texts(digester, &digester->listed, err) < 0 ||
-	    flush_texts(digester, &digester->excepted, err) < 0 || flush_keys(digester, &digester->listed, err) < 0)
+	if (result < 0 || batcher_flush(batcher, err) < 0)
 		return -1;
-	return flush_keys(digester, &digester->excepted, err);
+	digester->counts.used = batcher->used;
+	digester->counts.exceptions = batcher->exceptions;
+	digester->counts.text_bytes = batcher->text_bytes;
+	digester->counts.content = batcher->content;
+	return 0;
 }

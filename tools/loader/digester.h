@@ -12,7 +12,9 @@ struct digest_sighting {
 
 struct digester_counts {
 	unsigned kinds;
-	uint64_t used, exceptions, text_bytes;
+	bool has_suffix;
+	struct feed_traits traits;
+	uint64_t used, exceptions, text_bytes, inert, mended;
 	struct key128 content;
 	struct digest_sighting usual, other; /* the first of the options' kind, and of any other */
 	struct skips skips;

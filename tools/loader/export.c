@@ -5,7 +5,9 @@
 
 #include "base/units.h"
 #include "blocklist/address/domain.h"
+#include "blocklist/lists/feed_patterns.h"
 #include "blocklist/verdict/verdict.h"
+#include "tools/loader/export_patterns.h"
 
 #define FLUSH_BYTES (256 * KIB)
 
@@ -22,7 +24,9 @@ struct job {
 	struct judge *judge;
 	struct override *overrides;
 	size_t override_count, override_capacity;
+	struct hand_patterns patterns;
 	struct buf out;
+	struct error damage; /* the first that was passed over */
 	uint64_t count;
 };
 
@@ -84,13 +88,18 @@ static int write_listing(void *context, const struct listing *listing, struct er
 {
 	struct job *job = context;
 	enum mark mark = list_mark(listing, MARK_ABSENT);
+	AUTO(buf_free) struct buf text = { 0 };
 
-	if (!list_enforces(job->list, listing, env_now(job->view->env)))
+	if (listing->scope.len || !list_enforces(job->list, listing, env_now(job->view->env)))
 		return 1;
+	if (entry_is_pattern(listing->entry))
+		return hand_patterns_add(&job->patterns, listing, err) < 0 ? -1 : 1;
 	if (override(job, listing->entry, mark == MARK_ABSENT, err) < 0)
 		return -1;
+	buf_printf(&text, "%.*s%s%.*s", SLICE_ARGS(listing->entry), listing->rule.len ? "\t" : "",
+		   SLICE_ARGS(listing->rule));
 	if (mark != MARK_ABSENT)
-		return write_text(job, listing->entry, mark, err) < 0 ? -1 : 1;
+		return buf_check(&text, err) < 0 || write_text(job, buf_slice(&text), mark, err) < 0 ? -1 : 1;
 	if ((job->list->note.current.kinds & ENTRY_PUBLISHED) && remove_published(job, listing->entry, err) < 0)
 		return -1;
 	return 1;
@@ -98,11 +107,14 @@ static int write_listing(void *context, const struct listing *listing, struct er
 
 static int write_listings(struct job *job, struct error *err)
 {
+	const char *name = job->list->settings.name;
+	const struct scan_range range = { .prefix = slice_make(name, strlen(name) + 1), .damage = &job->damage };
+
 	if (!job->list->listing_kinds)
 		return 0;
 	if (judge_create(&job->judge, err) < 0)
 		return -1;
-	return listings_each(job->view->store, job->list->settings.name, write_listing, job, err);
+	return listings_scan(job->view->store, FAMILY_LISTINGS, &range, write_listing, job, err);
 }
 
 static int compare_overrides(const void *a, const void *b)
@@ -122,6 +134,12 @@ static bool is_overridden(const struct job *job, const struct bulk_item *item, s
 	return item->mark != MARK_EXCEPTED || !job->overrides[*next].spares_exception;
 }
 
+/* Text that is kept only for `show` stays here, as it does for a feed that is too large to keep it. */
+static bool shows_text(const struct list *list)
+{
+	return backend_keeps_text(list->note.current.backend) || list->note.current.has_rules;
+}
+
 static int write_feed(struct job *job, struct bulk_cursor *cursor, struct error *err)
 {
 	struct bulk_item item;
@@ -131,9 +149,9 @@ static int write_feed(struct job *job, struct bulk_cursor *cursor, struct error 
 	if (job->override_count)
 		qsort(job->overrides, job->override_count, sizeof(*job->overrides), compare_overrides);
 	while ((more = bulk_cursor_next(cursor, &item, err)) > 0) {
-		if (is_overridden(job, &item, &next))
+		if (feed_item_is_chunk(&item) || is_overridden(job, &item, &next))
 			continue;
-		if (item.text.len)
+		if (item.text.len && shows_text(job->list))
 			export_write_text(&job->out, item.text, item.mark);
 		else
 			export_write_key(&job->out, item.key, item.mark);
@@ -144,21 +162,66 @@ static int write_feed(struct job *job, struct bulk_cursor *cursor, struct error 
 	return more;
 }
 
+static void write_start(struct job *job)
+{
+	const struct list *list = job->list;
+	const struct feed_version *feed = &list->note.current;
+	struct export_head head = { feed->digest, backend_keeps_text(feed->backend) ? 0 : feed->kinds };
+	const unsigned released = ENTRY_PLAIN_KINDS | ENTRY_PUBLISHED | ENTRY_BARE_SUFFIX;
+
+	head.is_map = list->settings.action == ACTION_MAP || feed->has_rules;
+	head.traits = (struct feed_traits){ feed->prefixes, feed->is_postfix };
+	if (head.is_map || feed->is_postfix || ((feed->kinds | list->listing_kinds) & ~released) ||
+	    !(role_type(list->settings.roles)->kinds & ENTRY_ADDRESS))
+		head.roles = list->settings.roles;
+	export_write_start(&job->out, &head);
+}
+
+/* Damage is noted and passed over, so that the rest is still printed. */
+static int pass_damage(struct job *job, int result, const struct error *err)
+{
+	if (result >= 0 || (err->code != EBADMSG && !(job->list->bulk && bulk_failure(job->list->bulk))))
+		return result;
+	if (!job->damage.code)
+		job->damage = *err;
+	job->damage.code = EBADMSG;
+	return 0;
+}
+
+static int write_entries(struct job *job, struct error *err)
+{
+	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
+	AUTO(buf_free) struct buf table = { 0 };
+	const struct list *list = job->list;
+
+	if (pass_damage(job, write_listings(job, err), err) < 0 ||
+	    (list->bulk && pass_damage(job, bulk_cursor_open(list->bulk, &cursor, err), err) < 0))
+		return -1;
+	if (cursor) {
+		bulk_cursor_pass_damage(cursor, &job->damage);
+		if (pass_damage(job, write_feed(job, cursor, err), err) < 0 ||
+		    pass_damage(job, feed_patterns_read(&list->note.current, list->bulk, &table, err), err) < 0)
+			return -1;
+	}
+	job->count += export_patterns(&job->patterns, buf_slice(&table), &job->out);
+	return 0;
+}
+
 static int write_list(struct job *job, struct error *err)
 {
-	const struct feed_version *feed = &job->list->note.current;
-	struct bulk_cursor *cursor = NULL;
-
-	if (job->list->bulk && bulk_cursor_open(job->list->bulk, &cursor, err) < 0)
+	write_start(job);
+	if (job->list->settings.scopes.count)
+		buf_append_string(&job->out,
+				  "# This list is only for some recipients, so none of it holds for a whole site.\n");
+	else if (write_entries(job, err) < 0)
 		return -1;
-	export_write_start(&job->out, feed->digest, backend_keeps_text(feed->backend) ? 0 : feed->kinds);
-	int status = write_listings(job, err) < 0 || (cursor && write_feed(job, cursor, err) < 0) ? -1 : 0;
-
-	bulk_cursor_close(&cursor);
-	if (status < 0)
+	/* Without its last line, a load refuses the export. */
+	if (!job->damage.code)
+		export_write_end(&job->out, job->count);
+	if (flush(job, 0, err) < 0)
 		return -1;
-	export_write_end(&job->out, job->count);
-	return flush(job, 0, err);
+	*err = job->damage;
+	return job->damage.code ? -1 : 0;
 }
 
 int export_list(const struct view *view, const char *name, int (*write)(struct slice bytes, struct error *err),
@@ -169,6 +232,7 @@ int export_list(const struct view *view, const char *name, int (*write)(struct s
 
 	judge_destroy(&job.judge);
 	free(job.overrides);
+	hand_patterns_free(&job.patterns);
 	buf_free(&job.out);
 	return status;
 }

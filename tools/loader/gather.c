@@ -91,6 +91,10 @@ static void sum_up(struct pass *pass, struct gather_result *result)
 		const struct digester_counts *counts = digester_counts(pass->digesters[i]);
 
 		result->kinds |= counts->kinds;
+		result->has_suffix |= counts->has_suffix;
+		feed_traits_merge(&result->traits, &counts->traits);
+		result->inert += counts->inert;
+		result->mended += counts->mended;
 		result->used += counts->used;
 		result->exceptions += counts->exceptions;
 		result->content.high += counts->content.high;
@@ -99,6 +103,7 @@ static void sum_up(struct pass *pass, struct gather_result *result)
 		keep_earlier(&pass->usual, &counts->usual);
 		keep_earlier(&pass->other, &counts->other);
 	}
+	result->guessed_input = source_guessed_input(pass->source);
 	for (size_t i = 0; i < pass->input_count && !result->idle_input; i++)
 		if (!pass->gave_entries[i])
 			result->idle_input = pass->inputs[i].name;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "blocklist/address/wide.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/observer.h"
+#include "tools/loader/pattern_pile.h"
 #include "tools/loader/source.h"
 
 struct gather_progress {
@@ -12,7 +14,7 @@ struct gather_progress {
 
 struct gather_sink {
 	void *context;
-	/* As builder_add(). Duplicates come too. */
+	/* As builder_add(). Duplicates come too, and `texts` is NULL for digests. */
 	int (*add)(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
 		   enum mark mark, struct error *err);
 	/* Forgets all so far, which is coming again under another digest. Never with `keep_text` or `digest_fixed_by`.
@@ -20,6 +22,8 @@ struct gather_sink {
 	int (*restart)(void *context, struct error *err);
 	/* After each chunk, from one thread at a time. May be NULL. */
 	int (*advance)(void *context, const struct gather_progress *progress, struct error *err);
+	/* A key that was added is no entry in its own right. May be NULL. */
+	int (*uncount)(void *context, struct key128 key, struct error *err);
 };
 
 struct gather_options {
@@ -27,8 +31,10 @@ struct gather_options {
 	unsigned threads; /* at least 1 */
 	enum digest_kind digest; /* unless the content holds digests of another kind */
 	const char *digest_fixed_by; /* if not NULL, those are an error, which names this: "--digest", "the list" */
-	bool keep_text; /* the sink gets each entry's text, so a digest is an error */
+	bool keep_text; /* the sink needs each entry's text, so a digest is an error */
 	const struct wide_guard *guard; /* may be NULL */
+	bool bars_suffixes, bars_locals; /* with a guard, `.de` and `info@` are too wide as well */
+	struct pattern_pile *patterns; /* takes the patterns, which are skipped if it is NULL */
 	uint64_t replay_memory; /* see source_open() */
 	struct observer *observer; /* whose figures are kept up; may be NULL */
 };
@@ -36,10 +42,15 @@ struct gather_options {
 struct gather_result {
 	enum digest_kind digest;
 	unsigned kinds; /* of enum entry_kind */
+	bool has_suffix; /* it may list a whole suffix, such as `.de` */
 	uint64_t used, exceptions; /* duplicates included; the second are among the first */
+	uint64_t inert; /* of the skipped lines, those that could never match */
+	uint64_t mended; /* entries whose text had to be made safe for an MTA */
+	struct feed_traits traits;
 	struct key128 content; /* a sum over the keys and their marks */
 	uint64_t checksum;
 	const char *idle_input; /* the name of the first that gave no entry, or NULL */
+	const char *guessed_input; /* see source_guessed_input() */
 	struct skips skips;
 };
 

@@ -7,6 +7,9 @@
 #include "tools/loader/load.h"
 #include "tools/loader/runs.h"
 
+/* A feed of up to so many entries keeps their text, unless it is told otherwise. */
+#define TEXT_ENTRIES_MAX 1000000
+
 struct job {
 	struct admin *admin;
 	struct observer *observer;
@@ -18,6 +21,9 @@ struct job {
 	/* The feed as job_look() last saw it; zeros if there was none. */
 	struct feed_version base;
 	bool base_damaged;
+	enum action action; /* of the list, as the options make it */
+	unsigned roles; /* likewise */
+	bool changes_nature; /* the options give it another action or check */
 	char rolled_back[33];
 	struct disk_space space;
 
@@ -28,7 +34,11 @@ struct job {
 
 	struct staging *staging;
 	char input_path[PATH_MAX]; /* of the run that holds the input's keys */
-	struct builder *builder;
+	struct stock stock;
+	struct pattern_pile patterns; /* of the input */
+	struct phrases phrases;
+	bool keeps_text; /* of the entries, as far as is known */
+	bool text_is_optional; /* it is kept only if the feed turns out small, and there is room */
 };
 
 /* plan.c */
@@ -37,13 +47,13 @@ struct job {
 int job_look(struct job *job, struct bulk **feed_r, struct error *err);
 /* Settles the version's settings, and shares out the memory. */
 int job_plan(struct job *job, struct error *err);
+/* Whether there is a feed, and the version being made is set up like it. */
+bool job_has_same_settings(const struct job *job);
 
 /* build.c */
 
 /* Reads the inputs into a run at `input_path`, and reports what it skipped. */
 int job_build(struct job *job, struct error *err);
-/* Opens that run, as a feed of its own. */
-int job_open_input(const struct job *job, struct bulk **input_r, struct error *err);
 
 /* guards.c */
 

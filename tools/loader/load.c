@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "blocklist/lists/feed_patterns.h"
 #include "tools/loader/job.h"
 
 /* A dry run writes nothing in the state directory. Its folder has a fixed name, so that the next can clear it. */
@@ -39,24 +40,28 @@ static int stage(struct job *job, struct error *err)
 
 static int compare_whole(struct job *job, struct error *err)
 {
-	struct bulk *feed = NULL, *input = NULL;
+	AUTO(buf_free) struct buf patterns = { 0 };
+	struct bulk *feed = NULL;
+	int result = 0;
 	struct difference difference;
 
 	if (job_look(job, &feed, err) < 0)
 		return -1;
-	int result = job_open_input(job, &input, err);
-	if (result == 0 && job->base.entries && job->base.digest != job->version.digest)
+	if (job->base.entries && job->base.digest != job->version.digest)
 		result = error_set(err, "the feed's digest is %s, and the input's %s", digest_name(job->base.digest),
 				   digest_name(job->version.digest));
 	if (result == 0)
-		result = runs_compare_whole(feed, input, &difference, err);
+		result = runs_compare_whole(feed, &job->stock, &difference, err);
+	if (result == 0)
+		result = feed_patterns_read(&job->base, feed, &patterns, err);
+	if (result == 0)
+		result = patterns_compare(buf_slice(&patterns), buf_slice(&job->patterns.table), &difference, err);
 	if (result == 0) {
 		job->result->compared = true;
 		job->result->added = difference.added;
 		job->result->dropped = difference.dropped;
 		job->result->changed = difference.changed;
 	}
-	bulk_release(&input);
 	bulk_release(&feed);
 	admin_drop_view(job->admin);
 	return result;
@@ -76,15 +81,37 @@ static int rehearse(struct job *job, struct error *err)
 	return job_guard_input(job, err) < 0 ? -1 : job_guard_size(job, err);
 }
 
+/* It looks with a copy of the job, since the load must still follow the version that it began from. */
+static bool is_in_force(const struct job *job)
+{
+	struct job now = { job->admin, .options = job->options, .version = job->version };
+	struct bulk *feed = NULL;
+	struct error ignored;
+
+	if (job_look(&now, &feed, &ignored) < 0)
+		return false;
+	bool same = job_has_same_settings(&now) && now.base.has_text == job->version.has_text &&
+		    now.base.kinds == job->version.kinds && now.base.entries == job->result->entries &&
+		    runs_are_same(feed, &job->stock);
+
+	bulk_release(&feed);
+	admin_drop_view(job->admin);
+	return same;
+}
+
 static enum load_outcome foresee_outcome(const struct job *job)
 {
 	const char *content = job->version.content;
 
-	if (!job->options->only_if_changed || job->options->step != LOAD_REPLACE || job->base_damaged)
+	if (job->options->step != LOAD_REPLACE || job->base_damaged)
 		return LOAD_PUBLISHED;
-	if (strcmp(content, job->base.content) == 0)
+	if (!job->options->only_if_changed)
+		return !job->options->dry_run && is_in_force(job) ? LOAD_UNCHANGED : LOAD_PUBLISHED;
+	if (strcmp(content, job->base.content) == 0 && job_has_same_settings(job))
 		return LOAD_UNCHANGED;
-	return strcmp(content, job->rolled_back) == 0 ? LOAD_WAS_ROLLED_BACK : LOAD_PUBLISHED;
+	if (strcmp(content, job->rolled_back) == 0)
+		return LOAD_WAS_ROLLED_BACK;
+	return is_in_force(job) ? LOAD_UNCHANGED : LOAD_PUBLISHED;
 }
 
 static int conclude(struct job *job, struct error *err)
@@ -93,7 +120,7 @@ static int conclude(struct job *job, struct error *err)
 
 	job->result->outcome = foresee_outcome(job);
 	if (job->result->outcome != LOAD_PUBLISHED) {
-		job->result->total = job->base.entries;
+		job->result->total = options->only_if_changed ? job->base.entries : job->result->entries;
 		if (options->dry_run || !options->update)
 			return 0;
 		return load_note_update(job->admin, options->list, options->update, err);
@@ -108,6 +135,21 @@ static int conclude(struct job *job, struct error *err)
 	return job_guard_size(job, err) < 0 ? -1 : job_publish(job, 0, err);
 }
 
+void load_options_from_section(struct load_options *options, const struct list_config *section)
+{
+	options->list = section->name;
+	options->format = section->format;
+	options->column = section->column;
+	options->encoding = section->encoding;
+	options->sheet = section->sheet;
+	options->where = section->where.items;
+	options->where_count = section->where.count;
+	options->force |= section->force;
+	options->allow_wide = section->allow_wide;
+	options->shrink_limit = section->shrink_limit;
+	options->growth_limit = section->growth_limit;
+}
+
 int load_run(struct admin *admin, const struct load_input *inputs, size_t count, const struct load_options *options,
 	     struct load_result *result_r, struct error *err)
 {
@@ -120,6 +162,8 @@ int load_run(struct admin *admin, const struct load_input *inputs, size_t count,
 	if (list_name_check(slice_of(options->list), err) == 0 && job_plan(&job, err) == 0 && stage(&job, err) == 0 &&
 	    job_build(&job, err) == 0)
 		result = conclude(&job, err);
+	pattern_pile_free(&job.patterns);
+	stock_free(&job.stock);
 	staging_destroy(&job.staging);
 	if (result < 0 && (err->code == ENOSPC || err->code == EDQUOT))
 		error_suffix(err, options->dry_run ? "set TMPDIR to a folder with more room"

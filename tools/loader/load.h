@@ -14,13 +14,20 @@ struct load_options {
 	const char *list;
 	struct observer *observer;
 	enum load_step step;
-	const char *backend, *digest, *format, *column;
+	const char *backend, *digest, *format, *column, *encoding, *sheet;
+	char *const *where;
+	size_t where_count;
+	const char *action, *check; /* for the list to remember; its section overrides them */
+	enum choice text, subdomains; /* if unset, as the section says */
+	bool patterns; /* or else as the section says */
 	double rate;
 	uint64_t memory;
 	bool force, allow_wide, dry_run;
 
 	const char *source; /* for the history, with no credentials; NULL: the inputs' names */
 	bool only_if_changed; /* publish nothing if the entries are the last full load's, or were rolled back */
+	double shrink_limit; /* the least share of its size that a feed keeps */
+	double growth_limit; /* with `only_if_changed`, how many times its size it may reach; 0 only warns */
 	json_t *update; /* borrowed; stored as the note's `update` on every success but a dry run. Up to 16 KiB. */
 };
 
@@ -34,6 +41,9 @@ struct load_result {
 	bool compared; /* whether the next three are known: a full load counts them only in a dry run */
 	uint64_t added, dropped, changed; /* the last between listed and excepted */
 };
+
+/* Lays what a section says of its source over the options, which then borrow from it. */
+void load_options_from_section(struct load_options *options, const struct list_config *section);
 
 /*
  * Calls admin_enter(), so open the inputs first. Their descriptors stay the caller's.

@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/units.h"
+#include "base/words.h"
 
 #define USUAL_RATE 0.01
 #define USUAL_MEMORY GIB
@@ -35,11 +36,16 @@ int job_look(struct job *job, struct bulk **feed_r, struct error *err)
 	if (!view)
 		return -1;
 	shrink_cache(job->admin->db, job->admin->config);
-	const struct list list = view_find_or_default(view, job->options->list);
-	int result = 0;
+	const struct load_options *options = job->options;
+	const struct list list = view_find_or_default(view, options->list);
+	struct list chosen = list;
+	int result = list_choose(view, options->list, options->action, options->check, &chosen, err);
 
-	if (job->options->step == LOAD_DELETE && !view_require(view, job->options->list, err))
+	if (options->step == LOAD_DELETE && !view_require(view, options->list, err))
 		result = -1;
+	job->action = chosen.settings.action;
+	job->roles = chosen.settings.roles;
+	job->changes_nature = job->action != list.settings.action || job->roles != list.settings.roles;
 	job->base = list.note.current;
 	job->base_damaged = list.bulk && bulk_failure(list.bulk);
 	memcpy(job->rolled_back, list.note.rolled_back, sizeof(job->rolled_back));
@@ -68,12 +74,26 @@ static int choose_settings(struct job *job, struct error *err)
 	return 0;
 }
 
+/* The note keeps 12 digits. */
+static bool is_same_rate(double a, double b)
+{
+	return fabs(a - b) <= b * 1e-9;
+}
+
+bool job_has_same_settings(const struct job *job)
+{
+	const struct feed_version *base = &job->base, *version = &job->version;
+
+	return base->id && version->backend == base->backend && version->digest == base->digest &&
+	       is_same_rate(version->rate, base->rate) && version->text == base->text &&
+	       version->has_rules == base->has_rules && version->is_postfix == base->is_postfix && !job->changes_nature;
+}
+
 static int check_change(const struct job *job, struct error *err)
 {
 	const struct feed_version *base = &job->base, *version = &job->version;
 	const char *list = job->options->list;
-	/* The note keeps 12 digits. */
-	bool same_rate = fabs(version->rate - base->rate) <= base->rate * 1e-9;
+	bool same_rate = is_same_rate(version->rate, base->rate);
 
 	if (!base->id && job->options->step == LOAD_DELETE)
 		return error_set(err, "list %s has no feed to delete from; `bloomgate remove` delists by hand", list);
@@ -82,7 +102,75 @@ static int check_change(const struct job *job, struct error *err)
 				 "list %s has --backend %s --digest %s --fpr %g, which only a full load can change; "
 				 "leave those options out",
 				 list, backend_name(base->backend), digest_name(base->digest), base->rate);
+	if (base->id && job->options->text && job->options->text != base->text)
+		return error_set(err, "only a full load can change whether list %s keeps its text; leave --text out",
+				 list);
 	return 0;
+}
+
+static int choose_text(struct job *job, const struct list_config *section, struct error *err)
+{
+	struct feed_version *version = &job->version;
+	bool follows = job->options->step != LOAD_REPLACE && job->base.id;
+	enum choice asked = job->options->text ? job->options->text : section->text;
+	bool needs_text = job->reading.keep_text || version->has_rules;
+
+	if (needs_text && asked == CHOICE_NO)
+		return error_set(err, "%s needs each entry's text, so it cannot go with `text no`",
+				 version->has_rules ? "a list whose action is map" : "the exact backend");
+	if (asked && !follows)
+		version->text = asked;
+	job->keeps_text = needs_text;
+	if (needs_text || version->text == CHOICE_NO || (follows && !job->base.has_text))
+		return 0;
+	job->keeps_text = version->text == CHOICE_YES || !follows || job->base.entries <= TEXT_ENTRIES_MAX;
+	job->text_is_optional = job->keeps_text && version->text == CHOICE_UNSET;
+	return 0;
+}
+
+static void choose_kinds(struct job *job, const struct list_config *section)
+{
+	const struct load_options *options = job->options;
+	struct feed_options *feed = &job->reading.feed;
+	unsigned kinds = role_type(job->roles)->kinds;
+
+	feed->roles = job->roles;
+	feed->is_map = job->version.has_rules = job->action == ACTION_MAP;
+	feed->no_subdomains = options->subdomains ? options->subdomains == CHOICE_NO : !section->subdomains;
+	job->version.is_postfix = is_one_of(slice_of(options->format), "hash pcre regexp cidr");
+	if (!options->patterns && !section->patterns && !feed->is_map &&
+	    !is_one_of(slice_of(options->format), "pcre regexp"))
+		kinds &= ~(unsigned)(ENTRY_PATTERNS | ENTRY_NULL | ENTRY_ANY);
+	feed->other_kinds = kinds == ENTRY_PLAIN_KINDS ? 0 : kinds;
+}
+
+/* The section wins in silence otherwise, and the user would take the option for done. */
+static void warn_of_section(const struct job *job)
+{
+	const struct load_options *options = job->options;
+	struct error ignored;
+	unsigned roles;
+
+	if (options->action && !slice_is_word(slice_of(options->action), action_name(job->action)))
+		job->observer->say(job->observer,
+				   "warning: the section of list %s sets its action, and overrides --action",
+				   options->list);
+	if (options->check && roles_parse(options->check, &roles, &ignored) == 0 && roles != job->roles)
+		job->observer->say(job->observer,
+				   "warning: the section of list %s sets what it checks, and overrides --check",
+				   options->list);
+}
+
+/* An unattended update does not bring a feed its first entries of the widest sorts. */
+static void choose_bars(struct job *job)
+{
+	const struct feed_version *base = &job->base;
+
+	if (!job->options->only_if_changed || !base->id)
+		return;
+	job->reading.bars_locals = !(base->kinds & ENTRY_LOCAL);
+	job->reading.bars_suffixes =
+		!(base->kinds & ENTRY_BARE_SUFFIX) && (base->suffix_free || !(base->kinds & ENTRY_SUBDOMAINS));
 }
 
 static int share_memory(struct job *job, struct error *err)
@@ -117,10 +205,17 @@ int job_plan(struct job *job, struct error *err)
 
 	if (job_look(job, NULL, err) < 0 || choose_settings(job, err) < 0 || (changes && check_change(job, err) < 0))
 		return -1;
-	job->result->action = config_list(job->admin->config, options->list).action;
+	const struct list_config section = config_list(job->admin->config, options->list);
+
+	job->result->action = job->action;
+	warn_of_section(job);
 	job->reading = (struct gather_options){
 		.feed = { .format = options->format,
 			  .column = options->column,
+			  .encoding = options->encoding,
+			  .sheet = options->sheet,
+			  .where = options->where,
+			  .where_count = options->where_count,
 			  .allows = job->result->action == ACTION_ALLOW,
 			  .force = options->force },
 		.digest = job->version.digest,
@@ -136,5 +231,7 @@ int job_plan(struct job *job, struct error *err)
 		.block_size = job->admin->config->feed_block_size,
 	};
 	backend_choose_build(job->version.backend, &job->building);
-	return share_memory(job, err);
+	choose_kinds(job, &section);
+	choose_bars(job);
+	return choose_text(job, &section, err) < 0 ? -1 : share_memory(job, err);
 }

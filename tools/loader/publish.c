@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "blocklist/lists/text_index.h"
 #include "blocklist/operations/section.h"
 
 static json_t *describe_source(const struct job *job)
@@ -21,6 +22,12 @@ static json_t *describe_source(const struct job *job)
 	return source;
 }
 
+/* Appends and deletes leave a feed's `content` as it is, so by naming that, a full load can land after them. */
+static const char *base_content(const struct job *job)
+{
+	return job->options->step == LOAD_REPLACE ? job->base.content : NULL;
+}
+
 int job_publish(struct job *job, size_t keep_runs, struct error *err)
 {
 	static const char *const steps[] = {
@@ -29,14 +36,24 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 	enum action configured = job->result->action;
 	json_t *reply;
 
+	if (text_index_write(env_system(), staging_run_path(job->staging), job->building.memory, err) < 0)
+		return -1;
 	job->version.entries = job->result->total;
-	json_t *request = json_pack(
-		"{s:s, s:s, s:s, s:I, s:s, s:I, s:b, s:o, s:o, s:O*, s:o*}", "op", "feed", "step",
-		steps[job->options->step], "list", job->options->list, "base", (json_int_t)job->base.id, "staging",
-		staging_id(job->staging), "keep_runs", (json_int_t)keep_runs, "allows", job->reading.feed.allows,
-		"version", feed_version_to_json(&job->version), "source", describe_source(job), "update",
-		job->options->update, "section", section_json(job->admin->config, job->options->list));
+	json_t *request =
+		json_pack("{s:s, s:s, s:s, s:I, s:s*, s:s, s:I, s:b, s:o, s:o, s:O*, s:o*}", "op", "feed", "step",
+			  steps[job->options->step], "list", job->options->list, "base", (json_int_t)job->base.id,
+			  "base_content", base_content(job), "staging", staging_id(job->staging), "keep_runs",
+			  (json_int_t)keep_runs, "allows", job->reading.feed.allows, "version",
+			  feed_version_to_json(&job->version), "source", describe_source(job), "update",
+			  job->options->update, "section", section_json(job->admin->config, job->options->list));
 
+	if (json_merge(request,
+		       json_pack("{s:s*, s:s*, s:I}", "action", job->options->action, "check", job->options->check,
+				 "changed", (json_int_t)job->result->entries),
+		       err) < 0) {
+		json_decref(request);
+		return -1;
+	}
 	if (admin_operate(job->admin, request, &reply, err) < 0)
 		return -1;
 	/* The daemon's configuration is the one in force. */
@@ -53,8 +70,8 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 static int free_previous(struct job *job, struct error *err)
 {
 	const char *list = job->options->list;
-	json_t *request = json_pack("{s:s, s:s, s:s, s:I}", "op", "feed", "step", "free-previous", "list", list, "base",
-				    (json_int_t)job->base.id);
+	json_t *request = json_pack("{s:s, s:s, s:s, s:I, s:s*}", "op", "feed", "step", "free-previous", "list", list,
+				    "base", (json_int_t)job->base.id, "base_content", base_content(job));
 
 	if (admin_operate(job->admin, request, NULL, err) < 0)
 		return -1;

@@ -150,11 +150,7 @@ int update_run(struct admin *admin, struct update *update, struct error *err)
 	struct error later;
 	int status;
 
-	update->load.list = list->name;
-	update->load.format = list->format;
-	update->load.column = list->column;
-	update->load.force |= list->force;
-	update->load.allow_wide = list->allow_wide;
+	load_options_from_section(&update->load, list);
 	update->load.source = list->source;
 	if (is_url(list->source)) {
 		url_append_public(&name, list->source);

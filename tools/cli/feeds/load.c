@@ -3,6 +3,7 @@
 
 #include "base/io.h"
 #include "base/units.h"
+#include "blocklist/config/values.h"
 #include "tools/cli/feeds/result.h"
 #include "tools/cli/progress.h"
 
@@ -10,16 +11,41 @@ static const struct cli_option options[] = {
 	{ "append", 0, NULL, "add the entries to the feed" },
 	{ "delete", 0, NULL, "take the entries from the feed" },
 	{ "dry-run", 0, NULL, "say what would be loaded, added, dropped and skipped, and change nothing" },
-	{ "force", 0, NULL, "load even a web page, an empty or mostly unusable file, or one that halves the feed" },
+	{ "force", 0, NULL,
+	  "load even a web page, an empty or mostly unusable file, one that halves the feed, or rows that disagree" },
 	{ "allow-wide", 0, NULL, "load entries that block a whole mailbox provider or public suffix" },
+	{ "action", 0, "ACTION", "what the list does to mail, such as tag or map (default: as before, else reject)" },
+	{ "check", 0, "WHAT",
+	  "envelope, headers, recipient, client, helo or login (default: as before, else envelope)" },
+	{ "patterns", 0, NULL, "load globs, regular expressions, <> and *, which are skipped otherwise" },
+	{ "subdomains", 0, "yes|no", "whether a bare domain covers its subdomains (default yes)" },
 	{ "format", 0, "FORMAT", "read the files as this format (default: from the content)" },
 	{ "column", 0, "NAME", "the CSV column or JSON key that holds the entries" },
-	{ "backend", 0, "KIND", "bloom, md5 or exact (default: as before, else bloom)" },
+	{ "where", 0, "COLUMN=VALUES", "take only the rows that have one of these values; can be repeated" },
+	{ "encoding", 0, "NAME", "the files' encoding, as iconv names it (default: from the content)" },
+	{ "sheet", 0, "NAME", "the sheet of a spreadsheet (default: the first that has entries)" },
+	{ "backend", 0, "KIND", "bloom, ribbon, md5 or exact (default: as before, else bloom)" },
 	{ "fpr", 0, "RATE", "the filter's false-positive rate (default: as before, else 0.01)" },
 	{ "digest", 0, "KIND", "md5, sha1, sha256 or sha512 (default: what the files hold, else as before, else md5)" },
+	{ "text", 0, "yes|no",
+	  "keep the entries' text, for `show` (default: as before, else up to a million entries)" },
 	{ "memory", 0, "SIZE", "the most memory to use, at least 32M (default 1G)" },
 	{ 0 },
 };
+
+/* If the option was not given, `*answer` stays. */
+static int read_answer(const struct cli *cli, const char *name, enum choice *answer, struct error *err)
+{
+	const char *value = cli_value(cli, name);
+	bool yes = false;
+
+	if (!value)
+		return 0;
+	if (value_switch.parse(value, &yes, err) < 0)
+		return error_wrap(err, "--%s", name);
+	*answer = yes ? CHOICE_YES : CHOICE_NO;
+	return 0;
+}
 
 static int read_options(const struct cli *cli, struct observer *observer, struct load_options *load, struct error *err)
 {
@@ -33,6 +59,11 @@ static int read_options(const struct cli *cli, struct observer *observer, struct
 		.digest = cli_value(cli, "digest"),
 		.format = cli_value(cli, "format"),
 		.column = cli_value(cli, "column"),
+		.encoding = cli_value(cli, "encoding"),
+		.sheet = cli_value(cli, "sheet"),
+		.action = cli_value(cli, "action"),
+		.check = cli_value(cli, "check"),
+		.patterns = cli_flag(cli, "patterns"),
 		.force = cli_flag(cli, "force"),
 		.allow_wide = cli_flag(cli, "allow-wide"),
 		.dry_run = cli_flag(cli, "dry-run"),
@@ -41,12 +72,23 @@ static int read_options(const struct cli *cli, struct observer *observer, struct
 		return error_set(err, "--append and --delete cannot go together; run one and then the other");
 	if (deletes)
 		load->step = LOAD_DELETE;
-	if (cli_rate(cli, "fpr", &load->rate, err) < 0 || cli_number(cli, "memory", parse_size, &load->memory, err) < 0)
+	if (read_answer(cli, "text", &load->text, err) < 0 ||
+	    read_answer(cli, "subdomains", &load->subdomains, err) < 0 || cli_rate(cli, "fpr", &load->rate, err) < 0 ||
+	    cli_number(cli, "memory", parse_size, &load->memory, err) < 0)
 		return -1;
 	if (cli_value(cli, "memory") && load->memory < MIB)
 		return error_set(err, "--memory: %s is too little for a load; give a size with its unit, such as 256M",
 				 format_size(load->memory).text);
 	return 0;
+}
+
+/* `values` has room for every option that was given. */
+static void take_conditions(const struct cli *cli, char **values, struct load_options *load)
+{
+	load->where = values;
+	for (size_t i = 0; i < cli->given_count; i++)
+		if (strcmp(cli->given[i].option->name, "where") == 0)
+			values[load->where_count++] = (char *)cli->given[i].value;
 }
 
 /* `*count` says how many were opened, also on failure. */
@@ -72,21 +114,26 @@ static int open_inputs(const struct cli *cli, struct load_input *inputs, size_t 
 static int run(struct cli *cli, struct error *err)
 {
 	struct load_input *inputs = calloc(cli->argument_count, sizeof(*inputs));
+	char **conditions = calloc(cli->given_count + 1, sizeof(*conditions));
 	struct load_result result = { 0 };
 	struct progress progress = progress_make();
 	struct load_options load;
 	size_t count = 0;
 	int status = -1;
 
-	if (!inputs)
-		return error_no_memory(err);
-	if (read_options(cli, &progress.observer, &load, err) == 0 && open_inputs(cli, inputs, &count, err) == 0)
+	if (!inputs || !conditions) {
+		status = error_no_memory(err);
+	} else if (read_options(cli, &progress.observer, &load, err) == 0 &&
+		   open_inputs(cli, inputs, &count, err) == 0) {
+		take_conditions(cli, conditions, &load);
 		status = load_run(&cli->admin, inputs, count, &load, &result, err);
+	}
 	/* A dry run gives its figures even when a guard would refuse the load. */
 	if ((status == 0 || result.outcome == LOAD_DRY_RUN) && load_print_result(cli, &load, &result, err) < 0)
 		status = -1;
 	while (count)
 		close(inputs[--count].fd);
+	free(conditions);
 	free(inputs);
 	return status;
 }
@@ -105,6 +152,8 @@ const struct command command_load = {
 	.options = options,
 	.examples = "bloomgate load spam blocked.txt\n"
 		    "bloomgate load spam /etc/postfix/sender_access --dry-run\n"
+		    "bloomgate load nets drop.txt --check client\n"
+		    "bloomgate load shapes /etc/postfix/senders.pcre --action map --format pcre\n"
 		    "bloomgate load spam reports.csv.gz --column spammer --append\n"
 		    "echo ann@example.com | bloomgate load spam - --delete\n",
 	.run = run,

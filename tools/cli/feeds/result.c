@@ -8,10 +8,11 @@ static int print_json(const struct load_options *options, const struct load_resu
 		[LOAD_UNCHANGED] = "unchanged",
 		[LOAD_WAS_ROLLED_BACK] = "rolled-back",
 	};
-	json_t *row = json_pack("{s:s, s:I, s:I, s:I, s:I, s:s, s:s}", "list", options->list, "entries",
+	json_t *row = json_pack("{s:s, s:I, s:I, s:I, s:I, s:s, s:s, s:b}", "list", options->list, "entries",
 				(json_int_t)result->entries, "duplicates", (json_int_t)result->duplicates, "skipped",
 				(json_int_t)result->skipped, "total", (json_int_t)result->total, "action",
-				action_name(result->action), "outcome", outcomes[result->outcome]);
+				action_name(result->action), "outcome", outcomes[result->outcome], "unchanged",
+				result->outcome == LOAD_UNCHANGED);
 
 	if (result->compared &&
 	    json_object_update_new(row, json_pack("{s:I, s:I, s:I}", "added", (json_int_t)result->added, "dropped",
@@ -40,12 +41,14 @@ static void describe_load(struct buf *out, const struct load_options *options, c
 		buf_printf(out, "; %s %s and %s %s", dry ? "would add" : "added", format_count(result->added).text,
 			   dry ? "drop" : "dropped", format_count(result->dropped).text);
 		if (result->changed)
-			buf_printf(out, ", with %s changing between listed and excepted",
+			buf_printf(out, ", with %s changing between listed and excepted, or in their action",
 				   format_count(result->changed).text);
 	}
 	if (!replaces)
 		buf_printf(out, ", leaving %s", format_count(result->total).text);
 	buf_printf(out, "; its action is %s", action_name(result->action));
+	if (result->outcome == LOAD_UNCHANGED)
+		buf_append_string(out, "; no change");
 }
 
 int load_print_result(const struct cli *cli, const struct load_options *options, const struct load_result *result,
@@ -55,7 +58,7 @@ int load_print_result(const struct cli *cli, const struct load_options *options,
 
 	if (cli->json)
 		return print_json(options, result, err);
-	if (result->outcome == LOAD_UNCHANGED)
+	if (result->outcome == LOAD_UNCHANGED && options->only_if_changed)
 		buf_append_string(&sentence, "no change");
 	else if (result->outcome == LOAD_WAS_ROLLED_BACK)
 		buf_append_string(&sentence, "not loaded, since this is the content that was rolled back");

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "blocklist/address/entry.h"
 #include "tools/loader/content/map_action.h"
+#include "tools/loader/content/rule_items.h"
 
 #define NAME_WORDS_MAX 10
 
@@ -314,5 +315,9 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 
 int entries_emit(struct slice text, enum mark mark, struct sink *sink)
 {
+	int taken = sink->other_kinds ? other_entries_emit(text, mark, sink) : 0;
+
+	if (taken)
+		return taken < 0 ? -1 : 0;
 	return is_bare_entry(text) ? sink_entry(sink, text, mark) : emit_pieces(text, mark, sink);
 }

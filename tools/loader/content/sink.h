@@ -13,6 +13,7 @@ struct feed_item {
 	/* It is stored, but its line is counted by another item. If it is no valid entry, it is dropped in silence. */
 	bool uncounted;
 	enum item_form { ITEM_ENTRY, ITEM_RULE, ITEM_PATTERN, ITEM_TRAITS } form; /* the others are rule_items.h's */
+	bool is_exported; /* it is spelt as a list had it, so it may be of any kind that the role takes */
 	bool inert; /* it is skipped, but would have no effect on this list wherever it was used */
 };
 
@@ -24,7 +25,7 @@ struct sink {
 	struct error *err;
 	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
 	bool allows;
-	unsigned other_kinds; /* of entry that the list takes besides addresses and domains */
+	unsigned other_kinds; /* all that the list takes, unless those are just addresses and domains */
 };
 
 static inline int sink_entry(struct sink *sink, struct slice text, enum mark mark)

@@ -8,14 +8,29 @@
  *
  * A key is 32 hex digits. `kinds` holds the `enum entry_kind` bits of the keys, and is 0 where there is only text.
  * DUNNO marks an exception, as it would in an access map of either sense.
+ *
+ * A list that holds more than addresses and domains gets version 2. Its first line also has `check`, and where they
+ * apply `action=map`, `postfix=1` and `prefixes`, in hex. In a map, an entry's rule follows its tab. A line of the
+ *table of patterns is a tab, and then the line as pattern.h encodes it.
  */
 #pragma once
 
 #include "blocklist/address/digest.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/formats/format.h"
 
-void export_write_start(struct buf *out, enum digest_kind digest, unsigned kinds);
+struct export_head {
+	enum digest_kind digest;
+	unsigned kinds; /* of its keys */
+	unsigned roles; /* 0 for version 1 */
+	bool is_map;
+	struct feed_traits traits;
+};
+
+void export_write_start(struct buf *out, const struct export_head *head);
+/* The entry may end in a tab and its rule. */
 void export_write_text(struct buf *out, struct slice entry, enum mark mark);
+void export_write_pattern(struct buf *out, const struct pattern_line *line);
 void export_write_key(struct buf *out, struct key128 key, enum mark mark);
 void export_write_end(struct buf *out, uint64_t count);
 

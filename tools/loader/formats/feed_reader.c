@@ -7,6 +7,7 @@
 #include "tools/input/records.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/formats/export.h"
+#include "tools/loader/formats/rules.h"
 
 #define CHUNK_BYTES (256 * KIB)
 /* The sample is one chunk, or more if that has too few lines besides comments. */
@@ -33,7 +34,9 @@ static const struct {
 	{ "", &format_headed_table }, { "spamassassin", &format_spamassassin },
 	{ "hosts", &format_hosts },   { "access postfix sendmail", &format_access },
 	{ "csv", &format_table },     { "plain text lines rspamd", &format_plain },
-	{ "tsv", &format_tsv },
+	{ "tsv", &format_tsv },       { "hash", &format_hash },
+	{ "pcre", &format_pcre },     { "regexp", &format_regexp },
+	{ "cidr", &format_cidr },
 };
 
 /* In a chunk's `items`, each is followed by its text. */
@@ -164,7 +167,14 @@ static int recognise(struct feed_reader *reader, struct error *err)
 		if (records_fill(&reader->source, &reader->source.rest, err) < 0)
 			return -1;
 	} while (!reader->source.ended && !is_enough_to_judge(buf_slice(&reader->source.rest)));
-	return open_format(reader, buf_slice(&reader->source.rest), err);
+
+	struct slice sample = buf_slice(&reader->source.rest);
+
+	if (open_format(reader, sample, err) < 0)
+		return -1;
+	if (rules_wanted(&reader->options, reader->format, sample))
+		return try_format(reader, &format_rules, sample, true, err);
+	return 1;
 }
 
 int feed_reader_open(struct input *input, const char *name, const struct feed_options *options,

@@ -15,9 +15,10 @@ struct feed_options {
 	char *const *where; /* each is COLUMN=VALUE[,VALUE...], and a row must meet them all */
 	size_t where_count;
 	unsigned roles; /* that the list checks; 0 counts as the envelope */
-	unsigned other_kinds; /* of entry that it takes besides addresses and domains */
+	unsigned other_kinds; /* all the kinds of entry that it takes, unless those are just addresses and domains */
 	bool is_map; /* each entry has its own action */
 	bool no_subdomains; /* a bare domain stands for itself only */
+	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
 };
 
 struct parse {

@@ -1,0 +1,80 @@
+#include "tools/loader/batcher.h"
+
+#include <stdio.h>
+
+#include "base/coding.h"
+
+static int deliver(struct batcher *batcher, const struct key128 *keys, const struct slice *texts, size_t count,
+		   enum mark mark, struct error *err)
+{
+	struct key128 sum = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		sum.high += keys[i].high;
+		sum.low += keys[i].low;
+	}
+	/* An odd factor for each mark, so that the sum changes when a key changes its mark. */
+	batcher->content.high += sum.high * (2 * mark - 1);
+	batcher->content.low += sum.low * (2 * mark - 1);
+	batcher->used += count;
+	batcher->exceptions += mark == MARK_EXCEPTED ? count : 0;
+	return batcher->sink->add(batcher->sink->context, batcher->thread, keys, texts, count, mark, err);
+}
+
+int batcher_flush_texts(struct batcher *batcher, struct pending *pending, struct error *err)
+{
+	size_t count = pending->text_count;
+
+	if (!count)
+		return 0;
+	batcher->text_bytes += pending->text_bytes;
+	pending->text_count = pending->text_bytes = 0;
+	if (digest_many(batcher->digest, pending->texts, count, batcher->digests, err) < 0)
+		return -1;
+	return deliver(batcher, batcher->digests, pending->texts, count, pending->mark, err);
+}
+
+static int flush_keys(struct batcher *batcher, struct pending *pending, struct error *err)
+{
+	size_t count = pending->key_count;
+
+	pending->key_count = 0;
+	return count ? deliver(batcher, pending->keys, NULL, count, pending->mark, err) : 0;
+}
+
+int batcher_add_key(struct batcher *batcher, struct key128 key, enum mark mark, struct error *err)
+{
+	struct pending *pending = batcher_pending(batcher, mark);
+
+	pending->keys[pending->key_count++] = key;
+	return pending->key_count < BATCH_ENTRIES ? 0 : flush_keys(batcher, pending, err);
+}
+
+int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum mark mark, bool counted,
+		      struct error *err)
+{
+	const struct gather_sink *sink = batcher->sink;
+	char bytes[RUN_TEXT_MAX];
+	struct key128 key;
+
+	snprintf(bytes, sizeof(bytes), "%.*s%s%.*s", SLICE_ARGS(entry), rule.len ? "\t" : "", SLICE_ARGS(rule));
+	struct slice text = slice_of(bytes);
+
+	if (digest_many(batcher->digest, &entry, 1, &key, err) < 0 || deliver(batcher, &key, &text, 1, mark, err) < 0)
+		return -1;
+	batcher->text_bytes += text.len;
+	batcher->content.low += rule.len ? checksum(text.data, text.len, 0) : 0;
+	if (counted)
+		return 0;
+	batcher->used--;
+	batcher->exceptions -= mark == MARK_EXCEPTED;
+	return sink->uncount ? sink->uncount(sink->context, key, err) : 0;
+}
+
+int batcher_flush(struct batcher *batcher, struct error *err)
+{
+	if (batcher_flush_texts(batcher, &batcher->listed, err) < 0 ||
+	    batcher_flush_texts(batcher, &batcher->excepted, err) < 0 || flush_keys(batcher, &batcher->listed, err) < 0)
+		return -1;
+	return flush_keys(batcher, &batcher->excepted, err);
+}

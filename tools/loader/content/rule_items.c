@@ -1,0 +1,162 @@
+#include "tools/loader/content/rule_items.h"
+
+#include "base/words.h"
+#include "blocklist/address/classify.h"
+#include "blocklist/address/regex.h"
+#include "tools/loader/content/map_action.h"
+
+static int sink_encoded(struct sink *sink, enum item_form form, const struct pattern_line *line, bool counted)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	pattern_line_append(&text, line);
+	/* A tab would end its field. Another blank means the same, since no address or name has either. */
+	for (size_t i = 1; i < text.len && i <= line->shown.len + 1 + line->regex.len; i++)
+		if (text.data[i] == '\t' && i != line->shown.len + 1)
+			text.data[i] = i <= line->shown.len ? ' ' : '\v';
+	const struct feed_item item = { buf_slice(&text), sink->line, MARK_LISTED, .uncounted = !counted,
+					.form = form };
+
+	return buf_check(&text, sink->err) < 0 ? -1 : sink->visit(sink->context, &item, sink->err);
+}
+
+int sink_rule(struct sink *sink, struct slice entry, struct slice action, bool counted)
+{
+	return sink_encoded(sink, ITEM_RULE, &(struct pattern_line){ PATTERN_MATCH, entry, slice_of(""), action },
+			    counted);
+}
+
+int sink_pattern(struct sink *sink, const struct pattern_line *line)
+{
+	return sink_encoded(sink, ITEM_PATTERN, line, line->op == PATTERN_MATCH || line->op == PATTERN_MISMATCH);
+}
+
+int sink_traits(struct sink *sink, const struct feed_traits *traits)
+{
+	const struct feed_item item = { slice_make(traits, sizeof(*traits)), sink->line, .form = ITEM_TRAITS };
+
+	return sink->visit(sink->context, &item, sink->err);
+}
+
+int sink_inert(struct sink *sink, struct slice text, const char *cause)
+{
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, MARK_LISTED, cause, .inert = true },
+			   sink->err);
+}
+
+struct pattern_line rule_item_line(const struct feed_item *item)
+{
+	struct pattern_line line = { PATTERN_MATCH, item->text, slice_of(""), slice_of("") };
+	struct slice rest = item->text;
+
+	if (item->form == ITEM_RULE || item->form == ITEM_PATTERN)
+		pattern_line_take(&rest, &line);
+	return line;
+}
+
+enum regex_fitness regex_examine(struct slice regex, unsigned *groups_r, struct phrases *phrases, const char **cause_r)
+{
+	PCRE2_SIZE offset;
+	struct error err;
+	uint32_t groups = 0;
+	int code;
+	pcre2_code *compiled = regex_compile(regex, &err);
+
+	*cause_r = compiled ? NULL : phrases_keep(phrases, err.text);
+	/* Postfix compiles it with none of this product's limits. */
+	if (!compiled && !(compiled = pcre2_compile((PCRE2_SPTR)regex.data, regex.len, 0, &code, &offset, NULL)))
+		return code == PCRE2_ERROR_PATTERN_TOO_LARGE ? REGEX_TOO_LARGE : REGEX_FAULTY;
+	pcre2_pattern_info(compiled, PCRE2_INFO_CAPTURECOUNT, &groups);
+	pcre2_code_free(compiled);
+	*groups_r = groups;
+	return *cause_r ? REGEX_TOO_LARGE : REGEX_SOUND;
+}
+
+static bool starts_regex(struct slice text)
+{
+	return text.len > 2 && text.data[0] == '/' && text.data[1] != '/';
+}
+
+struct slice take_key_word(struct slice *line)
+{
+	struct slice text = trim_blanks(*line);
+	size_t len = slice_starts_with(text, slice_of("!"));
+	char closer = starts_regex(slice_skip(text, len)) ? '/' : '"';
+
+	if (len < text.len && text.data[len] == closer) {
+		size_t end = len + 1;
+
+		while (end < text.len && text.data[end] != closer)
+			end += text.data[end] == '\\' ? 2 : 1;
+		len = end < text.len ? end : len;
+	}
+	while (len < text.len && !blank_length(slice_skip(text, len)))
+		len++;
+	*line = trim_blanks(slice_skip(text, len));
+	return slice_make(text.data, len);
+}
+
+static bool is_like_network(struct slice word)
+{
+	if (slice_starts_with_word(word, "[IPv6:"))
+		return true;
+	if (has_char(word, ':'))
+		return consists_of(word, "0123456789abcdefABCDEF:./[]-");
+	return has_char(word, '.') && consists_of(word, "0123456789./[]-");
+}
+
+/* Only a list of logins takes literals but no domains. */
+static bool takes_any_word(unsigned kinds)
+{
+	return (kinds & ENTRY_LITERAL) && !(kinds & ENTRY_DOMAIN);
+}
+
+bool is_other_entry(struct slice word, unsigned kinds)
+{
+	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && is_like_network(word))
+		return true;
+	if ((kinds & ENTRY_PATTERNS) &&
+	    (starts_regex(word) || slice_is_word(word, "*") ||
+	     ((has_char(word, '*') || has_char(word, '?')) && !is_filler(word) && !has_char(word, '/'))))
+		return true;
+	return slice_is_word(word, "<>") ? kinds & ENTRY_NULL : word.len && takes_any_word(kinds);
+}
+
+/* Several may stand in a line, and a note may follow them. */
+static int emit_networks(struct slice text, enum mark mark, struct sink *sink)
+{
+	struct slice rest = before_first(text, '#'), word, second = { 0 };
+
+	slice_next_word(&rest, " \t,;|", &word);
+	struct slice ahead = rest;
+
+	slice_next_word(&ahead, " \t,;|", &second);
+	if (has_char(word, '-') ||
+	    (slice_is_word(second, "-") && slice_next_word(&ahead, " \t,;|", &second) && is_like_network(second)))
+		return sink_skip(sink, text, "it is a range of addresses; write it as networks, such as 192.0.2.0/24");
+	if (!sink->allows && says_allowed(second))
+		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
+	rest = before_first(rest, ';');
+	do {
+		if (sink_entry(sink, word, mark) < 0)
+			return -1;
+	} while (slice_next_word(&rest, " \t,|", &word) && is_like_network(word) && !has_char(word, '-') &&
+		 (has_char(word, '/') || is_ip_address(word)) && !slice_starts_with_word(word, "255."));
+	return 0;
+}
+
+int other_entries_emit(struct slice text, enum mark mark, struct sink *sink)
+{
+	unsigned kinds = sink->other_kinds;
+	struct slice rest = text = trim_blanks(text), word = { 0 };
+
+	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && slice_next_word(&rest, " \t,;|#", &word) &&
+	    word.data == text.data && is_like_network(word))
+		return emit_networks(text, mark, sink) < 0 ? -1 : 1;
+	rest = text;
+	word = take_key_word(&rest);
+	/* A * that something follows is a bullet. */
+	if (!is_other_entry(word, kinds) || (slice_is_word(word, "*") && rest.len && !starts_comment(rest)))
+		return 0;
+	return sink_entry(sink, word, mark) < 0 ? -1 : 1;
+}

@@ -1,0 +1,79 @@
+#include "tools/loader/export_patterns.h"
+
+#include <stdlib.h>
+
+#include "blocklist/lists/view.h"
+#include "tools/loader/formats/export.h"
+
+struct hand_pattern {
+	bool excepts;
+	uint64_t clock;
+	size_t start; /* of its line, in the texts */
+};
+
+int hand_patterns_add(struct hand_patterns *patterns, const struct listing *listing, struct error *err)
+{
+	AUTO(buf_free) struct buf regex = { 0 };
+	enum mark mark = list_mark(listing, MARK_ABSENT);
+	struct slice rule = mark == MARK_EXCEPTED && !listing->rule.len ? slice_of("DUNNO") : listing->rule;
+
+	if (!patterns->marks)
+		patterns->marks = json_object();
+	if (json_object_setn_new_nocheck(patterns->marks, listing->entry.data, listing->entry.len, json_integer(mark)) <
+	    0)
+		return error_no_memory(err);
+	if (mark == MARK_ABSENT)
+		return 0;
+	if (array_reserve(&patterns->items, &patterns->capacity, patterns->count + 1, sizeof(*patterns->items), err) <
+	    0)
+		return -1;
+	patterns->items[patterns->count++] = (struct hand_pattern){ mark == MARK_EXCEPTED && !listing->rule.len,
+								    listing->clock, patterns->texts.len };
+	pattern_to_regex(listing->entry, &regex);
+	pattern_line_append(&patterns->texts,
+			    &(struct pattern_line){ PATTERN_MATCH, listing->entry, buf_slice(&regex), rule });
+	return buf_check(&regex, err) < 0 ? -1 : buf_check(&patterns->texts, err);
+}
+
+void hand_patterns_free(struct hand_patterns *patterns)
+{
+	free(patterns->items);
+	buf_free(&patterns->texts);
+	json_decref(patterns->marks);
+	*patterns = (struct hand_patterns){ 0 };
+}
+
+static int compare_turns(const void *a, const void *b)
+{
+	const struct hand_pattern *first = a, *second = b;
+
+	if (first->excepts != second->excepts)
+		return second->excepts - first->excepts;
+	if (first->clock != second->clock)
+		return first->clock < second->clock ? -1 : 1;
+	return (first->start > second->start) - (first->start < second->start);
+}
+
+uint64_t export_patterns(struct hand_patterns *by_hand, struct slice feed_table, struct buf *out)
+{
+	struct pattern_line line;
+	uint64_t count = by_hand->count;
+
+	if (by_hand->count)
+		qsort(by_hand->items, by_hand->count, sizeof(*by_hand->items), compare_turns);
+	if (by_hand->count && by_hand->items[0].excepts)
+		buf_append_string(out, "# Patterns that were excepted by hand outrank the domains above. Once loaded, "
+				       "they no longer do.\n");
+	for (size_t i = 0; i < by_hand->count; i++) {
+		struct slice rest = slice_skip(buf_slice(&by_hand->texts), by_hand->items[i].start);
+
+		pattern_line_take(&rest, &line);
+		export_write_pattern(out, &line);
+	}
+	while (pattern_line_take(&feed_table, &line))
+		if (line.op != PATTERN_MATCH || !json_object_getn(by_hand->marks, line.shown.data, line.shown.len)) {
+			export_write_pattern(out, &line);
+			count++;
+		}
+	return count;
+}

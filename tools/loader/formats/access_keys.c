@@ -1,0 +1,61 @@
+#include "tools/loader/formats/access_keys.h"
+
+#include "base/words.h"
+#include "blocklist/role.h"
+#include "tools/loader/content/rule_items.h"
+
+#define LABEL_MAX 63
+
+/* Returns 1 if no earlier line had the entry, 0 if one had or the line was skipped, -1 on error. */
+static int claim(struct access_keys *keys, struct slice text, const struct slice *line, struct sink *sink)
+{
+	unsigned kinds = role_type(keys->options->roles)->kinds;
+	struct entry entry;
+
+	if (keys->is_literal)
+		kinds &= ~(unsigned)(ENTRY_PATTERNS | ENTRY_ANY);
+	const char *cause = entry_parse_for(text, kinds, &entry);
+
+	/* Of a pattern, the cause is no constant. It is found again, and reported, where the entry is stored. */
+	if (cause)
+		return !keys->is_literal ? 1 : line ? sink_skip(sink, *line, cause) : 0;
+	int is_new = seen_keys_add(&keys->seen, entry_slice(&entry), sink->err);
+
+	return is_new || !line ? is_new : sink_inert(sink, *line, "an earlier line has the same key");
+}
+
+/* Without a line, the entry is not counted. */
+static int emit(struct access_keys *keys, struct slice text, struct slice action, const struct slice *line,
+		struct sink *sink)
+{
+	int result = keys->first_counts ? claim(keys, text, line, sink) : 1;
+
+	return result <= 0 ? result : sink_rule(sink, text, action, line);
+}
+
+static bool is_label(struct slice key)
+{
+	for (size_t i = 0; i < key.len; i++)
+		if (!ascii_is_letter(key.data[i]) && !ascii_is_digit(key.data[i]) &&
+		    !ascii_is_among(key.data[i], "-_") && !(key.data[i] & 0x80))
+			return false;
+	return key.len && key.len <= LABEL_MAX;
+}
+
+int access_keys_emit(struct access_keys *keys, struct slice key, struct slice action, struct slice line,
+		     struct sink *sink)
+{
+	char signed_label[LABEL_MAX + 1] = "@";
+	struct slice entry = slice_make(signed_label, key.len + 1);
+
+	if (keys->options->roles == ROLE_LOGIN || !is_label(key))
+		return emit(keys, key, action, &line, sink);
+	/* To an MTA, a single label stands for that name and for everything under it. */
+	memcpy(signed_label + 1, key.data, key.len);
+	if (keys->options->no_subdomains)
+		return emit(keys, entry, action, &line, sink);
+	if (emit(keys, entry, action, NULL, sink) < 0)
+		return -1;
+	signed_label[0] = '.';
+	return emit(keys, entry, action, &line, sink);
+}

@@ -1,0 +1,172 @@
+#include "tools/loader/formats/posix_regex.h"
+
+/* PCRE2 refuses deeper groups. */
+#define DEPTH_MAX 256
+
+struct converter {
+	struct slice rest;
+	bool extended;
+	struct buf *out;
+	size_t atom; /* where the last thing that can be repeated starts in the output */
+	bool has_atom, is_repeated;
+	size_t groups[DEPTH_MAX], depth;
+};
+
+static bool take(struct converter *converter, const char *text)
+{
+	if (!slice_starts_with(converter->rest, slice_of(text)))
+		return false;
+	converter->rest = slice_skip(converter->rest, strlen(text));
+	return true;
+}
+
+static char take_char(struct converter *converter)
+{
+	char c = converter->rest.data[0];
+
+	converter->rest = slice_skip(converter->rest, 1);
+	return c;
+}
+
+static void put_literal(struct buf *out, char c)
+{
+	if (ascii_is_among(c, "\\^$.[]|()?*+{}"))
+		buf_append_char(out, '\\');
+	buf_append_char(out, c);
+}
+
+static void begin_atom(struct converter *converter, size_t place)
+{
+	converter->atom = place;
+	converter->has_atom = true;
+	converter->is_repeated = false;
+}
+
+static void put_boundary(struct converter *converter, const char *text)
+{
+	buf_append_string(converter->out, text);
+	converter->has_atom = false;
+}
+
+/* A backslash is an ordinary character between brackets. */
+static void convert_set(struct converter *converter)
+{
+	struct buf *out = converter->out;
+
+	buf_append_string(out, take(converter, "^") ? "[^" : "[");
+	if (take(converter, "]"))
+		buf_append_string(out, "\\]");
+	while (converter->rest.len && !take(converter, "]")) {
+		if (take(converter, "[:")) {
+			buf_append_string(out, "[:");
+			while (converter->rest.len && !take(converter, ":]"))
+				buf_append_char(out, take_char(converter));
+			buf_append_string(out, ":]");
+		} else if (converter->rest.len > 2 && (take(converter, "[.") || take(converter, "[="))) {
+			char c = take_char(converter);
+
+			if (c == '-')
+				buf_append_char(out, '\\');
+			put_literal(out, c);
+			if (!take(converter, ".]"))
+				take(converter, "=]");
+		} else {
+			put_literal(out, take_char(converter));
+		}
+	}
+	buf_append_char(out, ']');
+}
+
+/* `a+?` is `(a+)?` in POSIX, but a lazy `a+` in PCRE2. */
+static void convert_repeat(struct converter *converter, char c)
+{
+	struct buf *out = converter->out;
+
+	if (converter->is_repeated && buf_reserve(out, 4)) {
+		memmove(out->data + converter->atom + 3, out->data + converter->atom, out->len - converter->atom);
+		memcpy(out->data + converter->atom, "(?:", 3);
+		out->len += 3;
+		buf_append_char(out, ')');
+	}
+	converter->is_repeated = true;
+	buf_append_char(out, c);
+	if (c != '{')
+		return;
+	if (take(converter, ","))
+		buf_append_string(out, "0,");
+	while (converter->rest.len && !take(converter, converter->extended ? "}" : "\\}"))
+		buf_append_char(out, take_char(converter));
+	buf_append_char(out, '}');
+}
+
+/* False if the character is no operator where it stands. */
+static bool convert_operator(struct converter *converter, char c)
+{
+	if (ascii_is_among(c, "*+?{") && converter->has_atom) {
+		convert_repeat(converter, c);
+	} else if (c == '(' && converter->depth < DEPTH_MAX) {
+		converter->groups[converter->depth++] = converter->out->len;
+		put_boundary(converter, "(");
+	} else if (c == ')' && converter->depth) {
+		buf_append_char(converter->out, ')');
+		begin_atom(converter, converter->groups[--converter->depth]);
+	} else if (c == '|') {
+		put_boundary(converter, "|");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void convert_escape(struct converter *converter, char c)
+{
+	static const char signs[] = "bB<>`'";
+	static const char *const boundaries[] = { "\\b", "\\B", "\\b(?=\\w)", "\\b(?<=\\w)", "\\A", "\\z" };
+
+	if (!converter->extended && c != '*' && convert_operator(converter, c))
+		return;
+	if (ascii_is_among(c, signs)) {
+		put_boundary(converter, boundaries[strchr(signs, c) - signs]);
+		return;
+	}
+	begin_atom(converter, converter->out->len);
+	if (ascii_is_among(c, "wWsS"))
+		buf_printf(converter->out, "\\%c", c);
+	else if (ascii_is_among(c, "123456789"))
+		buf_printf(converter->out, "\\g{%c}", c);
+	else
+		put_literal(converter->out, c);
+}
+
+static bool is_anchor(const struct converter *converter, char c)
+{
+	struct slice rest = converter->rest;
+
+	if (c == '^')
+		return converter->extended || !converter->has_atom;
+	return c == '$' && (converter->extended || !rest.len || slice_starts_with(rest, slice_of("\\)")) ||
+			    slice_starts_with(rest, slice_of("\\|")));
+}
+
+void posix_regex_convert(struct slice expression, bool extended, struct buf *out)
+{
+	struct converter converter = { expression, extended, out };
+
+	while (converter.rest.len) {
+		char c = take_char(&converter);
+
+		if (c == '\\' && converter.rest.len) {
+			convert_escape(&converter, take_char(&converter));
+		} else if (is_anchor(&converter, c)) {
+			put_boundary(&converter, c == '^' ? "^" : "$");
+		} else if (!(extended || c == '*') || !convert_operator(&converter, c)) {
+			begin_atom(&converter, out->len);
+			if (c == '[')
+				convert_set(&converter);
+			else if (c == '.')
+				buf_append_char(out, c);
+			else
+				put_literal(out, c);
+		}
+	}
+}

@@ -1,0 +1,146 @@
+/* Postfix's cidr tables. The first line that matches counts, so what earlier lines cover is left out of later ones. */
+#include <stdlib.h>
+
+#include "base/words.h"
+#include "blocklist/role.h"
+#include "tools/loader/content/rule_items.h"
+#include "tools/loader/formats/postfix_lines.h"
+#include "tools/loader/formats/postfix_network.h"
+#include "tools/loader/formats/seen_keys.h"
+
+#define DEPTH_MAX 32
+
+struct cidr_table {
+	struct logical_line line;
+	struct seen_keys seen;
+	bool has_prefix[2][129]; /* among those seen, for IPv4 and IPv6 */
+	struct buf regions[DEPTH_MAX + 1]; /* what the open conditions leave */
+	size_t depth;
+	struct buf parts, spelling;
+};
+
+static int cidr_open(struct parse *parse, struct slice sample, bool chosen)
+{
+	struct cidr_table *table = parse->state;
+
+	if (!chosen)
+		return 0;
+	if (parse->options->roles != ROLE_CLIENT)
+		return error_set(parse->sink.err,
+				 "a cidr table holds networks, so it needs a list that checks the client");
+	region_everything(&table->regions[0]);
+	return buf_check(&table->regions[0], parse->sink.err) < 0 ? -1 : 1;
+}
+
+static bool is_covered(const struct cidr_table *table, const struct cidr *cidr)
+{
+	for (unsigned prefix = 0; prefix <= cidr->prefix; prefix++) {
+		if (!table->has_prefix[cidr->bits == 128][prefix])
+			continue;
+		struct cidr wide = cidr_widen(cidr, prefix);
+
+		if (seen_keys_has(&table->seen, slice_make(&wide, sizeof(wide))))
+			return true;
+	}
+	return false;
+}
+
+static int emit_parts(struct cidr_table *table, struct slice line, struct slice action, struct sink *sink)
+{
+	bool emitted = false;
+
+	for (size_t i = 0; i < region_count(&table->parts); i++) {
+		const struct cidr *part = region_at(&table->parts, i);
+
+		if (cidr_is_mapped(part) || is_covered(table, part))
+			continue;
+		table->has_prefix[part->bits == 128][part->prefix] = true;
+		buf_clear(&table->spelling);
+		cidr_append(&table->spelling, part);
+		if (seen_keys_add(&table->seen, slice_make(part, sizeof(*part)), sink->err) < 0 ||
+		    buf_check(&table->spelling, sink->err) < 0 ||
+		    sink_rule(sink, buf_slice(&table->spelling), action, !emitted) < 0)
+			return -1;
+		emitted = true;
+	}
+	if (emitted)
+		return 0;
+	if (!table->parts.len)
+		return sink_inert(sink, line, "the `if` around it leaves none of its addresses");
+	return sink_inert(sink, line,
+			  cidr_is_mapped(region_at(&table->parts, 0)) ? "Postfix sees an IPv4-mapped address as IPv4"
+								      : "an earlier line covers it");
+}
+
+/* Fills `out` with what the network at the front of `rest` leaves of the present region. Returns NULL or a cause. */
+static const char *take_condition(const struct cidr_table *table, struct slice *rest, struct buf *out)
+{
+	bool inside = take_negations(rest);
+	struct cidr cidr;
+	const char *cause = cidr_parse(take_word(rest), &cidr);
+
+	*rest = slice_trim(*rest);
+	buf_clear(out);
+	if (!cause)
+		region_restrict(&table->regions[table->depth], &cidr, inside, out);
+	return cause;
+}
+
+static int take_if(struct cidr_table *table, struct slice line, struct slice rest, struct sink *sink)
+{
+	if (table->depth == DEPTH_MAX)
+		return error_set(sink->err, "more than %d `if` blocks lie within one another", DEPTH_MAX);
+	struct buf *region = &table->regions[table->depth + 1];
+	const char *cause = take_condition(table, &rest, region);
+
+	if (cause || rest.len)
+		return sink_inert(sink, line, cause ? cause : "there is more after the network of this `if`");
+	table->depth++;
+	return buf_check(region, sink->err);
+}
+
+static int take_line_of_table(struct parse *parse, struct slice line, struct sink *sink)
+{
+	struct cidr_table *table = parse->state;
+	struct slice rest = line;
+
+	if (take_keyword(&rest, "if"))
+		return take_if(table, line, rest, sink);
+	if (take_keyword(&rest, "endif")) {
+		if (!table->depth || rest.len)
+			return sink_inert(sink, line, rest.len ? "there is more after this `endif`" : "it has no `if`");
+		table->depth--;
+		return 0;
+	}
+	const char *cause = take_condition(table, &rest, &table->parts);
+
+	if (cause || !rest.len)
+		return sink_inert(sink, line, cause ? cause : "it has no action");
+	return buf_check(&table->parts, sink->err) < 0 ? -1 : emit_parts(table, line, rest, sink);
+}
+
+static int cidr_line(struct parse *parse, struct slice raw)
+{
+	return logical_line_add(&((struct cidr_table *)parse->state)->line, parse, raw, take_line_of_table);
+}
+
+static int cidr_finish(struct parse *parse)
+{
+	return logical_line_end(&((struct cidr_table *)parse->state)->line, parse, take_line_of_table);
+}
+
+static void cidr_close(struct parse *parse)
+{
+	struct cidr_table *table = parse->state;
+
+	for (size_t i = 0; i < COUNT_OF(table->regions); i++)
+		buf_free(&table->regions[i]);
+	buf_free(&table->line.text);
+	buf_free(&table->parts);
+	buf_free(&table->spelling);
+	seen_keys_free(&table->seen);
+}
+
+const struct format format_cidr = {
+	sizeof(struct cidr_table), cidr_open, .line = cidr_line, .finish = cidr_finish, .close = cidr_close,
+};

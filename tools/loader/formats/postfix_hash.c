@@ -1,0 +1,162 @@
+/* The text of Postfix's indexed tables (hash, btree, lmdb and the like), as postmap and smtpd read it. */
+#include "base/words.h"
+#include "blocklist/role.h"
+#include "tools/loader/content/rule_items.h"
+#include "tools/loader/formats/access_keys.h"
+#include "tools/loader/formats/postfix_lines.h"
+#include "tools/loader/formats/postfix_network.h"
+
+struct hash_table {
+	struct logical_line line;
+	struct access_keys keys;
+	struct buf spelling;
+};
+
+static int hash_open(struct parse *parse, struct slice sample, bool chosen)
+{
+	return chosen;
+}
+
+/* postmap keeps white space between quotes in the key. False if a quote is not closed. */
+static bool take_key(struct slice *line, struct slice *key_r)
+{
+	bool quoted = false;
+	size_t len = 0;
+
+	for (; len < line->len && (quoted || !ascii_is_space(line->data[len])); len++) {
+		if (line->data[len] == '"')
+			quoted = !quoted;
+		else if (line->data[len] == '\\' && len + 1 < line->len)
+			len++;
+	}
+	*key_r = slice_make(line->data, len);
+	*line = slice_trim(slice_skip(*line, len));
+	return !quoted;
+}
+
+/* Returns NULL, or why no lookup of Postfix's has that name. */
+static const char *flaw_of_name(struct slice name)
+{
+	if (has_char(name, '*') || has_char(name, '?'))
+		return "this type of table has no wildcards";
+	for (size_t i = 0; i < name.len; i++) {
+		char c = name.data[i];
+
+		if (c == '.' ? !i || i + 1 == name.len || name.data[i - 1] == '.'
+			     : !ascii_is_letter(c) && !ascii_is_digit(c) && !ascii_is_among(c, "-_") && !(c & 0x80))
+			return "it is not a domain as Postfix looks one up";
+	}
+	return NULL;
+}
+
+static const char *flaw_of_address(struct slice key, unsigned roles)
+{
+	struct slice domain = after_last(key, '@'), local = slice_make(key.data, key.len - domain.len - 1);
+
+	if (roles & (ROLE_CLIENT | ROLE_HELO))
+		return "it is a mail address, and this table is asked about hosts";
+	if (!local.len)
+		return "Postfix never looks up @domain; write the domain without the @";
+	if (slice_is_word(local, "*"))
+		return "this type of table has no wildcards";
+	if (local.data[0] != '"' && (has_char(local, '<') || has_char(local, ':')))
+		return "it is not an address as Postfix looks one up";
+	return domain.len && domain.data[0] != '[' ? flaw_of_name(domain) : NULL;
+}
+
+static const char *flaw_of_key(struct slice key, const struct feed_options *options)
+{
+	if (options->roles == ROLE_LOGIN)
+		return NULL;
+	if (slice_is_word(key, "<>"))
+		return options->roles & (ROLE_CLIENT | ROLE_HELO | ROLE_RECIPIENT) ? "only a sender can be <>" : NULL;
+	if (key.data[0] == '/')
+		return "this type of table has no regular expressions";
+	if (has_char(key, '@'))
+		return flaw_of_address(key, options->roles);
+	if (key.data[0] == '[' && options->roles != ROLE_CLIENT)
+		return NULL;
+	if (has_char(key, '/'))
+		return "only a cidr table has networks with a /";
+	if (key.data[0] != '.' || key.len == 1)
+		return flaw_of_name(key);
+	if (!options->no_subdomains)
+		return "Postfix looks up .domain only if parent_domain_matches_subdomains lacks smtpd_access_maps";
+	return flaw_of_name(slice_skip(key, 1));
+}
+
+/*
+ * Postfix cuts an address's text short at each dot or colon. So a key has to be spelt as an address is, and a group of
+ * zeros in it matches only those addresses in which it is not folded into a "::".
+ */
+static int take_network(struct hash_table *table, struct slice key, const struct cidr *cidr, struct slice line,
+			struct slice action, struct sink *sink)
+{
+	buf_clear(&table->spelling);
+	cidr_append(&table->spelling, cidr);
+	if (buf_check(&table->spelling, sink->err) < 0)
+		return -1;
+	struct slice spelling = buf_slice(&table->spelling);
+	bool is_whole = cidr->prefix == cidr->bits;
+
+	for (unsigned i = 0; !is_whole && cidr->bits == 128 && i < cidr->prefix / 8U; i += 2)
+		if (!cidr->bytes[i] && !cidr->bytes[i + 1])
+			return sink_skip(sink, line,
+					 "Postfix matches only some addresses that start so; use a cidr table");
+	if (cidr_is_mapped(cidr) || key.len > spelling.len || !same_name(slice_make(spelling.data, key.len), key))
+		return sink_inert(sink, line, "Postfix spells that address otherwise");
+	return access_keys_emit(&table->keys, spelling, action, line, sink);
+}
+
+static int take_rule(struct parse *parse, struct slice line, struct sink *sink)
+{
+	struct hash_table *table = parse->state;
+	unsigned roles = parse->options->roles;
+	struct slice action = line, key;
+	struct cidr cidr;
+
+	if (!take_key(&action, &key))
+		return sink_inert(sink, line, "a quote in its key is not closed");
+	if (!action.len)
+		return sink_inert(sink, line, "it has no action");
+	if (roles != ROLE_LOGIN && cidr_parse_start(key, &cidr)) {
+		if (roles == ROLE_CLIENT)
+			return take_network(table, key, &cidr, line, action, sink);
+		if (roles != ROLE_HELO || cidr.prefix != cidr.bits)
+			return sink_inert(sink, line,
+					  "it is a network, and this table is not asked about the client's address");
+		return access_keys_emit(&table->keys, key, action, line, sink);
+	}
+	if (roles == ROLE_CLIENT && consists_of(key, "0123456789abcdefABCDEF:") && key.data[key.len - 1] == ':')
+		return sink_skip(sink, line, "Postfix matches only some addresses that start so; use a cidr table");
+	const char *flaw = flaw_of_key(key, parse->options);
+
+	return flaw ? sink_inert(sink, line, flaw) : access_keys_emit(&table->keys, key, action, line, sink);
+}
+
+static int hash_line(struct parse *parse, struct slice raw)
+{
+	struct hash_table *table = parse->state;
+
+	table->keys.options = parse->options;
+	table->keys.first_counts = table->keys.is_literal = true;
+	return logical_line_add(&table->line, parse, raw, take_rule);
+}
+
+static int hash_finish(struct parse *parse)
+{
+	return logical_line_end(&((struct hash_table *)parse->state)->line, parse, take_rule);
+}
+
+static void hash_close(struct parse *parse)
+{
+	struct hash_table *table = parse->state;
+
+	buf_free(&table->line.text);
+	buf_free(&table->spelling);
+	seen_keys_free(&table->keys.seen);
+}
+
+const struct format format_hash = {
+	sizeof(struct hash_table), hash_open, .line = hash_line, .finish = hash_finish, .close = hash_close,
+};

@@ -1,0 +1,15 @@
+/* What the action beside an entry comes to in a list. */
+#pragma once
+
+#include "tools/loader/formats/format.h"
+
+struct ruling {
+	enum mark mark;
+	struct slice rule; /* as it is stored; empty if the mark says it all */
+	const char
+		*skipped; /* if not NULL, why the line is skipped; the entry then only shields itself from wider ones */
+	bool was_mended; /* the text had to be made safe for an MTA */
+};
+
+/* The rule is valid until `space` is used again. */
+struct ruling ruling_of(struct slice action, const struct feed_options *options, struct buf *space);

@@ -1,0 +1,39 @@
+/* The keys of a load on their way into a run, with their text for as long as that is wanted. */
+#pragma once
+
+#include <pthread.h>
+
+#include "store/bulk/builder.h"
+
+/* Start with zeros, and set the first four fields. */
+struct stock {
+	const char *path;
+	struct builder_options *options; /* borrowed; its `keep_text` is the stock's to set */
+	bool keeps_text; /* of the entries */
+	bool takes_patterns; /* which are stored as text, so the run has room for text in any case */
+
+	pthread_rwlock_t lock; /* is written only to change the builder */
+	struct builder *builder; /* NULL once the run is finished */
+	struct builder_result built;
+	struct key128 *uncounted; /* in order and distinct, once the run is finished */
+	size_t uncounted_count, uncounted_capacity;
+};
+
+/* Forgets whatever it holds. */
+int stock_start(struct stock *stock, struct error *err);
+void stock_free(struct stock *stock);
+
+/* These three are safe from many threads. The first is as builder_add(). */
+int stock_add(struct stock *stock, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
+	      enum mark mark, struct error *err);
+/* Notes that a key which was added is no entry in its own right. */
+int stock_uncount(struct stock *stock, struct key128 key, struct error *err);
+/* Keeps only the keys, from now on and of what it holds. A run that was finished has to be finished again. */
+int stock_drop_text(struct stock *stock, struct error *err);
+
+/* Sets `takes_patterns` after the keys have come, which may mean going through them again. */
+int stock_make_room(struct stock *stock, struct error *err);
+int stock_finish(struct stock *stock, struct error *err);
+bool stock_counts(const struct stock *stock, struct key128 key);
+/* Opens the finished run, as a feed of its own. */
+int stock_open(const struct stock *stock, struct bulk **feed_r, struct error *err);
