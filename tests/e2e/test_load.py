@@ -233,15 +233,16 @@ def test_appends_at_the_same_time_all_land(host, daemon):
     assert host.actions(*senders(8)) == ["reject"] * 8 and listed(host)["spam"]["entries"] == 8
 
 
-def test_a_full_load_yields_to_a_change_but_not_to_a_note(host):
+def test_a_full_load_yields_to_another_but_not_to_an_append_or_a_note(host):
     host.start()
     host.load("spam", ANN)
     loader = held_load(host)
-    host.load("spam", BOB, "--append")
+    host.load("spam", as_lines([ANN, BOB]))
     assert "meanwhile" in loader.communicate(CARL)[1] and loader.returncode == 2
     assert host.actions(ANN, BOB, CARL) == ["reject", "reject", "accept"]
 
     loader = held_load(host)
+    host.load("spam", "one.example", "--append")
     note = {"op": "feed", "step": "annotate", "list": "spam", "update": {"etag": "1"}}
     assert "error" not in host.ask(json.dumps(note))[0]
     loader.communicate(CARL)
@@ -284,7 +285,7 @@ def test_an_interrupted_load_leaves_the_old_list_and_is_cleared(host, ending):
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"?" * 999)])
 def test_a_damaged_feed_can_be_loaded_again(host, damage):
     many = senders(5000)
-    host.load("spam", as_lines(many))
+    host.load("spam", as_lines(many), "--text", "no")
     damage(max(host.files(), key=lambda path: path.stat().st_size))
     assert "full load" in host.error("load", "spam", "-", "--append", stdin=as_lines(many))
     assert "cannot tell" in host.run("load", "spam", "-", "--dry-run", stdin=as_lines(many)).stderr
@@ -348,12 +349,13 @@ def on_a_small_disk(host, script):
 
 
 def test_a_full_disk_costs_the_previous_version_and_never_the_list(host):
-    host.write("fits", as_lines(senders(180_000)))
+    for name in ("fits", "also", "too"):
+        host.write(name, as_lines(senders(180_000, name)))
     host.write("huge", as_lines(senders(600_000, "other")))
     done = on_a_small_disk(
         host,
-        "for file in fits fits huge fits; do bloomgate load spam $file --json; done; "
-        "cat huge | bloomgate load spam -; bloomgate check user7@mail7.example",
+        "for file in fits also huge too; do bloomgate load spam $file --json --text no; done; "
+        "cat huge | bloomgate load spam -; bloomgate check too7@mail7.example",
     )
     messages = done.stderr.splitlines()
     assert "needs about" in messages[0] and "previous version" in messages[1] and "disk space" in messages[-1]

@@ -164,7 +164,7 @@ def test_a_lists_settings_do_what_the_flags_do(host):
     section = f"[list spam]\nsource = {host.write('feed', 'a,b')}\nformat = csv\ncolumn = b\n"
     host.configure(section)
     host.write("feed", f"a,b\n{ANN},gmail.com\n{ANN},{BOB}\n{ANN},x\n{ANN},y\n")
-    assert "force = yes" in host.error("update")
+    assert "allow-wide = yes" in host.error("update")
     host.configure(section + "force = yes\nallow-wide = yes")
     assert outcome(host) == "loaded"
     assert host.actions(ANN, BOB, "x@gmail.com") == ["accept", "reject", "reject"]

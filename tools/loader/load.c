@@ -118,6 +118,9 @@ static int conclude(struct job *job, struct error *err)
 {
 	const struct load_options *options = job->options;
 
+	/* For `update`, a source that is as it was is no failure, whatever was forced before. */
+	if (!options->only_if_changed && !options->dry_run && job_guard_input(job, err) < 0)
+		return -1;
 	job->result->outcome = foresee_outcome(job);
 	if (job->result->outcome != LOAD_PUBLISHED) {
 		job->result->total = options->only_if_changed ? job->base.entries : job->result->entries;
@@ -128,7 +131,7 @@ static int conclude(struct job *job, struct error *err)
 	job->result->total = job->result->entries;
 	if (options->dry_run)
 		return rehearse(job, err);
-	if (job_guard_input(job, err) < 0)
+	if (options->only_if_changed && job_guard_input(job, err) < 0)
 		return -1;
 	if (options->step != LOAD_REPLACE)
 		return job_change(job, err);
