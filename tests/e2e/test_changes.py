@@ -142,7 +142,7 @@ def test_entries_on_standard_input(host):
 @pytest.mark.parametrize(
     "table",
     [
-        "mailbox,sender\nbob@example.org,one.example\nExample.ORG,two.example\n",
+        "mailbox,sender,\nbob@example.org,one.example,\nExample.ORG,two.example,\n",
         '\ufeff"Sender";"Mailbox"\r\n"one.example";"bob@example.org"\r\n;\r\ntwo.example ; example.org',
         "sep=;\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
         "mailbox\tsender\nbob@example.org\tone.example\nexample.org\ttwo.example\n".encode("utf-16"),

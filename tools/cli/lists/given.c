@@ -89,20 +89,23 @@ static int find_column(const struct giving *giving, const char *option, size_t *
 	const char *name = cli_value(giving->cli, option);
 
 	/* By number, a first row that is no header would be lost unseen. */
-	if (is_number(slice_of(name)) || !csv_find_column(&giving->record, name, column_r))
+	if (!*name || is_number(slice_of(name)) || !csv_find_column(&giving->record, name, column_r))
 		return error_set(err, "--%s: the table's first line names no column '%s'", option, name);
 	return 0;
 }
 
 static int read_header(struct giving *giving, struct error *err)
 {
-	giving->columns = giving->record.count;
+	size_t named = giving->columns = giving->record.count;
+
+	while (named && !giving->record.fields[named - 1].len)
+		named--;
 	if (find_column(giving, "for-column", &giving->scope_column, err) < 0)
 		return -1;
 	if (cli_flag(giving->cli, "column")) {
 		if (find_column(giving, "column", &giving->entry_column, err) < 0)
 			return -1;
-	} else if (giving->columns == 2) {
+	} else if (named == 2) {
 		giving->entry_column = 1 - giving->scope_column;
 	} else {
 		return error_set(err, "the table has %zu columns; name that of the entries with --column",
