@@ -25,12 +25,13 @@ struct feed_edit {
 static int check_base(const struct feed_edit *edit, struct error *err)
 {
 	const json_t *base = json_object_get(edit->request, "base");
+	const char *content = json_string_value(json_object_get(edit->request, "base_content"));
 
 	if (!json_is_integer(base))
 		return error_code(err, EINVAL, "the request needs a `base`");
 	/* Appends and deletes leave the content as it is, so they cannot starve a full load that names it. */
 	if ((uint64_t)json_integer_value(base) != edit->note.current.id &&
-	    !json_says(edit->request, "base_content", edit->note.current.content))
+	    !(content && strcmp(content, edit->note.current.content) == 0))
 		return error_code(err, ESTALE,
 				  "another command changed the feed of list %s meanwhile, so this one was not applied; "
 				  "run it again",
