@@ -2,23 +2,60 @@
 #include "store/lsm/copy/checkpoint.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/repair.h"
 #include "store/unique.h"
 
-/* What the WALs hold goes to tables, so a copy has no WAL. */
-static int copy_family(struct store *store, size_t family, const char *dir, struct manifest *copy, struct error *err)
+struct copying {
+	struct checkpoint checkpoint;
+	const char *dir;
+	struct backup_options options; /* with the families by their places */
+};
+
+static void note_left_out(const struct copying *copying, const char *family, const struct error *damage)
 {
+	if (copying->options.left_out)
+		copying->options.left_out(copying->options.context, family, damage);
+}
+
+/* Returns 1 if it is copied, and 0 if it is left out. */
+static int copy_table(const struct copying *copying, size_t family, size_t at, struct error *err)
+{
+	const struct store *store = copying->checkpoint.store;
+	const struct manifest_family *listed = &store->tree->manifest.families[family];
+	struct table *table = store->tree->families[family].tables[at];
+	struct error damage;
+
+	if (table_copy(table, copying->dir, err) == 0)
+		return 1;
+	/* The fault may lie with the copy's disk. */
+	if (!(copying->options.expendable >> family & 1) || table_verify(table, &damage) == 0 ||
+	    !error_blames_file(&damage) ||
+	    layout_remove(store->env, copying->dir, layout_name(NUMBERED_TABLE, listed->tables[at].number).text, err) <
+		    0)
+		return -1;
+	note_left_out(copying, listed->name, &damage);
+	return 0;
+}
+
+/* What the WALs hold goes to tables, so a copy has no WAL. */
+static int copy_family(const struct copying *copying, size_t family, struct manifest *copy, struct error *err)
+{
+	struct store *store = copying->checkpoint.store;
 	const struct family_tree *tree = &store->tree->families[family];
 	struct memstore *memstores[] = { tree->frozen, tree->active };
 	struct manifest_family *listed = &copy->families[family];
 
-	for (size_t i = 0; i < listed->table_count; i++)
-		if (table_copy(tree->tables[i], dir, err) < 0)
+	for (size_t i = listed->table_count; i-- > 0;) {
+		int copied = copy_table(copying, family, i, err);
+
+		if (copied < 0 || (!copied && manifest_splice_tables(listed, i, 1, NULL, 0, err) < 0))
 			return -1;
+	}
 	for (size_t i = 0; i < COUNT_OF(memstores); i++) {
 		struct table_info table = { .number = copy->next_number++ };
 
-		if (lsm_write_memstore(store, store->tree, family, memstores[i], dir, !listed->table_count, &table,
-				       err) < 0 ||
+		if (lsm_write_memstore(store, store->tree, family, memstores[i], copying->dir, !listed->table_count,
+				       &table, err) < 0 ||
 		    (table.number && manifest_splice_tables(listed, listed->table_count, 0, &table, 1, err) < 0))
 			return -1;
 	}
@@ -37,20 +74,25 @@ static int copy_run(const struct checkpoint_run *run, const char *dir, struct er
 }
 
 /* Damage to what only a rollback needs must not stop a backup: the copy goes without that version and the older. */
-static bool give_up_previous(struct manifest *copy, uint64_t run)
+static bool give_up_previous(const struct copying *copying, struct manifest *copy, uint64_t run,
+			     const struct error *damage)
 {
 	for (size_t i = 0; i < copy->bulk_count; i++) {
 		struct manifest_bulk *bulk = &copy->bulks[i];
 		size_t version = manifest_bulk_find(bulk, run);
 
-		if (version)
+		if (version && version < bulk->version_count) {
 			manifest_bulk_keep(bulk, version);
+			note_left_out(copying, bulk->name, damage);
+		}
 	}
 	return !manifest_names_file(copy, run);
 }
 
-static int copy_runs(const struct checkpoint *checkpoint, const char *dir, struct manifest *copy, struct error *err)
+static int copy_runs(const struct copying *copying, struct manifest *copy, struct error *err)
 {
+	const struct checkpoint *checkpoint = &copying->checkpoint;
+	const char *dir = copying->dir;
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < checkpoint->run_count; i++) {
@@ -58,7 +100,7 @@ static int copy_runs(const struct checkpoint *checkpoint, const char *dir, struc
 
 		if (!manifest_names_file(copy, number) || copy_run(&checkpoint->runs[i], dir, err) == 0)
 			continue;
-		if (err->code != EBADMSG || !give_up_previous(copy, number) ||
+		if (err->code != EBADMSG || !give_up_previous(copying, copy, number, err) ||
 		    layout_path(dir, NUMBERED_RUN, number, path, err) < 0 ||
 		    env_remove(checkpoint->store->env, path, err) < 0)
 			return -1;
@@ -66,9 +108,9 @@ static int copy_runs(const struct checkpoint *checkpoint, const char *dir, struc
 	return 0;
 }
 
-static int copy_files(const struct checkpoint *checkpoint, const char *dir, uint64_t id, struct error *err)
+static int copy_files(const struct copying *copying, uint64_t id, struct error *err)
 {
-	struct store *store = checkpoint->store;
+	struct store *store = copying->checkpoint.store;
 	AUTO(manifest_free) struct manifest copy = { 0 };
 	bool in_doubt;
 	int result = manifest_copy(&store->tree->manifest, &copy, err);
@@ -77,11 +119,11 @@ static int copy_files(const struct checkpoint *checkpoint, const char *dir, uint
 	copy.flushed_sequence = store->sequence;
 	copy.frozen_wal = copy.active_wal = 0;
 	for (size_t i = 0; result == 0 && i < store->family_count; i++)
-		result = copy_family(store, i, dir, &copy, err);
+		result = copy_family(copying, i, &copy, err);
 	if (result == 0)
-		result = copy_runs(checkpoint, dir, &copy, err);
+		result = copy_runs(copying, &copy, err);
 	if (result == 0)
-		result = manifest_save(store->env, dir, &copy, &in_doubt, err);
+		result = manifest_save(store->env, copying->dir, &copy, &in_doubt, err);
 	return result;
 }
 
@@ -113,16 +155,17 @@ static int mark_incomplete(struct env *env, const char *dir, struct error *err)
 	return env_sync_dir(env, dir, err);
 }
 
-static int fill_directory(const struct checkpoint *checkpoint, const char *dir, uint64_t id, struct error *err)
+static int fill_directory(const struct copying *copying, uint64_t id, struct error *err)
 {
-	struct env *env = checkpoint->store->env;
+	struct env *env = copying->checkpoint.store->env;
+	const char *dir = copying->dir;
 	struct error ignored;
 	int result = -1;
 
 	if (layout_make_durable(env, dir, err) < 0)
 		return -1;
 	if (mark_incomplete(env, dir, err) == 0 && clear_files(env, dir, err) == 0)
-		result = copy_files(checkpoint, dir, id, err);
+		result = copy_files(copying, id, err);
 	if ((result == 0 || clear_files(env, dir, &ignored) == 0) &&
 	    layout_remove(env, dir, INCOMPLETE_NAME, &ignored) == 0)
 		env_sync_dir(env, dir, &ignored);
@@ -156,12 +199,12 @@ static int check_unwritten(struct env *env, const char *dir, struct error *err)
 	return result;
 }
 
-static int copy_store(struct env *env, const char *from, const char *to, bool restoring, struct error *err)
+static int copy_store(struct env *env, const char *from, struct copying *copying, bool restoring, struct error *err)
 {
 	struct file *lock = NULL;
-	struct checkpoint checkpoint;
-	int result = checkpoint_open(env, from, &checkpoint, err);
-	uint64_t id = result == 0 ? store_id(checkpoint.store) : 0;
+	const char *to = copying->dir;
+	int result = checkpoint_open(env, from, &copying->checkpoint, err);
+	uint64_t id = result == 0 ? store_id(copying->checkpoint.store) : 0;
 
 	if (result == 0 && !id)
 		result = error_code(err, ENOENT, restoring ? "%s holds no complete backup" : "%s holds no store", from);
@@ -169,18 +212,27 @@ static int copy_store(struct env *env, const char *from, const char *to, bool re
 			    (restoring ? check_unwritten : check_empty)(env, to, err) < 0))
 		result = -1;
 	if (result == 0)
-		result = fill_directory(&checkpoint, to, id, err);
+		result = fill_directory(copying, id, err);
 	file_close(&lock);
-	checkpoint_close(&checkpoint);
+	checkpoint_close(&copying->checkpoint);
 	return result;
+}
+
+int store_backup_with(struct store *store, const char *dir, const struct backup_options *options, struct error *err)
+{
+	struct copying copying = { .dir = dir, .options = { 0, options->left_out, options->context } };
+
+	for (size_t i = 0; i < store->given_count; i++)
+		copying.options.expendable |= (options->expendable >> i & 1) << store->places[i];
+	return copy_store(store->env, store->dir, &copying, false, err);
 }
 
 int store_backup(struct store *store, const char *dir, struct error *err)
 {
-	return copy_store(store->env, store->dir, dir, false, err);
+	return store_backup_with(store, dir, &(struct backup_options){ 0 }, err);
 }
 
 int store_restore(struct env *env, const char *backup, const char *dir, struct error *err)
 {
-	return copy_store(env, backup, dir, true, err);
+	return copy_store(env, backup, &(struct copying){ .dir = dir }, true, err);
 }

@@ -9,21 +9,26 @@
 
 static const char *const endings[] = { [NUMBERED_WAL] = "wal", [NUMBERED_TABLE] = "table", [NUMBERED_RUN] = "run" };
 
+struct formatted layout_name(enum numbered_kind kind, uint64_t number)
+{
+	struct formatted name;
+
+	snprintf(name.text, sizeof(name.text), NUMBERED_NAME, number, endings[kind]);
+	return name;
+}
+
 int layout_path(const char *dir, enum numbered_kind kind, uint64_t number, char path_r[PATH_MAX], struct error *err)
 {
-	return path_format(path_r, err, "%s/" NUMBERED_NAME, dir, number, endings[kind]);
+	return path_format(path_r, err, "%s/%s", dir, layout_name(kind, number).text);
 }
 
 uint64_t layout_number_of(const char *name)
 {
 	uint64_t number = strtoull(name, NULL, 10);
-	char ours[32];
 
-	for (size_t kind = 0; number < INT64_MAX && kind < COUNT_OF(endings); kind++) {
-		snprintf(ours, sizeof(ours), NUMBERED_NAME, number, endings[kind]);
-		if (strcmp(name, ours) == 0)
+	for (size_t kind = 0; number < INT64_MAX && kind < COUNT_OF(endings); kind++)
+		if (strcmp(name, layout_name((enum numbered_kind)kind, number).text) == 0)
 			return number;
-	}
 	return 0;
 }
 

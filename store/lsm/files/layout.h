@@ -3,6 +3,7 @@
 
 #include "base/coding.h"
 #include "base/env.h"
+#include "base/units.h"
 #include "store/damage.h"
 
 #define MANIFEST_NAME "manifest"
@@ -17,6 +18,8 @@
 enum numbered_kind { NUMBERED_WAL, NUMBERED_TABLE, NUMBERED_RUN };
 
 int layout_path(const char *dir, enum numbered_kind kind, uint64_t number, char path_r[PATH_MAX], struct error *err);
+/* The same without a directory. */
+struct formatted layout_name(enum numbered_kind kind, uint64_t number);
 /* The number in a name that layout_path() could have made, else 0. */
 uint64_t layout_number_of(const char *name);
 

@@ -4,12 +4,10 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "store/lsm/files/layout.h"
+#include "store/lsm/files/wal_format.h"
 
 #define MAGIC "BLMG-WAL"
 #define VERSION 1
-#define SYNC_POINT_BYTES 16
-#define HEADER_BYTES (SIGNATURE_BYTES + 2 * SYNC_POINT_BYTES)
 #define PAGE_BYTES (4 * KIB)
 /* How far beyond the header's sync_point another may stand. */
 #define SYNC_POINT_REACH (8 * KIB)
@@ -44,7 +42,7 @@ static int open_file(struct env *env, const char *path, uint64_t number, enum op
 	if (!wal)
 		return error_no_memory(err);
 	wal->number = wal->chain = number;
-	wal->end = wal->size = HEADER_BYTES;
+	wal->end = wal->size = WAL_HEADER_BYTES;
 	*wal_r = wal;
 	return file_open(env, path, mode, &wal->file, err);
 }
@@ -55,18 +53,12 @@ static void make_sync_point(const struct wal *wal, char sync_point_r[SYNC_POINT_
 	save_le64(sync_point_r + 8, checksum(sync_point_r, 8, wal->number));
 }
 
-/* The length that the sync_point vouches for, or 0 if it is none. */
-static uint64_t read_sync_point(const struct wal *wal, const char *sync_point)
-{
-	return load_le64(sync_point + 8) == checksum(sync_point, 8, wal->number) ? load_le64(sync_point) : 0;
-}
-
 static int write_header(struct wal *wal, struct error *err)
 {
 	struct buf header = { 0 };
 	char sync_point[SYNC_POINT_BYTES];
 
-	wal->synced = wal->marked = HEADER_BYTES;
+	wal->synced = wal->marked = WAL_HEADER_BYTES;
 	make_sync_point(wal, sync_point);
 	signature_encode(&header, MAGIC, VERSION);
 	buf_append(&header, sync_point, SYNC_POINT_BYTES);
@@ -89,14 +81,14 @@ int wal_create(struct env *env, const char *path, uint64_t number, struct wal **
 
 static int read_header(struct wal *wal, struct error *err)
 {
-	char header[HEADER_BYTES];
+	char header[WAL_HEADER_BYTES];
 	struct decoder in = { slice_make(header, sizeof(header)) };
 
 	if (file_read(wal->file, header, sizeof(header), 0, err) < 0 ||
 	    signature_check(&in, MAGIC, VERSION, wal->file->path, err) < 0)
 		return -1;
 	for (unsigned i = 0; i < 2; i++) {
-		uint64_t marked = read_sync_point(wal, in.rest.data + i * SYNC_POINT_BYTES);
+		uint64_t marked = sync_point_read(wal->number, in.rest.data + i * SYNC_POINT_BYTES);
 
 		if (marked > wal->marked) {
 			wal->marked = marked;
@@ -124,7 +116,7 @@ static int read_sync_points(struct wal *wal, struct error *err)
 	if (file_read(wal->file, reach, len, wal->marked, err) < 0)
 		return err->code == EBADMSG ? 0 : -1;
 	for (size_t at = 0; at + SYNC_POINT_BYTES <= len; at++)
-		if (load_le64(reach + at) == wal->marked + at && read_sync_point(wal, reach + at))
+		if (sync_point_is_at(wal->number, slice_make(reach + at, len - at), wal->marked + at))
 			wal->synced = wal->marked + at;
 	return 0;
 }
@@ -134,29 +126,18 @@ static struct slice rest_of(const struct wal *wal, struct slice content)
 {
 	struct slice rest = slice_skip(content, wal->end < content.len ? wal->end : content.len);
 
-	return rest.len >= SYNC_POINT_BYTES && read_sync_point(wal, rest.data) == wal->end
-		       ? slice_skip(rest, SYNC_POINT_BYTES)
-		       : rest;
+	return sync_point_is_at(wal->number, rest, wal->end) ? slice_skip(rest, SYNC_POINT_BYTES) : rest;
 }
 
 /* Steps over the next record, if that is whole. */
 static bool take_record(struct wal *wal, struct slice content, struct wal_record *record_r)
 {
-	struct decoder in = { rest_of(wal, content) };
-	const char *start = in.rest.data;
-	uint32_t len = decode_le32(&in);
+	struct slice covered = wal_record_parse(rest_of(wal, content), record_r);
 
-	record_r->sequence = decode_le64(&in);
-	record_r->timestamp = decode_le64(&in);
-	record_r->changes = decode_bytes(&in, len);
-
-	size_t covered = (size_t)(in.rest.data - start);
-	uint64_t sum = decode_le64(&in);
-
-	if (in.failed || !len || sum != checksum(start, covered, wal->chain))
+	if (!wal_record_is_sound(covered, wal->chain))
 		return false;
-	wal->chain = sum;
-	wal->end = content.len - in.rest.len;
+	wal->chain = load_le64(covered.data + covered.len);
+	wal->end = (uint64_t)(covered.data - content.data) + covered.len + RECORD_CHECKSUM_BYTES;
 	return true;
 }
 

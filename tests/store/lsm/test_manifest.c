@@ -32,6 +32,29 @@ static void test_a_manifest_comes_back_as_it_was(void **state)
 	buf_free(&again);
 }
 
+static void test_previous_versions_keep_to_their_room(void **state)
+{
+	static const struct {
+		uint64_t limit;
+		size_t versions;
+	} cases[] = { { 301, 5 }, { 300, 4 }, { 200, 2 }, { 1, 2 } };
+	/* Two versions share a run, which counts once. */
+	static const uint64_t numbers[] = { 1, 2, 3, 3, 4 };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct manifest_bulk bulk = { .version_count = COUNT_OF(numbers) };
+
+		for (size_t j = 0; j < COUNT_OF(numbers); j++) {
+			bulk.versions[j] = (struct run_list){ calloc(1, sizeof(struct run_info)), 1 };
+			require(bulk.versions[j].runs);
+			bulk.versions[j].runs[0] = (struct run_info){ numbers[j], 100 };
+		}
+		manifest_bulk_limit(&bulk, cases[i].limit);
+		assert_int_equal(bulk.version_count, cases[i].versions);
+		manifest_bulk_free(&bulk);
+	}
+}
+
 static void assert_refused(struct slice bytes, int code)
 {
 	struct manifest manifest;
@@ -85,6 +108,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_manifest_comes_back_as_it_was),
+		cmocka_unit_test(test_previous_versions_keep_to_their_room),
 		cmocka_unit_test(test_damage_and_the_future_are_refused),
 		cmocka_unit_test(test_only_the_stores_own_names_have_numbers),
 	};

@@ -50,6 +50,14 @@ void files_flip(struct rig *rig, const char *path, uint64_t offset, uint8_t bits
 	file_close(&file);
 }
 
+void files_sync(struct rig *rig, const char *path)
+{
+	struct file *file = open_file(sim_env(rig->sim), path);
+
+	rig_ok(rig, file_sync(file, &rig->err));
+	file_close(&file);
+}
+
 void files_truncate(struct env *env, const char *path, uint64_t size)
 {
 	struct file *file = open_file(env, path);

@@ -10,6 +10,8 @@ bool files_next(const struct buf *paths, const char **path);
 size_t files_count(struct rig *rig, const char *part, char first_r[PATH_MAX]);
 uint64_t files_size(struct rig *rig, const char *path);
 void files_flip(struct rig *rig, const char *path, uint64_t offset, uint8_t bits);
+/* So that a power cut does not undo the meddling. */
+void files_sync(struct rig *rig, const char *path);
 void files_truncate(struct env *env, const char *path, uint64_t size);
 /* A checksum of the names and contents of the store's files whose paths hold that text. */
 uint64_t files_fingerprint(struct rig *rig, const char *part);

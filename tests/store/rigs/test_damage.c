@@ -1,7 +1,9 @@
-/* The damage rig: whatever happens to a file, a read gives the right answer or an error that names the file. */
+/* The damage rig: whatever happens to a file, a read gives the right answer or an error that names the file, and a
+ * repair loses only what it says. */
 #include <inttypes.h>
 
 #include "tests/store/rigs/files.h"
+#include "tests/store/rigs/repair.h"
 
 enum harm { HARM_FLIP, HARM_TRUNCATE, HARM_REMOVE };
 
@@ -24,6 +26,29 @@ static void check_backup(struct rig *rig, const char *damaged)
 	rig_destroy(&copy);
 }
 
+static void check_repair(struct rig *harmed, const char *path, enum harm harm)
+{
+	struct rig *rig = rig_clone(harmed);
+	struct repair_report foreseen, report;
+	uint64_t files = files_fingerprint(rig, "");
+	char kept[PATH_MAX];
+
+	repair_run(rig, true, &foreseen);
+	if (files_fingerprint(rig, "") != files)
+		rig_fail(rig, "a dry run changed the store");
+	repair_run(rig, false, &report);
+	if (report.files != foreseen.files || report.lost != foreseen.lost || report.files > 1)
+		rig_fail(rig, "a repair did not do what its dry run said");
+	rig_ok(rig, path_format(kept, &rig->err, "%s%s", report.folder, path + strlen(RIG_DIR)));
+	if (report.files && harm != HARM_REMOVE && !files_count(rig, kept, NULL))
+		rig_fail(rig, "the damaged file was not kept");
+	if (report.lost && (strstr(path, "manifest") || (harm == HARM_FLIP && strstr(path, "contents"))))
+		rig_fail(rig, "a repair lost what it had no need to");
+	if (repair_check(rig, &report) > 1 && harm == HARM_FLIP)
+		rig_fail(rig, "one bit cost more than one batch");
+	rig_destroy(&rig);
+}
+
 static void try_harm(struct rig *whole, const char *path, enum harm harm, uint64_t offset)
 {
 	static const char *const names[] = { "flipped", "truncated", "removed" };
@@ -37,9 +62,12 @@ static void try_harm(struct rig *whole, const char *path, enum harm harm, uint64
 		files_truncate(sim_env(rig->sim), path, offset);
 	else
 		rig_ok(rig, env_remove(sim_env(rig->sim), path, &rig->err));
+	check_repair(rig, path, harm);
 	rig->excuse = path;
 	if (rig_open(rig, mode)) {
 		rig_check_all(rig);
+		if (rig->errors && rig->err.code == EBADMSG && !strstr(rig->err.text, "store repair"))
+			rig_fail(rig, "an error does not name the way out: '%s'", rig->err.text);
 		/* A WAL has padding and a spare mark, which hold nothing. A writer makes the manifest's copy anew. */
 		bool harmless =
 			strstr(path, ".wal") || (strstr(path, ".copy") && (mode == STORE_WRITE || harm == HARM_REMOVE));

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "tests/store/rigs/crash.h"
+#include "tests/store/rigs/files.h"
+#include "tests/store/rigs/repair.h"
 
 struct cutter {
 	struct rig *rig;
@@ -135,12 +137,69 @@ static void test_backup_and_restore_are_whole_or_absent(void **state)
 	rig_repeat(cut_backup_and_restore, 1, "power cuts in backups and restores");
 }
 
+struct repairer {
+	struct rig *rig;
+	struct repair_report uncut;
+	bool done;
+	uint64_t cuts;
+};
+
+/* A repair that was cut short is run again, and then has lost no more than one that was not. */
+static void cut_a_repair(void *context)
+{
+	struct repairer *repairer = context;
+	struct rig *clone = crash_clone(repairer->rig, (enum cut)rig_random(repairer->rig, CUT_KINDS));
+	struct repair_report again;
+
+	repair_run(clone, false, &again);
+	if (again.files && (repairer->done || again.lost != repairer->uncut.lost))
+		rig_fail(clone, "a second repair met other damage, in %s", again.file);
+	repair_check(clone, &repairer->uncut);
+	rig_destroy(&clone);
+	repairer->cuts++;
+}
+
+static uint64_t cut_repairs(uint64_t seed)
+{
+	struct rig *whole = files_make_full_store(seed);
+	struct buf paths = { 0 };
+	uint64_t cuts = 0;
+
+	sim_list_files(whole->sim, RIG_DIR, &paths);
+	for (const char *path = NULL; files_next(&paths, &path);) {
+		struct repairer repairer = { rig_clone(whole) };
+		struct repair_report report;
+		uint64_t size = files_size(whole, path);
+
+		/* A WAL's records come before its padding. */
+		rig_describe(repairer.rig, ", repairing %s", path);
+		files_flip(repairer.rig, path, strstr(path, ".wal") ? 70 : size / 3, 4);
+		files_sync(repairer.rig, path);
+		repair_run(repairer.rig, true, &repairer.uncut);
+		assert_int_equal(repairer.uncut.files, 1);
+		sim_watch(repairer.rig->sim, CALLS_THAT_CHANGE, cut_a_repair, &repairer);
+		repairer.done = repair_run(repairer.rig, false, &report);
+		cut_a_repair(&repairer);
+		rig_destroy(&repairer.rig);
+		cuts += repairer.cuts;
+	}
+	buf_free(&paths);
+	rig_destroy(&whole);
+	return cuts;
+}
+
+static void test_a_repair_can_be_cut_short_and_run_again(void **state)
+{
+	rig_repeat(cut_repairs, 1, "power cuts in repairs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_cut_at_any_call_loses_nothing),
 		cmocka_unit_test(test_a_cut_among_writes_loses_nothing),
 		cmocka_unit_test(test_backup_and_restore_are_whole_or_absent),
+		cmocka_unit_test(test_a_repair_can_be_cut_short_and_run_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "tools/cli/store/folder.h"
+#include "tools/cli/store/saved_config.h"
 
 /* A daemon that becomes `[milter] user` could not use a state directory that root made for itself. */
 static int make_state_directory(const struct cli *cli, struct error *err)
@@ -53,14 +54,26 @@ static int restore(struct cli *cli, const char *backup, struct error *err)
 static int run(struct cli *cli, struct error *err)
 {
 	const char *path = cli->arguments[0];
+	char config[PATH_MAX];
 
 	if (!path[0])
 		return error_set(err, "the backup's folder needs a name");
+	if (path_format(config, err, "%s/" SAVED_CONFIG_NAME, path) < 0)
+		return -1;
+
+	/* Looked for now, since the state directory's owner may be unable to reach it. */
+	bool has_config = access(config, F_OK) == 0;
+
 	if (restore(cli, path, err) < 0)
 		return error_wrap(err, "nothing was restored");
 	if (cli->json)
-		return cli_print_json(json_pack("{s:o}", "restored", json_text(slice_of(path))), err);
+		return cli_print_json(json_pack("{s:o, s:o}", "restored", json_text(slice_of(path)), "configuration",
+						has_config ? json_text(slice_of(config)) : json_null()),
+				      err);
 	cli_print("restored %s to %s", path, cli->admin.dir);
+	if (has_config)
+		cli_print("the configuration of that time, without its passwords, is in %s; it was not installed",
+			  config);
 	return CLI_DONE;
 }
 

@@ -1,3 +1,4 @@
+#include "store/damage.h"
 #include "tools/cli/cli.h"
 
 static void report(void *context, const struct error *damage)
@@ -18,10 +19,8 @@ static int verify(struct cli *cli, struct store *store, struct error *err)
 	json_decref(texts);
 	if (damaged <= 0)
 		return result;
-	return error_code(err, EBADMSG,
-			  "damage in %d %s of %s; load or drop a damaged feed's list, and for anything else see "
-			  "'bloomgate store restore --help'",
-			  damaged, damaged == 1 ? "file" : "files", cli->admin.dir);
+	return error_code(err, EBADMSG, "damage in %d %s of %s; " REPAIR_HINT, damaged, damaged == 1 ? "file" : "files",
+			  cli->admin.dir);
 }
 
 /* The lists cannot be read. The store beneath them may still open, and say all that is wrong with it. */

@@ -1,0 +1,14 @@
+/* Saving what can be read of a damaged run. */
+#pragma once
+
+#include "base/env.h"
+
+struct run_salvage {
+	uint64_t lost_keys;
+	bool unknown; /* its contents could not be read, so there is no telling how many keys it had */
+	uint64_t disk_bytes; /* of the new run */
+};
+
+/* Writes the keys as a new and synced run with filters of that rate. If `to` is NULL, it only counts. */
+int run_salvage(struct env *env, const char *from, const char *to, double rate, struct run_salvage *salvage_r,
+		struct error *err);

@@ -1,0 +1,86 @@
+#include "tools/cli/store/saved_config.h"
+
+#include <glob.h>
+
+#include "base/env.h"
+#include "base/words.h"
+#include "blocklist/config/pending.h"
+
+/* Where the host starts. A password with a bare / in it ends the authority early, and then is no port. */
+static const char *find_host(const char *authority)
+{
+	size_t len = strcspn(authority, "/?#");
+	const char *at = memrchr(authority, '@', len), *colon = memchr(authority, ':', len);
+
+	if (!at && colon && *authority != '[' && colon + 1 + strspn(colon + 1, "0123456789") != authority + len)
+		at = strrchr(authority, '@');
+	return at ? at + 1 : authority;
+}
+
+/* A feed's user and query go too, since either can be a token. Returns whether anything was left out. */
+static bool append_url(struct buf *out, const char *url, bool keep_user)
+{
+	const char *authority = strstr(url, "://") + strlen("://"), *host = find_host(authority);
+	size_t user = keep_user && host != authority ? strcspn(authority, ":@") : 0;
+	size_t before = out->len;
+
+	buf_append(out, url, (size_t)(authority - url) + user);
+	buf_printf(out, "%s%.*s", user ? "@" : "", (int)strcspn(host, "?"), host);
+	return out->len - before != strlen(url);
+}
+
+static void append_setting(struct buf *out, const struct setting *setting, struct buf *value)
+{
+	struct slice rest = slice_of(buf_string(value)), line;
+	bool is_fleet = strcmp(setting->key, "url") == 0;
+
+	if ((is_fleet || strcmp(setting->key, "source") == 0) && strstr(rest.data, "://")) {
+		buf_printf(out, "%s = ", setting->key);
+		buf_append_string(out, append_url(out, rest.data, is_fleet) ? "  # its password or query was left out\n"
+									    : "\n");
+		return;
+	}
+	if (!rest.len)
+		buf_printf(out, "%s =\n", setting->key);
+	while (take_line(&rest, &line))
+		buf_printf(out, "%s = %.*s\n", setting->key, SLICE_ARGS(line));
+}
+
+static int read_file(struct pending_config *pending, const char *path, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	return env_read_file(env_system(), path, &text, err) < 0 ? -1
+								 : pending_parse(pending, path, buf_slice(&text), err);
+}
+
+static int read_parts(struct pending_config *pending, const char *path, struct error *err)
+{
+	AUTO(globfree) glob_t parts = { 0 };
+	char pattern[PATH_MAX];
+	int result = path_format(pattern, err, "%s.d/*.conf", path);
+
+	if (result == 0 && glob(pattern, 0, NULL, &parts) == 0)
+		for (size_t i = 0; result == 0 && i < parts.gl_pathc; i++)
+			result = read_file(pending, parts.gl_pathv[i], err);
+	return result;
+}
+
+int saved_config_make(const char *path, struct buf *out, struct error *err)
+{
+	AUTO(pending_free) struct pending_config pending = { 0 };
+
+	if (read_file(&pending, path, err) < 0 || read_parts(&pending, path, err) < 0)
+		return -1;
+	buf_append_string(out, "# The settings when this backup was made, without comments and passwords.\n");
+	for (size_t i = 0; i < pending.count; i++) {
+		struct pending_section *written = &pending.sections[i];
+		const struct section *section = &config_sections[written->id];
+
+		buf_printf(out, "\n[%s%s%s]\n", section->name, section->named ? " " : "", written->name);
+		for (size_t j = 0; j < section->count; j++)
+			if (written->values[j].line)
+				append_setting(out, &section->settings[j], &written->values[j].text);
+	}
+	return buf_check(out, err);
+}
