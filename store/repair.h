@@ -3,6 +3,9 @@
 
 #include "store/store.h"
 
+/* How the name of a repair's folder begins. */
+#define DAMAGED_PREFIX "damaged-"
+
 /* One damaged file. All of it is valid only during the report. */
 struct store_loss {
 	const char *file; /* within the directory */

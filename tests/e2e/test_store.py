@@ -76,7 +76,7 @@ def test_verify_names_every_damaged_file(host):
     before = host.files()
     message = host.error("store", "verify")
     assert all(path in message for path in damaged)
-    assert "restore" in message
+    assert "store repair" in message
     assert host.files() == before
 
 

@@ -82,7 +82,7 @@ static int name_folder(const struct repair_job *job, char folder_r[PATH_MAX], st
 
 	if (gmtime_r(&now, &parts))
 		strftime(moment, sizeof(moment), "%Y%m%dT%H%M%SZ", &parts);
-	return path_format(folder_r, err, "%s/damaged-%s", job->dir, moment);
+	return path_format(folder_r, err, "%s/" DAMAGED_PREFIX "%s", job->dir, moment);
 }
 
 /* These are copied, since they are about to be replaced, and a store must not be without one meanwhile. */

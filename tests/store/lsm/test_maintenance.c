@@ -1,5 +1,6 @@
 /* What flushes, compactions and trims leave on the disk. */
 #include "base/units.h"
+#include "store/repair.h"
 #include "tests/store/lsm/bed.h"
 
 static void test_compaction_leaves_no_trace_of_a_deleted_cell(void **state)
@@ -115,9 +116,43 @@ static void test_a_backup_is_restored_only_where_nothing_was_written(void **stat
 	store_close(&copy);
 }
 
+static void count_left_out(void *context, const char *family, const struct error *damage)
+{
+	assert_string_equal(family, "second");
+	++*(size_t *)context;
+}
+
+static void test_a_backup_leaves_out_only_expendable_damage(void **state)
+{
+	struct bed *bed = *state;
+	char path[PATH_MAX];
+	struct error err;
+	size_t left_out = 0;
+
+	bed_open(bed);
+	bed_put(bed, 1, "key", "damaged");
+	assert_ok(store_flush(bed->store, &err));
+	require(bed_count_files(bed, ".table", path) == 1);
+	put_file(bed->env, path, slice_of("rubbish"));
+	bed_put(bed, 0, "key", "sound");
+	bed_put(bed, 1, "later", "sound");
+	assert_fails_with(store_backup_with(bed->store, "/backup", &(struct backup_options){ 1 }, &err), path);
+	assert_ok(store_backup_with(bed->store, "/backup", &(struct backup_options){ 2, count_left_out, &left_out },
+				    &err));
+	assert_int_equal(left_out, 1);
+
+	struct store *copy = bed_open_reader(bed, "/backup");
+
+	assert_holds(copy, 0, "key", "sound");
+	assert_holds(copy, 1, "key", NULL);
+	assert_holds(copy, 1, "later", "sound");
+	store_close(&copy);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		bed_test(test_a_backup_leaves_out_only_expendable_damage),
 		bed_test(test_compaction_leaves_no_trace_of_a_deleted_cell),
 		bed_test(test_a_trim_frees_room_and_rewrites_little),
 		bed_test(test_expired_tables_are_dropped_unread),

@@ -175,6 +175,28 @@ static void test_the_first_format_stays_readable(void **state)
 	assert_int_equal(count_keys(bed->store, 0), 21);
 }
 
+/* These files were written by the first program with that manifest, and must never be made anew. */
+static void test_the_second_format_stays_readable(void **state)
+{
+	struct bed *bed = *state;
+	struct bulk_family *feeds;
+	struct store_clock clock;
+	struct error err;
+	size_t count;
+
+	bed->env = env_system();
+	bed->store = bed_open_reader(bed, "tests/store/lsm/version-2");
+	assert_holds(bed->store, 0, "flushed", "in a table");
+	assert_holds(bed->store, 0, "hidden in a table", NULL);
+	assert_holds(bed->store, 0, "hidden in the WAL", NULL);
+	assert_holds(bed->store, 0, "hidden no more", "after the deletion");
+	assert_ok(store_list_bulk(bed->store, &feeds, &count, &err));
+	assert_true(count == 1 && feeds[0].previous_count == 2 && feeds[0].lost_keys == 5);
+	bulk_families_free(&feeds, count);
+	store_get_clock(bed->store, &clock);
+	assert_true(clock.last_use > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +207,7 @@ int main(void)
 		bed_test(test_a_writer_clears_orphans_and_leaves_the_files_of_others),
 		bed_test(test_families_go_by_name),
 		bed_test(test_the_first_format_stays_readable),
+		bed_test(test_the_second_format_stays_readable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

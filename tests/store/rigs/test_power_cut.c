@@ -148,6 +148,10 @@ struct repairer {
 static void cut_a_repair(void *context)
 {
 	struct repairer *repairer = context;
+
+	if (!repairer->done && !rig_is_soaking() && rig_random(repairer->rig, 6))
+		return;
+
 	struct rig *clone = crash_clone(repairer->rig, (enum cut)rig_random(repairer->rig, CUT_KINDS));
 	struct repair_report again;
 

@@ -94,8 +94,9 @@ static int run(struct cli *cli, struct error *err)
 			json_get_text(row, "damage").data);
 	}
 	if (cli->json)
-		return cli_print_json(
-			json_pack("{s:o, s:O}", "backup", json_text(slice_of(path)), "left_out", backup.left_out), err);
+		return cli_print_json(json_pack("{s:o, s:O*}", "backup", json_text(slice_of(path)), "left_out",
+						json_array_size(backup.left_out) ? backup.left_out : NULL),
+				      err);
 	cli_print("backed up %s to %s", cli->admin.dir, path);
 	return CLI_DONE;
 }

@@ -8,7 +8,7 @@ struct findings {
 	const struct config *config;
 	json_t *rows;
 	bool failed; /* for lack of memory */
-	bool lost_listings, lost_feed;
+	bool lost_listings, lost_tokens, lost_feed;
 };
 
 static double rate_for(struct slice bytes)
@@ -87,6 +87,7 @@ static void report(void *context, const struct store_loss *loss)
 
 	findings->failed |= json_array_append_new(findings->rows, row) < 0 || what.failed;
 	findings->lost_listings |= loss->lost && (!loss->family || is_of(loss, findings->config, FAMILY_LISTINGS));
+	findings->lost_tokens |= loss->lost && (!loss->family || is_of(loss, findings->config, FAMILY_TOKENS));
 	findings->lost_feed |= loss->lost && loss->in_bulk && !loss->in_previous;
 }
 
@@ -112,9 +113,25 @@ static void advise(const struct cli *cli, const struct findings *findings)
 			"through; %s",
 			cli->admin.config->fleet_url ? "once the daemon runs, this host catches up with the fleet"
 						     : "make those changes again");
+	if (findings->lost_tokens && cli->admin.config->http.kind != ENDPOINT_OFF)
+		cli_say("warning: a lost `token revoke` makes its token work again; check `bloomgate token list`");
 	if (findings->lost_feed)
 		cli_say("warning: a feed stays in force without the entries and exceptions that it lost; load it "
 			"again");
+}
+
+/* A repair that was cut short may have mended the files and not yet the lists. */
+static bool was_repaired(const char *dir)
+{
+	AUTO(buf_free) struct buf names = { 0 };
+	struct error ignored;
+
+	if (env_list_dir(env_system(), dir, &names, &ignored) < 0)
+		return true;
+	for (size_t at = 0; at < names.len; at += strlen(names.data + at) + 1)
+		if (slice_starts_with(slice_of(names.data + at), slice_of(DAMAGED_PREFIX)))
+			return true;
+	return false;
 }
 
 static int repair(struct cli *cli, struct findings *findings, struct error *err)
@@ -122,8 +139,9 @@ static int repair(struct cli *cli, struct findings *findings, struct error *err)
 	const bool dry_run = cli_flag(cli, "dry-run");
 	const struct repair_options options = { cli->admin.config->families,
 						FAMILIES,
-						1U << FAMILY_LISTS,
-						1U << FAMILY_AUDIT_TIME | 1U << FAMILY_AUDIT_ADDRESS,
+						1U << FAMILY_LISTS | 1U << FAMILY_TOKENS,
+						1U << FAMILY_AUDIT_TIME | 1U << FAMILY_AUDIT_ADDRESS |
+							1U << FAMILY_HITS,
 						dry_run,
 						rate_for,
 						report,
@@ -142,7 +160,8 @@ static int repair(struct cli *cli, struct findings *findings, struct error *err)
 	if (print_rows(cli, findings->rows, dry_run, err) < 0)
 		return -1;
 	advise(cli, findings);
-	if (!dry_run && recover_lists(env_system(), cli->admin.dir, cli->admin.config, err) < 0)
+	if (!dry_run && was_repaired(cli->admin.dir) &&
+	    recover_lists(env_system(), cli->admin.dir, cli->admin.config, err) < 0)
 		return error_wrap(err, "the store's files are sound, but its lists cannot be opened");
 	if (cli->json)
 		return CLI_DONE;

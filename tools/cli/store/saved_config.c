@@ -70,7 +70,8 @@ int saved_config_make(const char *path, struct buf *out, struct error *err)
 {
 	AUTO(pending_free) struct pending_config pending = { 0 };
 
-	if (read_file(&pending, path, err) < 0 || read_parts(&pending, path, err) < 0)
+	/* The usual file may be missing while its folder has parts. */
+	if ((read_file(&pending, path, err) < 0 && err->code != ENOENT) || read_parts(&pending, path, err) < 0)
 		return -1;
 	buf_append_string(out, "# The settings when this backup was made, without comments and passwords.\n");
 	for (size_t i = 0; i < pending.count; i++) {
