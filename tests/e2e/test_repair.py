@@ -71,6 +71,7 @@ def test_a_feed_stays_in_force_without_its_lost_block(host, backend):
 
 def test_the_released_format_loses_nothing_with_its_only_manifest(host):
     shutil.copytree(PROJECT / "tests/fixtures/state-v1", host.state)
+    host.configure("[list friends]\naction = allow")
     lists = host.rows("lists")
     flip(host.state / "manifest", 0.5)
     row, warnings = repair(host)
