@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -25,6 +26,11 @@ int door_add(int listener, struct error *err)
 	    watch(listener) < 0)
 		return error_sys(err, errno, "cannot watch the milter's sockets");
 	return shared.several;
+}
+
+int door_listen(int door, int backlog)
+{
+	return door == shared.several ? 0 : (int)syscall(SYS_listen, door, backlog);
 }
 
 int door_accept(int door, struct sockaddr *address, socklen_t *len)

@@ -11,6 +11,8 @@
 
 /* Adds a listening socket. Returns the descriptor to give libmilter, or -1. Call it before libmilter starts. */
 int door_add(int listener, struct error *err);
+/* As listen(), which libmilter calls on that descriptor. */
+int door_listen(int door, int backlog);
 /* As accept(), on that descriptor. Once the door is closed, it never returns. */
 int door_accept(int door, struct sockaddr *address, socklen_t *len);
 /* Later connections stay in the backlog, where the next daemon finds them if systemd holds the socket. */

@@ -1,5 +1,5 @@
 /*
- * Three functions that libmilter calls, each replaced to cure a fault that users would meet; docs/architecture.md says
+ * Four functions that libmilter calls, each replaced to cure a fault that users would meet; docs/architecture.md says
  * which. Only the milters link this file, since from the archive it would replace every program's.
  */
 #include <dlfcn.h>
@@ -30,6 +30,12 @@ static bool next_descriptor_is_too_high(int listener)
 	int next = LIBMILTER_SELECTS ? dup(listener) : -1;
 
 	return next >= 0 && close(next) == 0 && next >= FD_SETSIZE - 16;
+}
+
+/* libmilter would serve only one socket. */
+int listen(int listener, int backlog) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+{
+	return door_listen(listener, backlog);
 }
 
 /* libmilter would spin while there are no descriptors. The connection waits in the backlog instead. */

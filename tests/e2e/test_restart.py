@@ -1,6 +1,5 @@
 """Stopping and starting: sockets from systemd, open connections, work cut short and a read-only state directory."""
 
-import contextlib
 import json
 import os
 import socket
@@ -56,6 +55,17 @@ def test_listen_and_the_socket_from_systemd_are_both_served(host):
         assert "550" in tried(host, listener.getsockname()[1])
 
 
+def test_a_socket_from_systemd_gives_way_to_a_listen_on_its_port(host):
+    """On a loopback address, the socket that is in the way is the IPv4-mapped one."""
+    host.run("add", "local", ANN)
+    with socket.create_server(("::ffff:127.0.0.1", 0), family=socket.AF_INET6, dualstack_ipv6=True) as listener:
+        port = listener.getsockname()[1]
+        host.configure(listen=f"inet:{port}@127.0.0.1")
+        host.start(**hand_over(MILTER, listener))
+        assert "550" in tried(host, port)
+    wait_for(lambda: "is given up" in host.log.read_text(), "that is logged")
+
+
 def test_each_socket_goes_to_the_setting_that_names_it(host):
     host.run("add", "local", ANN)
     path = host.root / "map.sock"
@@ -83,23 +93,16 @@ def test_the_socket_unit_listens_at_the_default_address(host):
 
 
 def test_work_that_cannot_be_interrupted_does_not_keep_the_daemon(host):
-    """The daemon waits for a password that never comes."""
+    """The daemon waits to open a pipe that nobody writes to."""
     os.mkfifo(host.root / "password")
     host.start()
     host.run("add", "local", ANN)
     host.configure(f"[fleet]\nurl = redis://127.0.0.1:{unused_port()}\npassword-file = {host.root}/password")
-    with open(host.root / "password", "r+b", buffering=0), host.connect() as client:
-        client.sendall(b"reload\n")
-        wait_for(lambda: opens(host.daemon.pid, "password"), "the daemon opens the file")
-        host.stop()
+    host.run("reload")
+    host.stop()
     assert "did not end in time" in host.log.read_text()
     host.configure()
     assert host.actions(ANN) == ["reject"]
-
-
-def opens(pid, name):
-    with contextlib.suppress(FileNotFoundError):
-        return any(os.readlink(entry.path).endswith(name) for entry in os.scandir(f"/proc/{pid}/fd"))
 
 
 def test_an_erasure_that_was_cut_short_is_finished(host):
@@ -126,7 +129,7 @@ def test_a_read_only_state_directory(host, nobody, has_control):
     host.daemon = host.launch()
     wait_for(lambda: "event=ready" in host.log.read_text(), "the daemon is ready")
     assert send(host, ANN).startswith("550")
-    assert ("was read-only" if has_control else "cannot write") in host.error("add", "local", "bob@spam.example")
+    assert ("was read-only" if has_control else "Permission denied") in host.error("add", "local", "bob@spam.example")
     assert "read-only" in host.log.read_text() and host.files() == before
     if has_control:
         assert host.ask("status")[0]["read_only"]
