@@ -79,6 +79,21 @@ static inline bool list_allows(const struct list *list)
 	return list->settings.action == ACTION_ALLOW;
 }
 
+/* Of enum exemption: the setting, or the default of what the list checks. */
+static inline unsigned list_exemptions(const struct list *list, const struct config *config)
+{
+	if (list->settings.exempt.given || !role_type(list->settings.roles)->is_exempted)
+		return list->settings.exempt.kinds;
+	return EXEMPT_TRUSTED | EXEMPT_ALLOWED | (config->exempt_authenticated ? EXEMPT_AUTHENTICATED : 0);
+}
+
+/* Whether nothing that is said for a mailbox or a domain can lift its entries. */
+static inline bool list_is_firm(const struct list *list, const struct config *config)
+{
+	return !(list_exemptions(list, config) & EXEMPT_ALLOWED) && list->settings.roles != ROLE_RECIPIENT &&
+	       list->settings.action != ACTION_ALLOW;
+}
+
 /* The kinds of entry that it may hold: no others need be looked up. */
 static inline unsigned list_kinds(const struct list *list)
 {

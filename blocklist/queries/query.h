@@ -35,6 +35,8 @@ query_function query_changes;
 query_function query_report;
 /* query; dir and config, which the commands that it advises repeat. One row. */
 query_function query_why;
+/* query; as, for, list. One row. */
+query_function query_check;
 
 /* NULL if it was not given. */
 static inline const char *query_text(const struct query *query, const char *key)

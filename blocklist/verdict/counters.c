@@ -47,23 +47,41 @@ uint64_t counters_bucket_limit(size_t bucket)
 	return limits[bucket];
 }
 
-void counters_judge(struct counters *counters, struct judge *judge, const struct view *view, enum role role,
-		    const struct slice *addresses, size_t count, struct verdict *verdicts_r)
+static void count_lookups(struct counters *counters, uint64_t began, size_t count)
 {
-	uint64_t began = env_monotonic(counters->env), failures = 0;
+	uint64_t elapsed = env_monotonic(counters->env) - began;
 	size_t bucket = 0;
 
-	judge_addresses(judge, view, role, addresses, count, verdicts_r);
-	uint64_t elapsed = env_monotonic(counters->env) - began;
 	while (bucket < COUNTERS_BUCKETS && elapsed > counters_bucket_limit(bucket) * count)
 		bucket++;
 	counter_add(&counters->buckets[bucket], count);
 	counter_add(&counters->lookup_time, elapsed);
+}
 
+void counters_judge_values(struct counters *counters, struct judge *judge, const struct view *view,
+			   const struct question *question, const struct slice *values, size_t count,
+			   struct verdict *verdicts_r)
+{
+	uint64_t began = env_monotonic(counters->env), failures = 0;
+
+	judge_values(judge, view, question, values, count, verdicts_r);
+	count_lookups(counters, began, count);
 	for (size_t i = 0; i < count; i++)
-		failures += verdicts_r[i].failed_action != ACTION_ACCEPT || verdicts_r[i].allow_failed;
+		failures += verdicts_r[i].failure != NULL;
 	if (failures)
 		counters_failures(counters, failures, judge_failure(judge));
+}
+
+void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
+			 const struct facts *facts, size_t lookups)
+{
+	uint64_t began = env_monotonic(counters->env);
+	struct verdict verdict;
+
+	judge_mail(judge, view, facts, &verdict);
+	count_lookups(counters, began, lookups);
+	if (verdict.failure && !facts->headers_unread)
+		counters_failures(counters, 1, judge_failure(judge));
 }
 
 void counters_failures(struct counters *counters, uint64_t count, const struct error *cause)

@@ -82,6 +82,7 @@ int envelope_exempts(const struct config *config, struct search *search, const s
 		kinds = ENTRY_LOCAL;
 	}
 	search_clear(search);
+	search->delimiters = strcmp(config_delimiters(config), "+") == 0 ? NULL : config_delimiters(config);
 	if (search_add(search, address, kinds, err) < 0)
 		return -1;
 	for (size_t i = 0; i < search->count; i++)

@@ -1,20 +1,32 @@
+/* Puts the facts of a mail, or a batch of values, to each list that is asked about them. */
 #include <stdlib.h>
 
-#include "blocklist/address/search.h"
-#include "blocklist/address/wide.h"
-#include "blocklist/verdict/verdict.h"
+#include "blocklist/verdict/lookup.h"
+#include "blocklist/verdict/precedence.h"
+
+#define HEADER_BATCH 64
 
 struct judge {
-	struct search search;
-	struct buf ends; /* size_t: where each address's keys end in the search */
-	struct buf texts; /* struct slice: the keys put to one list's feed */
-	struct buf answers; /* enum mark: its answers */
-	struct buf marks; /* uint8_t: the same for every key of the search */
-	bool marked; /* false if the feed failed, and must be asked key by key to see whom that touches */
-	struct listing_finder finder;
-	struct snapshot *snapshot; /* taken when first needed, and released before a call returns */
-	uint64_t now;
-	struct error failure;
+	struct lookup lookup;
+	struct scopes scopes;
+	struct buf hits; /* struct hit */
+	struct buf texts; /* theirs */
+	struct buf firsts; /* size_t: the place of the first hit on each value, from 1; for a mail there is only one */
+	struct weighing weighing;
+	bool out_of_memory;
+	char client[NETWORK_TEXT_MAX];
+};
+
+/* One role's values on their way to the lists. */
+struct round {
+	const struct view *view;
+	const struct facts *facts; /* NULL if each value stands alone */
+	const struct list *only;
+	enum role role;
+	const struct slice *values;
+	size_t count;
+	bool skips_allows;
+	bool postfix_tags; /* this round is for Postfix's tables, in which the site's delimiters hold for senders too */
 };
 
 int judge_create(struct judge **judge_r, struct error *err)
@@ -27,224 +39,332 @@ void judge_destroy(struct judge **judge)
 {
 	if (!*judge)
 		return;
-	search_free(&(*judge)->search);
-	buf_free(&(*judge)->ends);
+	lookup_free(&(*judge)->lookup);
+	buf_free(&(*judge)->hits);
 	buf_free(&(*judge)->texts);
-	buf_free(&(*judge)->answers);
-	buf_free(&(*judge)->marks);
-	listing_finder_free(&(*judge)->finder);
+	buf_free(&(*judge)->firsts);
 	free(*judge);
 	*judge = NULL;
 }
 
 const struct error *judge_failure(const struct judge *judge)
 {
-	return &judge->failure;
+	return &judge->lookup.failure;
 }
 
-static void *reserve_array(struct buf *buf, size_t count, size_t size)
+bool list_spares(const struct list *list, const struct config *config, const struct facts *facts)
 {
-	buf_clear(buf);
-	return buf_reserve(buf, count * size);
+	const struct exempt *exempt = &list->settings.exempt;
+	unsigned kinds = list_exemptions(list, config);
+
+	for (size_t i = 0; i < exempt->port_count; i++)
+		if (exempt->ports[i] == facts->port)
+			return true;
+	return ((kinds & EXEMPT_LOCAL) && facts->local) || ((kinds & EXEMPT_AUTHENTICATED) && facts->login.len) ||
+	       ((kinds & EXEMPT_TRUSTED) && networks_contain(&config->trusted_networks, &facts->client.any)) ||
+	       networks_contain(&exempt->networks, &facts->client.any);
 }
 
-static int find_keys(struct judge *judge, unsigned role, const struct slice *addresses, size_t count, unsigned kinds)
+static bool has_own_delimiters(const struct config *config)
 {
-	size_t *ends = reserve_array(&judge->ends, count, sizeof(*ends));
-	const struct role_type *type = role_type(role);
-
-	if (!ends)
-		return error_no_memory(&judge->failure);
-	search_clear(&judge->search);
-	for (size_t i = 0; i < count; i++) {
-		if (type->add_keys(&judge->search, addresses[i], kinds, &judge->failure) < 0)
-			return -1;
-		ends[i] = judge->search.count;
-	}
-	return 0;
+	return strcmp(config_delimiters(config), "+") != 0;
 }
 
-/* Asks the feed about every key at once, so that its digests and filter probes overlap. */
-static void mark_keys(struct judge *judge, const struct list *list)
+static bool wants_postfix_tags(const struct config *config, const struct list *list, enum role role)
 {
-	const struct search *search = &judge->search;
-	struct slice *texts = reserve_array(&judge->texts, search->count, sizeof(*texts));
-	enum mark *answers = reserve_array(&judge->answers, search->count, sizeof(*answers));
-	uint8_t *marks = reserve_array(&judge->marks, search->count, sizeof(*marks));
-	unsigned kinds = list->note.current.kinds;
-	struct error err;
-	size_t asked = 0;
+	return list->note.current.is_postfix && (role & (ROLE_ENVELOPE | ROLE_HEADERS)) && has_own_delimiters(config);
+}
 
-	judge->marked = false;
-	if (!texts || !answers || !marks)
+static bool is_asked(const struct round *round, const struct list *list)
+{
+	if (!list_is_asked(list, round->role) || (round->only && list != round->only) ||
+	    wants_postfix_tags(round->view->config, list, round->role) != round->postfix_tags)
+		return false;
+	if (list_allows(list) && !list->settings.exempt.given)
+		return !round->skips_allows;
+	return !round->facts || !list_spares(list, round->view->config, round->facts);
+}
+
+static void add_hit(struct judge *judge, const struct round *round, size_t value, struct hit hit)
+{
+	size_t *first = (size_t *)judge->firsts.data + (round->facts ? 0 : value);
+
+	hit.role = round->role;
+	hit.value = value < round->count ? round->values[value] : slice_of("");
+	hit.shadow = hit.list->settings.shadow ||
+		     (hit.list->record.paused_until && list_in_shadow(hit.list, env_now(round->view->env)));
+	hit.next = *first;
+	buf_append(&judge->hits, &hit, sizeof(hit));
+	if (judge->hits.failed || judge->texts.failed)
+		judge->out_of_memory = true;
+	else
+		*first = judge->hits.len / sizeof(hit);
+}
+
+static void add_failure(struct judge *judge, const struct round *round, size_t value, const struct list *list)
+{
+	size_t audience = lookup_audience(list, &judge->scopes);
+	struct hit hit = { list, .action = list->settings.action == ACTION_MAP ? ACTION_REJECT : list->settings.action,
+			   .failed = true };
+
+	if (audience == judge->scopes.count)
 		return;
-	for (size_t i = 0; i < search->count; i++)
-		if (search->keys[i].kind & kinds)
-			texts[asked++] = search_key_text(search, &search->keys[i]);
-	if (asked && backend_get(list->backend, texts, asked, answers, &err) < 0)
+	hit.level = scope_level(judge->scopes.items[list->record.scoped_kinds ? 0 : audience]);
+	add_hit(judge, round, value, hit);
+}
+
+static void add_finding(struct judge *judge, const struct round *round, size_t value, const struct list *list,
+			const struct finding *found)
+{
+	struct hit hit = { list,
+			   .action = found->action,
+			   .level = scope_level(found->scope),
+			   .by_hand = found->by_hand,
+			   .wrapped = found->wrapped,
+			   .is_ok = found->is_ok };
+
+	hit.entry = span_append(&judge->texts, found->entry);
+	hit.rule = span_append(&judge->texts, found->rule);
+	hit.scope = span_append(&judge->texts, found->scope);
+	hit.listed_for = span_append(&judge->texts, found->listed_for);
+	add_hit(judge, round, value, hit);
+}
+
+static void ask_list(struct judge *judge, const struct round *round, const struct list *list)
+{
+	/* A client's name and address are one search. */
+	bool together = round->facts && round->role == ROLE_CLIENT;
+	struct finding found;
+
+	if (lookup_audience(list, &judge->scopes) == judge->scopes.count)
 		return;
-	for (size_t i = 0; i < search->count; i++)
-		marks[i] = search->keys[i].kind & kinds ? *answers++ : MARK_ABSENT;
-	judge->marked = true;
-}
-
-static int feed_says(struct judge *judge, const struct list *list, size_t index, enum mark *mark_r)
-{
-	const struct search_key *key = &judge->search.keys[index];
-	struct slice text = search_key_text(&judge->search, key);
-	unsigned kinds = list->note.current.kinds;
-
-	*mark_r = judge->marked ? (enum mark)judge->marks.data[index] : MARK_ABSENT;
-	if (!judge->marked && (key->kind & kinds) && backend_get(list->backend, &text, 1, mark_r, &judge->failure) < 0)
-		return -1;
-	/* The loader cannot see that a publisher's digest is that of a bare public suffix, so it is passed over here.
-	 */
-	if (*mark_r == MARK_LISTED && (kinds & ENTRY_PUBLISHED) && !(kinds & ENTRY_BARE_SUFFIX) && !list_allows(list)) {
-		struct slice entry = search_key_entry(&judge->search, key);
-
-		if (entry.len && entry.data[0] != '.' && !memchr(entry.data, '@', entry.len) &&
-		    domain_is_public_suffix(entry))
-			*mark_r = MARK_ABSENT;
-	}
-	return 0;
-}
-
-/* Returns 1 if the key's entry has a listing that is enforced, 0 if not, -1 on error. */
-static int hand_says(struct judge *judge, const struct view *view, const struct list *list,
-		     const struct search_key *key, struct listing *listing_r)
-{
-	if (!list->listing_kinds || !(key->kind & (list->listing_kinds | ENTRY_PUBLISHED)))
-		return 0;
-	if (!judge->snapshot) {
-		if (snapshot_take(view->store, &judge->snapshot, &judge->failure) < 0)
-			return -1;
-		judge->now = env_now(view->env);
-	}
-
-	int found =
-		listing_get(&judge->finder, judge->snapshot,
-			    &(struct listing){ slice_of(list->settings.name), search_key_entry(&judge->search, key) },
-			    listing_r, &judge->failure);
-
-	return found > 0 ? list_enforces(list, listing_r, judge->now) : found;
-}
-
-static int consider(struct judge *judge, const struct view *view, const struct list *list, size_t index,
-		    struct finding *finding_r)
-{
-	const struct search_key *key = &judge->search.keys[index];
-	enum mark in_feed = MARK_ABSENT;
-	struct listing listing;
-	int by_hand = hand_says(judge, view, list, key, &listing);
-
-	if (by_hand < 0 ||
-	    ((!by_hand || listing.verb == LISTING_REMOVE) && feed_says(judge, list, index, &in_feed) < 0))
-		return error_wrap(&judge->failure, "the list %s", list->settings.name);
-
-	enum mark mark = by_hand ? list_mark(&listing, in_feed) : in_feed;
-
-	if (mark == MARK_ABSENT)
-		return 0;
-	*finding_r = (struct finding){ mark, search_key_entry(&judge->search, key),
-				       by_hand && listing.verb != LISTING_REMOVE, key->wrapped };
-	return 1;
-}
-
-/*
- * Goes through one address's keys. An exception for a forwarder's domain does not shield the senders that it wraps,
- * but one for the very address does.
- */
-static int search_list(struct judge *judge, const struct view *view, const struct list *list, size_t first, size_t end,
-		       struct finding *finding_r)
-{
-	const struct search_key *keys = judge->search.keys;
-
-	*finding_r = (struct finding){ MARK_ABSENT };
-	for (size_t i = first; i < end && !(keys[i].wrapped && list_allows(list)); i++) {
-		if (finding_r->mark == MARK_EXCEPTED && !keys[i].wrapped)
-			continue;
-		if (judge->marked && !judge->marks.data[i] && !list->listing_kinds)
-			continue;
-
-		int decided = consider(judge, view, list, i, finding_r);
-
-		if (decided < 0)
-			return -1;
-		if (decided && (finding_r->mark == MARK_LISTED || keys[i].wrapped || keys[i].kind == ENTRY_ADDRESS))
-			break;
-	}
-	return 0;
-}
-
-static void note_failure(const struct judge *judge, const struct list *list, struct verdict *verdict)
-{
-	verdict->failure = judge->failure.text;
-	if (list_allows(list))
-		verdict->allow_failed = true;
-	else if (list->settings.action > verdict->failed_action)
-		verdict->failed_action = list->settings.action;
-}
-
-static void apply_list(struct judge *judge, const struct view *view, const struct list *list, struct verdict *verdicts,
-		       size_t count)
-{
-	const size_t *ends = (const size_t *)judge->ends.data;
-
-	mark_keys(judge, list);
-	for (size_t i = 0; i < count; i++) {
-		struct verdict *verdict = &verdicts[i];
-		struct finding finding;
-
-		/* The lists come by name, so of two that are as strong the first stands. */
-		if (list->settings.action <= verdict->action)
-			continue;
-		if (search_list(judge, view, list, i ? ends[i - 1] : 0, ends[i], &finding) < 0) {
-			note_failure(judge, list, verdict);
-		} else if (finding.mark == MARK_LISTED) {
-			verdict->action = list->settings.action;
-			verdict->list = list;
-			verdict->entry = finding.entry;
-			verdict->by_hand = finding.by_hand;
-			verdict->wrapped = finding.wrapped;
-		}
+	lookup_mark(&judge->lookup, list);
+	for (size_t i = 0; (i = lookup_skip(&judge->lookup, list, i)) < round->count;
+	     i = together ? round->count : i + 1) {
+		if (lookup_find(&judge->lookup, list, (struct value_range){ i, together ? round->count - i : 1 },
+				&judge->scopes, &found) < 0)
+			add_failure(judge, round, i, list);
+		else if (found.mark != MARK_ABSENT)
+			add_finding(judge, round, i, list, &found);
 	}
 }
 
-void judge_addresses(struct judge *judge, const struct view *view, enum role role, const struct slice *addresses,
-		     size_t count, struct verdict *verdicts_r)
+static void note_needs(struct search *search, const struct list *list)
 {
+	if (list_kinds(list) & ENTRY_NETWORK) {
+		prefixes_merge(&search->prefixes, &list->note.current.prefixes);
+		prefixes_merge(&search->prefixes, &list->record.prefixes);
+	}
+}
+
+static void reset_search(struct search *search, const struct config *config, bool with_delimiters)
+{
+	search->prefixes = (struct prefixes){ 0 };
+	search->delimiters = with_delimiters && has_own_delimiters(config) ? config_delimiters(config) : NULL;
+}
+
+static void run_round(struct judge *judge, const struct round *round)
+{
+	const struct view *view = round->view;
 	unsigned kinds = 0;
 
-	memset(verdicts_r, 0, count * sizeof(*verdicts_r));
-	for (size_t i = 0; i < view->list_count; i++)
-		if (list_is_asked(&view->lists[i], role))
-			kinds |= list_kinds(&view->lists[i]);
+	reset_search(&judge->lookup.search, view->config, round->role == ROLE_RECIPIENT || round->postfix_tags);
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
+		if (is_asked(round, list)) {
+			kinds |= list_kinds(list);
+			note_needs(&judge->lookup.search, list);
+		}
+	}
 	if (!kinds)
 		return;
 
-	bool ready = find_keys(judge, role, addresses, count, kinds) == 0;
+	bool ready = lookup_begin(&judge->lookup, view, round->role, round->values, round->count, kinds) == 0;
 
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (!list_is_asked(list, role))
+		if (!is_asked(round, list))
 			continue;
 		if (ready)
-			apply_list(judge, view, list, verdicts_r, count);
-		for (size_t i = 0; !ready && i < count; i++)
-			note_failure(judge, list, &verdicts_r[i]);
+			ask_list(judge, round, list);
+		for (size_t i = 0; !ready && i < round->count; i++)
+			add_failure(judge, round, i, list);
 	}
-	snapshot_release(&judge->snapshot);
 }
 
-int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice address,
+static void ask(struct judge *judge, struct round round, enum role role, const struct slice *values, size_t count)
+{
+	round.role = role;
+	round.values = values;
+	round.count = count;
+	if (!(round.view->roles & role) || judge->out_of_memory)
+		return;
+	run_round(judge, &round);
+	round.postfix_tags = true;
+	if (has_own_delimiters(round.view->config))
+		run_round(judge, &round);
+}
+
+static void begin(struct judge *judge, const struct view *view, size_t chains, bool with_shadow)
+{
+	buf_clear(&judge->hits);
+	buf_clear(&judge->texts);
+	buf_clear(&judge->firsts);
+
+	char *firsts = buf_reserve(&judge->firsts, chains * sizeof(size_t));
+
+	judge->out_of_memory = !firsts;
+	if (firsts)
+		memset(firsts, 0, chains * sizeof(size_t));
+	judge->weighing = (struct weighing){ view->config, .texts = &judge->texts, .with_shadow = with_shadow,
+					     .failure = judge->lookup.failure.text };
+}
+
+static void decide(struct judge *judge, size_t chain, enum part part, struct verdict *verdict_r)
+{
+	struct weighing *weighing = &judge->weighing;
+
+	if (judge->out_of_memory) {
+		error_fill(&judge->lookup.failure, ENOMEM, "out of memory");
+		*verdict_r = (struct verdict){ .failed_action = ACTION_REJECT, .failure = weighing->failure };
+		return;
+	}
+	weighing->hits = (const struct hit *)judge->hits.data;
+	weighing->first = ((const size_t *)judge->firsts.data)[chain];
+	weighing->part = part;
+	if (weighing->first)
+		precedence_decide(weighing, verdict_r);
+	else
+		*verdict_r = (struct verdict){ ACTION_ACCEPT };
+}
+
+void judge_scopes(const struct config *config, unsigned roles, struct slice party, struct scopes *scopes_r)
+{
+	scopes_of(party, roles == ROLE_RECIPIENT ? "+" : config_delimiters(config), scopes_r);
+}
+
+void judge_values(struct judge *judge, const struct view *view, const struct question *question,
+		  const struct slice *values, size_t count, struct verdict *verdicts_r)
+{
+	begin(judge, view, count, question->with_shadow);
+	judge_scopes(view->config, question->role, question->scope, &judge->scopes);
+	ask(judge, (struct round){ view, .only = question->only }, question->role, values, count);
+	lookup_end(&judge->lookup);
+	for (size_t i = 0; i < count; i++)
+		decide(judge, i, PART_WHOLE, &verdicts_r[i]);
+}
+
+/* Mail that is trusted or authenticated needs no allow list, unless some list goes by `allowed` alone. */
+static bool skips_allows(const struct view *view, const struct facts *facts)
+{
+	const struct list usual = { .settings.roles = ROLE_ENVELOPE };
+
+	if (!list_spares(&usual, view->config, facts))
+		return false;
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
+		if (list->before || (list->settings.exempt.kinds & EXEMPT_ALLOWED))
+			return false;
+	return true;
+}
+
+static void ask_about_client(struct judge *judge, struct round round)
+{
+	const struct facts *facts = round.facts;
+	bool has_name = facts->client_name.len && facts->client_name.data[0] != '[';
+	struct slice values[2] = { has_name ? facts->client_name : slice_of("unknown") };
+	struct network address;
+	bool has_address = network_of_address(&facts->client.any, &address);
+
+	if (has_address)
+		values[1] = slice_make(judge->client, network_format(&address, judge->client));
+	if (has_name || has_address)
+		ask(judge, round, ROLE_CLIENT, values, 1 + has_address);
+}
+
+/* What went unread may be on any list that checks headers. */
+static void fail_header_lists(struct judge *judge, struct round round)
+{
+	round.role = ROLE_HEADERS;
+	error_fill(&judge->lookup.failure, E2BIG, "the From, Sender and Reply-To headers are too long to be checked");
+	for (const struct list *list = round.view->lists;
+	     !judge->out_of_memory && list < round.view->lists + round.view->list_count; list++)
+		if ((list->settings.roles & ROLE_HEADERS) && !list_spares(list, round.view->config, round.facts))
+			add_failure(judge, &round, 0, list);
+}
+
+void judge_mail(struct judge *judge, const struct view *view, const struct facts *facts, struct verdict *verdict_r)
+{
+	const struct round round = { view, facts, facts->only, .skips_allows = skips_allows(view, facts) };
+
+	begin(judge, view, 1, facts->with_shadow);
+	judge_scopes(view->config, ROLE_ENVELOPE, view->personal ? facts->recipient : slice_of(""), &judge->scopes);
+	if (view->roles & ROLE_CLIENT)
+		ask_about_client(judge, round);
+	if (facts->helo.len)
+		ask(judge, round, ROLE_HELO, &facts->helo, 1);
+	if (facts->login.len)
+		ask(judge, round, ROLE_LOGIN, &facts->login, 1);
+	ask(judge, round, ROLE_ENVELOPE, &facts->sender, 1);
+	for (size_t at = 0; at < facts->header_count; at += HEADER_BATCH)
+		ask(judge, round, ROLE_HEADERS, facts->headers + at, smaller(facts->header_count - at, HEADER_BATCH));
+	if (facts->headers_unread)
+		fail_header_lists(judge, round);
+	if (facts->recipient.len && (view->roles & ROLE_RECIPIENT)) {
+		judge_scopes(view->config, ROLE_RECIPIENT, view->personal ? facts->sender : slice_of(""),
+			     &judge->scopes);
+		ask(judge, round, ROLE_RECIPIENT, &facts->recipient, 1);
+	}
+	lookup_end(&judge->lookup);
+	if (facts->recipient.len && judge->hits.len) {
+		int exempt = envelope_exempts(view->config, &judge->lookup.search,
+					      &(struct mail_path){ facts->recipient }, &judge->lookup.failure);
+
+		judge->weighing.spares_recipient = exempt > 0;
+		judge->out_of_memory |= exempt < 0;
+	}
+	decide(judge, 0, PART_WHOLE, verdict_r);
+}
+
+void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers)
+{
+	judge->weighing.headers = headers;
+	decide(judge, 0, part, verdict_r);
+	judge->weighing.headers = NULL;
+}
+
+void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context)
+{
+	const struct hit *hits = (const struct hit *)judge->hits.data;
+
+	for (size_t i = 0; !judge->out_of_memory && i < judge->hits.len / sizeof(*hits); i++)
+		if (!hits[i].failed)
+			visit(context, hits[i].list->settings.name, span_in(&judge->texts, hits[i].listed_for),
+			      span_in(&judge->texts, hits[i].entry));
+}
+
+int judge_list_for(struct judge *judge, const struct view *view, const struct list *list, struct slice value,
+		   const struct scopes *scopes, size_t place, struct finding *finding_r, struct error *err)
+{
+	const struct value_range one = { 0, 1 };
+	enum role role = list->settings.roles & -list->settings.roles;
+	struct lookup *lookup = &judge->lookup;
+
+	reset_search(&lookup->search, view->config,
+		     role == ROLE_RECIPIENT || wants_postfix_tags(view->config, list, role));
+	note_needs(&lookup->search, list);
+
+	int result = lookup_begin(lookup, view, role, &value, 1, list_kinds(list));
+
+	if (result == 0)
+		result = place == SIZE_MAX ? lookup_find(lookup, list, one, scopes, finding_r)
+					   : lookup_find_at(lookup, list, one, scopes, place, finding_r);
+	lookup_end(lookup);
+	if (result < 0)
+		*err = lookup->failure;
+	return result;
+}
+
+int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice value,
 	       struct finding *finding_r, struct error *err)
 {
-	int result = find_keys(judge, list->settings.roles, &address, 1, list_kinds(list));
-
-	judge->marked = false;
-	if (result == 0)
-		result = search_list(judge, view, list, 0, judge->search.count, finding_r);
-	snapshot_release(&judge->snapshot);
-	if (result < 0)
-		*err = judge->failure;
-	return result;
+	scopes_of(slice_of(""), "", &judge->scopes);
+	return judge_list_for(judge, view, list, value, &judge->scopes, 0, finding_r, err);
 }

@@ -1,9 +1,8 @@
 #include <stdlib.h>
 
+#include "base/coding.h"
 #include "blocklist/address/header.h"
 #include "blocklist/verdict/message_state.h"
-
-#define HEADER_BATCH 32
 
 int message_create(const struct message_outlet *outlet, struct message **message_r, struct error *err)
 {
@@ -30,6 +29,10 @@ void message_destroy(struct message **message)
 	search_free(&old->search);
 	buf_free(&old->scratch);
 	buf_free(&old->text);
+	buf_free(&old->hits);
+	buf_free(&old->header_text);
+	buf_free(&old->header_ends);
+	buf_free(&old->prepended);
 	config_release(&old->config);
 	free(old->recipients);
 	free(old);
@@ -58,43 +61,84 @@ static void run_out_of_memory(struct message *message)
 
 static struct span keep(struct message *message, struct slice text)
 {
-	struct span span = { message->text.len, text.len };
+	struct span span = span_append(&message->text, text);
 
-	buf_append_slice(&message->text, text);
-	if (!message->text.failed)
-		return span;
-	run_out_of_memory(message);
-	return (struct span){ 0 };
+	if (message->text.failed && !message->out_of_memory)
+		run_out_of_memory(message);
+	return span;
 }
 
-static void merge(struct message *message, struct match *match, const struct verdict *verdict, enum role role,
-		  struct slice address)
+static void keep_part(struct message *message, const struct view *view, enum part part, struct match *match_r)
 {
-	if (verdict->failed_action > match->failed_action)
-		match->failed_action = verdict->failed_action;
-	match->allow_failed |= verdict->allow_failed;
-	if (!verdict->list || !match_yields_to(match, verdict->action, verdict->list->settings.name))
-		return;
-
-	match->action = verdict->action;
-	match->role = role;
-	match->by_hand = verdict->by_hand;
-	memcpy(match->list, verdict->list->settings.name, sizeof(match->list));
-	match->entry = keep(message, verdict->entry);
-	match->words = keep(message, slice_of(verdict->list->settings.message));
-	match->header_address = keep(message, role == ROLE_HEADERS ? address : slice_of(""));
-}
-
-static void judge_path(struct message *message, const struct view *view, enum role role, const struct mail_path *path,
-		       struct match *match)
-{
-	struct slice address = mail_path_address(path);
 	struct verdict verdict;
+	struct reply reply;
 
-	if (role_type(role)->is_exempted && !message->checks_sender)
+	buf_clear(&message->scratch);
+	judge_part(message->judge, part, &verdict, part == PART_SHADOW ? NULL : &message->scratch);
+	*match_r = (struct match){ verdict.action,
+				   verdict.role,
+				   verdict.by_hand,
+				   verdict.shadow,
+				   verdict.rule.len > 0,
+				   .failed_action = verdict.failed_action,
+				   .allow_failed = verdict.allow_failed };
+	if (!verdict.list)
 		return;
-	counters_judge(message->outlet.counters, message->judge, view, role, &address, 1, &verdict);
-	merge(message, match, &verdict, role, address);
+	if (message->discards_all && verdict.action == ACTION_DISCARD &&
+	    (view->personal || verdict.role == ROLE_RECIPIENT)) {
+		match_r->action = verdict.action = ACTION_REJECT;
+		verdict.rule.len = 0;
+	}
+	memcpy(match_r->list, verdict.list->settings.name, sizeof(match_r->list));
+	match_r->entry = keep(message, verdict.entry);
+	match_r->scope = keep(message, verdict.scope);
+	match_r->header_address = keep(message, verdict.role == ROLE_HEADERS ? verdict.value : slice_of(""));
+	match_r->headers = keep(message, buf_slice(&message->scratch));
+	if (message->scratch.failed)
+		run_out_of_memory(message);
+	if (verdict.action == ACTION_REJECT || verdict.action == ACTION_TEMPFAIL) {
+		reply_for_verdict(&verdict, &reply);
+		match_r->reply =
+			keep(message, slice_make(&reply, offsetof(struct reply, text) + strlen(reply.text) + 1));
+	}
+}
+
+static void count_hit(void *context, const char *list, struct slice scope, struct slice entry)
+{
+	struct message *message = context;
+	uint64_t sum =
+		checksum(entry.data, entry.len, checksum(scope.data, scope.len, checksum(list, strlen(list), 0)));
+
+	if (message->hits.len && memmem(message->hits.data, message->hits.len, &sum, sizeof(sum)))
+		return;
+	buf_append(&message->hits, &sum, sizeof(sum));
+	message->outlet.hit(message->outlet.hit_context, list, scope, entry);
+}
+
+/* Its texts move when the message keeps another. */
+static struct facts facts_of(const struct message *message, const struct recipient *recipient)
+{
+	return (struct facts){
+		.client = message->client,
+		.client_name = message_text(message, message->client_name),
+		.helo = message_text(message, message->helo),
+		.login = message_text(message, message->login),
+		.sender = message_text(message, message->sender_address),
+		.recipient = message_text(message, recipient->address),
+		.local = message->local || message->client.any.sa_family == AF_UNSPEC,
+		.port = message->port,
+	};
+}
+
+static void judge_recipient(struct message *message, const struct view *view, const struct facts *facts,
+			    struct recipient *recipient)
+{
+	counters_judge_mail(message->outlet.counters, message->judge, view, facts, larger(facts->header_count, 1));
+	if (message->outlet.hit)
+		judge_each_hit(message->judge, count_hit, message);
+	keep_part(message, view, PART_SENDER, &recipient->sender);
+	keep_part(message, view, PART_RECIPIENT, &recipient->own);
+	keep_part(message, view, PART_SHADOW, &recipient->shadow);
 }
 
 static void forget_last_message(struct message *message, const struct view *view)
@@ -105,41 +149,57 @@ static void forget_last_message(struct message *message, const struct view *view
 		message->config = config_hold(view->config);
 	}
 	buf_clear(&message->text);
-	message->sender_match = (struct match){ 0 };
-	message->out_of_memory = false;
+	buf_clear(&message->hits);
+	buf_clear(&message->header_text);
+	buf_clear(&message->header_ends);
+	message->out_of_memory = message->headers_unread = false;
 	message->header_bytes = message->forged_tags = message->recipient_count = 0;
+}
+
+static bool checks_headers(const struct message *message, const struct view *view)
+{
+	bool allowed = message->anyone.sender.action == ACTION_ALLOW && !view->personal;
+	const struct facts facts = facts_of(message, &message->anyone);
+
+	for (const struct list *list = view->lists;
+	     (view->roles & ROLE_HEADERS) && list < view->lists + view->list_count; list++)
+		if ((list->settings.roles & ROLE_HEADERS) && !list_spares(list, view->config, &facts) &&
+		    !(allowed && (list_exemptions(list, view->config) & EXEMPT_ALLOWED)))
+			return true;
+	return false;
 }
 
 static bool needs_later_steps(const struct message *message, const struct view *view)
 {
-	const struct match *match = &message->sender_match;
+	const struct match *match = &message->anyone.sender;
 
-	if (message->removes_tags || (view->roles & ROLE_RECIPIENT))
-		return true;
-	return message->checks_sender && (match->action != ACTION_ACCEPT || match->failed_action != ACTION_ACCEPT ||
-					  (view->roles & ROLE_HEADERS));
+	return message->removes_tags || message->checks_headers || message->out_of_memory || view->personal ||
+	       (view->roles & ROLE_RECIPIENT) || (match->action != ACTION_ACCEPT && match->action != ACTION_ALLOW) ||
+	       match->failed_action || message->anyone.shadow.action;
 }
 
-enum fate message_begin(struct message *message, const struct view *view, const union mail_client *client,
-			bool authenticated, const struct mail_path *sender)
+enum fate message_begin(struct message *message, const struct view *view, const struct mail_origin *origin,
+			const struct mail_path *sender)
 {
-	const struct config *config = view->config;
-	bool trusted = client->any.sa_family != AF_UNSPEC && networks_contain(&config->trusted_networks, &client->any);
-
 	forget_last_message(message, view);
 	counters_message(message->outlet.counters);
-	message->client = *client;
-	message->local = envelope_is_local(client, sender);
+	message->client = origin->client;
+	message->port = origin->port;
+	message->discards_all = origin->discards_all;
+	message->local = envelope_is_local(&origin->client, sender);
 	message->removes_tags = removes_tags(view);
-	message->checks_sender = !trusted && !(authenticated && config->exempt_authenticated);
+	message->client_name = keep(message, origin->client_name);
+	message->helo = keep(message, origin->helo);
+	message->login = keep(message, origin->login);
 	message->sender = keep(message, mail_path_bare(sender->seen));
+	message->sender_address = keep(message, mail_path_address(sender));
 
-	judge_path(message, view, ROLE_ENVELOPE, sender, &message->sender_match);
-	if (message->sender_match.action == ACTION_ALLOW) {
-		counters_verdict(message->outlet.counters, message->sender_match.list, ACTION_ALLOW);
-		message->sender_match = (struct match){ 0 };
-		message->checks_sender = false;
-	}
+	const struct facts facts = facts_of(message, &message->anyone);
+
+	judge_recipient(message, view, &facts, &message->anyone);
+	if (message->anyone.sender.action == ACTION_ALLOW)
+		counters_verdict(message->outlet.counters, message->anyone.sender.list, ACTION_ALLOW);
+	message->checks_headers = checks_headers(message, view);
 	return needs_later_steps(message, view) ? FATE_CONTINUE : FATE_ACCEPT;
 }
 
@@ -147,13 +207,18 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 			    struct slice queue_id, struct reply *reply_r)
 {
 	size_t text_before = message->text.len;
-	struct recipient recipient = { .seen = keep(message, path->seen) };
+	struct recipient recipient = message->anyone;
 	struct error err;
 	int exempt = envelope_exempts(message->config, &message->search, path, &err);
 
 	recipient.exempt = exempt > 0;
-	if (view->roles & ROLE_RECIPIENT)
-		judge_path(message, view, ROLE_RECIPIENT, path, &recipient.match);
+	recipient.seen = keep(message, path->seen);
+	recipient.address = keep(message, mail_path_address(path));
+	if (view->personal || (view->roles & ROLE_RECIPIENT)) {
+		const struct facts facts = facts_of(message, &recipient);
+
+		judge_recipient(message, view, &facts, &recipient);
+	}
 	if (exempt < 0 || array_reserve(&message->recipients, &message->recipient_capacity,
 					message->recipient_count + 1, sizeof(recipient), &err) < 0)
 		run_out_of_memory(message);
@@ -169,55 +234,27 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 	return FATE_CONTINUE;
 }
 
-/* Takes some addresses off the header's value, into the scratch buffer. */
-static size_t take_addresses(struct message *message, struct slice *value, struct slice addresses_r[HEADER_BATCH])
+/* Returns how many addresses it has. */
+static size_t keep_addresses(struct message *message, struct slice value)
 {
-	size_t ends[HEADER_BATCH + 1] = { 0 }, count = 0;
+	size_t count = 0;
 
-	buf_clear(&message->scratch);
-	while (count < HEADER_BATCH && header_next_address(value, &message->scratch))
-		ends[++count] = message->scratch.len;
-	if (message->scratch.failed) {
+	for (; header_next_address(&value, &message->header_text); count++)
+		buf_append(&message->header_ends, &message->header_text.len, sizeof(size_t));
+	if (message->header_text.failed || message->header_ends.failed)
 		run_out_of_memory(message);
-		return 0;
-	}
-	for (size_t i = 0; i < count; i++)
-		addresses_r[i] = slice_make(buf_slice(&message->scratch).data + ends[i], ends[i + 1] - ends[i]);
 	return count;
 }
 
-/* Returns how many addresses it has. */
-static size_t judge_header(struct message *message, const struct view *view, struct slice value)
-{
-	struct slice addresses[HEADER_BATCH];
-	struct verdict verdicts[HEADER_BATCH];
-	size_t count, total = 0;
-
-	for (; (count = take_addresses(message, &value, addresses)); total += count) {
-		counters_judge(message->outlet.counters, message->judge, view, ROLE_HEADERS, addresses, count,
-			       verdicts);
-		for (size_t i = 0; i < count; i++)
-			merge(message, &message->sender_match, &verdicts[i], ROLE_HEADERS, addresses[i]);
-	}
-	return total;
-}
-
-/* What went unread may be on any list that checks headers. */
-static void fail_header_lists(struct message *message, const struct view *view)
+static void give_up_on_headers(struct message *message)
 {
 	struct error err;
 
-	for (size_t i = 0; i < view->list_count; i++) {
-		const struct list_config *list = &view->lists[i].settings;
-
-		if ((list->roles & ROLE_HEADERS) && list->action != ACTION_ALLOW &&
-		    list->action > message->sender_match.failed_action)
-			message->sender_match.failed_action = list->action;
-	}
+	message->headers_unread = true;
 	error_fill(&err, E2BIG,
-		   "a From, Sender or Reply-To header has over %d addresses or %d bytes, or they have over %d bytes "
+		   "a From, Sender or Reply-To header has over %d addresses or %d bytes, or they have too many "
 		   "together, in mail from <%.*s>",
-		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX, MESSAGE_HEADERS_MAX,
+		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX,
 		   SLICE_ARGS(message_text(message, message->sender)));
 	counters_failures(message->outlet.counters, 1, &err);
 }
@@ -232,12 +269,63 @@ void message_header(struct message *message, const struct view *view, struct sli
 	name = slice_trim(name);
 	if (message->removes_tags && slice_is_word(name, "x-bloomgate"))
 		message->forged_tags++;
-	if (!message->checks_sender || !(view->roles & ROLE_HEADERS) || !names_senders(name) ||
-	    message->header_bytes > MESSAGE_HEADERS_MAX)
+	if (!message->checks_headers || !names_senders(name) || message->header_bytes > MESSAGE_HEADERS_MAX)
 		return;
 
 	message->header_bytes += value.len;
 	if (message->header_bytes > MESSAGE_HEADERS_MAX ||
-	    judge_header(message, view, value) > MESSAGE_HEADER_ADDRESSES_MAX || value.len > MESSAGE_HEADER_MAX)
-		fail_header_lists(message, view);
+	    keep_addresses(message, value) > MESSAGE_HEADER_ADDRESSES_MAX || value.len > MESSAGE_HEADER_MAX)
+		give_up_on_headers(message);
+}
+
+static void judge_with_headers(struct message *message, const struct view *view, const struct slice *addresses,
+			       size_t count, struct recipient *recipient)
+{
+	struct facts facts = facts_of(message, recipient);
+
+	facts.headers = addresses;
+	facts.header_count = count;
+	facts.headers_unread = message->headers_unread;
+	judge_recipient(message, view, &facts, recipient);
+}
+
+/* The headers can change each recipient's verdict, but only scopes make them change it differently. */
+static void judge_headers(struct message *message, const struct view *view)
+{
+	const size_t *ends = (const size_t *)message->header_ends.data;
+	size_t count = message->header_ends.len / sizeof(*ends);
+	struct slice *addresses = calloc(count + 1, sizeof(*addresses));
+
+	if (!addresses) {
+		run_out_of_memory(message);
+		return;
+	}
+	for (size_t i = 0, start = 0; i < count; start = ends[i++])
+		addresses[i] = span_in(&message->header_text, (struct span){ start, ends[i] - start });
+	if (view->personal && count * message->recipient_count > MESSAGE_HEADER_LOOKUPS_MAX) {
+		count = MESSAGE_HEADER_LOOKUPS_MAX / message->recipient_count;
+		give_up_on_headers(message);
+	}
+	if (!view->personal)
+		judge_with_headers(message, view, addresses, count, &message->anyone);
+	for (struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++) {
+		if (view->personal) {
+			judge_with_headers(message, view, addresses, count, recipient);
+			continue;
+		}
+		recipient->sender = message->anyone.sender;
+		if (message->anyone.shadow.action > recipient->shadow.action)
+			recipient->shadow = message->anyone.shadow;
+	}
+	free(addresses);
+}
+
+enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
+		      struct edits *edits_r)
+{
+	if (message->recipient_count && !message->out_of_memory &&
+	    (message->header_ends.len || message->headers_unread))
+		judge_headers(message, view);
+	return message_decide(message, queue_id, reply_r, edits_r);
 }

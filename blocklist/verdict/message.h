@@ -16,6 +16,8 @@
 #define MESSAGE_HEADER_ADDRESSES_MAX 1000
 #define MESSAGE_HEADER_MAX 56000
 #define MESSAGE_HEADERS_MAX 250000
+/* Where scopes make each recipient's verdict its own, the most that the addresses times the recipients may come to. */
+#define MESSAGE_HEADER_LOOKUPS_MAX 100000
 
 struct message;
 
@@ -24,6 +26,16 @@ struct message_outlet {
 	struct counters *counters;
 	struct audit_id (*audit)(void *context, const struct audit_record *record);
 	void *context;
+	hit_visitor *hit; /* shown each entry that matched, once for a message; may be NULL */
+	void *hit_context;
+};
+
+/* Where a message comes from. What is not known is empty. */
+struct mail_origin {
+	union mail_client client;
+	struct slice client_name, helo, login;
+	unsigned port; /* the MTA's own */
+	bool discards_all; /* the MTA cannot discard for one recipient, so such a verdict becomes `reject` */
 };
 
 enum fate {
@@ -37,8 +49,10 @@ enum fate {
 struct edits {
 	size_t forged_tags; /* how many TAG_HEADERs to remove */
 	bool add_tag, quarantine;
+	bool logged; /* a list whose action is `log` has matched, and nothing stronger */
 	struct tag tag;
 	struct slice removed; /* recipients as seen, each ending in a NUL; valid until the next message */
+	struct slice headers; /* to prepend, as "Name: value", likewise */
 };
 
 int message_create(const struct message_outlet *outlet, struct message **message_r, struct error *err);
@@ -48,9 +62,10 @@ void message_destroy(struct message **message);
 bool message_needs_headers(const struct view *view);
 
 /* The steps. The first forgets the message before, and never refuses. With FATE_REFUSE comes `reply_r`. */
-enum fate message_begin(struct message *message, const struct view *view, const union mail_client *client,
-			bool authenticated, const struct mail_path *sender);
+enum fate message_begin(struct message *message, const struct view *view, const struct mail_origin *origin,
+			const struct mail_path *sender);
 enum fate message_recipient(struct message *message, const struct view *view, const struct mail_path *path,
 			    struct slice queue_id, struct reply *reply_r);
 void message_header(struct message *message, const struct view *view, struct slice name, struct slice value);
-enum fate message_end(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r);
+enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
+		      struct edits *edits_r);

@@ -15,6 +15,8 @@ static struct decision settle(const struct message *message, const struct match 
 	struct decision decision = { .match = match };
 
 	decision.in_doubt = !reply_settle(&verdict, message->config, &decision.action);
+	if (decision.action == ACTION_ALLOW)
+		decision.action = ACTION_ACCEPT;
 	return decision;
 }
 
@@ -39,23 +41,32 @@ static unsigned strength(struct decision decision)
 	return decision.in_doubt ? 2 * ACTION_TEMPFAIL + 1 : 2 * decision.action;
 }
 
+/* Of two that are as strong, the first by name. */
 static struct decision stronger(struct decision a, struct decision b)
 {
 	if (strength(a) != strength(b) || !a.match || !b.match)
 		return strength(b) > strength(a) ? b : a;
-	return match_yields_to(a.match, b.match->action, b.match->list) ? b : a;
+	if (a.action == ACTION_TAG && a.match->prepends != b.match->prepends)
+		return a.match->prepends ? b : a;
+	return strcmp(b.match->list, a.match->list) < 0 ? b : a;
 }
 
-static struct reference audit(struct message *message, const struct match *match, const struct recipient *recipient,
-			      struct slice queue_id)
+static bool loses_mail(struct decision decision)
 {
+	return is_certain(decision, ACTION_REJECT) || is_certain(decision, ACTION_DISCARD);
+}
+
+static struct reference audit(struct message *message, const struct match *match, enum action action,
+			      const struct recipient *recipient, struct slice queue_id)
+{
+	struct slice name = message_text(message, message->client_name);
 	char client[INET6_ADDRSTRLEN];
 
 	mail_client_format(&message->client, client);
 	struct audit_record record = {
-		.action = match->action,
+		.action = action,
 		.role = match->role,
-		.shadow = message->config->shadow,
+		.shadow = message->config->shadow || match->shadow,
 		.by_hand = match->by_hand,
 		.client = slice_of(client),
 		.queue_id = queue_id,
@@ -64,111 +75,205 @@ static struct reference audit(struct message *message, const struct match *match
 		.header_address = message_text(message, match->header_address),
 		.list = slice_of(match->list),
 		.entry = message_text(message, match->entry),
+		.client_name =
+			slice_starts_with(name, slice_of("[")) || slice_is_word(name, "unknown") ? slice_of("") : name,
+		.helo = message_text(message, message->helo),
+		.login = message_text(message, message->login),
+		.scope = message_text(message, match->scope),
 	};
-	counters_verdict(message->outlet.counters, match->list, match->action);
+	counters_verdict(message->outlet.counters, match->list, action);
 	return reference_format(message->outlet.audit(message->outlet.context, &record));
+}
+
+static void audit_shadow(struct message *message, const struct recipient *recipient, struct slice queue_id)
+{
+	const struct match *match = &recipient->shadow;
+
+	if (match->action != ACTION_ACCEPT && (!recipient->exempt || match->role == ROLE_RECIPIENT))
+		audit(message, match, match->action, recipient, queue_id);
 }
 
 static void word_refusal(const struct message *message, const struct match *match, const struct reference *reference,
 			 struct reply *reply_r)
 {
-	reply_refusal(match->action, match->role, message_text(message, match->words), reference->text, reply_r);
+	memcpy(reply_r, message_text(message, match->reply).data, match->reply.len);
+	reply_add_reference(reply_r, reference->text);
 }
 
 bool message_refuses_at_once(struct message *message, const struct recipient *recipient, struct slice queue_id,
 			     struct reply *reply_r)
 {
-	struct decision sender = settle(message, &message->sender_match), decision = settle(message, &recipient->match);
+	struct decision sender = settle(message, &recipient->sender), decision = settle(message, &recipient->own);
 
 	if (!recipient->exempt && refuses(sender))
 		decision = stronger(sender, decision);
 	if (decision.in_doubt) {
 		reply_failure(reply_r);
 	} else if (refuses(decision)) {
-		struct reference reference = audit(message, decision.match, recipient, queue_id);
+		audit_shadow(message, recipient, queue_id);
+
+		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
 
 		word_refusal(message, decision.match, &reference, reply_r);
 	}
 	return refuses(decision);
 }
 
-static bool is_removed(const struct message *message, const struct recipient *recipient)
+/*
+ * Marks the recipients that do not get the mail. Those who would lose it for its sender's sake are split off only if
+ * the verdicts differ: where they agree, the verdict is the message's, and an exempt recipient shares it.
+ */
+static void mark_removed(struct message *message)
 {
-	return is_certain(settle(message, &recipient->match), ACTION_REJECT);
+	enum action loss = ACTION_ACCEPT;
+	bool differ = false;
+
+	for (struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++) {
+		struct decision sender = settle(message, &recipient->sender);
+
+		recipient->removed = loses_mail(settle(message, &recipient->own));
+		if (recipient->removed)
+			continue;
+		differ |= !loses_mail(sender) || (loss && loss != sender.action);
+		loss = sender.action;
+	}
+	for (struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++)
+		recipient->split_off = differ && !recipient->removed && !recipient->exempt &&
+				       loses_mail(settle(message, &recipient->sender));
+}
+
+static bool stays(const struct recipient *recipient)
+{
+	return !recipient->removed && !recipient->split_off;
+}
+
+/* With nobody left, a bounce tells the sender more than silence would, if the recipients' own lists all ask for one. */
+static struct decision decide_for_nobody(const struct message *message)
+{
+	struct decision first = settle(message, &message->recipients[0].own);
+
+	for (size_t i = 0; i < message->recipient_count; i++)
+		if (message->recipients[i].split_off || message->recipients[i].own.action != ACTION_REJECT)
+			return (struct decision){ ACTION_DISCARD };
+	return first;
 }
 
 /*
- * What happens to the message as a whole. Only local mail still has recipients that are to be refused. One that is to
- * be deferred cannot be removed, which would lose the mail, so it defers the message.
+ * What happens to the message as a whole. A recipient that is to be deferred cannot be removed, which would lose the
+ * mail, so it defers the message.
  */
 static struct decision decide_on_message(const struct message *message)
 {
 	struct decision whole = { 0 };
-	bool any_left = false, all_exempt = true;
+	bool any_left = false;
 
-	for (size_t i = 0; i < message->recipient_count; i++) {
-		const struct recipient *recipient = &message->recipients[i];
-		struct decision own = settle(message, &recipient->match);
-
-		if (is_removed(message, recipient))
+	for (const struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++) {
+		if (!stays(recipient))
 			continue;
-		if (defers(own))
-			whole = stronger(whole, own);
 		any_left = true;
-		all_exempt &= recipient->exempt;
+		if (!recipient->exempt)
+			whole = stronger(whole, settle(message, &recipient->sender));
+		whole = stronger(whole, settle(message, &recipient->own));
 	}
-	/* With nobody left, a bounce tells the sender more than silence would. */
-	if (!any_left && message->recipient_count)
-		return settle(message, &message->recipients[0].match);
-	return all_exempt ? whole : stronger(settle(message, &message->sender_match), whole);
+	return any_left || !message->recipient_count ? whole : decide_for_nobody(message);
+}
+
+/* Whether the lists of senders have a say for this recipient. For an exempt one, only if another brings it about. */
+static bool follows_sender(const struct message *message, const struct recipient *recipient, struct decision whole)
+{
+	return !recipient->exempt || (whole.match && whole.match->role != ROLE_RECIPIENT &&
+				      settle(message, &recipient->sender).action == whole.action);
 }
 
 static struct decision decide_on_recipient(const struct message *message, const struct recipient *recipient,
 					   struct decision whole)
 {
-	struct decision own = settle(message, &recipient->match);
+	struct decision own = settle(message, &recipient->own);
+	struct decision sender = follows_sender(message, recipient, whole) ? settle(message, &recipient->sender)
+									   : (struct decision){ 0 };
 
-	if (whole.match && whole.match->role == ROLE_RECIPIENT)
-		return own.action == whole.action ? own : (struct decision){ 0 };
-	return defers(whole) ? whole : stronger(whole, own);
+	/* The mail will come again, so only what defers it has happened. */
+	if (defers(whole))
+		return sender.action == whole.action ? sender
+		       : own.action == whole.action  ? own
+						     : (struct decision){ 0 };
+	if (recipient->split_off)
+		return (struct decision){ ACTION_DISCARD, false, sender.match };
+	if (recipient->removed)
+		return loses_mail(whole) && whole.match && whole.match->role != ROLE_RECIPIENT ? stronger(sender, own)
+											       : own;
+	return stronger(sender, own);
 }
 
-/* Returns the reference of the first record that stands for the whole. */
+/* Returns the reference of the record that stands for the whole. */
 static struct reference audit_recipients(struct message *message, struct decision whole, struct slice queue_id)
 {
-	struct reference first = { "" };
+	struct reference chosen = { "" };
 
-	for (size_t i = 0; i < message->recipient_count; i++) {
-		struct decision decision = decide_on_recipient(message, &message->recipients[i], whole);
+	for (const struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++) {
+		struct decision decision = decide_on_recipient(message, recipient, whole);
 
-		if (decision.action == ACTION_ACCEPT)
+		audit_shadow(message, recipient, queue_id);
+		if (decision.action == ACTION_ACCEPT || decision.in_doubt)
 			continue;
-		struct reference reference = audit(message, decision.match, &message->recipients[i], queue_id);
-		if (!first.text[0] && decision.match == whole.match)
-			first = reference;
+
+		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
+
+		if (!chosen.text[0] && whole.match && decision.action == whole.action &&
+		    strcmp(decision.match->list, whole.match->list) == 0)
+			chosen = reference;
 	}
-	return first;
+	return chosen;
 }
 
-static bool list_removed(struct message *message)
+static bool has_item(struct slice items, const char *item)
+{
+	for (; items.len; items = slice_skip(items, strlen(items.data) + 1))
+		if (strcmp(items.data, item) == 0)
+			return true;
+	return false;
+}
+
+static void add_headers(struct message *message, const struct match *match)
+{
+	for (struct slice rest = message_text(message, match->headers); rest.len;
+	     rest = slice_skip(rest, strlen(rest.data) + 1))
+		if (!has_item(buf_slice(&message->prepended), rest.data))
+			buf_append(&message->prepended, rest.data, strlen(rest.data) + 1);
+}
+
+/* Lists the recipients to remove in the scratch buffer, and the headers to add. */
+static bool list_edits(struct message *message)
 {
 	buf_clear(&message->scratch);
-	for (size_t i = 0; i < message->recipient_count; i++) {
-		if (is_removed(message, &message->recipients[i])) {
-			buf_append_slice(&message->scratch, message_text(message, message->recipients[i].seen));
+	buf_clear(&message->prepended);
+	for (const struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++) {
+		if (!stays(recipient)) {
+			buf_append_slice(&message->scratch, message_text(message, recipient->seen));
 			buf_append_char(&message->scratch, '\0');
+			continue;
 		}
+		if (!recipient->exempt)
+			add_headers(message, &recipient->sender);
+		add_headers(message, &recipient->own);
 	}
-	return !message->scratch.failed;
+	return !message->scratch.failed && !message->prepended.failed;
 }
 
-enum fate message_end(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r)
+enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r)
 {
+	mark_removed(message);
+
 	struct decision whole = decide_on_message(message);
 	bool shadow = message->config->shadow;
 
 	*edits_r = (struct edits){ 0 };
-	if (whole.in_doubt || message->out_of_memory || !list_removed(message)) {
+	if (whole.in_doubt || message->out_of_memory || !list_edits(message)) {
 		reply_failure(reply_r);
 		return shadow ? FATE_ACCEPT : FATE_REFUSE;
 	}
@@ -185,9 +290,12 @@ enum fate message_end(struct message *message, struct slice queue_id, struct rep
 
 	edits_r->forged_tags = message->forged_tags;
 	edits_r->removed = buf_slice(&message->scratch);
-	edits_r->add_tag = whole.action == ACTION_TAG;
+	edits_r->headers = buf_slice(&message->prepended);
 	edits_r->quarantine = whole.action == ACTION_QUARANTINE;
-	if (whole.match)
+	edits_r->logged = whole.action == ACTION_LOG;
+	if (whole.match) {
+		edits_r->add_tag = whole.action == ACTION_TAG && !whole.match->prepends;
 		edits_r->tag = reply_tag(whole.match->list, reference.text);
+	}
 	return FATE_ACCEPT;
 }

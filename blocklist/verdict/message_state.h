@@ -2,29 +2,28 @@
 #pragma once
 
 #include "blocklist/verdict/message.h"
+#include "blocklist/verdict/precedence.h"
 
-/* A piece of the message's `text`, which may move. */
-struct span {
-	size_t at, len;
-};
-
-/* The strongest verdict so far on a sender or a recipient, copied so that it outlives its view. */
+/* A verdict, copied so that it outlives its view. Its spans are in the message's `text`. */
 struct match {
 	enum action action;
 	enum role role;
-	bool by_hand;
+	bool by_hand, shadow;
+	bool prepends; /* its `tag` is a header of the entry's own */
 	char list[LIST_NAME_MAX + 1];
-	struct span entry, words, header_address;
+	struct span entry, scope, header_address;
+	struct span reply; /* the bytes of a struct reply, as far as its text goes */
+	struct span headers; /* that any entry prepends */
 
-	/* As in struct verdict, over all its lookups. */
 	enum action failed_action;
 	bool allow_failed;
 };
 
 struct recipient {
-	struct span seen;
+	struct span seen, address;
 	bool exempt;
-	struct match match;
+	struct match sender, own, shadow; /* the verdict's parts */
+	bool removed, split_off; /* at the end: for its own sake, or because the others still get the mail */
 };
 
 struct message {
@@ -35,29 +34,31 @@ struct message {
 
 	struct config *config; /* as it was when the message began */
 	union mail_client client;
-	bool local, checks_sender, removes_tags;
+	unsigned port;
+	bool local, discards_all, checks_headers, removes_tags;
 	bool out_of_memory;
 	struct buf text;
-	struct span sender;
-	struct match sender_match;
+	struct span client_name, helo, login, sender, sender_address;
+	struct recipient anyone; /* the verdict for a recipient of whom no list knows */
+	struct buf hits; /* that the outlet has been shown: checksums, as uint64_t */
+
+	struct buf header_text, header_ends; /* the addresses in its headers, and where each ends, as size_t */
 	size_t header_bytes, forged_tags;
+	bool headers_unread;
 
 	/* Those that were not refused at once. */
 	struct recipient *recipients;
 	size_t recipient_count, recipient_capacity;
+	struct buf prepended;
 };
 
 static inline struct slice message_text(const struct message *message, struct span span)
 {
-	return slice_make(buf_slice(&message->text).data + span.at, span.len);
-}
-
-/* Of two lists that match, the stronger action wins, and then the first by name. */
-static inline bool match_yields_to(const struct match *match, enum action action, const char *list)
-{
-	return action != match->action ? action > match->action : strcmp(list, match->list) < 0;
+	return span_in(&message->text, span);
 }
 
 /* True if the recipient is refused at RCPT TO, or would be but for shadow mode. It is then audited. */
 bool message_refuses_at_once(struct message *message, const struct recipient *recipient, struct slice queue_id,
 			     struct reply *reply_r);
+/* What message_end() does once every verdict is in. */
+enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r);

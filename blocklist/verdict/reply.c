@@ -15,15 +15,45 @@ bool reply_settle(const struct verdict *verdict, const struct config *config, en
 	return true;
 }
 
-void reply_refusal(enum action action, enum role role, struct slice words, const char *reference, struct reply *reply_r)
+void reply_for_verdict(const struct verdict *verdict, struct reply *reply_r)
 {
-	*reply_r = action == ACTION_REJECT ? (struct reply){ "550", "5.7.1" } : (struct reply){ "451", "4.7.1" };
-	size_t len = words.len ? (size_t)snprintf(reply_r->text, sizeof(reply_r->text), "%.*s", SLICE_ARGS(words))
-			       : (size_t)snprintf(reply_r->text, sizeof(reply_r->text), "%s is blocked",
-						  role_type(role)->subject);
+	struct slice message = slice_of(verdict->list->settings.message);
+	struct rule rule = { 0 };
 
-	if (reference && len < sizeof(reply_r->text))
-		snprintf(reply_r->text + len, sizeof(reply_r->text) - len, " (ref %s)", reference);
+	/* A list's message may start with codes of its own. They count if they agree with what the list does. */
+	if (!verdict->rule.len || rule_parse(verdict->rule, &rule) || !rule.text.len) {
+		struct rule own;
+		bool has_code = !rule_parse(message, &own) && own.code[0] && ascii_is_digit(message.data[0]);
+
+		if (has_code && !rule.code[0] && own.action == verdict->action)
+			rule = own;
+		rule.text = has_code ? own.text : message;
+	}
+	*reply_r =
+		verdict->action == ACTION_REJECT ? (struct reply){ "550", "5.7.1" } : (struct reply){ "451", "4.7.1" };
+	if (rule.action == verdict->action && rule.code[0])
+		memcpy(reply_r->code, rule.code, sizeof(rule.code));
+	if (rule.action == verdict->action && rule.status[0])
+		memcpy(reply_r->status, rule.status, sizeof(rule.status));
+	if (rule.text.len)
+		slice_copy(rule.text, reply_r->text, sizeof(reply_r->text));
+	else
+		snprintf(reply_r->text, sizeof(reply_r->text), "%s is blocked", role_type(verdict->role)->subject);
+}
+
+void reply_add_reference(struct reply *reply, const char *reference)
+{
+	size_t len = strlen(reply->text);
+
+	snprintf(reply->text + len, sizeof(reply->text) - len, " (ref %s)", reference);
+}
+
+struct reply_line reply_line(const struct reply *reply)
+{
+	struct reply_line line;
+
+	snprintf(line.text, sizeof(line.text), "%s %s %s", reply->code, reply->status, reply->text);
+	return line;
 }
 
 void reply_failure(struct reply *reply_r)

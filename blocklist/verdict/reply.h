@@ -7,16 +7,23 @@
 
 /* An SMTP reply, in printable ASCII. */
 struct reply {
-	char code[4], status[6];
+	char code[4], status[12];
 	char text[600];
 };
 
 /* Applies `on-error`. False if the mail must be deferred; else `action_r` is what to do with it. */
 bool reply_settle(const struct verdict *verdict, const struct config *config, enum action *action_r);
 
-/* For ACTION_REJECT and ACTION_TEMPFAIL. `words` is the list's message, if it has one; `reference` may be NULL. */
-void reply_refusal(enum action action, enum role role, struct slice words, const char *reference,
-		   struct reply *reply_r);
+/* For ACTION_REJECT and ACTION_TEMPFAIL: the entry's own code and words, else the list's, else the usual ones. */
+void reply_for_verdict(const struct verdict *verdict, struct reply *reply_r);
+void reply_add_reference(struct reply *reply, const char *reference);
+
+struct reply_line {
+	char text[sizeof(struct reply) + 2];
+};
+
+/* The two codes and the text. */
+struct reply_line reply_line(const struct reply *reply);
 /* For a lookup that failed. */
 void reply_failure(struct reply *reply_r);
 

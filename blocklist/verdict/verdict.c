@@ -1,6 +1,24 @@
 #include "blocklist/verdict/verdict.h"
 
 #include "base/text.h"
+#include "blocklist/verdict/reply.h"
+
+int question_read(const struct view *view, const char *role, const char *scope, const char *list,
+		  struct question *question_r, struct error *err)
+{
+	struct entry parsed;
+
+	*question_r = (struct question){ ROLE_ENVELOPE, slice_of(scope) };
+	if (list && !(question_r->only = view_require(view, list, err)))
+		return -1;
+	if (list) {
+		question_r->role = question_r->only->settings.roles & -question_r->only->settings.roles;
+		question_r->with_shadow = true;
+	}
+	if (role && role_from_name(slice_of(role), &question_r->role, err) < 0)
+		return error_wrap(err, "--as");
+	return scope && scope_parse(question_r->scope, &parsed, err) < 0 ? error_wrap(err, "--for") : 0;
+}
 
 bool verdict_is_unknown(const struct verdict *verdict)
 {
@@ -28,19 +46,41 @@ void verdict_append_text(struct buf *out, struct slice address, const struct ver
 	}
 }
 
+static void append_details(struct buf *out, const struct verdict *verdict)
+{
+	struct reply reply;
+
+	buf_append_string(out, ", \"reply\": ");
+	if (verdict->action == ACTION_REJECT || verdict->action == ACTION_TEMPFAIL) {
+		reply_for_verdict(verdict, &reply);
+		text_json(out, slice_of(reply_line(&reply).text));
+	} else {
+		buf_append_string(out, "null");
+	}
+	buf_append_string(out, ", \"for\": ");
+	if (verdict->scope.len)
+		text_json(out, verdict->scope);
+	else
+		buf_append_string(out, "null");
+}
+
 void verdict_append_json(struct buf *out, struct slice address, const struct verdict *verdict)
 {
 	buf_append_string(out, "{\"address\": ");
 	text_json(out, address);
 	if (verdict_is_unknown(verdict)) {
-		buf_append_string(out, ", \"action\": \"error\", \"list\": null, \"entry\": null, \"error\": ");
+		buf_append_string(out, ", \"action\": \"error\", \"list\": null, \"entry\": null, \"reply\": null, "
+				       "\"for\": null, \"error\": ");
 		text_json(out, slice_of(verdict->failure));
 	} else if (!verdict->list) {
-		buf_append_string(out, ", \"action\": \"accept\", \"list\": null, \"entry\": null");
+		buf_append_string(
+			out,
+			", \"action\": \"accept\", \"list\": null, \"entry\": null, \"reply\": null, \"for\": null");
 	} else {
 		buf_printf(out, ", \"action\": \"%s\", \"list\": \"%s\", \"entry\": ", action_name(verdict->action),
 			   verdict->list->settings.name);
 		text_json(out, verdict->entry);
+		append_details(out, verdict);
 	}
 	buf_append_string(out, "}\n");
 }

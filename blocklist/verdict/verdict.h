@@ -1,17 +1,26 @@
-/* What the lists say of an address. The milter, `check`, `why`, the control socket and the socketmap all ask here. */
+/* What the lists say of a mail. The milter, `check`, `why`, `replay` and every socket ask here. */
 #pragma once
 
+#include "blocklist/address/scope.h"
 #include "blocklist/lists/view.h"
+#include "blocklist/rule.h"
+#include "blocklist/verdict/envelope.h"
 
+/* Its texts are valid until the judge is used again. */
 struct verdict {
 	enum action action;
+	enum role role;
 	const struct list *list; /* NULL with ACTION_ACCEPT; valid while the view is held */
-	struct slice entry; /* valid until the judge is used again */
+	struct slice entry;
+	struct slice rule; /* of an entry of a `map`; else empty */
+	struct slice scope; /* that decided; empty for the site */
+	struct slice value; /* that matched, as it was given */
 	bool by_hand, wrapped;
+	bool shadow; /* the list is in shadow mode */
+	bool allow_failed; /* a list that could have let the mail pass failed */
 	/* The strongest action, `allow` apart, of the lists whose lookup failed; ACTION_ACCEPT if none did. */
 	enum action failed_action;
-	bool allow_failed;
-	const char *failure; /* the cause, if any list failed; valid like `entry` */
+	const char *failure; /* the cause, if any list failed */
 };
 
 /* Working memory for one thread at a time, which is worth keeping between calls. */
@@ -19,14 +28,61 @@ struct judge;
 
 int judge_create(struct judge **judge_r, struct error *err);
 void judge_destroy(struct judge **judge);
-
-/*
- * Judges addresses in one role; hundreds at a time are much faster than one. Only ROLE_ENVELOPE can give ACTION_ALLOW.
- * A failure, lack of memory too, shows in the verdicts that it touches, and judge_failure() gives the last one's cause.
- */
-void judge_addresses(struct judge *judge, const struct view *view, enum role role, const struct slice *addresses,
-		     size_t count, struct verdict *verdicts_r);
+/* A failure, lack of memory too, shows in the verdicts that it touches. This is the last one's cause. */
 const struct error *judge_failure(const struct judge *judge);
+
+/* What is known of a mail to one recipient. What is not known is empty; so is the null sender. */
+struct facts {
+	union mail_client client;
+	struct slice client_name, helo, login, sender, recipient;
+	const struct slice *headers; /* the addresses in From, Sender and Reply-To */
+	size_t header_count;
+	bool headers_unread; /* there were more than can be read */
+	bool local; /* it did not come by SMTP */
+	unsigned port; /* the MTA's own */
+	const struct list *only; /* if not NULL, no other list is asked */
+	bool with_shadow; /* lists in shadow mode count as the others do */
+};
+
+void judge_mail(struct judge *judge, const struct view *view, const struct facts *facts, struct verdict *verdict_r);
+/* Whether the list's `exempt` spares that mail, whatever the allow lists say. */
+bool list_spares(const struct list *list, const struct config *config, const struct facts *facts);
+
+/* What judge_mail() has just weighed, in parts. The first counts even where the recipient is exempt. */
+enum part {
+	PART_SENDER, /* the lists of all roles but ROLE_RECIPIENT */
+	PART_RECIPIENT,
+	PART_SHADOW, /* the lists in shadow mode, as if they acted */
+	PART_WHOLE,
+};
+
+/* `headers`, unless it is NULL, gets each header that an entry prepends, with a NUL. */
+void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers);
+/* Shows each entry that ended a list's search in that call, exceptions too, with the scope that it is listed for. */
+typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);
+void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context);
+
+/* For values of which nothing else is known, so that no exemption applies but `allowed`. */
+struct question {
+	enum role role;
+	struct slice scope; /* the recipient, or its domain; for ROLE_RECIPIENT, the sender */
+	const struct list *only;
+	bool with_shadow;
+};
+
+/* Hundreds at a time are much faster than one. */
+void judge_values(struct judge *judge, const struct view *view, const struct question *question,
+		  const struct slice *values, size_t count, struct verdict *verdicts_r);
+
+static inline void judge_addresses(struct judge *judge, const struct view *view, enum role role,
+				   const struct slice *addresses, size_t count, struct verdict *verdicts_r)
+{
+	judge_values(judge, view, &(struct question){ role }, addresses, count, verdicts_r);
+}
+
+/* Reads --as, --for and --list, any of which may be NULL. */
+int question_read(const struct view *view, const char *role, const char *scope, const char *list,
+		  struct question *question_r, struct error *err);
 
 /* Whether a list that failed could have changed what happens to the mail. */
 bool verdict_in_doubt(const struct verdict *verdict);
@@ -38,12 +94,24 @@ bool verdict_is_unknown(const struct verdict *verdict);
 void verdict_append_text(struct buf *out, struct slice address, const struct verdict *verdict);
 void verdict_append_json(struct buf *out, struct slice address, const struct verdict *verdict);
 
-/* What one list says of one address: the entry that ends its search. */
+/* What one list says of one value: the entry that ends its search. Its texts are valid until the judge is used again.
+ */
 struct finding {
 	enum mark mark; /* MARK_ABSENT if no entry does */
-	struct slice entry; /* valid until the judge is used again */
+	struct slice entry;
 	bool by_hand, wrapped;
+	bool is_ok; /* an exception that also ends the lists that come after this one */
+	enum action action; /* ACTION_ACCEPT for an exception */
+	struct slice rule;
+	struct slice listed_for; /* the listing's scope */
+	struct slice scope; /* that, or the list's own if it is nearer */
 };
 
-int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice address,
+/* For the site. */
+int judge_list(struct judge *judge, const struct view *view, const struct list *list, struct slice value,
 	       struct finding *finding_r, struct error *err);
+/* For those scopes; with a place among them, for that level alone, and with SIZE_MAX for the level that decides. */
+int judge_list_for(struct judge *judge, const struct view *view, const struct list *list, struct slice value,
+		   const struct scopes *scopes, size_t place, struct finding *finding_r, struct error *err);
+/* The scopes that hold the other party of a mail, for a list with those roles. */
+void judge_scopes(const struct config *config, unsigned roles, struct slice party, struct scopes *scopes_r);

@@ -5,21 +5,22 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "base/words.h"
 #include "blocklist/verdict/message.h"
 
 /* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
 #define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
 
-/* The client, sender, recipients and end; headers only on request. Neither client nor header is answered. */
-#define MILTER_STEPS_WITH_HEADERS \
-	(SMFIP_NR_CONN | SMFIP_NOHELO | SMFIP_NODATA | SMFIP_NR_HDR | SMFIP_NOEOH | SMFIP_NOBODY | SMFIP_NOUNKNOWN)
-#define MILTER_STEPS (MILTER_STEPS_WITH_HEADERS | SMFIP_NOHDRS)
+/* The client, sender, recipients and end; HELO and headers only on request. Client, HELO and headers get no answer. */
+#define MILTER_STEPS (SMFIP_NR_CONN | SMFIP_NODATA | SMFIP_NR_HDR | SMFIP_NOEOH | SMFIP_NOBODY | SMFIP_NOUNKNOWN)
 
 /* libmilter hangs up on a longer packet. Its default of 64 KiB would let one long header defer all of a connection. */
 #define PACKET_MAX (1024 * 1024 - 1)
 
 struct session {
 	union mail_client client;
+	unsigned port;
+	struct buf client_name, helo;
 	struct message *message; /* from the first MAIL on */
 };
 
@@ -108,7 +109,13 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 
 	session_of(context);
 	*actions_r = actions & MILTER_ACTIONS;
-	*steps_r = steps & (view && message_needs_headers(view) ? MILTER_STEPS_WITH_HEADERS : MILTER_STEPS);
+	*steps_r = steps & (MILTER_STEPS | (view && message_needs_headers(view) ? 0 : SMFIP_NOHDRS) |
+			    (view && (view->roles & ROLE_HELO) ? SMFIP_NR_HELO : SMFIP_NOHELO));
+	/* Neither MTA sends its own port unless it is asked to. */
+	if (view && view->ports && (actions & SMFIF_SETSYMLIST)) {
+		*actions_r |= SMFIF_SETSYMLIST;
+		smfi_setsymlist(context, SMFIM_CONNECT, "{daemon_port}");
+	}
 	*unused_r = *also_unused_r = 0;
 	return leave(view, SMFIS_CONTINUE);
 }
@@ -117,9 +124,25 @@ static sfsistat on_connect(SMFICTX *context, char *name, struct sockaddr *addres
 {
 	struct session *session = session_of(context);
 
-	if (session)
+	if (session) {
 		session->client = mail_client_of(address);
+		session->port = (unsigned)strtoul(macro(context, "{daemon_port}").data, NULL, 10);
+		buf_clear(&session->helo);
+		buf_clear(&session->client_name);
+		buf_append_slice(&session->client_name, slice_of(name));
+	}
 	/* For an MTA that expects a reply all the same, libmilter sends one. */
+	return SMFIS_NOREPLY;
+}
+
+static sfsistat on_helo(SMFICTX *context, char *name)
+{
+	struct session *session = session_of(context);
+
+	if (session) {
+		buf_clear(&session->helo);
+		buf_append_slice(&session->helo, slice_of(name));
+	}
 	return SMFIS_NOREPLY;
 }
 
@@ -128,19 +151,27 @@ static struct audit_id push_record(void *queue, const struct audit_record *recor
 	return audit_writer_push(queue, record);
 }
 
+static void count_hit(void *hits, const char *list, struct slice scope, struct slice entry)
+{
+	hits_count(hits, list, scope, entry);
+}
+
 static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
 {
-	struct message_outlet outlet = { shared.daemon->counters, push_record, shared.daemon->audit };
+	struct message_outlet outlet = { shared.daemon->counters, push_record, shared.daemon->audit, count_hit,
+					 shared.daemon->hits };
 	struct mail_path sender = { slice_of(argument), macro(context, "{mail_addr}") };
 	struct session *session = session_of(context);
 	struct error err;
 
-	if (!session || (!session->message && message_create(&outlet, &session->message, &err) < 0)) {
+	if (!session || session->client_name.failed || session->helo.failed ||
+	    (!session->message && message_create(&outlet, &session->message, &err) < 0)) {
 		log_error("mail-deferred", "out of memory");
 		return defer(context);
 	}
-	bool authenticated = macro(context, "{auth_authen}").len > 0;
-	enum fate fate = message_begin(session->message, view, &session->client, authenticated, &sender);
+	const struct mail_origin origin = { session->client, buf_slice(&session->client_name),
+					    buf_slice(&session->helo), macro(context, "{auth_authen}"), session->port };
+	enum fate fate = message_begin(session->message, view, &origin, &sender);
 	return fate == FATE_ACCEPT ? SMFIS_ACCEPT : SMFIS_CONTINUE;
 }
 
@@ -174,6 +205,16 @@ static sfsistat on_header(SMFICTX *context, char *name, char *value)
 	return leave(view, SMFIS_NOREPLY);
 }
 
+static bool prepend(SMFICTX *context, struct slice header)
+{
+	char name[REPLY_WORDS_MAX + 1], value[REPLY_WORDS_MAX + 1];
+	size_t colon = before_first(header, ':').len;
+
+	slice_copy(slice_trim(slice_make(header.data, colon)), name, sizeof(name));
+	slice_copy(slice_trim(slice_skip(header, colon + 1)), value, sizeof(value));
+	return smfi_addheader(context, name, value) == MI_SUCCESS;
+}
+
 static bool apply_edits(SMFICTX *context, struct edits *edits)
 {
 	/* From the last, since Postfix renumbers those that are left. */
@@ -182,6 +223,9 @@ static bool apply_edits(SMFICTX *context, struct edits *edits)
 			return false;
 	for (struct slice rest = edits->removed; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
 		if (smfi_delrcpt(context, (char *)rest.data) != MI_SUCCESS)
+			return false;
+	for (struct slice rest = edits->headers; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
+		if (!prepend(context, slice_of(rest.data)))
 			return false;
 	if (edits->add_tag && smfi_addheader(context, TAG_HEADER, edits->tag.text) != MI_SUCCESS)
 		return false;
@@ -197,7 +241,7 @@ static sfsistat on_end(SMFICTX *context)
 
 	if (!view || !message)
 		return leave(view, defer(context));
-	enum fate fate = message_end(message, macro(context, "i"), &reply, &edits);
+	enum fate fate = message_end(message, view, macro(context, "i"), &reply, &edits);
 
 	/* The edits are written to the MTA, for which a stop must not wait. */
 	leave(view, SMFIS_CONTINUE);
@@ -214,6 +258,8 @@ static sfsistat on_close(SMFICTX *context)
 
 	if (session) {
 		message_destroy(&session->message);
+		buf_free(&session->client_name);
+		buf_free(&session->helo);
 		free(session);
 		smfi_setpriv(context, NULL);
 		shared.open--;
@@ -237,6 +283,7 @@ int sessions_start(struct daemon *daemon, struct error *err)
 		.xxfi_flags = MILTER_ACTIONS,
 		.xxfi_negotiate = on_negotiate,
 		.xxfi_connect = on_connect,
+		.xxfi_helo = on_helo,
 		.xxfi_envfrom = on_mail,
 		.xxfi_envrcpt = on_recipient,
 		.xxfi_header = on_header,

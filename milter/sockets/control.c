@@ -1,6 +1,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/user.h"
 #include "blocklist/operations/operation.h"
 #include "milter/sockets/figures.h"
@@ -8,43 +9,73 @@
 
 #define CHECK_BATCH 256
 
-/* Answers the first address together with the `check` requests that follow it. */
+/* Takes `--NAME VALUE` off the front of a request. Returns whether it was there. */
+static bool take_option(struct slice *rest, const char *name, char *value_r, size_t size)
+{
+	struct slice after = *rest, word = slice_of("");
+
+	if (!slice_next_word(&after, " \t", &word) || !slice_equal(word, slice_of(name)))
+		return false;
+	if (!slice_next_word(&after, " \t", &word) || !slice_copy(word, value_r, size))
+		slice_copy(slice_of("?"), value_r, size);
+	*rest = slice_trim(after);
+	return true;
+}
+
+static bool is_plain_check(const struct control_request *request)
+{
+	return request->verb == CONTROL_CHECK && request->rest.len && !slice_starts_with(request->rest, slice_of("--"));
+}
+
+/* Answers the first address together with the `check` requests that follow it, if none of them has options. */
 static int check_addresses(struct daemon *daemon, struct slice first, struct exchange *exchange, struct error *err)
 {
 	struct slice addresses[CHECK_BATCH], rest = exchange->input;
 	struct verdict verdicts[CHECK_BATCH];
 	AUTO(view_release) struct view *view = db_view(daemon->db);
-	struct control_request request;
 	AUTO(judge_destroy) struct judge *judge = NULL;
+	char role[32] = "", scope[ENTRY_MAX + 1] = "";
+	struct control_request request;
+	struct question question;
 	size_t count = 0;
 
+	while (take_option(&first, "--as", role, sizeof(role)) || take_option(&first, "--for", scope, sizeof(scope)))
+		if (!first.len)
+			return error_code(err, EINVAL,
+					  "the request needs an address: check [--as ROLE] [--for SCOPE] ADDRESS");
+	if (question_read(view, *role ? role : NULL, *scope ? scope : NULL, NULL, &question, err) < 0 ||
+	    judge_create(&judge, err) < 0)
+		return -1;
 	addresses[count++] = first;
-	while (count < CHECK_BATCH && request_take_control(&rest, false, &request) == REQUEST_WHOLE &&
-	       request.verb == CONTROL_CHECK && request.rest.len) {
+	while (!*role && !*scope && count < CHECK_BATCH &&
+	       request_take_control(&rest, false, &request) == REQUEST_WHOLE && is_plain_check(&request)) {
 		addresses[count++] = request.rest;
 		exchange->input = rest;
 	}
-	int result = daemon_judge(daemon, &judge, view, ROLE_ENVELOPE, addresses, count, verdicts, err);
-
-	exchange->close = result < 0;
-	for (size_t i = 0; result == 0 && i < count; i++)
+	counters_judge_values(daemon->counters, judge, view, &question, addresses, count, verdicts);
+	for (size_t i = 0; i < count; i++)
 		verdict_append_json(exchange->output, addresses[i], &verdicts[i]);
-	return result;
+	return 0;
 }
 
 static int read_change(struct control_request *text, json_t **request_r, struct error *err)
 {
+	char scope[ENTRY_MAX + 1] = "";
 	struct slice list;
-	struct entry entry;
 
+	take_option(&text->rest, "--for", scope, sizeof(scope));
 	if (!slice_next_word(&text->rest, " \t", &list) || !slice_trim(text->rest).len)
-		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s LIST ENTRY",
+		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s [--for SCOPE] LIST ENTRY",
 				  SLICE_ARGS(text->word));
-	/* Parsed here, since JSON would mend bytes that are not UTF-8 into another entry. */
-	if (listing_parse_entry(slice_trim(text->rest), &entry, err) < 0)
-		return -1;
-	*request_r = json_pack("{s:o, s:o, s:[o]}", "op", json_text(text->word), "list", json_text(list), "entries",
-			       json_text(entry_slice(&entry)));
+
+	struct slice entry = slice_trim(text->rest);
+
+	/* JSON would mend bytes that are not UTF-8 into another entry. */
+	if (!text_is_printable(entry) || !text_is_printable(slice_of(scope)))
+		return error_code(err, EINVAL,
+				  "that is not an entry: it has a control character, or bytes that are not UTF-8");
+	*request_r = json_pack("{s:o, s:o, s:[o], s:s*}", "op", json_text(text->word), "list", json_text(list),
+			       "entries", json_text(entry), "for", *scope ? scope : NULL);
 	return *request_r ? 0 : error_no_memory(err);
 }
 

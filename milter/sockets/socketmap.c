@@ -17,14 +17,17 @@ static void PRINTF_LIKE(2, 3) append_netstring(struct buf *output, const char *f
 }
 
 /* The access-map action is never OK, which in the wrong restriction list would open a relay. */
-static void append_action(struct buf *output, enum action action, enum role role, const struct list_config *list)
+static void append_action(struct buf *output, const struct verdict *verdict)
 {
-	struct tag tag = reply_tag(list->name, NULL);
+	enum action action = verdict->action;
+	struct tag tag = reply_tag(verdict->list->settings.name, NULL);
 	struct reply reply;
 
 	if (action == ACTION_REJECT || action == ACTION_TEMPFAIL) {
-		reply_refusal(action, role, slice_of(list->message), NULL, &reply);
-		append_netstring(output, "OK %s %s %s", reply.code, reply.status, reply.text);
+		reply_for_verdict(verdict, &reply);
+		append_netstring(output, "OK %s", reply_line(&reply).text);
+	} else if (verdict->rule.len) {
+		append_netstring(output, "OK %.*s", SLICE_ARGS(verdict->rule));
 	} else if (action == ACTION_TAG) {
 		append_netstring(output, "OK PREPEND " TAG_HEADER ": %s", tag.text);
 	} else {
@@ -50,7 +53,10 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 	} else if (action == ACTION_ACCEPT || action == ACTION_ALLOW) {
 		append_netstring(output, "NOTFOUND ");
 	} else {
-		append_action(output, action, role, &verdict.list->settings);
+		/* The MTA would discard the mail for its other recipients too. */
+		if (action == ACTION_DISCARD && role == ROLE_RECIPIENT)
+			verdict = (struct verdict){ ACTION_REJECT, role, verdict.list };
+		append_action(output, &verdict);
 	}
 }
 
@@ -73,5 +79,5 @@ void socketmap_serve(struct daemon *daemon, struct exchange *exchange)
 			return;
 		}
 	}
-	append_netstring(exchange->output, "PERM no such map; the maps are sender and recipient");
+	append_netstring(exchange->output, "PERM no such map; the maps are sender, recipient, client, helo and login");
 }

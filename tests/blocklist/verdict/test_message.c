@@ -195,7 +195,8 @@ static enum fate begin(struct bench *bench, const struct view *view, const char 
 	const char *address = flags & LOCAL ? "127.0.0.1" : flags & TRUSTED ? "198.51.100.1" : "192.0.2.1";
 
 	inet_pton(AF_INET, address, &client.v4.sin_addr);
-	return message_begin(bench->message, view, &client, flags & AUTHENTICATED,
+	return message_begin(bench->message, view,
+			     &(struct mail_origin){ client, .login = slice_of(flags & AUTHENTICATED ? "bob" : "") },
 			     &(struct mail_path){ .seen = slice_of(sender) });
 }
 
@@ -229,7 +230,7 @@ static void play(struct bench *bench, const struct view *view, size_t index)
 	}
 	if (any) {
 		offer_headers(bench, view, slice_of(cases[index].headers), cases[index].flags & PADDED);
-		tell(bench, message_end(bench->message, no_id, &reply, &edits), &reply);
+		tell(bench, message_end(bench->message, view, no_id, &reply, &edits), &reply);
 		tell_edits(bench, &edits);
 	}
 	buf_append_slice(&bench->story, buf_slice(&bench->records));

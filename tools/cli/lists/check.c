@@ -19,7 +19,8 @@ struct counts {
 
 struct check {
 	const struct view *view;
-	enum role role;
+	struct question question;
+	const char *encoding;
 	bool json;
 	struct counts counts;
 	uint64_t next_warming;
@@ -47,7 +48,7 @@ static void warm_what_repays(struct check *check, uint64_t lookups)
 	for (size_t i = 0; i < check->view->list_count; i++) {
 		const struct list *list = &check->view->lists[i];
 
-		if (list->backend && list_is_asked(list, check->role) && !backend_is_warm(list->backend) &&
+		if (list->backend && list_is_asked(list, check->question.role) && !backend_is_warm(list->backend) &&
 		    backend_warming_repays(list->backend, lookups))
 			backend_warm(list->backend, NULL, &ignored);
 	}
@@ -57,7 +58,8 @@ static int judge_waiting(const struct check *check, struct worker *worker, struc
 {
 	if (!worker->judge && judge_create(&worker->judge, err) < 0)
 		return -1;
-	judge_addresses(worker->judge, check->view, check->role, worker->addresses, worker->waiting, worker->verdicts);
+	judge_values(worker->judge, check->view, &check->question, worker->addresses, worker->waiting,
+		     worker->verdicts);
 	for (size_t i = 0; i < worker->waiting; i++) {
 		const struct verdict *verdict = &worker->verdicts[i];
 
@@ -134,11 +136,13 @@ static int check_input(struct check *check, struct error *err)
 	if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode))
 		warm_what_repays(check, (uint64_t)input.st_size / 32);
 
-	int result = records_open(&records, "-", false, err) < 0 ? -1 : records_begin(&records, READ_LINES, err);
-
+	if (records_open(&records, "-", false, err) < 0)
+		return -1;
+	records.encoding = check->encoding;
+	if (records_begin(&records, READ_LINES, err) < 0)
+		return -1;
 	records.line_max = LONGEST_LINE;
-	result = result < 0 ? -1 : pipeline_run(&records, &job, err);
-	return result;
+	return pipeline_run(&records, &job, err);
 }
 
 static int check_arguments(struct check *check, const struct cli *cli, struct error *err)
@@ -156,12 +160,11 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct check check = { .role = ROLE_ENVELOPE, .json = cli->json, .next_warming = BATCH };
-	const char *role = cli_value(cli, "as");
+	struct check check = { cli_view(cli, err), .encoding = cli_value(cli, "encoding"), .json = cli->json,
+			       .next_warming = BATCH };
 
-	if (role && role_from_name(slice_of(role), &check.role, err) < 0)
-		return error_wrap(err, "--as");
-	if (!(check.view = cli_view(cli, err)))
+	if (!check.view || question_read(check.view, cli_value(cli, "as"), cli_value(cli, "for"),
+					 cli_value(cli, "list"), &check.question, err) < 0)
 		return -1;
 
 	int result = cli->argument_count ? check_arguments(&check, cli, err) : check_input(&check, err);
@@ -179,13 +182,17 @@ const struct command command_check = {
 	.description =
 		"Prints the address, action, list and entry for each address, in order, with tabs between. Given no "
 		"address, it reads one a line from standard input, and judges all by the lists as they stood when "
-		"it started.\n"
+		"it started. Lists in shadow mode are left out.\n"
 		"The exit status is 0 if any action is other than accept and allow, else 1. If a lookup fails it is "
 		"2, and an address whose verdict is then unknown has the action `error`.",
 	.options =
 		(const struct cli_option[]){
 			{ "as", 0, "ROLE",
-			  "where the addresses stand in the mail: envelope (default), headers or recipient" },
+			  "what the values are: envelope (default), headers, recipient, client, helo or login" },
+			{ "for", 0, "SCOPE",
+			  "the mailbox or domain that the mail is for; with --as recipient, the sender" },
+			{ "list", 0, "LIST", "ask only this list, even if it is in shadow mode" },
+			{ "encoding", 0, "NAME", "the encoding of standard input, as iconv names it" },
 			{ 0 },
 		},
 	.examples = "bloomgate check ann@spam.example\n"

@@ -1,0 +1,55 @@
+/* What one list says of a value: its keys, its listings at each level, its feed and its patterns. For the judge. */
+#pragma once
+
+#include "blocklist/address/pattern_set.h"
+#include "blocklist/verdict/verdict.h"
+
+/* Working memory for one thread at a time; { 0 } is ready for use. */
+struct lookup {
+	const struct view *view;
+	enum role role;
+	const struct slice *values;
+	size_t count;
+
+	struct search search;
+	struct buf ends; /* size_t: where each value's keys end in the search */
+	struct buf texts; /* struct slice: the keys put to one list's feed */
+	struct buf answers; /* enum mark: its answers */
+	struct buf marks; /* uint8_t: the same for every key of the search */
+	bool marked; /* false if the feed must be asked key by key, as when it failed and the failure may not touch all
+		      */
+
+	struct listing_finder finder;
+	struct snapshot *snapshot; /* taken when first needed */
+	uint64_t now; /* likewise */
+	struct pattern_walk walk;
+	struct buf subject, feed_text, entry, rule;
+	struct error failure;
+};
+
+/* Makes the keys of those kinds for some values, which it borrows. The search's delimiters and prefixes are set first.
+ */
+int lookup_begin(struct lookup *lookup, const struct view *view, enum role role, const struct slice *values,
+		 size_t count, unsigned kinds);
+/* Lets go of the store. */
+void lookup_end(struct lookup *lookup);
+void lookup_free(struct lookup *lookup);
+
+/* Asks the list's feed about every key at once, so that its digests and filter probes overlap. */
+void lookup_mark(struct lookup *lookup, const struct list *list);
+/* After that, the first value from that place on of which the list may have something to say; or their count. */
+size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t from);
+
+/* Some values that are searched one after another until one matches, as a client's name and address are. */
+struct value_range {
+	size_t first, count;
+};
+
+/* The finding of the level that decides, and that of one level alone. Each is valid until the next call. */
+int lookup_find(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
+		struct finding *finding_r);
+int lookup_find_at(struct lookup *lookup, const struct list *list, struct value_range values,
+		   const struct scopes *scopes, size_t place, struct finding *finding_r);
+
+/* The place of the nearest of the scopes that the list is for; their count if it is for none. */
+size_t lookup_audience(const struct list *list, const struct scopes *scopes);
