@@ -12,6 +12,7 @@
 #include "blocklist/operations/unfinished.h"
 #include "milter/mail/door.h"
 #include "milter/mail/session.h"
+#include "milter/web/web.h"
 
 /* Both count from the signal to stop. */
 #define CONNECTION_GRACE (2 * SECOND)
@@ -157,7 +158,6 @@ static int start_pools(struct daemon *daemon, struct error *err)
 		[POOL_LOOKUPS] = { "lookups", 8 },
 		[POOL_CHANGES] = { "changes", 32 }, /* as many clients can share a sync */
 		[POOL_SLOW] = { "rewrite", 1 },
-		[POOL_METRICS] = { "metrics", 1 },
 	};
 
 	for (size_t i = 0; i < POOLS; i++)
@@ -189,7 +189,8 @@ static int start(struct loop *loop, struct error *err)
 	    hits_start(db_store(daemon->db), db_env(daemon->db), &daemon->hits, err) < 0 ||
 	    upkeep_start(daemon->db, &daemon->upkeep, err) < 0 ||
 	    fleet_start(daemon->db, upkeep_clock(daemon->upkeep), &daemon->fleet, err) < 0 ||
-	    start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 || start_servers(daemon, err) < 0)
+	    start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 || start_servers(daemon, err) < 0 ||
+	    web_start(daemon, &daemon->web, err) < 0)
 		return -1;
 	loop->resume = (struct pool_job){ run_resume, daemon->db };
 	if (!daemon->read_only)
@@ -210,6 +211,7 @@ static void stop(struct loop *loop)
 		server_wind_down(daemon->servers[i]);
 	}
 	store_interrupt(db_store(daemon->db));
+	web_stop(&daemon->web);
 	for (size_t i = 0; i < POOLS; i++)
 		pool_stop(&daemon->pools[i]);
 	for (size_t i = 0; i < SOCKETS; i++)

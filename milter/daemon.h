@@ -42,7 +42,7 @@ struct daemon {
 	struct event_base *base;
 	struct server *servers[SOCKETS];
 
-	/* Only POOL_METRICS touches these: the lists' sizes as last counted. */
+	/* Only metrics_append_page() touches these: the lists' sizes as last counted. */
 	struct buf list_sizes;
 	uint64_t list_sizes_good_until;
 };

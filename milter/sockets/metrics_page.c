@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/version.h"
+#include "blocklist/changes/update_failure.h"
 #include "milter/sockets/figures.h"
 
 /* Counting a list reads its listings, so it is given at most one part in so many of the time. */
@@ -142,6 +143,22 @@ static void append_lists(struct buf *page, struct daemon *daemon, const struct v
 			sample(page, "list_memory_bytes", "list", list->settings.name, backend_memory(list->backend));
 }
 
+static void append_update_failures(struct buf *page, const struct view *view)
+{
+	AUTO(buf_free) struct buf cause = { 0 };
+	struct error err;
+
+	declare(page, "list_update_failed", "1 from a failed update until one succeeds.");
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
+		int failed = update_failure_read(view->store, list->settings.name, &cause, &err);
+
+		if (failed < 0)
+			log_error("metrics", "%s", err.text);
+		else
+			sample(page, "list_update_failed", "list", list->settings.name, (uint64_t)failed);
+	}
+}
+
 void metrics_append_page(struct buf *page, struct daemon *daemon)
 {
 	AUTO(view_release) struct view *view = db_view(daemon->db);
@@ -158,4 +175,5 @@ void metrics_append_page(struct buf *page, struct daemon *daemon)
 	append_verdicts(page, daemon->counters);
 	append_families(page, view);
 	append_lists(page, daemon, view);
+	append_update_failures(page, view);
 }

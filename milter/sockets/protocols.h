@@ -4,10 +4,10 @@
 #include "base/json.h"
 #include "milter/sockets/server.h"
 
-enum socket_id { SOCKET_MILTER, SOCKET_CONTROL, SOCKET_SOCKETMAP, SOCKET_METRICS, SOCKETS };
+enum socket_id { SOCKET_MILTER, SOCKET_CONTROL, SOCKET_SOCKETMAP, SOCKET_POLICY, SOCKET_METRICS, SOCKET_HTTP, SOCKETS };
 
 extern const struct protocol protocols[SOCKETS];
 
 void control_serve(struct daemon *daemon, struct exchange *exchange);
 void socketmap_serve(struct daemon *daemon, struct exchange *exchange);
-void metrics_serve(struct daemon *daemon, struct exchange *exchange);
+void policy_serve(struct daemon *daemon, struct exchange *exchange);

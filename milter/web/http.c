@@ -33,6 +33,8 @@ struct connection {
 	struct http_reply reply;
 };
 
+TAILQ_HEAD(connections, connection);
+
 struct http_server {
 	const struct http_site *site;
 	void *context;
@@ -43,7 +45,7 @@ struct http_server {
 	atomic_bool stopping;
 
 	/* Only the library's thread touches these. Evicted connections do not count. */
-	TAILQ_HEAD(, connection) connections; /* the one whose last request is oldest first */
+	struct connections connections; /* the one whose last request is oldest first */
 	size_t count, limit, memory;
 };
 
@@ -157,10 +159,39 @@ static void answer(void *argument)
 	pool_submit(server->delays, &connection->job);
 }
 
+static enum MHD_Result send_reply(struct connection *connection)
+{
+	const struct http_reply *reply = &connection->reply;
+	struct slice body = reply->constant_body.len ? reply->constant_body : buf_slice(&reply->body);
+
+	connection->stage = STAGE_SENDING;
+	if (!reply->status || reply->body.failed)
+		return MHD_NO;
+	buf_free(&connection->request.body);
+	set_memory(connection, reply->body.capacity);
+	make_room(connection);
+
+	struct MHD_Response *response =
+		MHD_create_response_from_buffer(body.len, (void *)body.data, MHD_RESPMEM_PERSISTENT);
+	bool whole = response && MHD_add_response_header(response, "Content-Type", reply->type) &&
+		     (!reply->header || MHD_add_response_header(response, reply->header, reply->header_value)) &&
+		     (!reply->closes || MHD_add_response_header(response, "Connection", "close"));
+
+	for (size_t i = 0; whole && i < COUNT_OF(common_headers); i++)
+		whole = MHD_add_response_header(response, common_headers[i][0], common_headers[i][1]);
+	whole = whole && MHD_queue_response(connection->handle, reply->status, response);
+	MHD_destroy_response(response);
+	return whole ? MHD_YES : MHD_NO;
+}
+
 static enum MHD_Result hand_over(struct connection *connection)
 {
 	struct http_server *server = connection->server;
 
+	if (!server->site->choose_lane) {
+		server->site->answer(server->context, &connection->request, &connection->reply);
+		return send_reply(connection);
+	}
 	pthread_mutex_lock(&server->handing_over);
 	bool stopping = server->stopping;
 
@@ -238,31 +269,6 @@ static enum MHD_Result read_body(struct connection *connection, const char *data
 	return request->body.failed || connection->received > DISCARD_MAX ? MHD_NO : MHD_YES;
 }
 
-static enum MHD_Result send_reply(struct connection *connection)
-{
-	const struct http_reply *reply = &connection->reply;
-	struct slice body = reply->constant_body.len ? reply->constant_body : buf_slice(&reply->body);
-
-	connection->stage = STAGE_SENDING;
-	if (!reply->status || reply->body.failed)
-		return MHD_NO;
-	buf_free(&connection->request.body);
-	set_memory(connection, reply->body.capacity);
-	make_room(connection);
-
-	struct MHD_Response *response =
-		MHD_create_response_from_buffer(body.len, (void *)body.data, MHD_RESPMEM_PERSISTENT);
-	bool whole = response && MHD_add_response_header(response, "Content-Type", reply->type) &&
-		     (!reply->header || MHD_add_response_header(response, reply->header, reply->header_value)) &&
-		     (!reply->closes || MHD_add_response_header(response, "Connection", "close"));
-
-	for (size_t i = 0; whole && i < COUNT_OF(common_headers); i++)
-		whole = MHD_add_response_header(response, common_headers[i][0], common_headers[i][1]);
-	whole = whole && MHD_queue_response(connection->handle, reply->status, response);
-	MHD_destroy_response(response);
-	return whole ? MHD_YES : MHD_NO;
-}
-
 /* Called for the head, for each part of the body, at its end, and once more when the connection has been resumed. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, const char *path, const char *method,
 				  const char *version, const char *data, size_t *len, void **state)
@@ -286,7 +292,7 @@ static int start(struct http_server *server, int listener, struct error *err)
 		if (server->site->threads[i] &&
 		    pool_start("http", server->site->threads[i], &server->lanes[i], err) < 0)
 			return -1;
-	if (pool_start("http-delays", 1, &server->delays, err) < 0)
+	if (server->site->choose_lane && pool_start("http-delays", 1, &server->delays, err) < 0)
 		return -1;
 
 	/* The library closes the socket that it is given. */

@@ -35,6 +35,10 @@ struct http_reply {
 
 struct http_site {
 	size_t threads[LANES];
+	/*
+	 * If it is NULL, the thread that moves the bytes answers too. Only then is a client answered that shuts its
+	 * side down after the request, since the library hangs up if it reads the end while a reply is being made.
+	 */
 	enum http_lane (*choose_lane)(const struct http_request *request);
 	void (*answer)(void *context, const struct http_request *request, struct http_reply *reply);
 };

@@ -13,11 +13,6 @@ void metrics_reply(struct web *web, struct http_reply *reply)
 	pthread_mutex_unlock(&web->metrics_lock);
 }
 
-static enum http_lane choose_lane(const struct http_request *request)
-{
-	return LANE_SCANS;
-}
-
 static void answer(void *context, const struct http_request *request, struct http_reply *reply)
 {
 	bool gets = strcmp(request->method, "GET") == 0;
@@ -31,4 +26,4 @@ static void answer(void *context, const struct http_request *request, struct htt
 		reply->constant_body = slice_of("Only GET /metrics is served here.\n");
 }
 
-const struct http_site metrics_site = { { [LANE_SCANS] = 1 }, choose_lane, answer };
+const struct http_site metrics_site = { .answer = answer };

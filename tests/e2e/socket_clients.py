@@ -48,7 +48,7 @@ def http(host, request):
 
 def scrape(host):
     head, page = http(host, "GET /metrics HTTP/1.1")
-    assert head.startswith("HTTP/1.1 200") and f"Content-Length: {len(page)}\r\n" in head
+    assert head.startswith("HTTP/1.1 200") and f"Content-Length: {len(page)}" in head.splitlines()
     samples = [line.split() for line in page.splitlines() if not line.startswith("#")]
     assert all(re.fullmatch(r'bloomgate_[a-z_]+(\{(\w+="[^"]+",?)+\})?', name) for name, _ in samples)
     assert len(dict(samples)) == len(samples)

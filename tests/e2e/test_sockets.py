@@ -156,6 +156,6 @@ def test_metrics(host):
     assert 'bloomgate_list_age_seconds{list="spam"}' in metrics
     assert 'bloomgate_cache_hits_total{family="feeds"}' in metrics
 
-    requests = {"HEAD /metrics?x HTTP/1.0": "200", "GET / HTTP/1.1": "404", "PUT /metrics HTTP/1.1": "405", "x": "400"}
+    requests = {"HEAD /metrics?x HTTP/1.0": "200", "GET / HTTP/1.1": "404", "PUT / HTTP/1.1": "405", "a / b": "400"}
     assert {request: http(host, request)[0].split()[1] for request in requests} == requests
     assert http(host, "HEAD /metrics HTTP/1.1")[1] == ""
