@@ -11,6 +11,7 @@
 #define BLOCK_BYTES 8192
 #define BLOCK_ROOM (BLOCK_BYTES - 8)
 #define ITEM_HEAD_MAX 5
+#define WRITE_BYTES (32 * (size_t)BLOCK_BYTES)
 
 struct text_index {
 	struct run *run;
@@ -24,56 +25,81 @@ struct text_index {
 	char text[RUN_TEXT_MAX], block[BLOCK_BYTES];
 };
 
-static void pad_block(struct buf *out)
-{
-	size_t padding = BLOCK_BYTES - out->len % BLOCK_BYTES;
-	char *room = buf_reserve(out, padding);
+/* Blocks on their way to a file, or without one into `out` for good. */
+struct writing {
+	uint64_t id;
+	struct file *file;
+	struct buf *out;
+	uint64_t written;
+};
 
-	if (room) {
-		memset(room, 0, padding);
-		out->len += padding;
-	}
+static void seal_block(char *block, uint64_t id, uint64_t at)
+{
+	save_le64(block + BLOCK_ROOM, checksum(block, BLOCK_ROOM, id + at));
 }
 
-static void encode_texts(const struct sorted_texts *texts, struct buf *out)
+/* Fills a block with the texts from `*next` on. */
+static void encode_block(const struct sorted_texts *texts, size_t *next, struct buf *out)
 {
 	struct slice last = slice_of("");
 
-	for (size_t i = 0; i < texts->count; i++) {
-		struct slice text = sorted_text(texts, i);
+	for (size_t end = out->len + BLOCK_ROOM; *next < texts->count; ++*next) {
+		struct slice text = sorted_text(texts, *next);
 		size_t shared = 0;
 
-		if (i + 8 < texts->count)
-			__builtin_prefetch(sorted_text(texts, i + 8).data);
-		if (out->len % BLOCK_BYTES + ITEM_HEAD_MAX + text.len > BLOCK_ROOM) {
-			pad_block(out);
-			last.len = 0;
-		}
+		if (*next + 16 < texts->count)
+			__builtin_prefetch(sorted_text(texts, *next + 16).data);
+		if (out->len + ITEM_HEAD_MAX + text.len > end)
+			return;
 		while (shared < last.len && shared < text.len && last.data[shared] == text.data[shared])
 			shared++;
-		encode_varint(out, shared << 2 | texts->places[i].mark);
+		encode_varint(out, shared << 2 | texts->places[*next].mark);
 		encode_slice(out, slice_skip(text, shared));
 		last = text;
 	}
-	if (texts->count)
-		pad_block(out);
 }
 
-static int make_index(struct run *run, struct buf *out, struct error *err)
+static int add_block(struct writing *writing, const struct sorted_texts *texts, size_t *next, struct error *err)
+{
+	struct buf *out = writing->out;
+	size_t start = out->len;
+
+	if (!buf_reserve(out, 2 * (size_t)BLOCK_BYTES))
+		return error_no_memory(err);
+	memset(out->data + start, 0, BLOCK_BYTES);
+	/* The header's place is kept for it. */
+	if (writing->written + start)
+		encode_block(texts, next, out);
+	out->len = start + BLOCK_BYTES;
+	seal_block(out->data + start, writing->id, writing->written + start);
+	if (!writing->file || (out->len < WRITE_BYTES && *next < texts->count))
+		return 0;
+	if (file_write(writing->file, out->data, out->len, writing->written, err) < 0)
+		return -1;
+	writing->written += out->len;
+	out->len = 0;
+	return 0;
+}
+
+static int make_index(struct run *run, struct file *file, struct buf *out, struct error *err)
 {
 	AUTO(sorted_texts_free) struct sorted_texts texts = { 0 };
+	struct writing writing = { run_id(run), file, out };
+	char header[BLOCK_BYTES] = MAGIC;
+	size_t next = 0;
 
 	if (sorted_texts_read(run, &texts, err) < 0)
 		return -1;
-	buf_append_string(out, MAGIC);
-	pad_block(out);
-	encode_texts(&texts, out);
-	if (buf_check(out, err) < 0)
-		return -1;
-	save_le64(out->data + 8, out->len / BLOCK_BYTES);
-	save_le64(out->data + 16, texts.missing);
-	for (size_t at = 0; at < out->len; at += BLOCK_BYTES)
-		save_le64(out->data + at + BLOCK_ROOM, checksum(out->data + at, BLOCK_ROOM, run_id(run) + at));
+	do {
+		if (add_block(&writing, &texts, &next, err) < 0)
+			return -1;
+	} while (next < texts.count);
+	save_le64(header + 8, (writing.written + out->len) / BLOCK_BYTES);
+	save_le64(header + 16, texts.missing);
+	seal_block(header, writing.id, 0);
+	if (file)
+		return file_write(file, header, sizeof(header), 0, err);
+	memcpy(out->data, header, sizeof(header));
 	return 0;
 }
 
@@ -87,12 +113,12 @@ int text_index_write(struct env *env, const char *run_path, uint64_t memory, str
 	if (run_open(env, run_path, NULL, NULL, &run, err) < 0)
 		return -1;
 	run_get_stats(run, &stats);
-	if (!stats.text_bytes || 2 * (stats.keys * sizeof(struct text_place) + stats.text_bytes) > memory)
+	if (!stats.text_bytes || 2 * stats.keys * sizeof(struct text_place) + stats.text_bytes > memory)
 		return 0;
 	/* It is not synced, since it can be done without. */
-	if (make_index(run, &bytes, err) < 0 || file_open_in(env, run_path, FILE_NAME, OPEN_CREATE, &file, err) < 0)
+	if (file_open_in(env, run_path, FILE_NAME, OPEN_CREATE, &file, err) < 0)
 		return -1;
-	return file_write(file, bytes.data, bytes.len, 0, err);
+	return make_index(run, file, &bytes, err);
 }
 
 static bool read_from_file(struct text_index *index, uint64_t at)
@@ -110,7 +136,7 @@ static int read_block(struct text_index *index, uint64_t number, struct error *e
 
 	if (!read_from_file(index, at)) {
 		file_close(&index->file);
-		if (!index->made.len && make_index(index->run, &index->made, err) < 0)
+		if (!index->made.len && make_index(index->run, NULL, &index->made, err) < 0)
 			return -1;
 		if (at >= index->made.len)
 			return error_code(err, EBADMSG, "a feed's index of texts does not fit it; load the list again");

@@ -1,7 +1,5 @@
 #include "blocklist/lists/text_sort.h"
 
-#include <stdlib.h>
-
 #include "base/coding.h"
 #include "blocklist/lists/feed_patterns.h"
 
@@ -18,8 +16,11 @@ static int take_item(void *context, const struct bulk_item *item, struct error *
 		texts->missing++;
 		return 0;
 	}
-	texts->places[texts->count++] = (struct text_place){ 0, texts->bytes.len, item->text.len, item->mark };
-	buf_append_slice(&texts->bytes, item->text);
+	if (item->text.len > texts->room - texts->len)
+		return error_code(err, EBADMSG, "a run holds more text than its contents say");
+	texts->places[texts->count++] = (struct text_place){ 0, texts->len, item->text.len, item->mark };
+	memcpy(texts->bytes + texts->len, item->text.data, item->text.len);
+	texts->len += item->text.len;
 	return 0;
 }
 
@@ -107,23 +108,21 @@ int sorted_texts_read(struct run *run, struct sorted_texts *texts, struct error 
 	struct run_stats stats;
 
 	run_get_stats(run, &stats);
-	/* The second half is the sort's spare room. */
-	texts->places = calloc(2 * stats.keys + 1, sizeof(*texts->places));
-	if (!texts->places || !buf_reserve(&texts->bytes, stats.text_bytes + 8))
-		return error_no_memory(err);
+	/* The places, the sort's spare room, the texts, and a word that can be read after the last. */
+	if (region_create(&texts->memory, 2 * stats.keys * sizeof(*texts->places) + stats.text_bytes + 8, true, err) <
+	    0)
+		return -1;
+	texts->places = texts->memory.data;
+	texts->bytes = (char *)(texts->places + 2 * stats.keys);
+	texts->room = stats.text_bytes;
 	if (bulk_create(&run, 1, &bulk, err) < 0 || bulk_visit(bulk, NULL, take_item, texts, err) < 0)
 		return -1;
-	/* So that a word can be read at the end of the last text. */
-	encode_le64(&texts->bytes, 0);
-	if (buf_check(&texts->bytes, err) < 0)
-		return -1;
-	sort_from(texts->bytes.data, texts->places, texts->places + texts->count, texts->count, 0);
+	sort_from(texts->bytes, texts->places, texts->places + texts->count, texts->count, 0);
 	return 0;
 }
 
 void sorted_texts_free(struct sorted_texts *texts)
 {
-	buf_free(&texts->bytes);
-	free(texts->places);
+	region_free(&texts->memory);
 	*texts = (struct sorted_texts){ 0 };
 }

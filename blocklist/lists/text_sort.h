@@ -1,6 +1,7 @@
 /* Puts a run's texts in byte order, in memory. */
 #pragma once
 
+#include "base/region.h"
 #include "store/bulk/bulk.h"
 
 struct text_place {
@@ -10,7 +11,9 @@ struct text_place {
 
 /* { 0 } is an empty one. */
 struct sorted_texts {
-	struct buf bytes;
+	struct region memory;
+	char *bytes;
+	size_t len, room;
 	struct text_place *places;
 	size_t count;
 	uint64_t missing; /* listed and excepted keys that have no text */
@@ -21,5 +24,5 @@ void sorted_texts_free(struct sorted_texts *texts);
 
 static inline struct slice sorted_text(const struct sorted_texts *texts, size_t at)
 {
-	return slice_make(texts->bytes.data + texts->places[at].offset, texts->places[at].len);
+	return slice_make(texts->bytes + texts->places[at].offset, texts->places[at].len);
 }

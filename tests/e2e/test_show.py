@@ -78,7 +78,8 @@ def test_hits_count_messages(host):
 @pytest.mark.parametrize("form", ("plain", "csv", "access"))
 def test_an_export_loads_again(host, form):
     entries = ["one.example", "info@", "+a@two.example", "=b@two.example", "-c@two.example", "'d@two.example"]
-    entries += [] if form == "access" else ["@three.example", ".four.example", "#e@two.example", '"f,g"@two.example']
+    entries += [] if form == "access" else ["@three.example", ".four.example", "#e@two.example"]
+    entries += ['"f,g"@two.example'] if form == "plain" else []
     host.run("add", "spam", "--create", "--", *entries)
     host.run("except", "spam", "ann@one.example")
     wanted = shown(host, "spam")

@@ -64,16 +64,15 @@ static const char *write_plain(struct job *job, const struct entry *entry, const
 
 static const char *write_csv(struct job *job, const struct entry *entry, const struct feed_text_item *said)
 {
-	if (!spell(job, entry, "=+-@\"'!#;"))
+	if (strchr(entry->text, '"'))
+		return "a cell with quotes in it would not be read back; try --format plain";
+	if (!spell(job, entry, "=+-@'!#;"))
 		return "a spreadsheet would take it for a formula; try --format plain";
 
 	const char *text = buf_string(&job->spelling);
-	bool quoted = strpbrk(text, "\",;|\t ");
+	const char *quote = strpbrk(text, ",;|\t ") ? "\"" : "";
 
-	buf_printf(&job->out, "%s%s", quoted ? "\"" : "", said->mark == MARK_EXCEPTED ? "!" : "");
-	for (; *text; text++)
-		buf_append(&job->out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-	buf_printf(&job->out, "%s\r\n", quoted ? "\"" : "");
+	buf_printf(&job->out, "%s%s%s%s\r\n", quote, said->mark == MARK_EXCEPTED ? "!" : "", text, quote);
 	return check_plain(job, entry, said);
 }
 
