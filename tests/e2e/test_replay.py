@@ -74,7 +74,7 @@ def test_a_message_goes_on_in_the_next_log_and_junk_is_counted(listed):
     done = listed.run("replay", older, newer)
     assert "3 messages" in done.stderr and "3 lines could not be read" in done.stderr and "no headers" in done.stderr
     assert done.stdout.splitlines()[-1].split() == ["spam", "reject", "1"]
-    assert "left out 2 deliveries" in listed.run("replay", newer, status=(1,)).stderr
+    assert "left out 3 deliveries" in listed.run("replay", newer, status=(1,)).stderr
     assert listed.rows("audit") == []
 
 

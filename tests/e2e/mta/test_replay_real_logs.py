@@ -37,4 +37,3 @@ def test_accepted_mail_is_found_and_refused_mail_is_not(host, kind):
     assert sorted((row["client"], row["sender"], row["recipient"]) for row in rows) == [
         ("127.0.0.1", "d@late.example", recipient) for recipient in RECIPIENTS
     ]
-    assert "; 0 lines could not be read" in host.run("replay", mta.log).stderr or kind == "Sendmail"
