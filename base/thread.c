@@ -40,9 +40,9 @@ bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t 
 
 void thread_sleep(uint64_t duration)
 {
-	struct timespec deadline = deadline_after(duration);
+	struct timespec left = { (time_t)(duration / SECOND), (long)(duration % SECOND * 1000) };
 
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
+	while (nanosleep(&left, &left) < 0 && errno == EINTR)
 		;
 }
 

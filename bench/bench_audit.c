@@ -124,7 +124,9 @@ static size_t ask_address(struct bench *bench, const struct view *view, uint64_t
 {
 	json_t *answer = NULL;
 
-	measure_check(explain_address(view, sender_of(bench, number).text, &answer, &bench->err), &bench->err);
+	measure_check(explain_value(view, &(struct question){ ROLE_ENVELOPE }, sender_of(bench, number).text, &answer,
+				    &bench->err),
+		      &bench->err);
 
 	size_t count = json_array_size(json_object_get(answer, "sent"));
 

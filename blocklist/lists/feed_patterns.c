@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/words.h"
+
 #define CHUNK_BYTES (RUN_TEXT_MAX - 1)
 
 /* No entry has a control character, so none has such a key. */
@@ -42,8 +44,11 @@ int feed_patterns_read(const struct feed_version *version, struct bulk *bulk, st
 		if (chunk_key(version, number, &key, err) < 0 || bulk_get_text(bulk, key, &chunk, err) < 0 ||
 		    buf_check(&chunk, err) < 0)
 			return -1;
-		if (!chunk.len)
-			return error_code(err, EBADMSG, "some of the feed's patterns are lost; load it again");
+		/* `store repair` has given up its block. Later lines may depend on what it held, so they go too. */
+		if (!chunk.len) {
+			table->len -= after_last(buf_slice(table), '\n').len;
+			break;
+		}
 		buf_append_slice(table, slice_skip(buf_slice(&chunk), 1));
 	}
 	return buf_check(table, err);

@@ -28,39 +28,41 @@ static int gather_listing(void *context, const struct listing *listing, struct e
 	gathering->seen++;
 	if (listing->clock > gathering->until)
 		return 1;
-	if (json_array_append_new(gathering->rows,
-				  json_pack("{ss ss so so so so ss? ss}", "time", format_moment(listing->clock).text,
-					    "verb", listing_verb_name(listing->verb), "entry",
-					    json_text(listing->entry), "author", json_text(listing->author), "host",
-					    json_text(listing->host_name), "reason", json_text(listing->reason),
-					    "expires", listing->expires ? expires.text : NULL, "state",
-					    standing(gathering, listing))) < 0)
+	if (json_array_append_new(
+		    gathering->rows,
+		    json_pack("{ss ss so so so so ss? ss so so}", "time", format_moment(listing->clock).text, "verb",
+			      listing_verb_name(listing->verb), "entry", json_text(listing->entry), "author",
+			      json_text(listing->author), "host", json_text(listing->host_name), "reason",
+			      json_text(listing->reason), "expires", listing->expires ? expires.text : NULL, "state",
+			      standing(gathering, listing), "for", json_text_or_null(listing->scope), "do",
+			      json_text_or_null(listing->rule))) < 0)
 		return error_no_memory(err);
 	return json_array_size(gathering->rows) < gathering->wanted;
 }
 
-static int gather(const struct view *view, struct slice entry, struct gathering gathering, struct error *err)
+static int gather(const struct view *view, struct slice scope, struct slice entry, struct gathering gathering,
+		  struct error *err)
 {
 	gathering.now = env_now(view->env);
 
-	int result =
-		listing_history(view->store, gathering.list->settings.name, entry, gather_listing, &gathering, err);
+	const struct listing wanted = { slice_of(gathering.list->settings.name), entry, .scope = scope };
 
-	return result < 0 ? -1 : 0;
+	return listing_versions(view->store, &wanted, gather_listing, &gathering, err) < 0 ? -1 : 0;
 }
 
-int origin_append_history(const struct view *view, const struct list *list, struct slice entry, json_t *history,
-			  struct error *err)
+int origin_append_history(const struct view *view, const struct list *list, struct slice scope, struct slice entry,
+			  json_t *history, struct error *err)
 {
-	return gather(view, entry, (struct gathering){ list, .until = UINT64_MAX, .wanted = SIZE_MAX, .rows = history },
-		      err);
+	return gather(view, scope, entry,
+		      (struct gathering){ list, .until = UINT64_MAX, .wanted = SIZE_MAX, .rows = history }, err);
 }
 
-int origin_listing(const struct view *view, const struct list *list, struct slice entry, uint64_t time,
-		   json_t **listing_r, struct error *err)
+int origin_listing(const struct view *view, const struct list *list, struct slice scope, struct slice entry,
+		   uint64_t time, json_t **listing_r, struct error *err)
 {
 	json_t *rows = json_array();
-	int result = gather(view, entry, (struct gathering){ list, .until = time, .wanted = 1, .rows = rows }, err);
+	int result =
+		gather(view, scope, entry, (struct gathering){ list, .until = time, .wanted = 1, .rows = rows }, err);
 
 	if (result == 0)
 		*listing_r = json_array_size(rows) ? json_incref(json_array_get(rows, 0)) : json_null();

@@ -13,7 +13,8 @@ struct advice {
 };
 
 /* The command repeats --dir and --config, so that it acts on the lists that were asked about. */
-static void advise(struct advice *advice, const char *verb, const json_t *row, struct slice entry, json_t *purpose)
+static void advise(struct advice *advice, const char *verb, const json_t *row, struct slice scope, struct slice entry,
+		   json_t *purpose)
 {
 	static const char *const inherited[] = { "dir", "config" };
 	AUTO(buf_free) struct buf line = { 0 };
@@ -26,25 +27,36 @@ static void advise(struct advice *advice, const char *verb, const json_t *row, s
 		text_shell_word(&line, slice_of(query_text(advice->query, inherited[i])));
 		buf_append_char(&line, ' ');
 	}
-	buf_printf(&line, "%s %s %s", verb, json_get_text(row, "list").data, entry.data[0] == '-' ? "-- " : "");
+	buf_printf(&line, "%s %s ", verb, json_get_text(row, "list").data);
+	if (scope.len) {
+		buf_append_string(&line, "--for ");
+		text_shell_word(&line, scope);
+		buf_append_char(&line, ' ');
+	}
+	buf_append_string(&line, entry.data[0] == '-' ? "-- " : "");
 	text_shell_word(&line, entry);
-	advice->failed |= json_array_append_new(advice->commands,
-						json_pack("{so ss sO so so}", "purpose", purpose, "verb", verb, "list",
-							  json_object_get(row, "list"), "entry", json_text(entry),
-							  "command", json_text(buf_slice(&line)))) < 0 ||
-			  line.failed;
+	advice->failed |=
+		json_array_append_new(advice->commands, json_pack("{so ss sO so so so}", "purpose", purpose, "verb",
+								  verb, "list", json_object_get(row, "list"), "entry",
+								  json_text(entry), "for", json_text_or_null(scope),
+								  "command", json_text(buf_slice(&line)))) < 0 ||
+		line.failed;
 }
 
+/* `forget` undoes an `add`. A `remove` would also hide the entry from every later feed. */
 static void advise_on_listed(struct advice *advice, const json_t *row, struct slice address)
 {
-	struct slice entry = json_get_text(row, "entry");
+	struct slice entry = json_get_text(row, "entry"), scope = json_get_text(json_object_get(row, "listing"), "for");
 	const char *list = json_get_text(row, "list").data;
+	const struct list *found = view_find(advice->query->view, list);
 	struct entry own;
 
-	if (!entry_parse(address, &own) && !slice_equal(entry_slice(&own), entry) && !json_says(row, "action", "allow"))
-		advise(advice, "except", row, entry_slice(&own),
+	if (found && !entry_parse_for(address, role_type(found->settings.roles)->kinds, &own) &&
+	    !slice_equal(entry_slice(&own), entry) && !json_says(row, "action", "allow"))
+		advise(advice, "except", row, scope, entry_slice(&own),
 		       json_sprintf("let only %s pass the list %s", own.text, list));
-	advise(advice, "remove", row, entry, json_sprintf("undo the listing in %s", list));
+	advise(advice, json_get_flag(row, "by_hand") ? "forget" : "remove", row, scope, entry,
+	       json_sprintf("undo the listing in %s", list));
 }
 
 static void advise_on_passing(struct advice *advice, const json_t *row)
@@ -57,7 +69,7 @@ static void advise_on_passing(struct advice *advice, const json_t *row)
 
 		if (json_says(listing, "state", "in force") &&
 		    (removed || json_equal(listing, json_object_get(row, "listing"))))
-			advise(advice, "forget", row, json_get_text(listing, "entry"),
+			advise(advice, "forget", row, json_get_text(listing, "for"), json_get_text(listing, "entry"),
 			       json_sprintf("undo the %s in %s", removed ? "delisting" : "exception",
 					    json_get_text(row, "list").data));
 	}
@@ -129,6 +141,21 @@ static bool find_reference(struct slice text, struct audit_id *id_r)
 	return false;
 }
 
+static int give_explanation(const struct query *query, struct slice text, struct error *err)
+{
+	const char *role = query_text(query, "as");
+	struct question question;
+	struct network address;
+	json_t *answer;
+
+	if (!role && !network_parse(slice_trim(text), &address))
+		role = role_type(ROLE_CLIENT)->name;
+	if (question_read(query->view, role, query_text(query, "for"), NULL, &question, err) < 0 ||
+	    explain_value(query->view, &question, text.data, &answer, err) < 0)
+		return -1;
+	return give_answer(query, answer, err);
+}
+
 int query_why(const struct query *query, struct error *err)
 {
 	struct slice text = json_get_text(query->request, "query");
@@ -138,7 +165,7 @@ int query_why(const struct query *query, struct error *err)
 	json_t *answer;
 
 	if (!find_reference(text, &id))
-		return explain_address(query->view, text.data, &answer, err) < 0 ? -1 : give_answer(query, answer, err);
+		return give_explanation(query, text, err);
 	int found = audit_find(query->view->store, id, &bytes, &record, err);
 
 	if (found == 0)

@@ -30,7 +30,7 @@ static int show(void *context, json_t *answer, struct error *err)
 	const json_t *lists = json_object_get(answer, "lists"), *record = json_object_get(answer, "record");
 	const char *asked = printer->cli->arguments[0];
 
-	if (!record && !strpbrk(asked, "@.<"))
+	if (!record && !cli_value(printer->cli, "as") && !strpbrk(asked, "@.<:"))
 		cli_say("'%s' is neither a reference nor an address, so it is taken for a domain", asked);
 	if (json_is_null(record) && !printer->cli->json)
 		say_where_it_is(answer);
@@ -62,8 +62,16 @@ const struct command command_why = {
 	.description =
 		"Shows the entry that decides, who or which load put it there, when and why, its history and the "
 		"latest verdicts, and ends with the command that would undo the listing.\n"
-		"Give an address, a domain, or the reference from a bounce, a header or the log. It answers for "
+		"Give an address, a domain, a client's IP address, or the reference from a bounce, a header or the "
+		"log. It answers for "
 		"addresses that are delisted, excepted or expired too. The exit status is 1 if nothing is known.",
+	.options =
+		(const struct cli_option[]){
+			{ "as", 0, "ROLE",
+			  "what the value is: envelope (default), headers, recipient, client, helo or login" },
+			{ "for", 0, "SCOPE", "the recipient or its domain, whose own listings then count too" },
+			{ 0 },
+		},
 	.examples = "bloomgate why ann@spam.example\n"
 		    "bloomgate why 1JTQ4W8M2KD-2F3KQ1Z\n",
 	.run = run,

@@ -100,11 +100,15 @@ static void print_record(const json_t *record, uint64_t now)
 	cli_print(LABEL "%s, by the list %s%s", "Verdict", text(record, "action"), text(record, "list"),
 		  json_get_flag(record, "shadow") ? " (in shadow mode, so the mail passed)" : "");
 	print_fact("Client", text(record, "client"));
+	print_fact("Host name", text(record, "client_name"));
+	print_fact("HELO", text(record, "helo"));
+	print_fact("Login", text(record, "login"));
 	print_fact("Queue ID", text(record, "queue_id"));
 	print_fact("Sender", *text(record, "sender") ? text(record, "sender") : "<>");
 	print_fact("Header", text(record, "header_address"));
 	print_fact("Recipient", text(record, "recipient"));
 	cli_print(LABEL "%s, matched %s", "Entry", text(record, "entry"), role_phrase(text(record, "matched")));
+	print_fact("Only for", text(record, "for"));
 	print_origin(record, now);
 	blank_line();
 }
@@ -119,8 +123,9 @@ static void print_verdicts(const json_t *answer)
 		if (!*text(verdict, "action"))
 			cli_print("  %s: unknown, because a list cannot be read", role_phrase(role));
 		else if (*text(verdict, "list"))
-			cli_print("  %s: %s, by the entry %s of the list %s", role_phrase(role),
-				  text(verdict, "action"), text(verdict, "entry"), text(verdict, "list"));
+			cli_print("  %s: %s, by the entry %s of the list %s%s%s", role_phrase(role),
+				  text(verdict, "action"), text(verdict, "entry"), text(verdict, "list"),
+				  *text(verdict, "for") ? ", for " : "", text(verdict, "for"));
 		else
 			cli_print("  %s: accept, since no list matches", role_phrase(role));
 	}
@@ -137,7 +142,8 @@ static int print_history(const json_t *history, struct error *err)
 	json_array_foreach(history, i, listing) {
 		table_addf(&table, "%-9s", i ? "" : "History");
 		table_add(&table, json_get_text(listing, "time"));
-		table_addf(&table, "%s %s", text(listing, "verb"), text(listing, "entry"));
+		table_addf(&table, "%s %s%s%s", text(listing, "verb"), text(listing, "entry"),
+			   *text(listing, "for") ? " for " : "", text(listing, "for"));
 		table_addf(&table, "by %s on %s", text(listing, "author"), text(listing, "host"));
 		if (json_says(listing, "state", "expired"))
 			table_addf(&table, "expired %s", text(listing, "expires"));
@@ -170,6 +176,21 @@ static void print_lapse(const json_t *history)
 	}
 }
 
+static void print_levels(const json_t *row)
+{
+	const json_t *level;
+	size_t i;
+
+	json_array_foreach(json_object_get(row, "levels"), i, level) {
+		bool decides =
+			*text(level, "entry") && json_equal(json_object_get(level, "for"), json_object_get(row, "for"));
+
+		cli_print(LABEL "for %s: %s%s%s%s", i ? "" : "Levels",
+			  *text(level, "for") ? text(level, "for") : "the site", text(level, "state"),
+			  *text(level, "entry") ? " as " : "", text(level, "entry"), decides ? ", which decides" : "");
+	}
+}
+
 static int print_list(const json_t *row, const json_t *record, uint64_t now, struct error *err)
 {
 	const json_t *history = json_object_get(row, "history"), *listing = json_object_get(row, "listing");
@@ -182,9 +203,12 @@ static int print_list(const json_t *row, const json_t *record, uint64_t now, str
 		  both ? json_string_value(json_array_get(check, 1)) : "",
 		  json_says(row, "state", "excepted") ? "excepted, so it passes this list" : text(row, "state"));
 	print_fact("Error", text(row, "error"));
+	print_fact("Note", json_get_flag(row, "shadow") ? "this list is in shadow mode, so it stops no mail" : "");
+	print_levels(row);
 	if (*text(row, "entry"))
 		cli_print(LABEL "%s%s", "Entry", text(row, "entry"),
 			  json_get_flag(row, "wrapped") ? ", which matches the address inside the SRS wrapper" : "");
+	print_fact("Action", text(row, "do"));
 	if (json_says(record, "list", text(row, "list")) && json_is_object(listing) &&
 	    json_equal(listing, json_object_get(record, "listing")))
 		print_fact("Origin", "as above");

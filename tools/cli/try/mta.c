@@ -54,24 +54,30 @@ static int negotiate(struct mta *mta, struct error *err)
 	return 0;
 }
 
-static void name_client(struct mta *mta, const char *client)
+static void name_client(struct mta *mta, const struct mta_client *client)
 {
+	const char *name = client->name ? client->name : "client.example";
 	const uint16_t port = htons(49152);
 
 	wire_begin(&mta->wire, SMFIC_CONNECT);
-	wire_string(&mta->wire, slice_of("client.example"));
-	buf_append_char(&mta->wire.out, strchr(client, ':') ? SMFIA_INET6 : SMFIA_INET);
+	wire_string(&mta->wire, slice_of(name));
+	buf_append_char(&mta->wire.out, strchr(client->address, ':') ? SMFIA_INET6 : SMFIA_INET);
 	buf_append(&mta->wire.out, &port, sizeof(port));
-	wire_string(&mta->wire, slice_of(client));
+	wire_string(&mta->wire, slice_of(client->address));
+	if (mta->flags & SMFIP_NOHELO)
+		return;
+	wire_begin(&mta->wire, SMFIC_HELO);
+	wire_string(&mta->wire, slice_of(client->helo ? client->helo : "client.example"));
 }
 
-int mta_open(const struct endpoint *milter, const char *client, mta_observer *observe, void *context,
+int mta_open(const struct endpoint *milter, const struct mta_client *client, mta_observer *observe, void *context,
 	     struct mta **mta_r, struct error *err)
 {
 	struct in6_addr address;
 
-	if (inet_pton(strchr(client, ':') ? AF_INET6 : AF_INET, client, &address) != 1)
-		return error_code(err, EINVAL, "the client '%s' is not an IP address, such as 192.0.2.1", client);
+	if (inet_pton(strchr(client->address, ':') ? AF_INET6 : AF_INET, client->address, &address) != 1)
+		return error_code(err, EINVAL, "the client '%s' is not an IP address, such as 192.0.2.1",
+				  client->address);
 
 	struct mta *mta = calloc(1, sizeof(*mta));
 	if (!mta)

@@ -29,8 +29,13 @@ typedef void mta_observer(void *context, const struct mta_reply *reply);
 /* A message counts as delivered if any recipient gets it. */
 enum mta_outcome { MTA_DELIVERED, MTA_REFUSED, MTA_DEFERRED, MTA_DISCARDED, MTA_QUARANTINED };
 
-/* `client` is an IP address, and `observe` may be NULL. Errors in connecting are endpoint_connect()'s. */
-int mta_open(const struct endpoint *milter, const char *client, mta_observer *observe, void *context,
+struct mta_client {
+	const char *address;
+	const char *name, *helo; /* NULL for made-up ones */
+};
+
+/* The client has an IP address, and `observe` may be NULL. Errors in connecting are endpoint_connect()'s. */
+int mta_open(const struct endpoint *milter, const struct mta_client *client, mta_observer *observe, void *context,
 	     struct mta **mta_r, struct error *err);
 void mta_close(struct mta **mta);
 

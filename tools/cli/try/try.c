@@ -17,6 +17,7 @@ struct trial {
 	const char **recipients, **headers;
 	struct error *err;
 	bool output_failed;
+	size_t lost; /* the recipients that were refused or removed */
 };
 
 static void show(void *context, const struct mta_reply *reply)
@@ -24,6 +25,8 @@ static void show(void *context, const struct mta_reply *reply)
 	struct trial *trial = context;
 	AUTO(buf_free) struct buf step = { 0 };
 
+	trial->lost += strcmp(reply->kind, "remove-recipient") == 0 ||
+		       (strcmp(reply->step, "rcpt") == 0 && strcmp(reply->kind, "refuse") == 0);
 	if (trial->cli->json) {
 		json_t *row =
 			json_pack("{s:s, s:o, s:s, s:o}", "step", reply->step, "address", json_text(reply->address),
@@ -80,11 +83,13 @@ static int read_mail(struct trial *trial, struct error *err)
 
 static int play(struct trial *trial, struct error *err)
 {
-	const char *client = cli_value(trial->cli, "client");
+	const char *address = cli_value(trial->cli, "client");
+	const struct mta_client client = { address ? address : USUAL_CLIENT, cli_value(trial->cli, "client-name"),
+					   cli_value(trial->cli, "helo") };
 	enum mta_outcome outcome;
 	struct mta *mta;
 
-	if (mta_open(&trial->cli->admin.config->listen, client ? client : USUAL_CLIENT, show, trial, &mta, err) < 0) {
+	if (mta_open(&trial->cli->admin.config->listen, &client, show, trial, &mta, err) < 0) {
 		if (err->code == ENOENT || err->code == ECONNREFUSED)
 			return error_hint(err,
 					  "no daemon is running there: start bloomgate-milter, or give its --config");
@@ -95,8 +100,16 @@ static int play(struct trial *trial, struct error *err)
 	if (result < 0 || trial->output_failed)
 		return -1;
 	if (trial->cli->json)
-		return cli_print_json(json_pack("{s:s}", "outcome", outcomes[outcome]), err);
-	cli_print("The message would be %s.", outcomes[outcome]);
+		return cli_print_json(json_pack("{s:s, s:I}", "outcome", outcomes[outcome], "recipients_lost",
+						(json_int_t)trial->lost),
+				      err);
+	if (trial->lost && trial->lost < trial->mail.recipient_count &&
+	    (outcome == MTA_DELIVERED || outcome == MTA_QUARANTINED))
+		cli_print("The message would be refused for %zu of its %zu recipients, and %s for the rest.",
+			  trial->lost, trial->mail.recipient_count,
+			  outcome == MTA_DELIVERED ? "accepted" : "quarantined");
+	else
+		cli_print("The message would be %s.", outcomes[outcome]);
 	return CLI_DONE;
 }
 
@@ -129,6 +142,8 @@ const struct command command_try = {
 			{ "to", 0, "ADDRESS", "a recipient; may be repeated" },
 			{ "header", 0, "HEADER", "a header, as 'From: ann@example.com'; may be repeated" },
 			{ "client", 0, "IP", "the SMTP client's address (default " USUAL_CLIENT ")" },
+			{ "client-name", 0, "NAME", "its verified host name, or unknown (default client.example)" },
+			{ "helo", 0, "NAME", "the name that it gives in HELO (default client.example)" },
 			{ "auth", 0, "USER", "the client has authenticated as this user" },
 			{ 0 },
 		},
