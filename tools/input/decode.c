@@ -53,7 +53,7 @@ bool decode_is_needless(struct slice bytes)
 /* Moves `*bytes` past what could be converted, and returns 0 or an errno value. */
 static int convert(struct decoding *decoding, struct slice *bytes, struct buf *text)
 {
-	size_t space = 4 * bytes->len;
+	size_t space = 4 * bytes->len + 16;
 	char *to = buf_reserve(text, space);
 
 	if (!to)
@@ -65,6 +65,22 @@ static int convert(struct decoding *decoding, struct slice *bytes, struct buf *t
 	return code;
 }
 
+static bool was_guessed(const struct decoding *decoding, const char *character, size_t len)
+{
+	return decoding->guessed.len && memmem(decoding->guessed.data, decoding->guessed.len, character, len);
+}
+
+bool decoding_guessed_in(const struct decoding *decoding, struct slice text)
+{
+	for (size_t at = 0; decoding->guessed.len && at < text.len; at++) {
+		int len = (uint8_t)text.data[at] >= 0xc2 ? u8_mblen((const uint8_t *)text.data + at, text.len - at) : 0;
+
+		if (len > 0 && was_guessed(decoding, text.data + at, (size_t)len))
+			return true;
+	}
+	return false;
+}
+
 static void convert_strays(struct decoding *decoding, struct slice *bytes, struct buf *text, bool ended)
 {
 	for (ucs4_t ignored;; *bytes = slice_skip(*bytes, 1)) {
@@ -74,8 +90,12 @@ static void convert_strays(struct decoding *decoding, struct slice *bytes, struc
 		*bytes = slice_skip(*bytes, len);
 		if (!bytes->len || (!ended && u8_mbtoucr(&ignored, (const uint8_t *)bytes->data, bytes->len) == -2))
 			return;
+		size_t start = text->len;
+
 		if (convert(decoding, &(struct slice){ bytes->data, 1 }, text))
 			buf_append_string(text, "\ufffd");
+		if (text->len > start && !was_guessed(decoding, text->data + start, text->len - start))
+			buf_append(&decoding->guessed, text->data + start, text->len - start);
 	}
 }
 
@@ -118,7 +138,11 @@ int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended
 	if (!decoding->encoding)
 		convert_strays(decoding, &bytes, text, ended);
 	else if (convert(decoding, &bytes, text) == EILSEQ)
-		return error_set(err, "the %s text is damaged; save the file again", encoding);
+		return error_set(err, "the %s text is damaged, or is in another encoding; save the file again",
+				 encoding);
+	/* Some converters hold a letter back, in case an accent follows. */
+	if (decoding->encoding && ended && !bytes.len)
+		convert(decoding, &(struct slice){ NULL, 0 }, text);
 	if (buf_check(undecoded, err) < 0 || buf_check(text, err) < 0)
 		return -1;
 	if (bytes.len && ended)
@@ -133,5 +157,6 @@ void decoding_free(struct decoding *decoding)
 	if (decoding->converter)
 		iconv_close(decoding->converter);
 	buf_free(&decoding->undecoded);
+	buf_free(&decoding->guessed);
 	*decoding = (struct decoding){ 0 };
 }

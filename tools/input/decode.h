@@ -10,6 +10,7 @@ struct decoding {
 	const char *encoding; /* another, as iconv names it; set it before the first call */
 	iconv_t converter;
 	struct buf undecoded;
+	struct buf guessed; /* each character that was read as Windows-1252, once */
 };
 
 /* The encoding that these first bytes mark, if it is UTF-16 or UTF-32; else NULL. */
@@ -19,4 +20,6 @@ int decode_check_name(const char *encoding, struct error *err);
 bool decode_is_needless(struct slice bytes);
 /* Decodes, in place, what the buffer holds from `start` on. Unless `ended`, half a character waits for its rest. */
 int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended, struct error *err);
+/* Whether decoded text has a character that was read as Windows-1252 somewhere. */
+bool decoding_guessed_in(const struct decoding *decoding, struct slice text);
 void decoding_free(struct decoding *decoding);

@@ -1,15 +1,14 @@
 #include "tools/input/records.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/env.h"
 #include "base/io.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "tools/input/csv.h"
+#include "tools/input/scratch.h"
 
 /* A chunk and what is made of it stay in a core's own cache. */
 #define READ_SIZE (128 * KIB)
@@ -70,7 +69,8 @@ static int look_at_start(struct records *records, struct slice start, struct err
 	if (records->encoding && decode_check_name(records->encoding, err) < 0)
 		return -1;
 	records->decoding.encoding = marked ? marked : records->encoding;
-	if (records->encoding && without_byte_order_mark(start).len < start.len)
+	if (records->encoding && (without_byte_order_mark(start).len < start.len ||
+				  (records->read == input_read && input_is_spreadsheet(records->context))))
 		records->decoding.encoding = "UTF-8";
 	if (records->reading == READ_LINES && (marked || before_first(start, '\r').len + 1 < start.len) &&
 	    (marked || !has_char(start, '\n')))
@@ -156,18 +156,13 @@ int records_unread(struct records *records, struct slice text, struct error *err
 
 static int keep_copy(struct records *records, struct error *err)
 {
-	char path[PATH_MAX], block[64 * KIB];
-	int from = records->fd;
+	char block[64 * KIB];
+	int from = records->fd, copy = scratch_file_open(err);
 	ssize_t got;
 
-	if (path_format(path, err, "%s/bloomgate-XXXXXX", io_scratch_folder()) < 0)
+	if (copy < 0)
 		return -1;
-	if ((records->fd = mkostemp(path, O_CLOEXEC)) < 0) {
-		records->fd = from;
-		return error_sys(err, errno, "cannot keep a copy in %s (set TMPDIR to another folder)",
-				 io_scratch_folder());
-	}
-	unlink(path);
+	records->fd = copy;
 	records->start = 0;
 	while ((got = io_read(from, block, sizeof(block), err)) > 0 &&
 	       io_write(records->fd, slice_make(block, (size_t)got), err) == 0)

@@ -106,7 +106,7 @@ static int open_current(struct source *source, struct error *err)
 
 	if (fd < 0)
 		return error_sys(err, errno, "cannot read %s", current->name);
-	if (input_open(fd, current->name, &source->input, err) < 0)
+	if (feed_input_open(fd, current->name, source->options, &source->input, err) < 0)
 		return -1;
 	return feed_reader_open(source->input, current->name, source->options, &source->reader, err);
 }

@@ -1,46 +1,7 @@
-#include "tests/support/unit.h"
-#include "tests/tools/loader/transcript.h"
+#include "tests/tools/loader/samples.h"
 
-#define ANN "ann@spam.example"
-#define BOB "bob@spam.example"
-#define US "us@example.org"
-#define BOTH ANN " " BOB
 #define MD5 "93942e96f5acd83e2e047ad8fe03114d"
 #define EXPORT "# bloomgate export version=1 digest=sha1 kinds=5\n"
-
-/* What is expected is a transcript or, after "error: ", a part of the message. */
-struct sample {
-	const char *text, *expected;
-	struct feed_options options;
-};
-
-static bool reads_as_expected(const struct sample *sample)
-{
-	const char *expected = sample->expected;
-	bool fails = slice_starts_with_word(slice_of(expected), "error: "), agrees;
-	struct buf words = { 0 };
-	struct error err;
-
-	if (transcribe(slice_of(sample->text), &sample->options, &words, &err) < 0) {
-		buf_printf(&words, " error: %s", err.text);
-		agrees = fails && strstr(err.text, expected + strlen("error: "));
-	} else {
-		agrees = strcmp(buf_string(&words), expected) == 0;
-	}
-	if (!agrees)
-		print_error("%s\n\tgave: %s\n\tnot:  %s\n\n", sample->text, buf_string(&words), expected);
-	buf_free(&words);
-	return agrees;
-}
-
-#define FORMAT_TEST(samples) \
-	static void test_##samples(void **state) \
-	{ \
-		size_t wrong = 0; \
-		for (size_t i = 0; i < COUNT_OF(samples); i++) \
-			wrong += !reads_as_expected(&(samples)[i]); \
-		assert_int_equal(wrong, 0); \
-	}
 
 static const struct sample plain_lines[] = {
 	{ "", "" },

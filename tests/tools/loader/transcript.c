@@ -6,7 +6,7 @@
 
 #include "blocklist/address/entry.h"
 
-int input_from_bytes(struct slice bytes, struct input **input_r, struct error *err)
+static int open_bytes(struct slice bytes, const struct feed_options *options, struct input **input_r, struct error *err)
 {
 	int fd = memfd_create("feed", MFD_CLOEXEC);
 
@@ -16,7 +16,12 @@ int input_from_bytes(struct slice bytes, struct input **input_r, struct error *e
 		close(fd);
 		return error_set(err, "cannot fill a file in memory");
 	}
-	return input_open(fd, "feed", input_r, err);
+	return feed_input_open(fd, "feed", options, input_r, err);
+}
+
+int input_from_bytes(struct slice bytes, struct input **input_r, struct error *err)
+{
+	return open_bytes(bytes, &(struct feed_options){ 0 }, input_r, err);
 }
 
 static int write_down(void *words, const struct feed_item *item, struct error *err)
@@ -26,7 +31,11 @@ static int write_down(void *words, const struct feed_item *item, struct error *e
 	struct entry entry;
 	struct key128 key;
 
-	if (!item->skipped && digest_parse(item->text, &kind, &key))
+	if (item->uncounted && entry_parse(item->text, &entry))
+		return 0;
+	if (item->uncounted)
+		buf_printf(words, "%s(%s%s)", space, mark, entry.text);
+	else if (!item->skipped && digest_parse(item->text, &kind, &key))
 		buf_printf(words, "%s%s#%s", space, mark, item->is_key ? "key" : digest_name(kind));
 	else if (item->skipped || entry_parse(item->text, &entry))
 		buf_printf(words, "%s?%" PRIu64, space, item->line);
@@ -41,7 +50,7 @@ int transcribe(struct slice bytes, const struct feed_options *options, struct bu
 	struct feed_chunk chunk = { 0 };
 	struct input *input;
 
-	if (input_from_bytes(bytes, &input, err) < 0)
+	if (open_bytes(bytes, options, &input, err) < 0)
 		return -1;
 	int status = feed_reader_open(input, "feed", options, &reader, err);
 

@@ -6,10 +6,13 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/coding.h"
 #include "base/units.h"
 
 #define ZIP_END_MAGIC "PK\5\6"
 #define ZIP_END_SIZE 22
+#define ZIP_NAME_LENGTH_AT 26
+#define ZIP_NAME_AT 30
 #define MAGIC_OVERLAP 3
 
 struct member {
@@ -28,7 +31,8 @@ struct member {
 /* What file managers add unasked. */
 static const char *const litter[] = { "__MACOSX/*", "._*", "*/._*", "*.DS_Store", "*Thumbs.db", "*desktop.ini" };
 /* Office documents are zip archives too. */
-static const char *const office_parts[] = { "?Content_Types].xml", "_rels/*", "docProps/*", "xl/*", "mimetype" };
+static const char *const office_parts[] = { "?Content_Types].xml", "_rels/*",       "docProps/*", "xl/*",
+					    "customXml/*",         "docMetadata/*", "?trash]/*" };
 
 static bool matches_any(const char *name, const char *const *patterns, size_t count)
 {
@@ -36,6 +40,21 @@ static bool matches_any(const char *name, const char *const *patterns, size_t co
 		if (fnmatch(patterns[i], name, 0) == 0)
 			return true;
 	return false;
+}
+
+int zip_is_office_document(struct stage *stage, struct error *err)
+{
+	char name[64];
+	int more = 1;
+
+	while (more > 0 && stage->head_len < ZIP_NAME_AT + sizeof(name))
+		more = stage_peek(stage, err);
+	if (more < 0 || stage->head_len < ZIP_NAME_AT + sizeof(name))
+		return more;
+	size_t len = (uint16_t)load_le32(stage->head + ZIP_NAME_LENGTH_AT);
+
+	slice_copy(slice_make(stage->head + ZIP_NAME_AT, smaller(len, sizeof(name))), name, sizeof(name));
+	return matches_any(name, office_parts, COUNT_OF(office_parts));
 }
 
 /* libarchive stops at a zip's directory, so whether that is whole is watched here. */
@@ -67,16 +86,24 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **da
 	return got;
 }
 
+int archive_explain(struct archive *archive, const char *kind, struct error *err)
+{
+	const char *cause = archive_error_string(archive) ? archive_error_string(archive) : "it ends early";
+
+	if (strstr(cause, "Unsupported ZIP compression"))
+		return error_set(err, "the zip archive is packed with %s; unpack it first, as `unzip` or `7z x` can",
+				 strstr(cause, "64-bit") ? "Deflate64, which cannot be read here"
+							 : "a method that cannot be read here");
+	return error_set(err, "the %s archive is damaged or cut short (%.*s); fetch the file again", kind,
+			 SLICE_ARGS(slice_trim(slice_of(cause))));
+}
+
 static void explain_failure(const struct member *member, struct error *err)
 {
-	const char *cause = archive_error_string(member->archive);
-
 	if (member->below_failed)
 		*err = member->below_error;
 	else
-		error_fill(err, 0, "the %s archive is damaged or cut short (%.*s); fetch the file again",
-			   member->is_zip ? "zip" : "tar",
-			   SLICE_ARGS(slice_trim(slice_of(cause ? cause : "it ends early"))));
+		archive_explain(member->archive, member->is_zip ? "zip" : "tar", err);
 }
 
 /* Returns 1 at the next file that is not litter, or 0 at the end. */
@@ -91,8 +118,8 @@ static int next_file(struct member *member, const char **name_r, struct error *e
 
 		if (archive_entry_filetype(entry) != AE_IFREG || matches_any(name, litter, COUNT_OF(litter)))
 			continue;
-		if (matches_any(name, office_parts, COUNT_OF(office_parts)))
-			return error_set(err, "this is a spreadsheet or another office document; save it as CSV");
+		if (matches_any(name, office_parts, COUNT_OF(office_parts)) || strcmp(name, "mimetype") == 0)
+			return error_set(err, NOT_XLSX);
 		if (archive_entry_is_encrypted(entry))
 			return error_set(err, "the archive has a password; unpack it first");
 		*name_r = name;

@@ -19,6 +19,7 @@
 struct input {
 	struct stage descriptor, *top;
 	int fd;
+	bool is_spreadsheet;
 	char *name;
 	_Atomic uint64_t position;
 	uint64_t returned;
@@ -48,6 +49,9 @@ static const struct signature {
 	{ MAGIC("\x04\x22\x4d\x18"), .unsupported = "LZ4" },
 	{ MAGIC("\x1f\x9d"), .unsupported = "compress" },
 };
+
+/* Excel's older files have this, and so have those of today that have a password. */
+static const struct slice compound_file = MAGIC("\xd0\xcf\x11\xe0\xa1\xb1");
 
 static const struct signature tar_signature = { MAGIC("ustar"), PACKING_TAR };
 
@@ -93,12 +97,15 @@ static int recognise(struct stage *stage, const struct signature **signature_r, 
 	return has_magic(stage, TAR_MAGIC_AT, tar_signature.magic, err);
 }
 
-static int stack_stages(struct input *input, struct error *err)
+static int stack_stages(struct input *input, const struct sheet_choice *choice, struct error *err)
 {
 	for (unsigned depth = 0;; depth++) {
 		const struct signature *signature;
 		int packed = recognise(input->top, &signature, err);
 
+		if (!packed && (packed = has_magic(input->top, 0, compound_file, err)) > 0)
+			return error_set(err, "this is an .xls file, or an office document with a password; "
+					      "save it as .xlsx or CSV, with none");
 		if (packed <= 0)
 			return packed;
 		if (signature->unsupported)
@@ -107,6 +114,11 @@ static int stack_stages(struct input *input, struct error *err)
 		if (depth == NESTING_MAX)
 			return error_set(err, "archives are nested more than %d deep, the limit; unpack it first",
 					 NESTING_MAX);
+		int is_office = signature->packing == PACKING_ZIP ? zip_is_office_document(input->top, err) : 0;
+
+		input->is_spreadsheet = is_office > 0;
+		if (is_office)
+			return is_office < 0 ? -1 : xlsx_open(input->top, choice, &input->top, err);
 		bool is_archive = signature->packing == PACKING_ZIP || signature->packing == PACKING_TAR;
 
 		if ((is_archive ? member_open : codec_open)(input->top, signature->packing, &input->top, err) < 0)
@@ -115,6 +127,12 @@ static int stack_stages(struct input *input, struct error *err)
 }
 
 int input_open(int fd, const char *name, struct input **input_r, struct error *err)
+{
+	return input_open_sheet(fd, name, &(struct sheet_choice){ 0 }, input_r, err);
+}
+
+int input_open_sheet(int fd, const char *name, const struct sheet_choice *choice, struct input **input_r,
+		     struct error *err)
 {
 	struct input *input = calloc(1, sizeof(*input));
 
@@ -127,7 +145,7 @@ int input_open(int fd, const char *name, struct input **input_r, struct error *e
 	input->fd = fd;
 	input->name = strdup(name);
 	input->checksum = XXH3_createState();
-	if ((input->name && input->checksum ? stack_stages(input, err) : error_no_memory(err)) < 0) {
+	if ((input->name && input->checksum ? stack_stages(input, choice, err) : error_no_memory(err)) < 0) {
 		input_close(&input);
 		return error_wrap(err, "%s", name);
 	}
@@ -163,6 +181,11 @@ ssize_t input_read(void *opened, void *data, size_t len, struct error *err)
 			input->name, EXPANSION_MAX);
 	XXH3_64bits_update(input->checksum, data, got);
 	return got;
+}
+
+bool input_is_spreadsheet(const struct input *input)
+{
+	return input->is_spreadsheet;
 }
 
 uint64_t input_position(const struct input *input)

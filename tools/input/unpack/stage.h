@@ -28,3 +28,13 @@ enum packing { PACKING_GZIP, PACKING_BZIP2, PACKING_XZ, PACKING_ZSTD, PACKING_ZI
 /* Each reads `below`, and leaves it to the caller to destroy. */
 int codec_open(struct stage *below, enum packing packing, struct stage **stage_r, struct error *err);
 int member_open(struct stage *below, enum packing packing, struct stage **stage_r, struct error *err);
+
+#define NOT_XLSX "this is an office document, but not an .xlsx spreadsheet; save it as that, or as CSV"
+
+/* Whether the zip archive that the stage holds starts as an .xlsx file does. Returns 1, 0 or -1. */
+int zip_is_office_document(struct stage *stage, struct error *err);
+
+struct archive;
+
+/* Says why libarchive failed on an archive of that kind, and returns -1. */
+int archive_explain(struct archive *archive, const char *kind, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/coding.h"
 #include "base/words.h"
 #include "tools/loader/content/entries.h"
+#include "tools/loader/content/vocabulary.h"
 
 /* Headers are compared by their letters and digits alone. */
 static const char entry_names[] =
@@ -14,8 +15,7 @@ static const char entry_names[] =
 /* These hold what looks like entries, but of the people and things around the listing. */
 static const char bystander_names[] =
 	"reporter reporters reporteremail reportedby addedby createdby updatedby submittedby submitter by maintainer "
-	"abusecontact support help error message note notes comment comments reason allow allowed allowlist whitelist "
-	"welcomelist exceptions";
+	"abusecontact support help error message note notes comment comments reason";
 static const char identifier_names[] = "uuid guid token checksum etag messageid msgid file filename attachment";
 
 static bool is_named(struct slice header, const char *names)
@@ -69,7 +69,11 @@ void column_count_value(struct column *column, struct slice value)
 		return;
 	struct entries_summary summary = entries_summarise(value);
 
+	size_t local_len = before_first(summary.first, '@').len;
+
 	column->filled++;
+	column->whole += local_len && local_len + 1 < summary.first.len;
+	column->locals += !has_char(value, ' ') && !is_number(value) && local_len && local_len + 1 >= value.len;
 	if (summary.has_note || !summary.count)
 		return;
 	column->shaped[summary.shape]++;
@@ -95,6 +99,9 @@ static bool outranks(const struct column *column, const struct column *rival)
 		return true;
 	if (shape == SHAPE_ADDRESS && rival_shape == SHAPE_ADDRESS)
 		return false;
+	/* Domains that only repeat those of the addresses are not what is listed. */
+	if (column->domains_sum == rival->domains_sum && !column->whole != !rival->whole)
+		return column->whole;
 	if (is_entry_column(column) != is_entry_column(rival) &&
 	    (is_entry_column(column) || rival_shape == SHAPE_ADDRESS))
 		return is_entry_column(column);
@@ -139,17 +146,66 @@ static int refuse_several(const struct column *columns, size_t count, const char
 	return -1;
 }
 
+static bool holds_domains(const struct column *column)
+{
+	return !column->whole &&
+	       (column_shape(column) == SHAPE_DOMAIN || (column_shape(column) == SHAPE_ADDRESS && !column->locals));
+}
+
+static bool holds_local_parts(const struct column *column)
+{
+	size_t others = column->shaped[SHAPE_DOMAIN] + column->shaped[SHAPE_DIGEST];
+
+	if (!names_local_part(slice_of(column->name)))
+		return false;
+	return column->filled ? column->locals > 2 * others && 2 * column->whole < column->filled
+			      : !is_entry_column(column);
+}
+
+/* Whether `user` is half of the address, or only says who listed the domain, cannot be told. */
+static int refuse_halves(const struct column *columns, size_t count, const char *noun, struct error *err)
+{
+	const struct column *local = NULL, *domain = NULL;
+
+	for (const struct column *column = columns; column < columns + count; column++) {
+		if (holds_local_parts(column))
+			local = local ? local : column;
+		else if (column->whole && is_entry_column(column))
+			return 0;
+		else if (holds_domains(column) && (!domain || (is_entry_column(column) && !is_entry_column(domain))))
+			domain = column;
+	}
+	if (!local || !domain)
+		return 0;
+	return error_set(
+		err,
+		"the %ss \"%.80s\" and \"%.80s\" may be the two halves of an address; list those addresses with "
+		"--column '%.80s@%.80s', or the whole domains with --column '%.80s'",
+		noun, local->name, domain->name, local->name, domain->name, domain->name);
+}
+
+/* A threat feed has indicators of all types in one column, of which few may be entries. */
+static bool is_last_resort(const struct column *column)
+{
+	struct slice name = slice_of(column->name);
+
+	return is_entry_column(column) || (!is_number(name) && names_any_indicator(name) && column->domains_sum);
+}
+
 int columns_choose(const struct column *columns, size_t count, const char *noun, size_t *chosen_r, struct error *err)
 {
 	bool any = false;
 
+	if (refuse_halves(columns, count, noun, err) < 0)
+		return -1;
 	for (size_t i = 0; i < count; i++) {
 		if (column_shape(&columns[i]) == SHAPE_NONE)
 			continue;
 		any = true;
 		if (!outranks_all(columns, count, i))
 			continue;
-		if (is_identifier(&columns[i]) || is_named(slice_of(columns[i].name), bystander_names))
+		if (is_identifier(&columns[i]) || columns[i].names_opposite ||
+		    is_named(slice_of(columns[i].name), bystander_names))
 			return error_set(err,
 					 "only the %s \"%s\" looks like entries, and its name says otherwise; "
 					 "if it is the one to list, name it with --column",
@@ -161,7 +217,7 @@ int columns_choose(const struct column *columns, size_t count, const char *noun,
 		return refuse_several(columns, count, noun, err);
 	for (size_t i = 0; i < count; i++) {
 		*chosen_r = i;
-		if (is_entry_column(&columns[i]))
+		if (is_last_resort(&columns[i]))
 			return 1;
 	}
 	return 0;

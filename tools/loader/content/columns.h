@@ -11,6 +11,8 @@
 struct column {
 	char name[COLUMN_NAME_MAX + 1]; /* its number, if it has no header */
 	size_t filled, shaped[SHAPES];
+	size_t whole, locals; /* the addresses that have both halves; the values that could be the first half */
+	bool names_opposite; /* the caller's: it is named as the opposite kind of list */
 	uint64_t domains_sum; /* equal for a column of addresses and one that only repeats their domains */
 };
 

@@ -2,8 +2,8 @@
 
 #include "base/words.h"
 #include "blocklist/address/entry.h"
-#include "tools/loader/content/map_action.h"
 #include "tools/loader/content/rule_items.h"
+#include "tools/loader/content/vocabulary.h"
 
 #define NAME_WORDS_MAX 10
 
@@ -13,6 +13,7 @@ struct piece {
 	struct slice raw, text; /* with and without its quotes or brackets */
 	enum shape shape;
 	bool after_separator, after_semicolon;
+	bool excepted; /* a ! stood before it */
 };
 
 static bool is_separator(char c)
@@ -121,6 +122,8 @@ static bool next_word(struct slice *rest, struct piece *piece_r)
 	piece_r->raw = slice_make(rest->data, word_length(*rest));
 	*rest = slice_skip(*rest, piece_r->raw.len);
 	piece_r->text = bare_text(piece_r);
+	if (piece_r->text.len > 1 && piece_r->text.data[0] == '!' && may_be_entry(slice_skip(piece_r->text, 1)))
+		piece_r->excepted = take_prefix(&piece_r->text, "!");
 	piece_r->shape = shape_of(piece_r->text);
 	return true;
 }
@@ -269,17 +272,29 @@ static bool describes_address(const struct piece *piece, const struct piece *bef
 	return !piece->after_separator || same_name(piece->text, after_last(before->text, '@'));
 }
 
+static int emit_piece(const struct piece *piece, enum mark mark, struct sink *sink)
+{
+	return sink_entry(sink, piece->text, piece->excepted ? MARK_EXCEPTED : mark);
+}
+
 static int emit_others(struct scan *scan, struct piece before, enum mark mark, struct sink *sink)
 {
 	for (struct piece piece; next_piece(scan, &piece);) {
 		bool is_note = describes_address(&piece, &before);
 
-		if ((is_note ? sink_skip(sink, piece.text, in_note) : sink_entry(sink, piece.text, mark)) < 0)
+		if ((is_note ? sink_skip(sink, piece.text, in_note) : emit_piece(&piece, mark, sink)) < 0)
 			return -1;
 		if (!is_note)
 			before = piece;
 	}
 	return 0;
+}
+
+/* "whitelist", "allow since May" and "not blocked" do, but "safe mode scam" does not. */
+static bool note_allows(struct slice first_word, struct slice note)
+{
+	return slice_equal(first_word, slice_of("OK")) || list_named(before_first(note, '#')) == LIST_ALLOWS ||
+	       (list_named(first_word) == LIST_ALLOWS && !is_one_of(first_word, "safe trusted"));
 }
 
 static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
@@ -297,16 +312,20 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 	if (first.text.len && first.text.data[0] == '/')
 		return sink_skip(sink, text, "it is a regular expression");
 	if (alone && (first.shape != SHAPE_NONE || may_be_entry(first.text)) && !has_char(first.text, '<'))
-		return sink_entry(sink, first.text, mark);
+		return emit_piece(&first, mark, sink);
 	if (first.shape == SHAPE_NONE && has_char(text, '@'))
 		return sink_skip(sink, text, "other words stand before the address; write Name <address>");
 	if (first.shape == SHAPE_NONE && (alone || !may_be_entry(first.text)))
 		return sink_skip(sink, text, "it is not an address, a domain or a digest");
 	if (!alone && is_broken_address(&first, &second))
 		return sink_skip(sink, text, "the address has a gap in it");
-	if (!alone && !sink->allows && (says_allowed(second.text) || slice_equal(second.text, slice_of("OK"))))
-		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
-	if (sink_entry(sink, first.text, mark) < 0)
+	bool blocks = !sink->allows && !sink->excepts && !first.excepted && mark == MARK_LISTED;
+
+	if (!alone && blocks && note_allows(second.text, scan.rest))
+		return sink_shield(sink, first.text, text, "its note says that it is allowed");
+	if (!alone && blocks && is_negative_weight(second.text))
+		return sink_skip(sink, text, NEGATIVE_WEIGHT);
+	if (emit_piece(&first, mark, sink) < 0)
 		return -1;
 	if (entries_summarise(text).has_note)
 		return report_note(&scan, first.shape, sink);

@@ -7,7 +7,7 @@ static const struct {
 	enum map_action meaning;
 } actions[] = {
 	{ "reject discard error", MAP_REFUSE },
-	{ "ok relay", MAP_ACCEPT },
+	{ "ok relay permit", MAP_ACCEPT },
 	{ "dunno skip", MAP_PASS },
 	{ "hold defer defer_if_permit defer_if_reject warn info filter prepend redirect bcc quarantine friend hater",
 	  MAP_SOFT },
@@ -63,18 +63,16 @@ bool map_action_is_certain(struct slice action)
 	return !action.len || starts_comment(action) || consists_of(verb, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 }
 
-bool says_allowed(struct slice word)
-{
-	return word.len && (ascii_lower(word.data[0]) == 'a' || ascii_lower(word.data[0]) == 'w') &&
-	       is_one_of(word, "allow allowed allowlist whitelist whitelisted welcomelist");
-}
-
 int map_action_emit(enum map_action meaning, struct slice entry, struct slice shown, struct sink *sink)
 {
+	/* A line's own action counts, whatever heading it stands under. */
+	struct sink direct = *sink;
+
+	direct.excepts = false;
 	if (meaning == MAP_UNKNOWN)
-		return sink_skip(sink, shown, "its action is not REJECT, DISCARD, 5xx, OK, DUNNO, RELAY or SKIP");
+		return sink_shield(sink, entry, shown, UNKNOWN_ACTION);
 	if (meaning == MAP_SOFT)
-		return sink_skip(sink, shown, "its action is softer than a refusal; give it a list of its own");
-	return sink_entry(sink, entry,
-			  meaning == (sink->allows ? MAP_ACCEPT : MAP_REFUSE) ? MARK_LISTED : MARK_EXCEPTED);
+		return sink_shield(sink, entry, shown,
+				   "its action is softer than a refusal; give it a list of its own");
+	return sink_entry(&direct, entry, map_action_mark(meaning, sink->allows));
 }

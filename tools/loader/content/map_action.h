@@ -16,8 +16,12 @@ enum map_action map_action_parse(struct slice action);
 /* Whether the text is an action and can hardly be a note: "OK", "ok" and "550 5.7.1", but not "ok to block". */
 bool map_action_is_certain(struct slice action);
 
-/* Whether the word marks an entry as wanted, as some lists of both kinds do: "allow", "whitelist". */
-bool says_allowed(struct slice word);
+static inline enum mark map_action_mark(enum map_action meaning, bool allows)
+{
+	return meaning == (allows ? MAP_ACCEPT : MAP_REFUSE) ? MARK_LISTED : MARK_EXCEPTED;
+}
 
-/* Gives the entry the mark that the ruling has in this list, or reports `shown` as skipped. */
+#define UNKNOWN_ACTION "its action is not REJECT, DISCARD, 5xx, OK, DUNNO, RELAY or SKIP"
+
+/* Gives the entry the mark that the ruling has in this list, or shields it and reports `shown` as skipped. */
 int map_action_emit(enum map_action meaning, struct slice entry, struct slice shown, struct sink *sink);

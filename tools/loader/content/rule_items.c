@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "blocklist/address/classify.h"
 #include "blocklist/address/regex.h"
-#include "tools/loader/content/map_action.h"
+#include "tools/loader/content/vocabulary.h"
 
 static int sink_encoded(struct sink *sink, enum item_form form, const struct pattern_line *line, bool counted)
 {
@@ -134,7 +134,7 @@ static int emit_networks(struct slice text, enum mark mark, struct sink *sink)
 	if (has_char(word, '-') ||
 	    (slice_is_word(second, "-") && slice_next_word(&ahead, " \t,;|", &second) && is_like_network(second)))
 		return sink_skip(sink, text, "it is a range of addresses; write it as networks, such as 192.0.2.0/24");
-	if (!sink->allows && says_allowed(second))
+	if (!sink->allows && list_named(second) == LIST_ALLOWS)
 		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
 	rest = before_first(rest, ';');
 	do {

@@ -7,12 +7,27 @@
 
 #define BINARY_PROBE_BYTES 4096
 
+bool is_layout(struct slice line)
+{
+	size_t stars = 0, dots = 0;
+
+	if (!is_filler(line))
+		return false;
+	for (size_t i = 0; i < line.len; i++) {
+		stars += line.data[i] == '*';
+		dots += line.data[i] == '.';
+		if (ascii_is_among(line.data[i], "!$%&()/<>?\\^"))
+			return false;
+	}
+	return (!stars && !dots) || (!dots && stars > 2) || (!stars && dots > 2);
+}
+
 bool sample_next(struct sample_cursor *cursor)
 {
 	while (take_line(&cursor->rest, &cursor->raw)) {
 		cursor->number++;
 		cursor->line = trim_blanks(cursor->raw);
-		if (!starts_comment(cursor->line) && !is_filler(cursor->line))
+		if (!starts_comment(cursor->line) && !is_layout(cursor->line))
 			return true;
 	}
 	return false;
@@ -41,7 +56,7 @@ bool reads_as_title(struct slice line)
 	struct entries_summary summary = entries_summarise(line);
 	struct slice rest = line, word = take_word(&rest);
 
-	if (summary.note_has_address || may_be_entry(summary.first) || is_mangled_entry(word) ||
+	if (is_filler(line) || summary.note_has_address || may_be_entry(summary.first) || is_mangled_entry(word) ||
 	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
 		return false;
 	struct slice second = take_word(&rest);
@@ -73,15 +88,47 @@ uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice
 	return 1;
 }
 
+static struct slice tag_name(struct slice line)
+{
+	struct slice name = slice_of("");
+
+	if (take_prefix(&line, "<"))
+		slice_next_word(&line, " \t\n>/", &name);
+	return name;
+}
+
+static bool is_html_tag(struct slice name)
+{
+	return is_one_of(
+		name, "?php html head body title meta link script noscript style div span center main header nav "
+		      "section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr");
+}
+
+static bool is_prolog(struct slice name)
+{
+	return slice_starts_with(name, slice_of("!--")) || is_one_of(name, "!doctype ?xml");
+}
+
 static bool starts_with_tag(struct slice line)
 {
-	static const char tags[] =
-		"!doctype ?xml ?php html head body title meta link script noscript style div span center main header "
-		"nav section article table tr td ul ol li pre form iframe img font h1 h2 h3 h4 p a b i strong br hr";
-	struct slice name, rest = slice_skip(line, 1);
+	return is_prolog(tag_name(line)) || is_html_tag(tag_name(line));
+}
 
-	return line.data[0] == '<' && slice_next_word(&rest, " \t>/", &name) &&
-	       (slice_starts_with(name, slice_of("!--")) || is_one_of(name, tags));
+bool sample_is_xml(struct slice sample)
+{
+	struct slice rest = trim_blanks(sample), name = tag_name(rest);
+	bool declared = slice_is_word(name, "?xml");
+
+	while (is_prolog(name) || slice_starts_with(name, slice_of("?xml-"))) {
+		rest = slice_skip(rest, 1);
+		rest = slice_skip(rest, before_first(rest, '<').len);
+		name = tag_name(rest);
+	}
+	if (!name.len || !ascii_is_letter(name.data[0]) || has_char(name, '@') || has_char(name, '.'))
+		return false;
+	if (declared)
+		return !slice_is_word(name, "html");
+	return !is_html_tag(name) && (memmem(rest.data, rest.len, "</", 2) || memmem(rest.data, rest.len, "/>", 2));
 }
 
 /* A table's first cell may hold markup, as a name from a web form can. Another cell is then an entry and no more. */

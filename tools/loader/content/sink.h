@@ -17,6 +17,8 @@ struct feed_item {
 	bool inert; /* it is skipped, but would have no effect on this list wherever it was used */
 };
 
+#define NEGATIVE_WEIGHT "its weight is negative, which speaks for the sender"
+
 typedef int feed_visitor(void *context, const struct feed_item *item, struct error *err);
 
 struct sink {
@@ -26,10 +28,12 @@ struct sink {
 	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
 	bool allows;
 	unsigned other_kinds; /* all that the list takes, unless those are just addresses and domains */
+	bool excepts; /* the section is named as the opposite kind of list, so it lists nothing */
 };
 
 static inline int sink_entry(struct sink *sink, struct slice text, enum mark mark)
 {
+	mark = sink->excepts ? MARK_EXCEPTED : mark;
 	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, mark }, sink->err);
 }
 

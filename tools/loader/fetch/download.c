@@ -1,21 +1,31 @@
 #include "tools/loader/fetch/download.h"
 
 #include <curl/curl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/coding.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "tools/loader/fetch/url.h"
 
 #define REDIRECTS_MAX 5L
 #define CONNECT_SECONDS 20L
 #define STALL_SECONDS 30L
 #define STALL_BYTES_A_SECOND 30L
 
-enum { HTTP_OK = 200, HTTP_NOT_MODIFIED = 304, HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
+enum {
+	HTTP_OK = 200,
+	HTTP_NOT_MODIFIED = 304,
+	HTTP_UNAUTHORIZED = 401,
+	HTTP_FORBIDDEN = 403,
+	HTTP_PROXY_UNAUTHORIZED = 407
+};
 
 struct transfer {
 	CURL *curl;
-	struct curl_slist *headers;
+	struct curl_slist *headers, *conditions; /* the second follow the first header, or are cut off from it */
+	const struct validators *validators;
 	const struct download_limits *limits;
 	struct file *file;
 	struct observer *observer;
@@ -35,6 +45,9 @@ static long response_code(const struct transfer *transfer)
 
 static int refuse_status(long code, struct error *err)
 {
+	if (code == HTTP_PROXY_UNAUTHORIZED)
+		return error_set(err, "the proxy answered HTTP 407: it wants a user and password; give them in "
+				      "http_proxy or https_proxy");
 	return error_set(err, "the server answered HTTP %ld; check %s", code,
 			 code == HTTP_UNAUTHORIZED || code == HTTP_FORBIDDEN ? "the credentials in the list's source"
 									     : "the list's source, or try again later");
@@ -82,6 +95,28 @@ static bool add_header(struct transfer *transfer, const char *name, const char *
 	return headers;
 }
 
+static struct formatted hash_of_url(CURL *curl)
+{
+	struct formatted hash;
+	char *url = NULL;
+
+	curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+	struct slice text = url ? url_without_user(url) : slice_of("");
+
+	snprintf(hash.text, sizeof(hash.text), "%016" PRIx64, checksum(text.data, text.len, 0));
+	return hash;
+}
+
+/* Runs before each request of a chain of redirects. Validators speak only for the URL that gave them. */
+static int on_request(void *context, char *remote_ip, char *local_ip, int remote_port, int local_port)
+{
+	struct transfer *transfer = context;
+	bool gave_them = strcmp(hash_of_url(transfer->curl).text, transfer->validators->url) == 0;
+
+	transfer->headers->next = gave_them ? transfer->conditions : NULL;
+	return CURL_PREREQFUNC_OK;
+}
+
 static int configure(struct transfer *transfer, const char *url, const struct validators *validators, struct error *err)
 {
 	const char *authorities = getenv("SSL_CERT_FILE");
@@ -93,7 +128,11 @@ static int configure(struct transfer *transfer, const char *url, const struct va
 	    !add_header(transfer, "If-None-Match", validators->etag) ||
 	    !add_header(transfer, "If-Modified-Since", validators->last_modified))
 		return error_no_memory(err);
-	if (curl_easy_setopt(curl, CURLOPT_URL, url) || curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
+	transfer->validators = validators;
+	transfer->conditions = transfer->headers->next;
+	if (curl_easy_setopt(curl, CURLOPT_URL, url) || curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_request) ||
+	    curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer) ||
+	    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
 	    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https") ||
 	    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L) ||
 	    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, REDIRECTS_MAX) ||
@@ -114,8 +153,11 @@ static int configure(struct transfer *transfer, const char *url, const struct va
 /* libcurl's detail is shown only where it cannot quote the URL. */
 static int explain_failure(const struct transfer *transfer, CURLcode code, struct error *err)
 {
-	long system_code = 0;
+	long system_code = 0, proxy_code = 0;
 
+	curl_easy_getinfo(transfer->curl, CURLINFO_HTTP_CONNECTCODE, &proxy_code);
+	if (proxy_code == HTTP_PROXY_UNAUTHORIZED)
+		return refuse_status(proxy_code, err);
 	switch (code) {
 	case CURLE_PARTIAL_FILE:
 		return error_set(err, "the download was cut short (%s); try again later", transfer->detail);
@@ -162,6 +204,7 @@ static void renew(CURL *curl, struct validators *validators)
 {
 	char date[VALIDATOR_MAX + 1];
 
+	slice_copy(slice_of(hash_of_url(curl).text), validators->url, sizeof(validators->url));
 	copy_header(curl, "ETag", validators->etag);
 	copy_header(curl, "Last-Modified", validators->last_modified);
 	copy_header(curl, "Date", date);
@@ -180,7 +223,7 @@ static int perform(struct transfer *transfer, struct validators *validators, str
 		return -1;
 	if (code != CURLE_OK)
 		return explain_failure(transfer, code, err);
-	if (response_code(transfer) == HTTP_NOT_MODIFIED && (*validators->etag || *validators->last_modified))
+	if (response_code(transfer) == HTTP_NOT_MODIFIED && transfer->headers->next)
 		return 0;
 	if (response_code(transfer) != HTTP_OK)
 		return refuse_status(response_code(transfer), err);
@@ -202,6 +245,8 @@ int download(const char *url, const struct download_limits *limits, struct valid
 	else if (configure(&transfer, url, validators, err) == 0)
 		result = perform(&transfer, validators, err);
 	curl_easy_cleanup(transfer.curl);
+	if (transfer.conditions)
+		transfer.headers->next = transfer.conditions;
 	curl_slist_free_all(transfer.headers);
 	curl_global_cleanup();
 	return result;

@@ -3,12 +3,15 @@
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
+#include "tools/loader/content/sections.h"
 #include "tools/loader/formats/format.h"
 
 #define LABEL_MAX 63
 
 struct access {
 	bool lists_bare_keys; /* most lines have no action: a plain list with some lines of a map */
+	bool is_proven; /* some line has an action other than a bare number */
+	struct sections sections; /* for the bare keys */
 	bool can_continue, has_text; /* of the rule above */
 	struct buf key; /* one that waits for its action on the next line */
 	uint64_t key_line;
@@ -25,6 +28,15 @@ static size_t tag_length(struct slice key)
 		       : 0;
 }
 
+/* To an MTA, a single label stands for itself and for everything under it. */
+static int emit_label(char *dotted, size_t len, enum map_action meaning, struct slice shown, struct sink *sink)
+{
+	if (map_action_emit(meaning, slice_make(dotted, len), shown, sink) < 0)
+		return -1;
+	dotted[0] = '@';
+	return sink_uncounted(sink, slice_make(dotted, len), map_action_mark(meaning, sink->allows));
+}
+
 static int emit_rule(struct slice key, enum map_action meaning, struct slice shown, struct sink *sink)
 {
 	char dotted[LABEL_MAX + 2] = ".";
@@ -38,10 +50,9 @@ static int emit_rule(struct slice key, enum map_action meaning, struct slice sho
 		return sink_skip(sink, shown, "it is a regular expression");
 	if (tag_length(key))
 		return sink_skip(sink, shown, "of Sendmail's tags only From: is about senders");
-	/* To an MTA, a single label stands for everything under it. */
 	if (key.len && key.len <= LABEL_MAX && !has_char(key, '.') && !may_be_entry(key) && !is_filler(key)) {
 		memcpy(dotted + 1, key.data, key.len);
-		key = slice_make(dotted, key.len + 1);
+		return emit_label(dotted, key.len + 1, meaning, shown, sink);
 	}
 	return map_action_emit(meaning, key, shown, sink);
 }
@@ -81,6 +92,11 @@ static bool is_bare_key(struct slice line)
 	return !line.len || starts_comment(line);
 }
 
+static bool is_bare_number(struct slice action)
+{
+	return is_number(take_word(&action)) && (!trim_blanks(action).len || starts_comment(trim_blanks(action)));
+}
+
 static bool has_action(struct slice line)
 {
 	struct slice key = take_quoted_word(&line);
@@ -106,6 +122,7 @@ static int access_open(struct parse *parse, struct slice sample, bool chosen)
 		bare = bare + after_key - continues;
 		certain += is_certain;
 		ruled += is_certain || has_action(cursor.line);
+		access->is_proven |= is_certain && !is_bare_number(continues ? cursor.line : action);
 		worded += is_certain && !is_number(take_word(&action));
 	}
 	/* A reply code alone proves little, since a note may be a count. */
@@ -113,7 +130,28 @@ static int access_open(struct parse *parse, struct slice sample, bool chosen)
 		return 0;
 	access->lists_bare_keys = !chosen && bare > ruled;
 	parse->first_line = sample_skip_titles(sample, is_access_line);
+	sections_follow_titles(&access->sections, sample, parse->first_line, &parse->sink);
 	return 1;
+}
+
+/* Postfix takes any number that stands alone for OK. */
+static enum map_action action_in(const struct access *access, struct slice action)
+{
+	return access->is_proven && !access->lists_bare_keys && is_bare_number(action) ? MAP_ACCEPT
+										       : map_action_parse(action);
+}
+
+static int read_rule(const struct access *access, struct slice line, struct sink *sink)
+{
+	struct slice action = line, key = take_quoted_word(&action);
+
+	if (action_in(access, action) != map_action_parse(action) && (may_be_entry(key) || tag_length(key)))
+		return emit_rule(key, MAP_ACCEPT, line, sink);
+	if (!access->lists_bare_keys || map_action_parse(action) != MAP_UNKNOWN || has_char(action, '_'))
+		return access_line(line, sink);
+	/* Among bare entries, a number is a weight, and other words are more likely a note than a reason to spare. */
+	return consists_of(take_word(&action), "0123456789.-") ? plain_line(line, sink)
+							       : sink_skip(sink, line, UNKNOWN_ACTION);
 }
 
 /* Settles the key that waits, with the action from the line below it or with none. */
@@ -128,7 +166,7 @@ static int settle_key(struct parse *parse, const struct slice *action)
 	sink.line = access->key_line;
 	buf_clear(&access->key);
 	if (action)
-		return emit_rule(take_quoted_word(&rest), map_action_parse(*action), line, &sink);
+		return emit_rule(take_quoted_word(&rest), action_in(access, *action), line, &sink);
 	return access->lists_bare_keys ? plain_line(line, &sink) : sink_skip(&sink, line, "it has no action");
 }
 
@@ -157,8 +195,14 @@ static int access_next_line(struct parse *parse, struct slice raw)
 	struct access *access = parse->state;
 	struct slice line = trim_blanks(raw), rest = line;
 
-	if (!line.len || starts_comment(line) || (is_filler(line) && is_bare_key(line)))
+	if (!line.len || starts_comment(line) || is_layout(line))
 		return 0;
+	if (access->lists_bare_keys && is_heading(line)) {
+		int result = settle_key(parse, NULL);
+
+		sections_follow(&access->sections, raw, &parse->sink);
+		return result;
+	}
 	if (is_continuation(access, raw, line) && (access->has_text || !may_be_entry(take_quoted_word(&rest)))) {
 		access->has_text = true;
 		return settle_key(parse, &line);
@@ -168,7 +212,7 @@ static int access_next_line(struct parse *parse, struct slice raw)
 	access->can_continue = true;
 	access->has_text = takes_text(line);
 	if (!is_bare_key(line))
-		return access_line(line, &parse->sink);
+		return read_rule(access, line, &parse->sink);
 	access->key_line = parse->sink.line;
 	buf_append_slice(&access->key, line);
 	return buf_check(&access->key, parse->sink.err);

@@ -4,10 +4,17 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "blocklist/config/values.h"
 #include "tools/input/records.h"
+#include "tools/loader/content/columns.h"
+#include "tools/loader/content/entries.h"
+#include "tools/loader/content/items.h"
 #include "tools/loader/content/sample.h"
+#include "tools/loader/content/sections.h"
+#include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/export.h"
 #include "tools/loader/formats/rules.h"
+#include "tools/loader/formats/where.h"
 
 #define CHUNK_BYTES (256 * KIB)
 /* The sample is one chunk, or more if that has too few lines besides comments. */
@@ -19,7 +26,9 @@ struct feed_reader {
 	struct records source;
 	const struct format *format;
 	struct parse parse;
-	bool past_sample, finished, guessed;
+	char local_column[COLUMN_NAME_MAX + 1];
+	struct buf *items; /* of the chunk being made */
+	bool is_spreadsheet, past_sample, finished, guessed;
 };
 
 /*
@@ -30,21 +39,24 @@ static const struct {
 	const char *names;
 	const struct format *format;
 } formats[] = {
-	{ "export", &format_export }, { "json jsonl ndjson", &format_json },
-	{ "", &format_headed_table }, { "spamassassin", &format_spamassassin },
-	{ "hosts", &format_hosts },   { "access postfix sendmail", &format_access },
-	{ "csv", &format_table },     { "plain text lines rspamd", &format_plain },
-	{ "tsv", &format_tsv },       { "hash", &format_hash },
-	{ "pcre", &format_pcre },     { "regexp", &format_regexp },
+	{ "export", &format_export },   { "json jsonl ndjson", &format_json },
+	{ "rpz", &format_rpz },         { "adblock", &format_adblock },
+	{ "dnsmasq", &format_dnsmasq }, { "rbldnsd", &format_rbldnsd },
+	{ "", &format_headed_table },   { "spamassassin", &format_spamassassin },
+	{ "hosts", &format_hosts },     { "access postfix sendmail", &format_access },
+	{ "csv", &format_table },       { "plain text lines rspamd", &format_plain },
+	{ "tsv", &format_tsv },         { "hash", &format_hash },
+	{ "pcre", &format_pcre },       { "regexp", &format_regexp },
 	{ "cidr", &format_cidr },
 };
 
-/* In a chunk's `items`, each is followed by its text. */
-static int keep_item(void *items, const struct feed_item *item, struct error *err)
+static int keep_item(void *context, const struct feed_item *item, struct error *err)
 {
-	buf_append(items, item, sizeof(*item));
-	buf_append_slice(items, item->text);
-	return buf_check(items, err);
+	struct feed_reader *reader = context;
+
+	if (!reader->guessed && !item->skipped)
+		reader->guessed = decoding_guessed_in(&reader->source.decoding, item->text);
+	return items_keep(reader->items, item, err);
 }
 
 int feed_plain_line(struct slice line, uint64_t number, feed_visitor *visit, void *context, struct error *err)
@@ -60,13 +72,9 @@ int feed_chunk_each(const struct feed_chunk *chunk, feed_visitor *visit, void *c
 	for (uint64_t number = chunk->first_line; chunk->plain && take_line(&rest, &line); number++)
 		if (feed_plain_line(line, number, visit, context, err) < 0)
 			return -1;
-	while (rest.len) {
-		memcpy(&item, rest.data, sizeof(item));
-		item.text.data = rest.data + sizeof(item);
+	while (items_take(&rest, &item))
 		if (visit(context, &item, err) < 0)
 			return -1;
-		rest = slice_skip(rest, sizeof(item) + item.text.len);
-	}
 	return 0;
 }
 
@@ -98,9 +106,10 @@ static int try_format(struct feed_reader *reader, const struct format *format, s
 	close_format(reader);
 	reader->parse = (struct parse){
 		.options = &reader->options,
-		.sink = { keep_item, .err = err, .line = 1, .allows = reader->options.allows,
+		.sink = { keep_item, reader, .err = err, .line = 1, .allows = reader->options.allows,
 			  .other_kinds = reader->options.other_kinds },
 		.first_line = 1,
+		.has_tabs_only = reader->is_spreadsheet && has_char(sample, '\t'),
 		.state = calloc(1, format->state_size + 1),
 	};
 	if (!reader->parse.state)
@@ -123,9 +132,7 @@ static int open_named_format(struct feed_reader *reader, struct slice sample, st
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (is_one_of(slice_of(reader->options.format), formats[i].names))
 			return try_format(reader, formats[i].format, sample, true, err);
-	return error_set(err,
-			 "there is no format \"%s\"; --format takes plain, csv, tsv, json, access, spamassassin, hosts "
-			 "or export",
+	return error_set(err, "there is no format \"%s\"; --format takes one of: " FEED_FORMATS,
 			 reader->options.format);
 }
 
@@ -136,16 +143,21 @@ static int open_format(struct feed_reader *reader, struct slice sample, struct e
 
 	if (sample_is_binary(sample))
 		return error_set(err, "%s: this is not text; save it as plain text or CSV", reader->source.name);
+	if (sample_is_xml(sample) && !reader->options.force)
+		return error_set(err, "%s: this is XML, which is not read; save it as CSV or JSON, or use --force",
+				 reader->source.name);
 	if (is_web_page && !reader->options.force)
 		return error_set(err,
 				 "%s: this is a web page (HTML), not a list; check where it came from, or use --force",
 				 reader->source.name);
-	if (reader->options.format && strcmp(reader->options.format, "auto") != 0)
+	if (reader->options.format && !is_one_of(slice_of(reader->options.format), "auto xlsx"))
 		return open_named_format(reader, sample, err);
 	/* To name a column is to say that there are columns. */
 	for (size_t i = 0; !fits; i++)
 		fits = try_format(reader, formats[i].format, sample,
-				  formats[i].format == &format_table && reader->options.column && sample.len, err);
+				  formats[i].format == &format_table &&
+					  (reader->options.column || reader->options.where_count) && sample.len,
+				  err);
 	return fits;
 }
 
@@ -177,6 +189,58 @@ static int recognise(struct feed_reader *reader, struct error *err)
 	return 1;
 }
 
+static bool starts_with_entry(struct slice cell)
+{
+	return entries_summarise(cell).count;
+}
+
+static bool names_allow_list(const char *name)
+{
+	return list_named_in(slice_of(name)) == LIST_ALLOWS;
+}
+
+static bool names_blocklist(const char *name)
+{
+	return list_named_in(slice_of(name)) == LIST_BLOCKS;
+}
+
+int feed_input_open(int fd, const char *name, const struct feed_options *options, struct input **input_r,
+		    struct error *err)
+{
+	const struct sheet_choice choice = { options->sheet, starts_with_entry,
+					     options->allows ? names_blocklist : names_allow_list };
+
+	return input_open_sheet(fd, name, &choice, input_r, err);
+}
+
+/* `user@domain` names two columns, but `@id` and `data.@id` are keys. */
+static void split_column(struct feed_reader *reader)
+{
+	struct slice column = slice_of(reader->options.column), local = before_first(column, '@');
+
+	if (!local.len || local.len + 1 >= column.len || local.data[local.len - 1] == '.')
+		return;
+	slice_copy(local, reader->local_column, sizeof(reader->local_column));
+	reader->options.local_column = reader->local_column;
+	reader->options.column += local.len + 1;
+}
+
+static int begin(struct feed_reader *reader, struct error *err)
+{
+	const struct feed_options *options = &reader->options;
+	const char *name = reader->source.name;
+
+	if (!reader->is_spreadsheet && (options->sheet || slice_is_word(slice_of(options->format), "xlsx")))
+		return error_set(err, "%s: this is not an .xlsx spreadsheet; leave out %s", name,
+				 options->sheet ? "--sheet" : "--format");
+	split_column(reader);
+	if (where_check(options, err) < 0 || recognise(reader, err) < 0)
+		return -1;
+	if (options->where_count && !reader->format->has_columns && reader->source.rest.len)
+		return error_set(err, "%s: this is not a table or JSON, so it has no columns for --where", name);
+	return 0;
+}
+
 int feed_reader_open(struct input *input, const char *name, const struct feed_options *options,
 		     struct feed_reader **reader_r, struct error *err)
 {
@@ -186,7 +250,9 @@ int feed_reader_open(struct input *input, const char *name, const struct feed_op
 		return error_no_memory(err);
 	reader->options = *options;
 	reader->source = (struct records){ name, input_read, input, READ_TEXT, CHUNK_BYTES, FEED_LINE_MAX };
-	if (recognise(reader, err) < 0) {
+	reader->source.encoding = options->encoding;
+	reader->is_spreadsheet = input_is_spreadsheet(input);
+	if (begin(reader, err) < 0) {
 		feed_reader_close(&reader);
 		return -1;
 	}
@@ -238,6 +304,16 @@ static int parse_bytes(struct feed_reader *reader)
 	return reader->format->bytes(&reader->parse, text);
 }
 
+/* feed_plain_line() knows nothing of the titles, the sections, the encoding or the kind of list. */
+static bool can_stay_plain(const struct feed_reader *reader, struct slice lines)
+{
+	if (reader->format != &format_plain || !reader->past_sample || reader->options.allows ||
+	    reader->options.other_kinds)
+		return false;
+	return !reader->parse.sink.excepts && !sections_may_turn(lines, false) &&
+	       (reader->guessed || !decoding_guessed_in(&reader->source.decoding, lines));
+}
+
 int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struct error *err)
 {
 	const struct format *format = reader->format;
@@ -250,11 +326,9 @@ int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struc
 			 : reader->past_sample && records_fill(source, &source->rest, err) < 0)
 		return -1;
 	buf_clear(&chunk->items);
-	/* feed_plain_line() knows neither the titles nor that a list allows. */
-	chunk->plain = format == &format_plain && reader->past_sample && !reader->options.allows &&
-		       !reader->options.other_kinds;
+	chunk->plain = can_stay_plain(reader, buf_slice(&chunk->text));
 	reader->finished = source->ended;
-	reader->parse.sink.context = &chunk->items;
+	reader->items = &chunk->items;
 	reader->parse.sink.err = err;
 	if ((!chunk->plain && (format->line ? parse_lines(reader, chunk) : parse_bytes(reader)) < 0) ||
 	    (reader->finished && format->finish && format->finish(&reader->parse) < 0))

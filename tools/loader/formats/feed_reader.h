@@ -19,6 +19,10 @@ struct feed_chunk {
 
 struct feed_reader;
 
+/* As input_open(), with the sheet that the options call for. */
+int feed_input_open(int fd, const char *name, const struct feed_options *options, struct input **input_r,
+		    struct error *err);
+
 /* Borrows the input and `name`, which is for messages, which start with NAME:LINE. */
 int feed_reader_open(struct input *input, const char *name, const struct feed_options *options,
 		     struct feed_reader **reader_r, struct error *err);

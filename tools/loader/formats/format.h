@@ -19,12 +19,14 @@ struct feed_options {
 	bool is_map; /* each entry has its own action */
 	bool no_subdomains; /* a bare domain stands for itself only */
 	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
+	const char *local_column; /* the reader's own: what stands before the @ of --column USER@DOMAIN */
 };
 
 struct parse {
 	const struct feed_options *options;
 	struct sink sink;
 	uint64_t first_line; /* those above it are titles, and are passed over */
+	bool has_tabs_only; /* it is a spreadsheet, so nothing else separates cells */
 	void *state; /* zeroed, of the format's `state_size` */
 };
 
@@ -38,10 +40,12 @@ struct format {
 	/* Optional. `close` follows every `open`. */
 	int (*finish)(struct parse *parse);
 	void (*close)(struct parse *parse);
+	bool has_columns; /* for --where */
 };
 
 extern const struct format format_export, format_json, format_spamassassin, format_hosts, format_headed_table,
-	format_access, format_table, format_tsv, format_plain;
+	format_access, format_table, format_tsv, format_plain, format_rpz, format_adblock, format_dnsmasq,
+	format_rbldnsd;
 
 /* A line of a plain list. It may be a stray line of one of the formats below, and then means what it would there. */
 int plain_line(struct slice line, struct sink *sink);
@@ -51,6 +55,15 @@ bool is_spamassassin_line(struct slice line);
 int spamassassin_line(struct slice line, struct sink *sink);
 bool is_hosts_line(struct slice line);
 int hosts_line(struct slice line, struct sink *sink);
+bool is_rpz_line(struct slice line);
+int rpz_line(struct slice line, struct sink *sink);
+bool is_adblock_line(struct slice line);
+int adblock_line(struct slice line, struct sink *sink);
+bool is_dnsmasq_line(struct slice line);
+int dnsmasq_line(struct slice line, struct sink *sink);
 /* True only where the words after the key can hardly be a note. */
 bool is_access_line(struct slice line);
 int access_line(struct slice line, struct sink *sink);
+
+/* Whether a name that is sent to this IP address is blocked. */
+bool is_nowhere(struct slice address);

@@ -4,7 +4,7 @@
 #include "tools/loader/content/sample.h"
 #include "tools/loader/formats/format.h"
 
-static bool is_nowhere(struct slice address)
+bool is_nowhere(struct slice address)
 {
 	return is_one_of(address, "0.0.0.0 0 :: ::0 ::1") ||
 	       (slice_starts_with(address, slice_of("127.")) && is_ip_address(address));
@@ -95,7 +95,7 @@ static int hosts_open(struct parse *parse, struct slice sample, bool chosen)
 static int hosts_next_line(struct parse *parse, struct slice line)
 {
 	line = trim_blanks(line);
-	return starts_comment(line) || is_filler(line) ? 0 : hosts_line(line, &parse->sink);
+	return starts_comment(line) || is_layout(line) ? 0 : hosts_line(line, &parse->sink);
 }
 
 const struct format format_hosts = { 0, hosts_open, .line = hosts_next_line };

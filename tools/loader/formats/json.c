@@ -6,12 +6,11 @@
 #include "tools/input/json_walk.h"
 #include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
-#include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
-#include "tools/loader/formats/format.h"
+#include "tools/loader/content/vocabulary.h"
+#include "tools/loader/formats/json_records.h"
 
 #define PATHS_MAX 256
-#define JSON_DEPTH_MAX 32
 #define LIMITS ((struct json_limits){ JSON_DEPTH_MAX, FEED_LINE_MAX })
 
 struct json_state {
@@ -27,6 +26,8 @@ struct json_state {
 	/* Values at the path, and records reported as lacking one; and that sum as each open container began. */
 	uint64_t found, found_before[JSON_DEPTH_MAX + 1];
 	uint64_t lacking;
+	bool is_wrapped; /* the entries are in an array inside the one object of the file */
+	struct json_records held;
 };
 
 static struct column *find_column(struct json_state *json, struct slice path)
@@ -52,6 +53,7 @@ static int survey_event(void *context, const struct json_event *event, struct er
 		json->listed[json->column_count] = event->in_list;
 		column = &json->columns[json->column_count++];
 		slice_copy(event->path, column->name, sizeof(column->name));
+		column->names_opposite = list_is_opposite(list_named_in(event->path), json->parse->options->allows);
 	}
 	if (column)
 		column_count_value(column, value);
@@ -68,6 +70,24 @@ static void forget_wrapper(struct json_state *json)
 	for (size_t i = 0; wraps && json->records == 1 && i < json->column_count; i++)
 		if (!json->listed[i] && !names_entries(slice_of(json->columns[i].name)))
 			memset(json->columns[i].shaped, 0, sizeof(json->columns[i].shaped));
+}
+
+/* What they hold is excepted, so they are no rivals. Returns whether one holds entries. */
+static bool forget_opposite_lists(struct json_state *json)
+{
+	size_t kept = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < json->column_count; i++) {
+		if (json->columns[i].names_opposite) {
+			any |= column_shape(&json->columns[i]) != SHAPE_NONE;
+			continue;
+		}
+		json->listed[kept] = json->listed[i];
+		json->columns[kept++] = json->columns[i];
+	}
+	json->column_count = kept;
+	return any;
 }
 
 /* `email` will do for `data.email`, if no other path ends so. */
@@ -103,6 +123,7 @@ static int choose_path(struct json_state *json, struct error *err)
 		return 0;
 	}
 	forget_wrapper(json);
+	bool has_opposite = forget_opposite_lists(json);
 	int found = columns_choose(json->columns, json->column_count, "key", &chosen, err);
 
 	if (found > 0)
@@ -112,7 +133,7 @@ static int choose_path(struct json_state *json, struct error *err)
 				 "this JSON is no list, but one object with the key \"%s\"; "
 				 "if that is the entry to list, name it with --column",
 				 json->path);
-	if (found || !json->column_count || find_column(json, slice_of("")))
+	if (found || has_opposite || !json->column_count || find_column(json, slice_of("")))
 		return found < 0 ? -1 : 0;
 	error_fill(err, 0, "no key of this JSON holds addresses, domains or digests; name one with --column");
 	columns_hint(json->columns, json->column_count, "key", err);
@@ -127,26 +148,11 @@ static bool leads_to_entries(const struct json_state *json, struct slice path)
 	       (path.len < len && json->path[path.len] == '.' && same_name(path, slice_make(json->path, path.len)));
 }
 
-static bool marks_record_allowed(const struct json_event *event)
-{
-	struct slice key = after_last(event->path, '.');
-
-	return (says_allowed(event->text) && is_one_of(key, "action type list policy verdict status")) ||
-	       (slice_is_word(key, "action") && map_action_parse(event->text) == MAP_ACCEPT);
-}
-
-/* A record's entry may be gone by the time that its action shows, and a second list may start after the sample. */
+/* A second list may start after the sample. */
 static int check_other_value(struct json_state *json, const struct json_event *event, struct error *err)
 {
-	const struct feed_options *options = json->parse->options;
-
-	if (options->column)
+	if (json->parse->options->column)
 		return 0;
-	if (!options->allows && marks_record_allowed(event))
-		return error_set(err,
-				 "a record's \"%.*s\" says that it is allowed; pick out those to block, as `jq` can, "
-				 "or name the key with --column to list them all",
-				 SLICE_ARGS(event->path));
 	if (!event->in_list || !(event->is_element || has_char(event->text, '@')))
 		return 0;
 	if (find_column(json, event->path) || entries_shape(event->text) == SHAPE_NONE)
@@ -156,15 +162,65 @@ static int check_other_value(struct json_state *json, const struct json_event *e
 			 json->path, SLICE_ARGS(event->path));
 }
 
-static int read_value(struct json_state *json, const struct json_event *event, struct sink *sink)
+/* In a record of the opposite list, other keys may name who added it. */
+static bool is_excepted(const struct json_state *json, const struct json_event *event)
 {
-	struct slice text = event->text;
+	struct slice key = after_last(event->path, '.');
 
+	return !json->parse->options->column && entries_shape(event->text) != SHAPE_NONE &&
+	       (event->is_element || names_entries(key) || names_any_indicator(key) || list_named(key) != LIST_UNNAMED);
+}
+
+/* {"status": "ok", "blocked": 120, "data": [...]} speaks of the reply, not of the entries. */
+static bool describes_reply(const struct json_state *json, const struct json_event *event)
+{
+	return json->is_wrapped && !event->in_list && !json->parse->options->where_count &&
+	       (slice_is_word(event->text, "ok") || (is_number(event->text) && !slice_is_word(event->path, "enabled")));
+}
+
+static int read_other_value(struct json_state *json, const struct json_event *event, struct error *err)
+{
+	bool is_string = event->kind == JSON_EVENT_STRING;
+	size_t column;
+
+	if (rows_find_key(json->held.rows, event->path, &column, err) < 0)
+		return -1;
+	bool is_opposite = column != NO_COLUMN && rows_column_names_opposite(json->held.rows, column);
+
+	if (is_opposite && is_string && is_excepted(json, event)) {
+		json->found++;
+		return entries_emit(event->text, MARK_EXCEPTED, &json->parse->sink);
+	}
+	if (is_string && !is_opposite && check_other_value(json, event, err) < 0)
+		return -1;
+	return describes_reply(json, event) ? 0 : json_records_note(&json->held, event, column);
+}
+
+static int read_value(struct json_state *json, const struct json_event *event, struct error *err)
+{
+	struct json_records *held = &json->held;
+	size_t column = NO_COLUMN;
+
+	if (json->parse->options->where_count && !event->is_element &&
+	    (rows_find_key(held->rows, event->path, &column, err) < 0 || json_records_note(held, event, column) < 0))
+		return -1;
 	if (event->kind != JSON_EVENT_STRING)
-		return sink_skip(sink, text, "it is not a string");
-	if (!trim_blanks(text).len)
-		return event->is_element ? 0 : sink_skip(sink, slice_of(json->path), "the key is empty");
-	return entries_emit(text, MARK_LISTED, sink);
+		return json_records_hold(held, event->text, "it is not a string");
+	if (!trim_blanks(event->text).len)
+		return event->is_element ? 0 : json_records_hold(held, slice_of(json->path), "the key is empty");
+	return json_records_hold(held, trim_blanks(event->text), NULL);
+}
+
+static int close_container(struct json_state *json, const struct json_event *event, bool at_path)
+{
+	if (json->found == json->found_before[event->depth] && !event->is_empty &&
+	    (event->is_element || event->depth == 0) && (at_path || leads_to_entries(json, event->path))) {
+		json->found++;
+		json->lacking++;
+		if (json_records_hold(&json->held, slice_of(json->path), "the record has no such key") < 0)
+			return -1;
+	}
+	return json_records_close(&json->held, event);
 }
 
 static int read_event(void *context, const struct json_event *event, struct error *err)
@@ -179,14 +235,10 @@ static int read_event(void *context, const struct json_event *event, struct erro
 	case JSON_EVENT_OPEN:
 		json->found_before[event->depth] = json->found;
 		json->found += at_path && event->is_array;
+		json_records_open(&json->held, event);
 		return 0;
 	case JSON_EVENT_CLOSE:
-		if (json->found != json->found_before[event->depth] || event->is_empty ||
-		    !(event->is_element || event->depth == 0) || !(at_path || leads_to_entries(json, event->path)))
-			return 0;
-		json->found++;
-		json->lacking++;
-		return sink_skip(sink, slice_of(json->path), "the record has no such key");
+		return close_container(json, event, at_path);
 	case JSON_EVENT_STRING:
 	case JSON_EVENT_OTHER:
 		break;
@@ -194,9 +246,11 @@ static int read_event(void *context, const struct json_event *event, struct erro
 	if (!at_path && event->is_element && leads_to_entries(json, event->path))
 		return sink_skip(sink, event->text, "it stands where a record should");
 	if (!at_path)
-		return event->kind == JSON_EVENT_STRING ? check_other_value(json, event, err) : 0;
+		return read_other_value(json, event, err);
 	json->found++;
-	return read_value(json, event, sink);
+	if (read_value(json, event, err) < 0)
+		return -1;
+	return event->depth ? 0 : json_records_flush(&json->held);
 }
 
 /* "[Blocked senders]" and "[2026-05-03]" are titles. */
@@ -244,8 +298,13 @@ static int json_open(struct parse *parse, struct slice sample, bool chosen)
 		return -1;
 	json_walk_destroy(&json->walk);
 	sink->line = parse->first_line;
-	if (choose_path(json, sink->err) < 0)
+	if (choose_path(json, sink->err) < 0 ||
+	    rows_create(parse->options, "key", json->path, &json->held.rows, sink->err) < 0)
 		return -1;
+	const struct column *column = find_column(json, slice_of(json->path));
+
+	json->is_wrapped = json->records == 1 && column && json->listed[column - json->columns];
+	json->held.sink = sink;
 	return json_walk_create(read_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ? -1 : 1;
 }
 
@@ -261,8 +320,10 @@ static int json_finish(struct parse *parse)
 
 	if (json_walk_finish(json->walk, err) < 0)
 		return -1;
-	if (!parse->options->column || !json->found || json->found > json->lacking)
+	if (!json->found)
 		return 0;
+	if (!parse->options->column || json->found > json->lacking)
+		return rows_check_columns(json->held.rows, err) < 0 ? -1 : rows_finish(json->held.rows, &parse->sink);
 	error_fill(err, 0, "no record has the key \"%s\" that --column names", json->path);
 	columns_hint(json->columns, json->column_count, "key", err);
 	return -1;
@@ -273,8 +334,10 @@ static void json_close(struct parse *parse)
 	struct json_state *json = parse->state;
 
 	json_walk_destroy(&json->walk);
+	json_records_free(&json->held);
 }
 
 const struct format format_json = {
-	sizeof(struct json_state), json_open, .bytes = json_bytes, .finish = json_finish, .close = json_close,
+	sizeof(struct json_state), json_open,           .bytes = json_bytes,
+	.finish = json_finish,     .close = json_close, .has_columns = true,
 };

@@ -3,10 +3,12 @@
 #include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/sample.h"
+#include "tools/loader/content/sections.h"
 #include "tools/loader/formats/format.h"
 
 struct plain {
 	uint64_t doubtful_title; /* a line's number, or 0 */
+	struct sections sections;
 };
 
 static bool is_one_word(struct slice line)
@@ -27,18 +29,37 @@ static int semicolon_line(struct slice line, struct sink *sink)
 	return sink_skip(sink, line, "a ; stands before it; take that away to list it, or write # to leave it out");
 }
 
+/* One that sections_may_turn() passed over: the lines below it may be with another thread already. */
+static int stray_heading(struct slice line, struct sink *sink)
+{
+	if (sink->excepts || !starts_opposite_list(line, sink->allows))
+		return 0;
+	return error_set(
+		sink->err,
+		"line %ju, \"%.*s\", may start the opposite kind of list; write it as [%.*s], or put # before it",
+		(uintmax_t)sink->line, SLICE_ARGS(line), SLICE_ARGS(line));
+}
+
 int plain_line(struct slice line, struct sink *sink)
 {
 	line = trim_blanks(line);
 	if (is_bare_entry(line))
 		return sink_entry(sink, line, MARK_LISTED);
-	/* A rule of dashes is layout, but "???" and "*" stand where an entry should. */
-	if (is_filler(line) && !consists_of(line, "?!") && !slice_is_word(line, "*"))
+	if (is_layout(line))
 		return 0;
 	if (line.data[0] == ';')
 		return semicolon_line(line, sink);
 	if (starts_comment(line))
 		return 0;
+	if (is_heading(line))
+		return stray_heading(line, sink);
+	if (is_adblock_line(line))
+		return adblock_line(line, sink);
+	if (is_dnsmasq_line(line))
+		return dnsmasq_line(line, sink);
+	if (line.data[0] == '!' && blank_length(slice_skip(line, 1)) &&
+	    entries_shape(slice_skip(line, 1)) != SHAPE_NONE)
+		return entries_emit(slice_skip(line, 1), MARK_EXCEPTED, sink);
 	/* `com` is for the guard against wide entries, which allow lists lack. The header `email` looks the same. */
 	if (!sink->allows && is_top_level_domain(line) && !names_entries(line))
 		return sink_entry(sink, line, MARK_LISTED);
@@ -51,13 +72,18 @@ int plain_line(struct slice line, struct sink *sink)
 			return spamassassin_line(line, sink);
 		if (is_hosts_line(line))
 			return hosts_line(line, sink);
+		if (is_rpz_line(line))
+			return rpz_line(line, sink);
 	}
-	return entries_emit(line, MARK_LISTED, sink);
+	struct slice list = inline_list(line);
+
+	return entries_emit(list.len ? list : line, MARK_LISTED, sink);
 }
 
 static bool is_line_of_another_format(struct slice line)
 {
-	return is_access_line(line) || is_spamassassin_line(line) || is_hosts_line(line);
+	return is_access_line(line) || is_spamassassin_line(line) || is_hosts_line(line) || is_adblock_line(line) ||
+	       is_dnsmasq_line(line) || inline_list(line).len;
 }
 
 /* "example.org blocklist, March" above lines none of which is a domain with a note. */
@@ -86,14 +112,17 @@ static int plain_open(struct parse *parse, struct slice sample, bool chosen)
 	struct plain *plain = parse->state;
 
 	parse->first_line = sample_skip_titles(sample, is_line_of_another_format);
+	sections_follow_titles(&plain->sections, sample, parse->first_line, &parse->sink);
 	plain->doubtful_title = find_doubtful_title(sample);
 	return 1;
 }
 
 static int plain_next_line(struct parse *parse, struct slice line)
 {
-	const struct plain *plain = parse->state;
+	struct plain *plain = parse->state;
 
+	if (sections_follow(&plain->sections, line, &parse->sink))
+		return 0;
 	if (parse->sink.line == plain->doubtful_title)
 		return sink_skip(&parse->sink, line, "it may be a title; if it is an entry, put # before its note");
 	return plain_line(line, &parse->sink);

@@ -1,7 +1,11 @@
 /* CSV and TSV, as spreadsheets and databases export them. */
+#include <stdio.h>
+
 #include "base/words.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
+#include "tools/loader/content/sample.h"
+#include "tools/loader/content/sections.h"
 #include "tools/loader/formats/table_layout.h"
 
 struct table {
@@ -9,6 +13,8 @@ struct table {
 	struct csv_record record;
 	struct buf unfinished; /* the lines so far of a record with an open quote */
 	uint64_t unfinished_line;
+	struct sections sections;
+	struct cell cells[COLUMNS_MAX];
 };
 
 /* Of a title or a comment, only an entry in the very column is worth a word. */
@@ -35,14 +41,6 @@ static int report_other_addresses(const struct table *table, struct sink *sink)
 	return 0;
 }
 
-static bool row_says_allowed(const struct table *table)
-{
-	for (size_t i = 0; i < table->record.count; i++)
-		if (says_allowed(table->record.fields[i]))
-			return true;
-	return false;
-}
-
 /* A separator that should have been quoted moves the later cells along, so another may sit in the column. */
 static bool row_is_shifted(const struct table *table)
 {
@@ -55,22 +53,66 @@ static bool row_is_shifted(const struct table *table)
 	return layout->column + 1 < record->count && entries_shape(record->fields[layout->column + 1]) != SHAPE_NONE;
 }
 
-static int emit_cell(const struct table *table, struct slice cell, struct slice row, struct sink *sink)
+static enum map_action row_action(const struct table *table)
 {
-	size_t action_column = table->layout.action_column;
-	enum map_action meaning = action_column < table->record.count
-					  ? map_action_parse(table->record.fields[action_column])
-					  : MAP_UNKNOWN;
+	size_t column = table->layout.action_column;
 
-	if (row_is_shifted(table))
-		return sink_skip(sink, row, "the row has more cells than the header; put quotes around separators");
-	if (meaning != MAP_UNKNOWN)
-		return map_action_emit(meaning, cell, row, sink);
-	if (!sink->allows && row_says_allowed(table))
-		return sink_skip(sink, row, "the row says that it is allowed");
-	if (!is_bare_entry(cell) && is_access_line(cell))
-		return access_line(cell, sink);
-	return entries_emit(cell, MARK_LISTED, sink);
+	return column < table->record.count ? map_action_parse(table->record.fields[column]) : MAP_UNKNOWN;
+}
+
+/* A table with no header may grow wider after the sample. */
+static int widen(struct table *table, struct error *err)
+{
+	struct table_layout *layout = &table->layout;
+
+	while (layout->column_count < smaller(table->record.count, COLUMNS_MAX)) {
+		char name[24];
+
+		snprintf(name, sizeof(name), "%zu", ++layout->column_count);
+		if (rows_add_column(layout->rows, slice_of(name), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A row that is not listed, or that an action settles, leaves no doubt. So it counts for no entry. */
+static struct ruling judge_row(struct table *table, bool counts, const struct sink *sink)
+{
+	size_t count = smaller(table->record.count, table->layout.column_count);
+
+	for (size_t i = 0; i < count; i++)
+		table->cells[i] = (struct cell){ i, table->record.fields[i] };
+	return rows_judge(table->layout.rows, table->cells, count, counts, sink->line);
+}
+
+static int emit_row(struct table *table, const struct feed_options *options, struct slice cell, struct slice row,
+		    struct sink *sink)
+{
+	enum map_action meaning = row_action(table);
+	bool is_shifted = row_is_shifted(table);
+	bool is_obeyed = meaning != MAP_UNKNOWN && !options->local_column;
+
+	if (widen(table, sink->err) < 0)
+		return -1;
+	struct ruling ruling = judge_row(table,
+					 cell.len && !is_shifted && !sink->excepts &&
+						 (!is_obeyed || map_action_mark(meaning, sink->allows) == MARK_LISTED),
+					 sink);
+	int result;
+
+	if (is_shifted)
+		result = sink_skip(sink, row, "the row has more cells than the header; put quotes around separators");
+	else if (ruling.unwanted)
+		return 0;
+	else if (!cell.len)
+		return sink_skip(sink, row, "the row has nothing in the column of entries");
+	else if (is_obeyed && (!ruling.skipped || map_action_mark(meaning, sink->allows) == MARK_EXCEPTED))
+		result = map_action_emit(meaning, cell, row, sink);
+	else if (!ruling.skipped && !is_bare_entry(cell) && is_access_line(cell))
+		result = access_line(cell, sink);
+	else
+		result = rows_emit(table->layout.rows, &ruling, cell, row, sink);
+	return result < 0 || options->column ? result : report_other_addresses(table, sink);
 }
 
 static int read_record(struct parse *parse, struct slice row, struct sink *sink)
@@ -79,6 +121,11 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 	const struct table_layout *layout = &table->layout;
 
 	if (is_filler(row))
+		return is_layout(row) || starts_comment(trim_blanks(row))
+			       ? 0
+			       : sink_skip(sink, row, "it is not an address, a domain or a digest");
+	if ((layout->has_headings || sink->line < layout->first_row) && !has_char(row, '@') &&
+	    is_heading(trim_blanks(row)) && sections_follow(&table->sections, row, sink))
 		return 0;
 	if (table_split(row, layout->separator, &table->record, sink->err) < 0)
 		return -1;
@@ -96,11 +143,7 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 		return 0;
 	if (sink->line < layout->first_row || !layout->first_row)
 		return report_if_entry(table, "it stands above the header", sink);
-	if (!cell.len)
-		return sink_skip(sink, row, "the row has nothing in the column of entries");
-	if (emit_cell(table, cell, row, sink) < 0)
-		return -1;
-	return parse->options->column ? 0 : report_other_addresses(table, sink);
+	return emit_row(table, parse->options, cell, row, sink);
 }
 
 static int continue_record(struct parse *parse, struct slice line)
@@ -146,7 +189,7 @@ static int table_finish(struct parse *parse)
 	const struct table *table = parse->state;
 
 	if (!table->unfinished.len)
-		return 0;
+		return rows_finish(table->layout.rows, &parse->sink);
 	parse->sink.line = table->unfinished_line;
 	return error_set(parse->sink.err, "a quote opens here and is never closed, so the file is cut short; "
 					  "fetch it again or mend the row");
@@ -156,6 +199,7 @@ static void table_close(struct parse *parse)
 {
 	struct table *table = parse->state;
 
+	rows_destroy(&table->layout.rows);
 	csv_record_free(&table->record);
 	buf_free(&table->unfinished);
 }
@@ -182,7 +226,8 @@ static int tsv_open(struct parse *parse, struct slice sample, bool chosen)
 
 #define TABLE_FORMAT(open) \
 	{ \
-		sizeof(struct table), open, .line = table_next_line, .finish = table_finish, .close = table_close \
+		sizeof(struct table), open, .line = table_next_line, .finish = table_finish, .close = table_close, \
+					    .has_columns = true \
 	}
 
 const struct format format_headed_table = TABLE_FORMAT(headed_table_open);

@@ -8,9 +8,10 @@
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
+#include "tools/loader/content/sections.h"
+#include "tools/loader/content/vocabulary.h"
 
 #define ROWS_MAX 2000
-#define COLUMNS_MAX 512
 
 /* What one record looks like under one separator. */
 struct row {
@@ -21,6 +22,7 @@ struct row {
 };
 
 struct survey {
+	const struct parse *parse;
 	const char *wanted; /* --column */
 	char separator;
 	struct csv_record record;
@@ -92,6 +94,14 @@ static void describe_row(const struct survey *survey, struct row *row, bool is_f
 		row->entries = 0;
 }
 
+/* `[blacklist]` is no header, although `blacklist` is. */
+static bool is_section(const struct row *row)
+{
+	struct slice text = trim_blanks(row->text);
+
+	return row->filled == 1 && (has_char(text, '[') || has_char(text, ':')) && is_heading(text);
+}
+
 static int read_rows(struct survey *survey, struct slice rest)
 {
 	survey->end = survey->rows;
@@ -103,7 +113,8 @@ static int read_rows(struct survey *survey, struct slice rest)
 			return -1;
 		describe_row(survey, &row,
 			     survey->end == survey->rows && has_char(before_first(trim_blanks(rest), '\n'), '@'));
-		if (row.filled && (!row.is_comment || (row.is_named && row.width > 1 && !row.entries)))
+		if (row.filled && !is_section(&row) &&
+		    (!row.is_comment || (row.is_named && row.width > 1 && !row.entries)))
 			*survey->end++ = row;
 	}
 	return 0;
@@ -210,7 +221,8 @@ static int choose_separator(struct survey *survey, struct slice sample, enum tab
 {
 	size_t best = 0;
 
-	for (const char *separator = "\t;,| "; *separator && !(best && *separator == ' '); separator++) {
+	for (const char *separator = survey->parse->has_tabs_only ? "\t" : "\t;,| ";
+	     *separator && !(best && *separator == ' '); separator++) {
 		if (!has_char(sample, *separator))
 			continue;
 		if (survey_with(survey, sample, *separator) < 0)
@@ -273,6 +285,9 @@ static int count_columns(struct survey *survey)
 				column_count_value(column, cell);
 			else if (cell.len)
 				slice_copy(cell, column->name, sizeof(column->name));
+			if (row == survey->header)
+				column->names_opposite =
+					list_is_opposite(list_named(cell), survey->parse->options->allows);
 		}
 	}
 	return 0;
@@ -334,10 +349,33 @@ static int find_action_column(struct survey *survey, struct table_layout *layout
 	return 0;
 }
 
+static int describe_columns(const struct survey *survey, struct table_layout *layout)
+{
+	if (rows_create(survey->parse->options, "column", layout->column_name, &layout->rows, survey->err) < 0)
+		return -1;
+	for (; layout->column_count < survey->column_count; layout->column_count++)
+		if (rows_add_column(layout->rows, slice_of(survey->columns[layout->column_count].name), survey->err) <
+		    0)
+			return -1;
+	layout->has_headings = !layout->column || column_sense(slice_of(survey->columns[0].name)) <= COLUMN_NAMELESS;
+	return rows_check_columns(layout->rows, survey->err);
+}
+
+/* The commas of `blacklist: [a, b]` part no cells. */
+static bool has_inline_list(struct slice sample)
+{
+	for (struct sample_cursor cursor = { sample }; sample_next(&cursor) && cursor.number < ROWS_MAX;)
+		if (entries_shape(inline_list(cursor.line)) != SHAPE_NONE)
+			return true;
+	return false;
+}
+
 static int find_layout(struct survey *survey, struct slice sample, enum table_proof proof, struct table_layout *layout)
 {
 	char *separator = &layout->separator;
 
+	if (proof == TABLE_BY_CONTENT && has_inline_list(sample))
+		return 0;
 	if (!*separator && !(*separator = declared_separator(sample)) &&
 	    choose_separator(survey, sample, proof, separator) < 0)
 		return -1;
@@ -355,7 +393,7 @@ static int find_layout(struct survey *survey, struct slice sample, enum table_pr
 	if (found <= 0)
 		return found;
 	memcpy(layout->column_name, survey->columns[layout->column].name, sizeof(layout->column_name));
-	return find_action_column(survey, layout) < 0 ? -1 : 1;
+	return find_action_column(survey, layout) < 0 || describe_columns(survey, layout) < 0 ? -1 : 1;
 }
 
 int table_find_layout(struct parse *parse, struct slice sample, enum table_proof proof, struct table_layout *layout)
@@ -364,6 +402,7 @@ int table_find_layout(struct parse *parse, struct slice sample, enum table_proof
 
 	if (!survey)
 		return error_no_memory(parse->sink.err);
+	survey->parse = parse;
 	survey->wanted = parse->options->column;
 	survey->err = parse->sink.err;
 	int found = find_layout(survey, sample, proof, layout);

@@ -6,9 +6,9 @@
 
 #include "tools/input/csv.h"
 #include "tools/loader/content/columns.h"
-#include "tools/loader/formats/format.h"
+#include "tools/loader/formats/rows.h"
 
-#define NO_COLUMN SIZE_MAX
+#define COLUMNS_MAX 512
 
 /* How sure the sample must make us that it is a table. */
 enum table_proof { TABLE_BY_HEADER, TABLE_BY_CONTENT, TABLE_BY_DECREE };
@@ -19,6 +19,9 @@ struct table_layout {
 	size_t width; /* of the header; 0 if there is none */
 	size_t column, action_column;
 	char column_name[COLUMN_NAME_MAX + 1];
+	struct rows *rows; /* the caller's to destroy, also on failure */
+	size_t column_count; /* of those in `rows` */
+	bool has_headings; /* a word in the first column, alone in its row, can be a heading */
 };
 
 /* Returns 1, 0 if it is not a table, or -1. A separator that is already set stands. */

@@ -1,0 +1,238 @@
+/* The ways in which a file says "not this one". */
+#include "tests/tools/loader/samples.h"
+#include "tools/loader/content/sections.h"
+
+#define WHERE(...) \
+	.where = (char *const[]){ __VA_ARGS__ }, .where_count = sizeof((char *[]){ __VA_ARGS__ }) / sizeof(char *)
+#define TWO(column, first, second) "email," column "\n" ANN "," first "\n" BOB "," second "\n"
+#define STOPS "error: --where"
+#define SHIELDED "(!" US ")"
+
+static const struct sample flags[] = {
+	{ TWO("doNotEmail", "1", "0"), "error: feed:3: by the column \"doNotEmail\"" },
+	{ TWO("doNotEmail", "1", "0"),
+	  "error: \"1\" in 1 row, \"0\" in 1 row; choose the rows with --where doNotEmail=1," },
+	{ TWO("Is Blocked?", "Yes", "No"), STOPS },
+	{ TWO("ISBLOCKED", "x", ""), "error: nothing in 1 row" },
+	{ TWO("blocked", "false", "false"), STOPS },
+	{ TWO("blocked", "", ""), STOPS },
+	{ TWO("blocked", "true", "maybe"), STOPS },
+	{ TWO("HasOptedOutOfEmail", "WAHR", "FALSCH"), STOPS },
+	{ TWO("do_not_contact", "t", "f"), STOPS },
+	{ TWO("unsubscribed_at", "2026-05-03", ""), STOPS },
+	{ TWO("subscribed", "1", "1"), STOPS },
+	{ TWO("Accepts Marketing", "no", "yes"), "error: --where 'Accepts Marketing=no'" },
+	{ TWO("can_email", "0", "1"), STOPS },
+	{ TWO("not_blocked", "0", "1"), STOPS },
+	{ TWO("enabled", "1", "0"), STOPS },
+	{ TWO("enabled", "0", "0"), STOPS },
+	{ TWO("deleted", "0", "1"), STOPS },
+	{ TWO("is_spam", "1", "0"), STOPS },
+	{ ANN ",true\n" BOB ",false\n", STOPS },
+	{ TWO("blocked", "TRUE", "1"), BOTH },
+	{ TWO("subscribed", "no", "no"), BOTH },
+	{ TWO("enabled", "1", "1"), BOTH },
+	{ TWO("deleted", "0", "0"), BOTH },
+	{ TWO("spam", "0", "17"), BOTH },
+	{ TWO("blocked_by", "cron", ""), BOTH },
+	{ TWO("blocked_at", "2026-05-03", ""), BOTH },
+	{ TWO("doNotPhone", "1", "0"), BOTH },
+	{ TWO("has_attachment", "1", "0"), BOTH },
+	{ TWO("blocked,disposable", "1,1", "1,0"), BOTH },
+	{ TWO("blocked", "1", "0"), BOTH, { .force = true } },
+	{ TWO("subscribed", "1", "1"), BOTH, { .allows = true } },
+	{ TWO("subscribed", "1", "0"), "error: --where subscribed=1", { .allows = true } },
+};
+
+static const struct sample statuses[] = {
+	{ TWO("status", "unsubscribed", "subscribed"), "error: --where status=unsubscribed," },
+	{ TWO("Status", "confirmed", "confirmed"), STOPS },
+	{ TWO("state", "bounced", "active"), STOPS },
+	{ TWO("status", "active", "expired"), STOPS },
+	{ TWO("status", "OK", "550 unknown"), STOPS },
+	{ TWO("wb", "B", "W"), STOPS },
+	{ TWO("label", "spam", "ham"), STOPS },
+	{ TWO("Zustellung", "abgemeldet", "angemeldet"), STOPS },
+	{ TWO("action", "REJECT", "pass"), STOPS },
+	{ ANN ",B\n" BOB ",W\n", STOPS },
+	{ TWO("status", "new", "reported"), BOTH },
+	{ TWO("status", "active", "active"), BOTH },
+	{ TWO("type", "phishing", "url"), BOTH },
+	{ TWO("name", "White", "Lee"), BOTH },
+	{ TWO("reason", "removed from whitelist", "spam"), BOTH },
+	{ "preference,value\nblacklist_from," ANN "\nwhitelist_from," US "\n", ANN " ?3 " SHIELDED },
+	{ "list,email\nBlocked senders," ANN "\nSafe Senders," US "\n", ANN " ?3 " SHIELDED },
+	{ "list,email\nblacklist," ANN "\nwhitelist," US "\n", "?2 (!" ANN ") " US, { .allows = true } },
+	{ "type,value\nemail-src," ANN "\nemail-dst," US "\nfilename,report.zip\nurl,one.example\ndomain,two.example\n",
+	  ANN " ?3 ?4 ?5 two.example" },
+	{ "type,value\nemail-src," ANN "\nip-dst,192.0.2.1\nmutex,x\n", ANN " ?3 ?4" },
+	{ TWO("score", "5", "-5"), ANN " ?3" },
+	{ ANN "\t5\n" BOB "\t-5\n", ANN " ?2" },
+};
+
+static const struct sample conditions[] = {
+	{ TWO("doNotEmail", "1", "0"), ANN, { WHERE("donotemail=1") } },
+	{ TWO("status", "Bounced", "subscribed"), ANN, { WHERE("status=bounced, cleaned") } },
+	{ TWO("a,b", "1,2", "1,3"), BOB, { WHERE("a=1", "b=3") } },
+	{ TWO("a", "1", "2"), BOTH, { WHERE("a=1", "a=2") } },
+	{ TWO("a", "\"x, y\"", ""), ANN, { WHERE("a=x, y") } },
+	{ TWO("a", "x", ""), BOB, { WHERE("a=") } },
+	{ TWO("a", "x", ""), ANN, { WHERE("a=*") } },
+	{ ANN ",B\n" BOB ",W\n", ANN, { WHERE("2=b") } },
+	{ TWO("a", "1", "0") ",0\n", ANN, { WHERE("a=1") } },
+	{ TWO("doNotEmail,status", "1,active", "0,subscribed"), ANN, { WHERE("doNotEmail=1") } },
+	{ TWO("type,blocked", "phishing,1", "phishing,0"), STOPS, { WHERE("type=phishing") } },
+	{ TWO("a", "1", "0"), "error: no column \"b\" for --where; the columns are", { WHERE("b=1") } },
+	{ TWO("a", "1", "0"), "error: no condition", { WHERE("a") } },
+	{ ANN " REJECT\n", "error: --where", { WHERE("a=1") } },
+};
+
+static const struct sample halves[] = {
+	{ "user,domain\nann,spam.example\n", "error: --column 'user@domain'" },
+	{ "host;local_part\n@spam.example;ann@\n", "error: two halves", { .force = true } },
+	{ "[{\"domain\": \"spam.example\", \"mailbox\": \"ann\"}]", "error: --column 'mailbox@domain'" },
+	{ "user,domain\nann,spam.example\n,one.example\nbob@,@spam.example\n",
+	  ANN " ?3 " BOB,
+	  { .column = "user@domain" } },
+	{ "[{\"domain\": \"spam.example\", \"user\": \"ann\"}]", ANN, { .column = "user@domain" } },
+	{ "user,domain\nadmin,spam.example\n", "spam.example", { .column = "domain" } },
+	{ "user,domain\n" ANN ",spam.example\n", ANN },
+	{ "user,email,domain\nann," ANN ",spam.example\n", ANN },
+};
+
+#define RECORDS(first, second) "[{" first "\"email\": \"" ANN "\"},\n{\"email\": \"" BOB "\"" second "}]"
+
+static const struct sample records[] = {
+	{ RECORDS("\"blocked\": true, ", ", \"blocked\": false"), "error: feed:2: by the key \"blocked\"" },
+	{ RECORDS("\"blocked\": true, ", ""), STOPS },
+	{ RECORDS("", ", \"prefs\": {\"subscribed\": true}"), "error: prefs.subscribed" },
+	{ RECORDS("\"blocked\": true, ", ", \"blocked\": true"), BOTH },
+	{ RECORDS("\"blocked\": null, ", ", \"blocked\": true"), BOB, { WHERE("blocked=TRUE") } },
+	{ RECORDS("", ", \"p\": {\"tags\": [\"a\", \"b\"]}"), BOB, { WHERE("tags=b") } },
+	{ RECORDS("", ""), "error: no key \"x\" for --where", { WHERE("x=1") } },
+	{ RECORDS("", ", \"list\": \"whitelist\""), ANN " ?2 (!" BOB ")" },
+	{ "[{\"value\": \"" US "\", \"type\": \"email-dst\"}, {\"type\": \"email-src\", \"value\": \"" ANN "\"}]",
+	  "?1 " ANN },
+	{ "{\"status\": \"ok\", \"data\": [\"" ANN "\"], \"whitelisted\": 3}", ANN },
+	{ "{\"blocked\": [\"" ANN "\"], \"allowed\": [\"" US "\"]}", "!" US " " ANN },
+	{ "{\"blocked\": [\"" ANN "\"], \"allowed\": [\"" US "\"]}", "!" ANN " " US, { .allows = true } },
+	{ "{\"whitelist\": {\"emails\": [\"" US "\"]}}", "!" US },
+	{ "{\"whitelist\": [\"" US "\"]}", US, { .column = "whitelist" } },
+	{ "[{\"emails\": [\"" ANN "\"], \"type\": \"deny\"}, {\"emails\": [\"" US "\"], \"type\": \"allow\"}]",
+	  ANN " ?1 " SHIELDED },
+	{ "{\"rows\": [{\"email\": \"" US "\"}], \"type\": \"allow\"}", "error: only after the entries" },
+	{ "{\"rows\": [{\"email\": \"" US "\"}], \"enabled\": false}", STOPS },
+};
+
+static const struct sample sections[] = {
+	{ "[whitelist]\n" US "\n[blacklist]\n" ANN "\n", "!" US " " ANN },
+	{ "[whitelist]\n" US "\n[blacklist]\n" ANN "\n", US " !" ANN, { .allows = true } },
+	{ "allowed_senders:\n  people:\n    - " US "\nspam:\n- " ANN "\nwhitelist:\n- \"" US "\"\n",
+	  "!" US " " ANN " !" US },
+	{ "mail:\n  safe senders: # ours\n    - " US "\n  others:\n    - " ANN "\n", "!" US " " ANN },
+	{ "blacklist: [" ANN ", " BOB "]\nwhitelist: [one.example, " US "]\n", BOTH " !one.example !" US },
+	{ "deny = [\n \"" ANN "\",\n]\nallow = [\n \"" US "\",\n]\n", ANN " !" US },
+	{ ANN "\n== Whitelist ==\n" US "\nBlocked senders\n" BOB "\n", ANN " !" US " " BOB },
+	{ "[blacklist]\n" ANN ",spam\n" BOB ",spam\n[whitelist]\n" US ",friend\n", BOTH " !" US },
+	{ "email,name\n" ANN ",Ann\nWhitelist,\n" US ",We\n", ANN " !" US },
+	{ "Whitelist\n" US " OK\n" ANN " REJECT\n", "!" US " " ANN },
+	{ "# whitelist\nallow: true\n" ANN "\n", ANN },
+	{ "spam.example\n!" ANN "\n! " BOB "\n!ok.spam.example # ours\n",
+	  "spam.example !" ANN " !" BOB " !ok.spam.example" },
+	{ ANN " 2.5\n" BOB " -1\n" US " FRIEND:-3.0\n", ANN " ?2 ?3" },
+	{ US " -1\n", US, { .allows = true } },
+	{ ".*%.*\n!@\n" ANN "\n*.*\n<>\n-----\n* * *\n,,\n", "?1 ?2 " ANN " ?4 ?5" },
+	{ TWO("a", "1", "2") ".*\n", BOTH " ?4" },
+};
+
+static const struct sample rules[] = {
+	{ "example.org REJECT\n" US " HOLD\n" US " check_policy_service x\n",
+	  "example.org ?2 " SHIELDED " ?3 " SHIELDED },
+	{ "example.org REJECT\n" US " permit\n" ANN " 1700000000\n" BOB " 550\n",
+	  "example.org !" US " !" ANN " !" BOB },
+	{ ANN " 550\n" BOB " 554\n", BOTH },
+	{ ANN "\n" ANN "\n" BOB " 3\n" US " OK\n", ANN " " BOTH " !" US },
+	{ "localhost REJECT\nxyz HOLD\n", ".localhost (@localhost) ?2 (!.xyz) (!@xyz)" },
+	{ "blacklist-from " ANN " " BOB "\nunblocklist_from ANN@spam.example\n", BOB },
+	{ "blacklist_from " ANN "\nunblacklist_from " ANN "\nblacklist_from " ANN "\n", ANN },
+	{ "blacklist_from *@spam.example\nunblacklist_from " ANN "\n", "@spam.example ?2" },
+	{ "include x.cf\nifplugin A\nif (1)\nendif\nblacklist_from " US "\nendif\nblacklist_from " ANN "\n",
+	  "?1 ?5 " ANN },
+	{ "<?xml version=\"1.0\"?>\n<list><a>" ANN "</a></list>\n", "error: this is XML" },
+	{ "<senders>\n<sender value=\"" ANN "\"/>\n", "error: this is XML" },
+	{ "<?xml version=\"1.0\"?>\n<!DOCTYPE html>\n<html></html>\n", "error: web page" },
+	{ "\xe8\xe2\xe0\xed@spam.example\n", "иван@spam.example", { .encoding = "cp1251" } },
+	{ "\ufeffиван@spam.example\n", "иван@spam.example", { .encoding = "cp1251" } },
+	{ "ren\xe9@spam.example\n", "error: another encoding", { .encoding = "utf-8" } },
+	{ "", "error: no encoding 'x'", { .encoding = "x" } },
+};
+
+/* The ending of a feed that is far longer than its sample. */
+static void check_ending(const char *start, const char *filling, const char *end, const char *expected)
+{
+	AUTO(buf_free) struct buf feed = { 0 };
+	AUTO(buf_free) struct buf words = { 0 };
+	struct error err;
+
+	buf_append_string(&feed, start);
+	while (feed.len < 700 * KIB)
+		buf_append_string(&feed, filling);
+	buf_append_string(&feed, end);
+	if (transcribe(buf_slice(&feed), &(struct feed_options){ 0 }, &words, &err) < 0)
+		assert_non_null(strstr(err.text, expected));
+	else
+		assert_string_equal(buf_string(&words) + words.len - strlen(expected), expected);
+}
+
+static void test_a_late_sign_counts(void **state)
+{
+	check_ending("email,blocked\n", ANN ",1\n", US ",0\n", "\"0\" in 1 row");
+	check_ending("", "{\"email\": \"" ANN "\"}\n", "{\"email\": \"" US "\", \"status\": \"subscribed\"}",
+		     "--where");
+	check_ending("", ANN "\n", "[whitelist]\n" US "\n[other]\n" BOB "\n", ANN " !" US " " BOB);
+	check_ending("", ANN "\n", "whitelist\n" US "\n" US "\n" US "\n" US "\n" US "\n", "write it as [whitelist]");
+	check_ending("", ANN "\n", "!" US "\n", " !" US);
+	check_ending("allow:\n", "- " US "\n", "deny:\n- " BOB "\n", " !" US " " BOB);
+	check_ending("{\"emails\": [", "\"" ANN "\",", "\"" BOB "\"], \"type\": \"allow\"}", "only after");
+}
+
+static void test_a_heading_is_found_at_any_offset(void **state)
+{
+	static const char *const headings[] = { "[allow]", "allow:", "  allow:", "Safe senders", "allow=" };
+
+	for (size_t i = 0; i < COUNT_OF(headings); i++) {
+		for (int width = 1; width < 200; width++) {
+			AUTO(buf_free) struct buf lines = { 0 };
+
+			buf_printf(&lines, "%0*d@spam.example\n%0*d\n", width, 0, 200 - width % 7, 0);
+			assert_false(sections_may_turn(buf_slice(&lines), false));
+			buf_printf(&lines, "%s\n%0*d\n", headings[i], width, 0);
+			assert_true(sections_may_turn(buf_slice(&lines), false));
+		}
+	}
+}
+
+FORMAT_TEST(flags)
+FORMAT_TEST(statuses)
+FORMAT_TEST(conditions)
+FORMAT_TEST(halves)
+FORMAT_TEST(records)
+FORMAT_TEST(sections)
+FORMAT_TEST(rules)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_flags),
+		cmocka_unit_test(test_statuses),
+		cmocka_unit_test(test_conditions),
+		cmocka_unit_test(test_halves),
+		cmocka_unit_test(test_records),
+		cmocka_unit_test(test_sections),
+		cmocka_unit_test(test_rules),
+		cmocka_unit_test(test_a_late_sign_counts),
+		cmocka_unit_test(test_a_heading_is_found_at_any_offset),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

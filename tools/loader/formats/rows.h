@@ -1,0 +1,52 @@
+/*
+ * What the other cells of a table's row, or the other keys of a JSON record, say of its entry: whether --where takes
+ * it, whether it is to be skipped, and, at the end, whether the file as a whole left a doubt.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "tools/loader/formats/format.h"
+
+#define NO_COLUMN SIZE_MAX
+
+struct cell {
+	size_t column;
+	struct slice value;
+};
+
+struct ruling {
+	bool unwanted; /* by --where */
+	const char *skipped;
+	bool shields;
+	struct slice local; /* the first half of an address in two columns */
+};
+
+struct rows;
+
+/* Borrows all three. `noun` is "column" or "key", and `entries` is the name of the one that holds the entries. */
+int rows_create(const struct feed_options *options, const char *noun, const char *entries, struct rows **rows_r,
+		struct error *err);
+void rows_destroy(struct rows **rows);
+
+/* A table's columns are added in order. */
+int rows_add_column(struct rows *rows, struct slice name, struct error *err);
+/* A JSON key is added when it is first met. It gets NO_COLUMN if there are too many and it says nothing. */
+int rows_find_key(struct rows *rows, struct slice path, size_t *column_r, struct error *err);
+/* Fails if an option names a column that has not been added. */
+int rows_check_columns(const struct rows *rows, struct error *err);
+
+/* Whether an option or its own name marks the column out. */
+bool rows_column_matters(const struct rows *rows, size_t column);
+/* Whether it is named as the opposite kind of list. */
+bool rows_column_names_opposite(const struct rows *rows, size_t column);
+
+/* The cells count for so many entries. A column that has no cell is empty. */
+struct ruling rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries, uint64_t line);
+/* For a cell that comes after the entries that it is about were given out. Fails if it would have held them back. */
+int rows_judge_late(struct rows *rows, struct cell cell, uint64_t entries, struct sink *sink);
+
+/* Does as the ruling says with the text of the column of entries. */
+int rows_emit(struct rows *rows, const struct ruling *ruling, struct slice text, struct slice shown, struct sink *sink);
+
+/* Fails, with the evidence, if some column does not say of every row that it is to be listed. */
+int rows_finish(const struct rows *rows, struct sink *sink);

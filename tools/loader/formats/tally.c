@@ -1,0 +1,122 @@
+#include "tools/loader/formats/tally.h"
+
+#include "base/buf.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static struct slice text_of(const struct tally_value *value)
+{
+	return slice_make(value->text, value->len);
+}
+
+struct tally_value *tally_find(struct tally *tally, struct slice value, struct tally_value *spare, bool *is_new_r)
+{
+	bool is_full = tally->value_count == TALLY_VALUES;
+
+	*is_new_r = false;
+	for (size_t i = 0; i < tally->value_count; i++)
+		if (slice_equal(text_of(&tally->values[i]), value))
+			return &tally->values[i];
+	*is_new_r = true;
+	/* A column that nothing marks out, and that has so many values, is free text. */
+	bool is_text = value.len > TALLY_VALUE_MAX || (is_full && tally->sense <= COLUMN_NAMELESS);
+
+	*spare = (struct tally_value){ .vote = is_text ? VOTE_OTHER : cell_vote(tally->sense, value),
+				       .names = list_named(value) };
+	if (is_full || value.len > TALLY_VALUE_MAX)
+		return spare;
+	spare->len = (uint8_t)value.len;
+	memcpy(spare->text, value.data, value.len);
+	tally->values[tally->value_count] = *spare;
+	return &tally->values[tally->value_count++];
+}
+
+bool tally_leaves_doubt(const struct tally *tally, uint64_t voters, bool allows)
+{
+	const uint64_t *votes = tally->votes;
+	uint64_t block = votes[VOTE_BLOCK], spare = votes[VOTE_SPARE], on = votes[VOTE_ON], off = votes[VOTE_OFF];
+	uint64_t other = votes[VOTE_OTHER], filled = block + spare + on + off + other;
+	/* An allow list is made on purpose, so only rows that disagree put it in doubt. */
+	bool against = allows ? block && block < voters : spare;
+	bool unclear = (block || spare) && block + spare < voters;
+
+	switch (tally->sense) {
+	case COLUMN_BLOCKS:
+		return against || unclear || (voters && !filled && !allows);
+	case COLUMN_SUSPECTS:
+		return !other && (against || unclear);
+	case COLUMN_ALLOWS:
+		return against || unclear;
+	case COLUMN_ENABLES:
+		return against || off || (on && on < voters);
+	case COLUMN_DISABLES:
+		return against || off;
+	case COLUMN_STATUS:
+		return against || (on && block) || (off && off < filled);
+	case COLUMN_TYPE:
+		return allows ? block && spare : spare;
+	case COLUMN_NAMELESS:
+		return !other && ((spare && (block || !allows)) || (on && (off || block)));
+	default:
+		return !other && block && spare;
+	}
+}
+
+static void append_count(struct buf *out, uint64_t rows)
+{
+	buf_printf(out, " in %s row%s", format_count(rows).text, rows == 1 ? "" : "s");
+}
+
+static void append_values(struct buf *out, const struct tally *tally, uint64_t rows)
+{
+	uint64_t shown = tally->other_rows;
+
+	for (const struct tally_value *value = tally->values; value < tally->values + tally->value_count; value++) {
+		if (!value->rows || !value->len)
+			continue;
+		buf_printf(out, "%s\"%.*s\"", out->len ? ", " : "", SLICE_ARGS(text_of(value)));
+		append_count(out, value->rows);
+		shown += value->rows;
+	}
+	if (tally->other_rows) {
+		buf_append_string(out, out->len ? ", other values" : "long values");
+		append_count(out, tally->other_rows);
+	}
+	if (shown < rows) {
+		buf_append_string(out, out->len ? ", nothing" : "nothing");
+		append_count(out, rows - shown);
+	}
+}
+
+static void append_condition(struct buf *out, const struct tally *tally, const char *name, enum vote wanted)
+{
+	AUTO(buf_free) struct buf condition = { 0 };
+	char sign = '=';
+
+	buf_append_string(&condition, name);
+	for (const struct tally_value *value = tally->values; value < tally->values + tally->value_count; value++) {
+		if (value->rows && value->vote == wanted && !tally->other_rows) {
+			buf_printf(&condition, "%c%.*s", sign, SLICE_ARGS(text_of(value)));
+			sign = ',';
+		}
+	}
+	if (sign == '=')
+		buf_append_string(&condition, "=VALUE");
+	text_shell_word(out, buf_slice(&condition));
+}
+
+uint64_t tally_explain(const struct tally *tally, uint64_t rows, const char *noun, const char *name, bool allows,
+		       struct error *err)
+{
+	AUTO(buf_free) struct buf values = { 0 };
+	AUTO(buf_free) struct buf condition = { 0 };
+	uint64_t line = tally->first_line[allows ? VOTE_BLOCK : VOTE_SPARE];
+
+	append_values(&values, tally, rows);
+	append_condition(&condition, tally, name, allows ? VOTE_SPARE : VOTE_BLOCK);
+	error_fill(err, 0,
+		   "by the %s \"%.80s\", not every row is plainly to be %s: it has %.560s; "
+		   "choose the rows with --where %.160s, or load them all with --force",
+		   noun, name, allows ? "allowed" : "blocked", buf_string(&values), buf_string(&condition));
+	return line ? line : tally->first_line[VOTE_OFF] ? tally->first_line[VOTE_OFF] : tally->first_line[VOTE_EMPTY];
+}
