@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build" / "bloomgate"
 SUBMIT = Path(os.environ["SPARK_SUBMIT"])
-SUBMITTER = ROOT / "tools" / "spark" / "bloomgate-spark"
+SUBMITTER = ROOT / "tools" / "filter" / "spark" / "bloomgate-spark"
 CLUSTER = "local-cluster[2,1,1024]"
 SETTINGS = {
     "spark.ui.enabled": "false",
@@ -88,6 +88,9 @@ def test_the_records_are_the_local_ones(folder):
 def outcomes(folder):
     """Of the cases that need no separate executors."""
     (folder / "table").write_text("id,text\n" + "".join(f"{n},wört{n * 2}\n" for n in range(6000)), "utf-8")
+    (folder / "tables").mkdir()
+    (folder / "tables" / "a").write_text("id,text\n1,wört1\nwört2,x\n", "utf-8")
+    (folder / "tables" / "b [1] 5%").write_text("text,id\nwört3,3\nx,wört4\n", "utf-8")
     (folder / "objects").write_text('{"text": "x"}\n')
     (folder / "damaged.filter").write_bytes((folder / "local.filter").read_bytes()[:-1])
     # This fails only on the records of one partition, and after it has printed them.
@@ -97,6 +100,7 @@ def outcomes(folder):
     program.chmod(0o755)
     jobs = {
         "table": ["local.filter", "table", "--field", "text", "--invert"],
+        "tables": ["local.filter", "tables", "--field", "text"],
         "failing": ["local.filter", "keywords", "--program", str(program)],
         "no field": ["local.filter", "objects", "--field", "body"],
         "damaged": ["damaged.filter", "keywords"],
@@ -114,6 +118,11 @@ def test_each_part_of_a_table_has_the_header(folder, outcomes):
     headers, bodies = zip(*(part.split(b"\n", 1) for part in parts(folder / "table.out")), strict=True)
     assert len(headers) > 1 and set(headers) == {header}
     assert b"".join(bodies) == wanted
+
+
+def test_each_table_is_read_by_its_own_header(folder, outcomes):
+    assert outcomes["tables"][0] == 0, outcomes["tables"]
+    assert [part.decode() for part in parts(folder / "tables.out")] == ["id,text\n1,wört1\n", "text,id\nwört3,3\n"]
 
 
 @pytest.mark.parametrize(("name", "status", "reason"), [

@@ -51,9 +51,11 @@ def test_keywords_as_windows_saves_them(host, encoding, tokens):
     assert apply(host, trained, stdin="w\n" + keywords) == keywords
 
 
-def test_records_in_utf16_are_refused_but_stray_bytes_are_not(host):
+def test_records_in_utf16_or_with_stray_bytes_come_out_as_they_are(host):
     words = train(host, b"bloom caf\xe9\n")
-    assert "iconv" in host.error("filter", "apply", words, stdin="a bloom\n".encode("utf-16"))
+    wide = host.write("wide", "a bloom\r\nother\r\n\u010a bloom".encode("utf-16"))
+    with host.spawn("filter", "apply", words, wide, stdout=-1) as applying:
+        assert applying.stdout.read() == "a bloom\r\n\u010a bloom".encode("utf-16")
     noisy = "\udcff\udcfe bloom\0\ncaf\udce9\n"
     assert apply(host, words, stdin=noisy) == noisy
 

@@ -81,6 +81,16 @@ def test_a_server_that_says_unchanged_is_believed(host, web, validator):
     assert outcome(host) == "loaded"
 
 
+def test_a_date_goes_only_to_the_url_that_gave_it(host, web):
+    web.pages["/one"] = (200, {"Last-Modified": LONG_AGO}, ANN)
+    web.pages["/two"] = (200, {"Last-Modified": LONG_AGO}, BOB)
+    web.pages["/feed"] = (302, {"Location": "/one"}, "")
+    assert [outcome(host), outcome(host)] == ["loaded", "unchanged"]
+    web.pages["/feed"] = (302, {"Location": "/two"}, "")
+    assert outcome(host) == "loaded"
+    assert [request["If-Modified-Since"] for request in web.requests] == [None, None, None, LONG_AGO, None, None]
+
+
 def test_a_date_from_the_second_of_the_reply_is_not_trusted(host, web):
     for entry in ANN, BOB:
         web.pages["/feed"] = (200, {"Last-Modified": LONG_AGO, "Date": LONG_AGO}, entry)
@@ -98,6 +108,7 @@ def test_the_same_content_is_not_loaded_again_even_after_a_rollback(host, web):
 
 @pytest.mark.parametrize(("page", "message"), [
     ((404, {}, BOB), "HTTP 404"),
+    ((407, {}, BOB), "the proxy answered HTTP 407"),
     ((206, {}, BOB), "HTTP 206"),
     ((304, {}, ""), "HTTP 304"),
     ((200, {}, ""), "lists nothing"),

@@ -6,6 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const formats[] = { NULL, "plain", "csv", "tsv", "json", "access", "spamassassin", "hosts" };
+	static char *const where[] = { "b=1,x" };
 	struct buf words = { 0 };
 	struct error err;
 
@@ -14,6 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct slice feed = slice_make(data + 1, size - 1);
 	struct feed_options options = { formats[data[0] % 8], data[0] & 8 ? "a" : NULL, data[0] & 16, data[0] & 32 };
 
+	if (data[0] & 64) {
+		options.where = where;
+		options.where_count = 1;
+	}
+	if (data[0] & 128)
+		options.column = "a@b";
 	/* An error names the file, and so leads to its place. */
 	if (transcribe(feed, &options, &words, &err) < 0 && !slice_starts_with_word(slice_of(err.text), "feed:"))
 		abort();

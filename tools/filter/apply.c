@@ -12,6 +12,7 @@ struct pass {
 	struct field field;
 	const char *name;
 	uint64_t lines;
+	const struct records *records;
 };
 
 struct judged {
@@ -52,16 +53,26 @@ static void note_hits(void *context, const struct key128 *keys, const uint32_t *
 		worker->records[owners[hit - maybe]].hit = true;
 }
 
+static int decode_record(struct worker *worker, struct slice *text, struct error *err)
+{
+	buf_clear(&worker->decoded);
+	buf_append_slice(&worker->decoded, *text);
+	if (decode(&worker->decoding, &worker->decoded, 0, true, err) < 0)
+		return -1;
+	*text = buf_slice(&worker->decoded);
+	return 0;
+}
+
 /* Text that is not UTF-8 counts both as it stands and as `train` would have read it. */
 static int scan_text(struct worker *worker, struct slice text, struct error *err)
 {
 	uint32_t owner = (uint32_t)(worker->count - 1);
 
 	if (!worker->is_utf8 && !decode_is_needless(text)) {
-		buf_clear(&worker->decoded);
-		buf_append_slice(&worker->decoded, text);
-		if (decode(&worker->decoding, &worker->decoded, 0, true, err) < 0 ||
-		    tokenizer_scan(&worker->tokenizer, buf_slice(&worker->decoded), owner, err) < 0)
+		struct slice decoded = text;
+
+		if (decode_record(worker, &decoded, err) < 0 ||
+		    tokenizer_scan(&worker->tokenizer, decoded, owner, err) < 0)
 			return -1;
 	}
 	return tokenizer_scan(&worker->tokenizer, text, owner, err);
@@ -77,6 +88,8 @@ static int scan_record(const struct pass *pass, struct worker *worker, struct sl
 	    array_reserve(&worker->records, &worker->capacity, worker->count + 1, sizeof(*worker->records), err) < 0)
 		return -1;
 	worker->records[worker->count++] = (struct judged){ record };
+	if (worker->decoding.encoding && decode_record(worker, &text, err) < 0)
+		return error_wrap(err, "%s", pass->name);
 	if (pass->field.name) {
 		enum field_outcome outcome = field_read(&pass->field, &worker->reader, text, &text, err);
 
@@ -102,7 +115,8 @@ static int judge_chunk(const void *context, void *own, struct slice chunk, struc
 	worker->tokenizer.context = worker;
 	worker->counts = (struct counts){ 0 };
 	worker->count = 0;
-	worker->is_utf8 = decode_is_needless(chunk);
+	worker->decoding.encoding = pass->records->reading == READ_BYTES ? pass->records->decoding.encoding : NULL;
+	worker->is_utf8 = worker->decoding.encoding || decode_is_needless(chunk);
 	buf_clear(&worker->kept);
 	while (chunk.len)
 		if (scan_record(pass, worker, &chunk, err) < 0)
@@ -117,15 +131,28 @@ static int judge_chunk(const void *context, void *own, struct slice chunk, struc
 	return buf_check(&worker->kept, err);
 }
 
-/* A last record that has no newline gets one only if another input's records follow it. */
-static int put_out(struct apply *apply, struct slice text, struct error *err)
+static int write_as_read(const struct pass *pass, struct slice text, struct error *err)
 {
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	if (pass->records->reading == READ_BYTES)
+		return io_write(pass->apply->output, text, err);
+	if (decoding_restore(&pass->records->decoding, text, &bytes, err) < 0)
+		return -1;
+	return io_write(pass->apply->output, buf_slice(&bytes), err);
+}
+
+/* A last record that has no newline gets one only if another input's records follow it. */
+static int put_out(const struct pass *pass, struct slice text, struct error *err)
+{
+	struct apply *apply = pass->apply;
+
 	if (!text.len || apply->output < 0)
 		return 0;
-	if (apply->line_open && io_write(apply->output, slice_of("\n"), err) < 0)
+	if (apply->line_open && write_as_read(pass, slice_of("\n"), err) < 0)
 		return -1;
 	apply->line_open = text.data[text.len - 1] != '\n';
-	return io_write(apply->output, text, err);
+	return write_as_read(pass, text, err);
 }
 
 static int commit_chunk(void *context, void *own, struct error *err)
@@ -144,7 +171,7 @@ static int commit_chunk(void *context, void *own, struct error *err)
 	apply->kept += worker->counts.kept;
 	apply->with_field += worker->counts.with_field;
 	apply->malformed += worker->counts.malformed;
-	return put_out(apply, buf_slice(&worker->kept), err);
+	return put_out(pass, buf_slice(&worker->kept), err);
 }
 
 static void release_worker(void *own)
@@ -160,24 +187,30 @@ static void release_worker(void *own)
 }
 
 /* Several files with one header make one table. */
-static int pass_header(struct apply *apply, struct slice header, struct error *err)
+static int pass_header(const struct pass *pass, struct slice header, struct error *err)
 {
+	struct apply *apply = pass->apply;
+
 	if (slice_equal(header, buf_slice(&apply->last_header)))
 		return 0;
 	buf_clear(&apply->last_header);
 	buf_append_slice(&apply->last_header, header);
-	return buf_check(&apply->last_header, err) < 0 ? -1 : put_out(apply, header, err);
+	return buf_check(&apply->last_header, err) < 0 ? -1 : put_out(pass, header, err);
 }
 
 int apply_run(struct apply *apply, struct records *records, struct error *err)
 {
-	struct pass pass = { apply, { apply->field_name, apply->format }, records->name };
+	struct pass pass = { apply, { apply->field_name, apply->format }, records->name, .records = records };
 	struct pipeline_job job = { &pass, sizeof(struct worker), judge_chunk, commit_chunk, release_worker };
+
+	records->encoding = apply->encoding;
+	if (records_begin(records, READ_RECORDS, err) < 0)
+		return -1;
 	int result = apply->field_name ? field_begin(&pass.field, records, err) : 0;
 
 	pass.lines = pass.field.header_lines;
 	if (result == 0 && pass.field.header.len)
-		result = pass_header(apply, buf_slice(&pass.field.header), err);
+		result = pass_header(&pass, buf_slice(&pass.field.header), err);
 	if (result == 0)
 		result = pipeline_run(records, &job, err);
 	field_free(&pass.field);

@@ -14,6 +14,7 @@ struct apply {
 	enum field_format format;
 	bool invert;
 	int output; /* a descriptor, or -1 only to count */
+	const char *encoding; /* NULL: from the content */
 
 	uint64_t records, kept, with_field, malformed;
 	struct error first_malformed;
@@ -21,6 +22,7 @@ struct apply {
 	bool line_open; /* the last record written had no newline */
 };
 
+/* Reads what was opened from its beginning. */
 int apply_run(struct apply *apply, struct records *records, struct error *err);
 /* After the last input: fails if there were records and none had the field. */
 int apply_check_field(const struct apply *apply, struct error *err);

@@ -11,16 +11,17 @@ static int keep_keys(void *set, const struct key128 *keys, size_t count, struct 
 	return key_set_add(set, keys, count, err);
 }
 
-static int read_keywords(const char *path, enum token_kind tokens, struct key_set *keywords, struct error *err)
+static int read_keywords(const char *path, const struct apply *exact, struct key_set *keywords, struct error *err)
 {
 	AUTO(records_free) struct records stream = { 0 };
 	int result = records_open(&stream, path, false, err);
 
+	stream.encoding = exact->encoding;
 	if (result == 0)
-		result = train_read_keys(&stream, tokens, keep_keys, keywords, err);
+		result = train_read_keys(&stream, exact->tokens, keep_keys, keywords, err);
 	if (result == 0 && !key_set_estimate(keywords))
 		result = error_set(err, "%s has no %s; check the file, and --tokens", stream.name,
-				   token_kind_name(tokens));
+				   token_kind_name(exact->tokens));
 	return result;
 }
 
@@ -28,14 +29,15 @@ static int measure_rate(const struct apply *exact, struct records *records, stru
 {
 	AUTO(filter_free) struct filter filter = { exact->tokens, row->rate };
 	AUTO(apply_free)
-	struct apply apply = { exact->tokens, &filter, NULL, exact->field_name, exact->format, .output = -1 };
+	struct apply apply = { exact->tokens, &filter,      NULL,           exact->field_name,
+			       exact->format, .output = -1, exact->encoding };
 	uint64_t began = env_monotonic(env_system());
 
 	if (filter_add_layer(&filter, key_set_estimate(exact->exact), row->rate, err) < 0)
 		return -1;
 	key_set_fill(exact->exact, &filter.layers[0].bloom);
 
-	int result = records_begin(records, READ_BYTES, err) < 0 ? -1 : apply_run(&apply, records, err);
+	int result = apply_run(&apply, records, err);
 
 	/* Rounded up, so that it is never 0. */
 	row->seconds = (double)(env_monotonic(env_system()) - began + 1) / SECOND;
@@ -48,8 +50,7 @@ static int measure_rate(const struct apply *exact, struct records *records, stru
 /* The exact count comes first, so that every timed pass finds the file as warm as the others do. */
 static int measure_all(struct apply *exact, struct records *records, struct study *study, struct error *err)
 {
-	if (records_begin(records, READ_BYTES, err) < 0 || apply_run(exact, records, err) < 0 ||
-	    apply_check_field(exact, err) < 0)
+	if (apply_run(exact, records, err) < 0 || apply_check_field(exact, err) < 0)
 		return -1;
 	for (size_t i = 0; i < STUDY_RATES; i++) {
 		study->rows[i].rate = rates[i];
@@ -74,7 +75,7 @@ int study_run(const char *keywords_path, const char *records_path, struct apply 
 	int result = records_open(&records, records_path, true, err);
 
 	if (result == 0)
-		result = read_keywords(keywords_path, exact->tokens, &keywords, err);
+		result = read_keywords(keywords_path, exact, &keywords, err);
 	*study_r = (struct study){ key_set_estimate(&keywords) };
 	exact->exact = &keywords;
 	exact->output = -1;

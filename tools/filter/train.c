@@ -120,8 +120,10 @@ int train_filter(struct training *training, struct filter *filter, struct error 
 
 	if (!streams)
 		return error_no_memory(err);
-	for (; opened < training->path_count && result == 0; opened++)
+	for (; opened < training->path_count && result == 0; opened++) {
 		result = records_open(&streams[opened], training->paths[opened], !training->count, err);
+		streams[opened].encoding = training->encoding;
+	}
 	if (result == 0)
 		result = fill_filter(training, streams, &counter, filter, err);
 	training->distinct = key_set_estimate(&counter);

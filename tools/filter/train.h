@@ -13,6 +13,7 @@ struct training {
 	char *const *paths;
 	size_t path_count;
 	uint64_t count; /* of distinct tokens to make room for; 0 to count them first */
+	const char *encoding; /* NULL: from the content */
 
 	uint64_t distinct; /* found: exact up to a million, and within 0.6% beyond */
 	bool overfull; /* more than `count`, beyond doubt */

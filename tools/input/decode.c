@@ -152,6 +152,18 @@ int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended
 	return 0;
 }
 
+int decoding_restore(const struct decoding *decoding, struct slice text, struct buf *bytes, struct error *err)
+{
+	struct decoding back = { .converter = iconv_open(decoding->encoding, "UTF-8") };
+
+	if ((intptr_t)back.converter == -1)
+		return error_sys(err, errno, "cannot write %s", decoding->encoding);
+	int code = convert(&back, &text, bytes);
+
+	iconv_close(back.converter);
+	return code ? error_sys(err, code, "cannot write %s", decoding->encoding) : 0;
+}
+
 void decoding_free(struct decoding *decoding)
 {
 	if (decoding->converter)

@@ -20,6 +20,8 @@ int decode_check_name(const char *encoding, struct error *err);
 bool decode_is_needless(struct slice bytes);
 /* Decodes, in place, what the buffer holds from `start` on. Unless `ended`, half a character waits for its rest. */
 int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended, struct error *err);
+/* Appends UTF-8 text in the UTF-16 or UTF-32 that it was decoded from. */
+int decoding_restore(const struct decoding *decoding, struct slice text, struct buf *bytes, struct error *err);
 /* Whether decoded text has a character that was read as Windows-1252 somewhere. */
 bool decoding_guessed_in(const struct decoding *decoding, struct slice text);
 void decoding_free(struct decoding *decoding);

@@ -72,6 +72,8 @@ static int look_at_start(struct records *records, struct slice start, struct err
 	if (records->encoding && (without_byte_order_mark(start).len < start.len ||
 				  (records->read == input_read && input_is_spreadsheet(records->context))))
 		records->decoding.encoding = "UTF-8";
+	if (records->reading == READ_RECORDS && !marked)
+		records->reading = READ_BYTES;
 	if (records->reading == READ_LINES && (marked || before_first(start, '\r').len + 1 < start.len) &&
 	    (marked || !has_char(start, '\n')))
 		records->reading = READ_TEXT;
@@ -100,7 +102,7 @@ int records_fill(struct records *records, struct buf *text, struct error *err)
 		 (fresh.len < records->least || (!records->begun && fresh.len < 8 && !has_char(fresh, '\n'))));
 	if (!records->begun && look_at_start(records, fresh, err) < 0)
 		return -1;
-	if (records->reading >= READ_LINES && decode(&records->decoding, text, start, records->ended, err) < 0)
+	if (records->reading >= READ_RECORDS && decode(&records->decoding, text, start, records->ended, err) < 0)
 		return error_wrap(err, "%s", records->name);
 	if (records->reading == READ_TEXT)
 		unify_line_ends(records, text, start);

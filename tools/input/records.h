@@ -10,6 +10,7 @@
 enum reading {
 	READ_ANYTHING, /* byte for byte */
 	READ_BYTES, /* likewise, but UTF-16 is refused, since it cannot be cut so */
+	READ_RECORDS, /* likewise, but UTF-16 comes as UTF-8, with its line ends, for decoding_restore() */
 	READ_LINES, /* as UTF-8; a lone CR ends a line only in a stream that starts without LFs */
 	READ_TEXT, /* as UTF-8, with every line end made an LF */
 };

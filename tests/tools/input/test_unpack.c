@@ -140,7 +140,8 @@ static void test_an_archive_must_hold_one_file(void **state)
 		{ "__MACOSX/._list list a/.DS_Store", NULL },
 		{ "list README", "more than one file (list, README)" },
 		{ "Thumbs.db", "holds no file" },
-		{ "[Content_Types].xml xl/workbook.xml", "save it as CSV" },
+		{ "[Content_Types].xml xl/workbook.xml", "the spreadsheet is damaged" },
+		{ "mimetype content.xml", "not an .xlsx spreadsheet" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(archives); i++) {

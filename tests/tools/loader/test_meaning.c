@@ -139,7 +139,7 @@ static const struct sample sections[] = {
 	{ "# whitelist\nallow: true\n" ANN "\n", ANN },
 	{ "spam.example\n!" ANN "\n! " BOB "\n!ok.spam.example # ours\n",
 	  "spam.example !" ANN " !" BOB " !ok.spam.example" },
-	{ ANN " 2.5\n" BOB " -1\n" US " FRIEND:-3.0\n", ANN " ?2 ?3" },
+	{ ANN " 2.5\n" BOB " -1\n" US " KNOWN:-3.0\n", ANN " ?2 ?3" },
 	{ US " -1\n", US, { .allows = true } },
 	{ ".*%.*\n!@\n" ANN "\n*.*\n<>\n-----\n* * *\n,,\n", "?1 ?2 " ANN " ?4 ?5" },
 	{ TWO("a", "1", "2") ".*\n", BOTH " ?4" },

@@ -7,7 +7,7 @@ static int apply_to_file(struct apply *apply, const char *path, struct error *er
 {
 	AUTO(records_free) struct records stream = { 0 };
 
-	if (records_open(&stream, path, false, err) < 0 || records_begin(&stream, READ_BYTES, err) < 0)
+	if (records_open(&stream, path, false, err) < 0)
 		return -1;
 	return apply_run(apply, &stream, err);
 }
@@ -56,6 +56,7 @@ const struct command command_filter_apply = {
 		(const struct cli_option[]){
 			OPTION_FIELD,
 			OPTION_FORMAT,
+			OPTION_ENCODING,
 			{ "invert", 0, NULL, "print the other records instead; a false positive then drops one" },
 			{ "partial", 0, NULL,
 			  "the input is part of more: exit with 0 even if no record matches or has the field" },

@@ -24,6 +24,7 @@ int filter_cli_output(const struct cli *cli, const char **path_r, struct error *
 
 int filter_cli_field(const struct cli *cli, struct apply *apply, struct error *err)
 {
+	apply->encoding = cli_value(cli, "encoding");
 	apply->field_name = cli_value(cli, "field");
 	if (apply->field_name && !*apply->field_name)
 		return error_set(err, "--field is empty; give the name of an attribute, key or column");

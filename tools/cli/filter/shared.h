@@ -9,13 +9,14 @@
 #define OPTION_TOKENS { "tokens", 0, "KIND", "words (the default), addresses or lines" }
 #define OPTION_FIELD { "field", 0, "NAME", "read only this XML attribute, JSON key or CSV column, decoded" }
 #define OPTION_FORMAT { "format", 0, "FORMAT", "xml, json or csv, where the records do not show it" }
+#define OPTION_ENCODING { "encoding", 0, "NAME", "the files' encoding, as iconv names it (default: from the content)" }
 /* clang-format on */
 
 /* Reads --fpr. If it was not given, `*rate` stays. */
 int filter_cli_rate(const struct cli *cli, double *rate, struct error *err);
 /* Reads --output, which must be given. */
 int filter_cli_output(const struct cli *cli, const char **path_r, struct error *err);
-/* Reads --field and --format. */
+/* Reads --field, --format and --encoding. */
 int filter_cli_field(const struct cli *cli, struct apply *apply, struct error *err);
 
 /* Prints the filter's size, fill and expected rate. */

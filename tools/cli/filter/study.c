@@ -101,6 +101,7 @@ const struct command command_filter_study = {
 		(const struct cli_option[]){
 			OPTION_FIELD,
 			OPTION_FORMAT,
+			OPTION_ENCODING,
 			OPTION_TOKENS,
 			{ "plot", 0, "FILE.svg", "also draw the results" },
 			{ 0 },

@@ -30,6 +30,7 @@ static int list_keys(const struct cli *cli, enum token_kind tokens, struct error
 		struct records stream;
 
 		result = records_open(&stream, cli->arguments[i], false, err);
+		stream.encoding = cli_value(cli, "encoding");
 		if (result == 0)
 			result = train_read_keys(&stream, tokens, print_keys, &lines, err);
 		records_free(&stream);
@@ -40,7 +41,8 @@ static int list_keys(const struct cli *cli, enum token_kind tokens, struct error
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct training training = { cli->arguments, (size_t)cli->argument_count };
+	struct training training = { cli->arguments, (size_t)cli->argument_count,
+				     .encoding = cli_value(cli, "encoding") };
 	AUTO(filter_free) struct filter filter = { .rate = FILTER_DEFAULT_RATE };
 	const char *path;
 
@@ -79,6 +81,7 @@ const struct command command_filter_train = {
 			{ "count", 0, "N", "how many distinct tokens to make room for" },
 			{ "fpr", 0, "RATE", "the false-positive rate for each token (default 1e-6)" },
 			OPTION_TOKENS,
+			OPTION_ENCODING,
 			{ "keys", 0, NULL, "print each token's hash instead, to count tokens across machines" },
 			{ 0 },
 		},

@@ -5,16 +5,18 @@ from __future__ import annotations
 import argparse
 import base64
 import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 if TYPE_CHECKING:
     from pyspark import RDD
@@ -132,30 +134,55 @@ def with_header(header: str, lines: Iterable[str]) -> Iterable[str]:
     return chain([header], (line for line in lines if line != header))
 
 
-def prepare_field(records: RDD[str], command: list[str], options: argparse.Namespace) -> RDD[str]:
+def first_lines(rows: Iterable[Any]) -> Iterator[tuple[str, str]]:
+    """Gives each file's name and its first line that is not blank."""
+    found = None
+    for name, value in rows:
+        if name != found and (line := bytes(value).decode(BYTES_AS_TEXT)).strip(BLANKS):
+            found = name
+            yield name, line
+
+
+def files_by_header(spark: SparkSession, options: argparse.Namespace) -> dict[str | None, list[str]]:
+    """The files that are not blank, each as a pattern for itself alone. Those that are not CSV have no header."""
+    lines = spark.read.text(options.input, lineSep="\n").where("input_file_block_start() = 0")
+    starts = lines.selectExpr("input_file_name()", "cast(value as binary)").rdd.mapPartitions(first_lines)
+    groups: dict[str | None, list[str]] = {}
+    for name, line in sorted(starts.collect()):
+        is_csv = options.format == "csv" or (not options.format and line.strip(BLANKS)[0] not in "<{[")
+        groups.setdefault(line if is_csv else None, []).append(re.sub(r"([][{}*?\\])", r"\\\1", unquote(name)))
+    return groups
+
+
+def check_field(records: RDD[str], command: list[str], options: argparse.Namespace) -> None:
     """One partition may lack the field, but not all of them. This stops at the first that has it."""
-    first = records.filter(lambda line: bool(line.strip(BLANKS))).take(1)
-    if not first:
-        return records
-    if options.format == "csv" or (not options.format and first[0].strip(BLANKS)[0] not in "<{["):
-        records = records.mapPartitions(partial(with_header, first[0]))
     # Status 1 only means that nothing matched. `cat` takes the input that a failure leaves unread.
     check = f"{{ {shlex.join(command)} >/dev/null; echo $?; cat >/dev/null; }}"
     # With no record at all there would be no complaint, so each partition gets a blank one.
     filled = records.mapPartitions(lambda lines: chain([""], lines))
     if not pipe(filled, check).filter(lambda status: status in ("0", "1")).take(1):
         raise JobError(f"no record has the field '{options.field}'; check the name given to --field")
-    return records
+
+
+def read_with_field(spark: SparkSession, command: list[str], options: argparse.Namespace) -> RDD[str]:
+    """Files with different headers never share a partition."""
+    parts = []
+    for header, files in files_by_header(spark, options).items():
+        records = read_records(spark, files)
+        if header is not None:
+            records = records.mapPartitions(partial(with_header, header))
+        check_field(records, command, options)
+        parts.append(records)
+    return spark.sparkContext.union(parts) if parts else read_records(spark, options.input)
 
 
 def apply(spark: SparkSession, options: argparse.Namespace, scratch: Path) -> None:
     command = [options.program, "filter", "apply", ship_filter(spark, options, scratch)]
-    records = read_records(spark, options.input)
     if options.format:
         command += ["--format", options.format]
     if options.field:
         command += ["--field", options.field]
-        records = prepare_field(records, command, options)
+    records = read_with_field(spark, command, options) if options.field else read_records(spark, options.input)
     command += ["--partial", *(["--invert"] if options.invert else [])]
     write_records(spark, pipe(records, f"{shlex.join(command)} | {TO_TEXT}"), options.output)
 

@@ -302,7 +302,7 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 	struct scan scan = scan_start(text);
 	struct piece first, second;
 
-	if (!next_piece(&scan, &first))
+	if (!next_piece(&scan, &first) || consists_of(first.text, "!#$%&'*+-./=?@^_`{|}~"))
 		return sink_skip(sink, text, "it is not an address, a domain or a digest");
 	struct scan ahead = scan;
 	bool alone = !next_piece(&ahead, &second);
