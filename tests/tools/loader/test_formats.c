@@ -193,7 +193,7 @@ static const struct sample exports[] = {
 	{ EXPORT ANN "\n", "error: cut short", { .format = "plain" } },
 	{ EXPORT ANN "\n# bloomgate end entries=2\n", "error: feed:3: the export is cut short" },
 	{ EXPORT "# bloomgate end entries=0\n" ANN "\n", "error: after the export's last line" },
-	{ "# bloomgate export version=2 digest=md5 kinds=1\n", "error: version 2" },
+	{ "# bloomgate export version=9 digest=md5 kinds=1\n", "error: version 9" },
 	{ "# bloomgate export version=1 dig", "error: first line is damaged" },
 };
 
