@@ -1,6 +1,7 @@
 #include "milter/daemon.h"
 
 #include <event2/thread.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
@@ -57,9 +58,9 @@ static void run_resume(void *db)
 /* The store survives a crash at any moment, so work that will not end in time is treated as if there had been one. */
 static void *enforce_deadline(void *unused)
 {
-	thread_sleep(STOP_DEADLINE);
+	poll(NULL, 0, STOP_DEADLINE / MILLISECOND);
 	log_warning("stopping", "some work did not end in time; the next start undoes or finishes it");
-	thread_sleep(50 * MILLISECOND);
+	poll(NULL, 0, 50);
 	_exit(0);
 }
 

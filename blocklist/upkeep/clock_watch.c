@@ -20,9 +20,9 @@ void clock_watch_init(struct clock_watch *watch, struct db *db)
 	if (fleet_numbers_read(db_store(db), ROW_CLOCK, saved, COUNT_OF(saved), &err) < 0)
 		log_warning("clock", "cannot read when the daemon last ran: %s", err.text);
 	store_get_clock(db_store(db), &store);
-	/* A command may have used the store since, under any clock. That counts only if no daemon ever has. */
 	*watch = (struct clock_watch){ db, PTHREAD_MUTEX_INITIALIZER, saved[0], { saved[1], saved[2] } };
-	watch->wall = saved[0] ? saved[0] : store.last_use;
+	/* A command may have used the store since, under any clock. That is told, but nothing is concluded from it. */
+	watch->wall = store.gaps ? store.gap_from : saved[0] > store.last_use ? saved[0] : store.last_use;
 }
 
 void clock_watch_save(struct clock_watch *watch)

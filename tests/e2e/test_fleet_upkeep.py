@@ -1,5 +1,6 @@
 """A wrong clock, old listings, erasure and the server's locale, with a real Redis."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -39,6 +40,10 @@ def clocked(new_host):
 
 def logs(host, text):
     wait_for(lambda: text in host.log.read_text(), f"the log says {text}")
+
+
+def cards(server):
+    return [json.loads(line.split(" ", 1)[1]) for line in server.call("HVALS", "bloomgate:hosts").splitlines()]
 
 
 def on_server(server):
@@ -142,8 +147,7 @@ def test_what_is_over_goes_and_an_absent_host_does_not_bring_it_back(server, joi
         logs(absent, "only once another is")
         host.start()
     else:
-        wait_for(lambda: '"purged":0' not in server.call("HGETALL", "bloomgate:hosts").split('"host"')[1][:120], "card")
-        wait_for(lambda: '"name":"host","place":""' not in server.call("HGETALL", "bloomgate:hosts"), "it is in step")
+        wait_for(lambda: any(card["place"] and card["purged"] for card in cards(server)), "the purge is told")
         absent.start()
     all_reach([absent, host], "accept", ANN)
     all_reach([absent, host], "reject", BOB, "offline@spam.example")
