@@ -20,6 +20,7 @@ struct db {
 	struct view *view;
 	struct group change_group;
 	enum db_mode mode;
+	bool expiry_suspended; /* under change_mutex */
 	char dir[];
 };
 
@@ -206,16 +207,37 @@ static void install(struct db *db, struct view *view)
 		eventfd_write(db->change_fd, 1);
 }
 
-int db_reconfigure(struct db *db, struct config *config, struct error *err)
+/* The caller holds change_mutex. */
+static void tune(struct db *db, const struct config *config)
 {
 	struct store_options options = store_options_for(config, db->mode);
+	struct family_options families[FAMILIES];
+
+	for (size_t i = 0; i < FAMILIES; i++) {
+		families[i] = config->families[i];
+		families[i].time_to_live = db->expiry_suspended ? 0 : families[i].time_to_live;
+	}
+	options.families = families;
+	store_tune(db->store, &options);
+}
+
+void db_suspend_expiry(struct db *db, bool suspend)
+{
+	pthread_mutex_lock(&db->change_mutex);
+	db->expiry_suspended = suspend;
+	tune(db, db->view->config);
+	pthread_mutex_unlock(&db->change_mutex);
+}
+
+int db_reconfigure(struct db *db, struct config *config, struct error *err)
+{
 	struct view *view = NULL;
 	int result = -1;
 
 	pthread_mutex_lock(&db->change_mutex);
 	if (view_build(db->env, db->store, config, db->view, &view, err) == 0 && view_check_senses(view, err) == 0) {
-		store_tune(db->store, &options);
-		if (options.mode == STORE_WRITE)
+		tune(db, config);
+		if (db->mode == DB_WRITE || db->mode == DB_SERVE)
 			view_remember(view);
 		install(db, view_hold(view));
 		result = 0;

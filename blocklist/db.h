@@ -35,6 +35,9 @@ bool db_is_warm(struct db *db);
 /* Swaps the configuration in, or fails and keeps the old one. */
 int db_reconfigure(struct db *db, struct config *config, struct error *err);
 
+/* While it is set, no cell expires: reads show them all, and compactions keep them. */
+void db_suspend_expiry(struct db *db, bool suspend);
+
 /*
  * Changes to lists take turns. Begin gives the view that the change starts from. End releases it, and puts what the
  * store now holds in force; it returns `result`, or -1 if that fails.

@@ -31,11 +31,11 @@ groups:
         annotations:
           summary: The list {{ $labels.list }} has not changed for a week. Run bloomgate update.
       - alert: BloomgateRefusalsJump
-        # A list with no history, as in the daemon's first hour, has a usual rate of 0.
+        # The usual rate is the average of what history there is. With none, as in the daemon's first hour, it is 0.
         expr: >
           rate(bloomgate_verdicts_total{action="reject"}[15m])
           > 0.1 + 10 * (
-            rate(bloomgate_verdicts_total{action="reject"}[1d] offset 1h)
+            avg_over_time(rate(bloomgate_verdicts_total{action="reject"}[15m])[1d:5m] offset 1h)
             or 0 * rate(bloomgate_verdicts_total{action="reject"}[15m]))
         for: 15m
         labels: {severity: warning}

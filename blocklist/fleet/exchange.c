@@ -93,6 +93,17 @@ static int do_long_work(struct exchange *exchange, struct error *err)
 	return catch_up->phase ? 0 : arrivals_apply(exchange->db, NULL, 0, &exchange->place, &exchange->counts, err);
 }
 
+/* The first release skipped the listings that it could not read, and left a place but no ROW_SYNCED. */
+static int was_upgraded(const struct exchange *exchange, struct error *err)
+{
+	uint64_t synced[2];
+
+	if (exchange->catch_ups || exchange->synced_at)
+		return 0;
+	return fleet_numbers_read(db_store(exchange->db), ROW_SYNCED, synced, COUNT_OF(synced), err) < 0 ? -1
+													 : !synced[1];
+}
+
 int exchange_round(struct exchange *exchange, struct error *err)
 {
 	struct store *store = db_store(exchange->db);
@@ -100,8 +111,11 @@ int exchange_round(struct exchange *exchange, struct error *err)
 
 	if (!exchange->catch_up.phase && place_read(store, &exchange->place, err) < 0)
 		return -1;
-	if (!*exchange->place.id)
-		return start_catch_up(exchange, err);
+
+	int upgraded = was_upgraded(exchange, err);
+
+	if (upgraded || !*exchange->place.id)
+		return upgraded < 0 ? -1 : start_catch_up(exchange, err);
 	if (outbox_publish(&exchange->outbox, store, &exchange->link, err) < 0)
 		return -1;
 

@@ -14,12 +14,19 @@ int operation_audit_drain(const struct operation_context *context, json_t *reque
 static int erase(struct db *db, const json_t *request, json_t *reply, struct error *err)
 {
 	struct slice address = json_get_text(request, "address");
-	uint64_t erased;
+	struct store_clock clock;
+	uint64_t erased = 0;
 
-	if ((json_get_flag(request, "listings") && erasures_add(db, address, reply, err) < 0) ||
-	    audit_erase(db_store(db), address, &erased, err) < 0)
-		return -1;
-	return json_merge(reply, json_pack("{s:I}", "erased", (json_int_t)erased), err);
+	/* Its compactions would delete all that a wrong clock shows as expired. */
+	store_get_clock(db_store(db), &clock);
+	db_suspend_expiry(db, clock.holding);
+
+	int result = json_get_flag(request, "listings") ? erasures_add(db, address, reply, err) : 0;
+
+	if (result == 0)
+		result = audit_erase(db_store(db), address, &erased, err);
+	db_suspend_expiry(db, false);
+	return result < 0 ? -1 : json_merge(reply, json_pack("{s:I}", "erased", (json_int_t)erased), err);
 }
 
 /* One that this request repeats is left to it, so that its count is told. */

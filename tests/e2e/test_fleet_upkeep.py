@@ -120,6 +120,19 @@ def test_verdicts_after_a_jump_are_found_by_their_time(clocked):
     assert [row["sender"] for row in host.rows("audit", "--until", "0s")] == [EVE, ANN]
 
 
+def test_an_erase_under_a_wrong_clock_takes_only_its_own_records(clocked):
+    host = clocked()
+    host.run("add", "local", "spam.example")
+    host.start()
+    for sender in (ANN, BOB):
+        send(host, sender)
+    assert len(host.rows("audit")) == 2
+    set_clock(host, 365)
+    assert host.rows("erase", ANN)[0]["erased"] == 1
+    set_clock(host, 0)
+    assert [row["sender"] for row in host.rows("audit")] == [BOB]
+
+
 @pytest.mark.parametrize("returns_first", [False, True])
 def test_what_is_over_goes_and_an_absent_host_does_not_bring_it_back(server, join, clocked, returns_first):
     host, absent = join("host", host=clocked()), join("absent", host=clocked())

@@ -1,13 +1,13 @@
 #include "base/words.h"
 #include "tools/cli/doctor/doctor.h"
-#include "tools/cli/doctor/postconf.h"
+#include "tools/import/postconf.h"
 
-#define LIST_SEPARATORS " \t\n,"
+#define LIST_SEPARATORS " \t\n,{}"
 
 struct postfix {
 	struct doctor *doctor;
-	struct buf settings; /* main.cf's, as lines of NAME = VALUE */
-	struct buf overrides; /* master.cf's, as lines of SERVICE/TYPE/NAME = VALUE */
+	json_t *settings; /* main.cf's */
+	json_t *overrides; /* master.cf's, by SERVICE/TYPE/NAME */
 	struct buf services;
 	bool reach_checked, main_reported, default_action_reported;
 };
@@ -18,49 +18,22 @@ struct service {
 	bool chrooted;
 };
 
-static bool find_value(struct slice lines, const char *name, struct slice *value_r)
-{
-	for (struct slice line; take_line(&lines, &line);) {
-		if (take_prefix(&line, name) && take_prefix(&line, " =")) {
-			*value_r = slice_trim(line);
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool find_override(const struct postfix *postfix, const struct service *service, const char *name,
 			  struct slice *value_r)
 {
 	char key[512];
 
 	snprintf(key, sizeof(key), "%.*s/%.*s/%s", SLICE_ARGS(service->name), SLICE_ARGS(service->type), name);
-	return find_value(buf_slice(&postfix->overrides), key, value_r);
+	*value_r = json_get_text(postfix->overrides, key);
+	return json_object_get(postfix->overrides, key) != NULL;
 }
 
 /* As it holds for that service. */
 static struct slice setting(const struct postfix *postfix, const struct service *service, const char *name)
 {
-	struct slice value = slice_of("");
+	struct slice value;
 
-	if (!find_override(postfix, service, name, &value))
-		find_value(buf_slice(&postfix->settings), name, &value);
-	return value;
-}
-
-/* Takes a word, or all that stands between braces. */
-static bool take_item(struct slice *rest, struct slice *item_r)
-{
-	struct slice before = *rest;
-
-	if (!slice_next_word(rest, LIST_SEPARATORS, item_r))
-		return false;
-	if (item_r->data[0] == '{') {
-		*rest = slice_skip(before, (size_t)(item_r->data + 1 - before.data));
-		*item_r = before_first(*rest, '}');
-		*rest = slice_skip(*rest, item_r->len + (item_r->len < rest->len));
-	}
-	return true;
+	return find_override(postfix, service, name, &value) ? value : json_get_text(postfix->settings, name);
 }
 
 /*
@@ -73,7 +46,7 @@ static bool find_socket(const struct postfix *postfix, const struct service *ser
 	struct slice rest = setting(postfix, service, name), queue = setting(postfix, service, "queue_directory"), word;
 	struct error ignored;
 
-	while (ours->kind != ENDPOINT_OFF && take_item(&rest, options_r)) {
+	while (ours->kind != ENDPOINT_OFF && postconf_next_word(&rest, options_r)) {
 		if (!slice_next_word(options_r, LIST_SEPARATORS, &word))
 			continue;
 
@@ -119,7 +92,7 @@ static void check_default_action(struct postfix *postfix, const struct service *
 	struct slice action = setting(postfix, service, "milter_default_action"), word;
 	const char *where = find_override(postfix, service, "milter_default_action", &word) ? "master.cf" : "main.cf";
 
-	while (slice_next_word(&options, LIST_SEPARATORS "={", &word))
+	while (slice_next_word(&options, LIST_SEPARATORS "=", &word))
 		if (slice_is_word(word, "default_action") && slice_next_word(&options, LIST_SEPARATORS "=", &action))
 			where = "the milter's own default_action";
 	if (postfix->default_action_reported || !is_one_of(action, "accept reject"))
@@ -129,14 +102,6 @@ static void check_default_action(struct postfix *postfix, const struct service *
 		postfix->doctor, HEALTH_WARNING,
 		"milter_default_action is %.*s (by %s), so while the milter is down, mail is %s; set it to tempfail",
 		SLICE_ARGS(action), where, slice_is_word(action, "accept") ? "let in unchecked" : "refused for good");
-}
-
-static bool has_word(struct slice list, const char *wanted)
-{
-	for (struct slice word; slice_next_word(&list, LIST_SEPARATORS, &word);)
-		if (slice_is_word(word, wanted))
-			return true;
-	return false;
 }
 
 /* Another port may well be meant to go unchecked, as the one behind a content filter is. */
@@ -149,7 +114,7 @@ static void check_use(struct postfix *postfix, const struct service *service, st
 {
 	check_default_action(postfix, service, options);
 	postfix->doctor->has_proxy_filter |= setting(postfix, service, "smtpd_proxy_filter").len > 0;
-	if (has_word(setting(postfix, service, "receive_override_options"), "no_milters"))
+	if (postconf_has_word(setting(postfix, service, "receive_override_options"), "no_milters"))
 		doctor_report(postfix->doctor, health_of_bypass(service),
 			      "mail to the service %.*s goes unchecked, since its receive_override_options has "
 			      "no_milters; take that out, unless the mail has been checked before",
@@ -228,18 +193,21 @@ static void examine_all(struct postfix *postfix)
 bool doctor_check_postfix(struct doctor *doctor, const char *config_dir)
 {
 	struct postfix postfix = { doctor };
-	int found = postconf_ask(config_dir, "-x", NULL, &postfix.settings);
+	struct error err;
+	bool read = postconf_read(config_dir, (const char *[]){ "-x", NULL }, &postfix.settings, &err) == 0 &&
+		    postconf_read(config_dir, (const char *[]){ "-Px", NULL }, &postfix.overrides, &err) == 0 &&
+		    postconf_run(config_dir, (const char *[]){ "-M", NULL }, &postfix.services, &err) == 0;
+	bool present = read || config_dir || err.code != ENOENT;
 
 	doctor->topic = "postfix";
-	if (found > 0 && postconf_ask(config_dir, "-Px", NULL, &postfix.overrides) > 0 &&
-	    postconf_ask(config_dir, "-M", NULL, &postfix.services) > 0)
+	if (read)
 		examine_all(&postfix);
-	else if (found || config_dir)
+	else if (present)
 		doctor_report(
 			doctor, HEALTH_PROBLEM,
 			"postconf could not read Postfix's settings; run `postfix check`, or name them with --postfix");
-	buf_free(&postfix.settings);
-	buf_free(&postfix.overrides);
+	json_decref(postfix.settings);
+	json_decref(postfix.overrides);
 	buf_free(&postfix.services);
-	return found || config_dir;
+	return present;
 }
