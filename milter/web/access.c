@@ -81,7 +81,8 @@ int access_confine(struct call *call, struct error *err)
 	return json_merge(call->input, json_pack("{ss}", "within", scope), err);
 }
 
-json_t *access_pick(json_t *row, const char *words)
+/* A new object with those of the row's keys that are among the words. NULL if memory runs out. */
+static json_t *pick(json_t *row, const char *words)
 {
 	json_t *picked = json_object(), *value;
 	const char *key;
@@ -109,10 +110,10 @@ static bool is_own(const char *scope, struct slice list, const json_t *item)
 
 static json_t *redact_finding(const char *scope, struct slice list, json_t *row, const char *keys)
 {
-	json_t *seen = access_pick(row, keys);
+	json_t *seen = pick(row, keys), *listing = json_object_get(row, "listing");
 
-	if (is_own(scope, list, row))
-		json_object_set(seen, "listing", json_object_get(row, "listing"));
+	if (is_own(scope, list, listing))
+		json_object_set(seen, "listing", listing);
 	return seen;
 }
 
@@ -137,7 +138,7 @@ static int redact_lists(const char *scope, const json_t *rows, json_t *seen, str
 		if (!checks_senders(row) || (json_says(row, "state", "unlisted") && !json_array_size(history)))
 			continue;
 
-		json_t *finding = redact_finding(scope, list, row, VERDICT_KEYS " check state by_hand wrapped");
+		json_t *finding = redact_finding(scope, list, row, VERDICT_KEYS " check state by_hand wrapped shadow");
 
 		if (json_push(seen, finding, err) < 0 ||
 		    json_merge(finding, json_pack("{sO}", "history", history), err) < 0)
@@ -153,48 +154,54 @@ static int redact_records(const char *scope, const json_t *records, json_t *seen
 
 	json_array_foreach(records, i, record) {
 		if (covers(scope, json_get_text(record, "recipient")) &&
-		    json_push(seen, access_pick(record, RECORD_KEYS), err) < 0)
+		    json_push(seen, pick(record, RECORD_KEYS), err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int redact(const char *scope, json_t *answer, json_t *seen, struct error *err)
+static int redact_explanation(const struct call *call, json_t *seen, struct error *err)
 {
-	json_t *roles = json_object_get(answer, "as"), *record = json_object_get(answer, "record");
-	json_t *envelope = json_object_get(roles, "envelope"), *headers = json_object_get(roles, "headers");
-	json_t *deciding =
-		!json_get_text(envelope, "list").len && json_get_text(headers, "list").len ? headers : envelope;
+	const char *scope = call->token.scope;
+	json_t *answer = call->output, *roles = json_object_get(answer, "as");
+	json_t *deciding = json_object_get(roles, "envelope"), *headers = json_object_get(roles, "headers");
 
-	if (json_merge(seen, access_pick(deciding, VERDICT_KEYS), err) < 0 ||
+	if (headers && (json_says(call->input, "as", "headers") ||
+			(!json_get_text(deciding, "list").len && json_get_text(headers, "list").len)))
+		deciding = headers;
+	if (!deciding)
+		return error_code(err, EPERM, "this token can ask only about senders, and not about an IP address");
+	if (json_merge(seen, pick(answer, "address shadow"), err) < 0 ||
+	    json_merge(seen, pick(deciding, VERDICT_KEYS), err) < 0 ||
 	    json_merge(seen,
-		       json_pack("{so s[] s[] s[] s[]}", "as", access_pick(roles, OPEN_ROLES), "lists", "sent",
-				 "received", "commands"),
+		       json_pack("{so s[] s[] s[] s[]}", "as", pick(roles, OPEN_ROLES), "lists", "sent", "received",
+				 "commands"),
 		       err) < 0 ||
 	    redact_lists(scope, json_object_get(answer, "lists"), json_object_get(seen, "lists"), err) < 0 ||
-	    redact_records(scope, json_object_get(answer, "sent"), json_object_get(seen, "sent"), err) < 0 ||
-	    redact_records(scope, json_object_get(answer, "received"), json_object_get(seen, "received"), err) < 0)
+	    redact_records(scope, json_object_get(answer, "sent"), json_object_get(seen, "sent"), err) < 0)
 		return -1;
-	if (!record)
-		return 0;
-	return json_merge(
-		seen,
-		json_pack("{so}", "record", redact_finding(scope, json_get_text(record, "list"), record, RECORD_KEYS)),
-		err);
+	return redact_records(scope, json_object_get(answer, "received"), json_object_get(seen, "received"), err);
 }
 
-int access_redact_why(const char *scope, json_t *answer, json_t **seen_r, struct error *err)
+int access_redact_why(struct call *call, struct error *err)
 {
-	const json_t *record = json_object_get(answer, "record");
+	const char *scope = call->token.scope;
+	json_t *record = json_object_get(call->output, "record");
+	AUTO(json_decrefp) json_t *seen = json_object();
 
 	/* One that is another's must look the same as one that never was. */
 	if (record && !covers(scope, json_get_text(record, "recipient")))
 		return error_code(err, ENOENT, "no mail to %s has that reference", scope);
-
-	AUTO(json_decrefp) json_t *seen = access_pick(answer, "address shadow");
-
-	if (redact(scope, answer, seen, err) < 0)
+	if (record && json_merge(seen,
+				 json_pack("{so}", "record",
+					   redact_finding(scope, json_get_text(record, "list"), record, RECORD_KEYS)),
+				 err) < 0)
 		return -1;
-	*seen_r = json_incref(seen);
+	/* The rest of any other record's explanation is about a client, an account or another's scope. */
+	if ((!record || is_one_of(json_get_text(record, "matched"), OPEN_ROLES)) &&
+	    redact_explanation(call, seen, err) < 0)
+		return -1;
+	json_decref(call->output);
+	call->output = json_incref(seen);
 	return 0;
 }

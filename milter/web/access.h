@@ -10,7 +10,5 @@ int access_confine(struct call *call, struct error *err);
 
 /* Whether a token with a scope can have listings in that list. */
 bool access_has_list(struct slice list);
-/* What a token with that scope may see of the answer to `why`. Another scope's reference gives ENOENT. */
-int access_redact_why(const char *scope, json_t *answer, json_t **seen_r, struct error *err);
-/* A new object with those of the row's keys that are among the words. NULL if memory runs out. */
-json_t *access_pick(json_t *row, const char *words);
+/* Cuts the output of `why` down to what a token with a scope may see. Another scope's reference gives ENOENT. */
+int access_redact_why(struct call *call, struct error *err);

@@ -149,13 +149,9 @@ static int get_check(struct call *call, struct error *err)
 
 static int get_why(struct call *call, struct error *err)
 {
-	json_t *seen;
-
 	if (require_input(call, "query", err) < 0 || ask_one(call, query_why, err) < 0)
 		return -1;
-	if (!call_is_scoped(call))
-		return 0;
-	return access_redact_why(call->token.scope, call->output, &seen, err) < 0 ? -1 : give(call, seen, err);
+	return call_is_scoped(call) ? access_redact_why(call, err) : 0;
 }
 
 static int get_lists(struct call *call, struct error *err)

@@ -177,11 +177,23 @@ def test_a_scoped_token_learns_nothing_of_others(host):
         api.get(bob, "/v1/check", 403, address="a@secret.example", for_=scope)
         api.get(bob, LOCAL, 403, for_=scope)
     api.get(bob, "/v1/check", 403, address="ann@spam.example", as_="recipient")
+    api.get(bob, "/v1/why", 403, query="192.0.2.7")
     api.post(bob, LOCAL, 403, entry="/^a/")
     for name in ("feed", "typo"):
         api.post(bob, f"/v1/lists/{name}/entries", 403, entry="a.example")
         api.get(bob, f"/v1/lists/{name}/entries", 403)
     assert send(host, "a@mine.example", to=CARL) == "accept"
+
+
+def test_a_reference_does_not_open_the_sender_s_scope(host):
+    api = Api(host, f"[list gone]\ncheck = recipient\n[list local]\nfor = {BOB} {CARL}")
+    bob = api.token("bob", "--for", BOB)
+    host.run("add", "local", "spam.example", "--reason", "secret")
+    host.run("add", "local", "example.org", "--for", CARL, "--reason", "secret")
+    host.run("add", "gone", BOB, "--for", CARL, "--reason", "secret")
+    assert list(api.get(bob, "/v1/why", query=refuse(host, CARL))) == ["record"]
+    answer = api.get(bob, "/v1/why", query=refuse(host, "ann@spam.example"))
+    assert answer["action"] == "reject" and "secret" not in json.dumps(answer)
 
 
 def test_a_domain_s_token_has_its_mailboxes(api, host):

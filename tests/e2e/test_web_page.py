@@ -140,6 +140,30 @@ def test_a_customer_blocks_and_allows(page, host):
     assert send(host, "ann@spam.example", to=CARL).startswith("550")
 
 
+def test_clients_recipients_and_trouble(page, host):
+    api = Api(host, "[list hosts]\ncheck = client\n[list gone]\ncheck = recipient\n[list feed]\nsource = /no/file")
+    host.run("add", "gone", CARL)
+    host.load("spam", "spam.example\n")
+    host.run("pause", "spam")
+    host.error("update", "feed")
+    page.sign_in(api.url, api.token("desk", "--write"))
+    page.shows("The list spam is paused", "The list feed could not be updated", "No mail was stopped")
+    for text, remedy, outcome in (
+        ("192.0.2.7", "Block for everyone", "Mail from 192.0.2.7 is refused"),
+        ("192.0.2.7", "Let through for everyone", "Mail from 192.0.2.7 is let through"),
+        (CARL, "Let through for everyone", "No list blocks it"),
+    ):
+        page.look_up(text)
+        page.press(remedy)
+        page.type(Keys.ENTER)
+        page.shows(outcome)
+        assert (send(host, "ann@good.example") == "accept") == ("refused" not in outcome)
+    assert send(host, "ann@good.example", to=CARL) == "accept"
+    page.look_up(f"Mail from <ann@spam.example> to {BOB} failed")
+    page.press("ann@spam.example")
+    page.shows("Would be refused")
+
+
 @pytest.fixture
 def demo():
     with subprocess.Popen([sys.executable, "-B", PROJECT / "examples/demo_web.py"], stdout=subprocess.PIPE) as process:

@@ -94,13 +94,15 @@ async function verdictNotice(token, answer, recipient) {
 	const { fate, tone } = describeAction(answer.action);
 	/** @type {Row[]} */
 	const listed = answer.lists.filter((/** @type {Row} */ row) => row.state === "listed" && row.action !== "allow");
-	const outgoing = listed.some((row) => row.list === answer.list && row.check.includes("recipient"));
+	const matched = answer.record?.matched;
+	const outgoing = matched === "recipient" || listed.some((row) => row.list === answer.list && row.check.includes("recipient"));
 	// Letting a sender in must not also undo their wish to get no mail, nor the other way round.
 	const blocks = listed.filter((row) => row.check.includes("recipient") === outgoing);
 	const stopped = Boolean(answer.action) && tone !== "good";
 	const scope = outgoing ? undefined : recipient;
 	const buttons = !token.write || !answer.action ? []
-		: stopped ? unblockButtons(token, blocks, answer.address, scope) : await blockButtons(token, answer.address, scope);
+		: stopped ? unblockButtons(token, blocks, answer.address, scope)
+			: !matched || ["envelope", "headers"].includes(matched) ? await blockButtons(token, answer.address, scope) : [];
 
 	return notice(tone, `Mail ${outgoing ? "to" : "from"} ${answer.address}${scope ? ` to ${scope}` : ""} is ${answer.record ? "now " : ""}${fate}`,
 		el("p", {}, answer.list
@@ -122,13 +124,12 @@ const findings = (token, rows) => rows.length > 0 && card("What the lists say", 
 
 /** @param {Row} token @param {string} query @param {string | undefined} scope */
 async function explain(token, query, scope) {
-	const first = await get("v1/why", { query, for: scope });
-	const { record } = first;
-	if (record === null) return [missingRecord(first)];
+	const answer = await get("v1/why", { query, for: scope });
+	const { record } = answer;
+	if (record === null) return [missingRecord(answer)];
+	if (!answer.lists) return [recordCard(record, token)];
 
-	// What counts is whether the same mail would reach the same recipient today.
-	const recipient = record && record.matched !== "recipient" ? record.recipient : scope;
-	const answer = recipient && recipient !== scope ? await get("v1/why", { query, for: recipient }).catch(() => first) : first;
+	const recipient = record ? record.recipient : scope;
 	/** @param {string} title @param {Row[]} rows */
 	const recent = (title, rows) => rows.length > 0 && card(title, table(verdictColumns(token), rows));
 	return [
@@ -146,7 +147,7 @@ export function search({ token, fields }) {
 	const several = query.includes(" ") ? query.match(ADDRESSES) ?? [] : [];
 	return [
 		heading("Why was it stopped?", "Paste a bounce or its reference into the search box, or type an address, a domain or an IP address.",
-			query && !token.for?.includes("@") && form((values) => go(address("search", { q: query, ...values })), { class: "filters" },
+			/[.:@]/.test(query) && !token.for?.includes("@") && form((values) => go(address("search", { q: query, ...values })), { class: "filters" },
 				field("For mail to", input("for", fields.for, { placeholder: token.for ?? "Anyone" })), el("button", {}, "Check"))),
 		!query ? card("", empty("Nothing has been looked up yet."))
 			: several.length > 1 ? card("That text has no reference. Which is the sender?", el("ul", {}, several.map((text) => el("li", {}, lookUp(text)))))
