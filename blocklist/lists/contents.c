@@ -150,14 +150,14 @@ int list_scoped_items_each(const struct view *view, const struct list *list, str
 			   list_item_visitor *visit, void *context, struct error *err)
 {
 	struct scoped_walk walk = { list, env_now(view->env), visit, context };
+	const struct slice name = slice_of(list->settings.name);
 	AUTO(buf_free) struct buf prefix = { 0 };
 
 	/* A scope's keys start with a sign after the list's name, then have its domain, and then its mailbox. */
-	listing_row(&prefix,
-		    &(struct listing){ slice_of(list->settings.name), .scope = scope.len ? scope : slice_of("a") });
+	listing_row(&prefix, &(struct listing){ name, .scope = scope.len ? scope : slice_of("a") });
 	if (buf_check(&prefix, err) < 0)
 		return -1;
-	prefix.len = scope.len ? prefix.len - (scope_level(scope) == LEVEL_DOMAIN) : strlen(list->settings.name) + 2;
+	prefix.len = scope.len ? prefix.len - (scope_level(scope) == LEVEL_DOMAIN) : name.len + 2;
 	return listings_scan(view->store, FAMILY_LISTINGS, &(struct scan_range){ from, .prefix = buf_slice(&prefix) },
 			     visit_scoped, &walk, err);
 }

@@ -33,7 +33,8 @@ static json_t *describe_state(const struct view *view, const struct list *list)
 	uint64_t now = env_now(view->env), until = list->record.paused_until;
 	AUTO(buf_free) struct buf failure = { 0 };
 	struct error err;
-	int failed = update_failure_read(view->store, list->settings.name, &failure, &err);
+	/* Without a source, no update can ever clear it. */
+	int failed = list->settings.source ? update_failure_read(view->store, list->settings.name, &failure, &err) : 0;
 
 	return json_pack("{sb sb ss? so?}", "shadow", view->config->shadow || list_in_shadow(list, now), "paused",
 			 until > now, "paused_until",

@@ -6,7 +6,7 @@
 #include "base/coding.h"
 #include "base/words.h"
 
-#define BUCKETS (1 << 17)
+#define BUCKETS (1 << 15)
 #define LINE_MAX_BYTES 16384
 
 /* A message that is under way, or a process of Sendmail's that has authenticated its client. */
@@ -22,7 +22,7 @@ struct traced {
 };
 
 struct age_list {
-	TAILQ_HEAD(, traced) oldest_first;
+	TAILQ_HEAD(traced_queue, traced) oldest_first;
 	size_t count, limit;
 };
 
@@ -32,7 +32,7 @@ struct log_reader {
 	struct log_counts counts;
 	struct age_list waiting, delivered;
 	struct buf partial; /* the start of a line; past LINE_MAX_BYTES no more of it is kept */
-	LIST_HEAD(, traced) buckets[BUCKETS];
+	LIST_HEAD(bucket, traced) buckets[BUCKETS];
 };
 
 int log_reader_create(logged_mail_visitor *visit, void *context, struct log_reader **reader_r, struct error *err)

@@ -4,7 +4,8 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from rig import as_lines, senders
+from rig import as_lines, senders, wait_for
+from test_fleet import Server
 
 ANN, BOB = "ann@spam.example", "bob@example.org"
 
@@ -199,3 +200,21 @@ def test_a_bad_change_does_not_harm_those_that_share_its_sync(host):
     host.kill()
     assert {entry for entry, _ in state(host)} == set(addresses) - bad
     assert [row["id"] for row in host.rows("changes")] == list(range(len(addresses) - len(bad), 0, -1))
+
+
+def test_a_change_from_the_fleet_is_one_change_and_can_be_undone_anywhere(new_host, tmp_path):
+    server, hosts = Server(tmp_path), [new_host(), new_host()]
+    server.start()
+    try:
+        for number, host in enumerate(hosts):
+            host.configure(server.settings(f"mx{number}"))
+            host.start()
+            wait_for(lambda host=host: host.ask("status")[0]["fleet"]["connected"], "it is connected")
+        hosts[0].run("add", "local", "-", stdin=as_lines(senders(3000)))
+        wait_for(lambda: log(hosts[1]) == [("add", 3000)], "the change arrives whole")
+        assert hosts[1].rows("changes")[0]["host"] == "mx0"
+        assert "has made no change here" in hosts[1].error("undo")
+        hosts[1].run("undo", 1)
+        wait_for(lambda: not state(hosts[0]), "the undo arrives")
+    finally:
+        server.kill()

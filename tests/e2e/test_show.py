@@ -3,10 +3,11 @@
 import csv
 import io
 import random
+import shutil
 
 import pytest
 from mail_client import send
-from rig import BACKENDS, as_lines, senders, wait_for
+from rig import BACKENDS, PROJECT, as_lines, senders, wait_for
 
 ANN = "private.ann@spam.example"
 
@@ -54,6 +55,24 @@ def test_entries_without_text_are_counted(host):
     host.run("add", "spam", ANN)
     assert "2 entries have no text" in host.run("show", "spam").stderr
     assert "--text yes" in host.error("export", "spam", "--format", "plain")
+
+
+def test_lists_of_the_first_release(host):
+    shutil.copytree(PROJECT / "tests/fixtures/state-v1", host.state)
+    host.configure("[list friends]\naction = allow")
+    assert "entries have no text" in host.run("show", "spam", status=(0, 1)).stderr
+    assert [state for _, state in shown(host, "exact")] == ["listed", "excepted"]
+    assert host.rows("changes") == []
+    host.run("forget", "local", "in.table@spam.example")
+    host.run("undo")
+    assert host.rows("show", "local", "in.table")[0]["reason"] == "ticket 4711"
+    host.run("erase", "ok@exact.example", "--listings")
+    assert host.actions("ok@exact.example", "x@exact.example") == ["accept", "reject"]
+    host.load("spam", as_lines(senders(300)))
+    assert len(shown(host, "spam")) == 300
+    host.run("undo")
+    host.run("rollback", "spam")
+    assert host.actions("appended@spam.example") == ["accept"]
 
 
 def test_hits_count_messages(host):

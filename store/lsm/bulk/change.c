@@ -118,7 +118,7 @@ static int replace_run(struct bulk_edit *edit, struct error *err)
 	AUTO(run_release) struct run *run = NULL;
 	struct run_stats stats;
 
-	if (version == edit->before->version_count)
+	if (!edit->existed || version == edit->before->version_count)
 		return error_code(err, ESTALE, "%s was changed meanwhile; try again", edit->change->family);
 
 	const struct run_list *list = &edit->before->versions[version];
