@@ -31,6 +31,7 @@ static int copy_runs(const struct run_list *from, size_t count, struct run_list 
 	list_r->runs = calloc(count + 1, sizeof(*list_r->runs));
 	if (!list_r->runs)
 		return error_no_memory(err);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of which version holds the array. */
 	for (list_r->count = 0; list_r->count < count; list_r->count++)
 		list_r->runs[list_r->count] = from->runs[list_r->count];
 	return 0;
