@@ -111,7 +111,7 @@ static const struct {
 	{ "[audit]\nkeep = 30", ":2:", "30d" },
 	{ "[audit]\nmax-size = 2", ":2:", "unit" },
 	{ "[list a]\naction = accept", ":2:", "reject" },
-	{ "[list a]\naction = tag\ncheck = recipient", ":2:", "tempfail" },
+	{ "[list a]\naction = allow\ncheck = recipient", "test.conf:", "allow" },
 	{ "[list a]\ncheck = envelope recipient", ":2:", "two lists" },
 	{ "[list a]\naction = allow\ncheck = headers", ":3:", "envelope" },
 	{ "[list allow]\naction = reject", ":2:", "always allows" },

@@ -11,6 +11,21 @@ static const char first_format[] =
 	"\"previous\": {\"id\": 5, \"backend\": \"exact\", \"digest\": \"md5\", \"rate\": 0.5, \"kinds\": 1, "
 	"\"entries\": 0, \"loaded_at\": 1, \"checksum\": \"\", \"content\": \"\"}}\n";
 
+/* Whether `now` has all that `then` has. It may have gained keys, which the first release passes over. */
+static bool keeps(json_t *now, json_t *then) // NOLINT(misc-no-recursion)
+{
+	const char *key;
+	json_t *value;
+
+	if (!json_is_object(then))
+		return json_equal(now, then);
+	json_object_foreach(then, key, value) {
+		if (!keeps(json_object_get(now, key), value))
+			return false;
+	}
+	return true;
+}
+
 static void a_note_is_read_and_written_alike(void **state)
 {
 	struct buf encoded = { 0 };
@@ -24,7 +39,11 @@ static void a_note_is_read_and_written_alike(void **state)
 	assert_int_equal(note.previous.backend, BACKEND_EXACT);
 	assert_string_equal(note.rolled_back, "cd");
 	feed_note_encode(&encoded, &note);
-	assert_slice(buf_slice(&encoded), first_format);
+
+	AUTO(json_decrefp) json_t *now = json_loadb(encoded.data, encoded.len, 0, NULL);
+	AUTO(json_decrefp) json_t *then = json_loads(first_format, 0, NULL);
+
+	assert_true(then && keeps(now, then));
 	feed_note_free(&note);
 	buf_free(&encoded);
 }

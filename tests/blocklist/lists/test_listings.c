@@ -74,15 +74,17 @@ static void test_a_wrapped_address_neither_allows_nor_shields(void **state)
 
 static void test_only_a_list_with_nothing_in_force_can_be_turned_round(void **state)
 {
+	const char *blocking = "[list friends]\naction = reject\n";
 	struct scratch_db scratch;
 	struct error err;
 
 	scratch_db_open(&scratch, *state, "[list friends]\naction = allow\n");
 	CHANGE("add", "friends", "ann@a.example");
-	assert_fails_with(scratch_db_configure(&scratch, "", &err), "friends was filled as an allow list");
+	assert_fails_with(scratch_db_configure(&scratch, blocking, &err), "friends was filled as an allow list");
+	assert_ok(scratch_db_configure(&scratch, "", &err));
 	EXPECT(ALLOW, "ann@a.example");
 	CHANGE("forget", "friends", "ann@a.example");
-	assert_ok(scratch_db_configure(&scratch, "", &err));
+	assert_ok(scratch_db_configure(&scratch, blocking, &err));
 	EXPECT(ACCEPT, "ann@a.example");
 	scratch_db_close(&scratch);
 }
