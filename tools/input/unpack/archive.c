@@ -8,6 +8,7 @@
 
 #include "base/coding.h"
 #include "base/units.h"
+#include "tools/input/late.h"
 
 #define ZIP_END_MAGIC "PK\5\6"
 #define ZIP_END_SIZE 22
@@ -88,7 +89,7 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **da
 
 int archive_explain(struct archive *archive, const char *kind, struct error *err)
 {
-	const char *cause = archive_error_string(archive) ? archive_error_string(archive) : "it ends early";
+	const char *cause = LATE(archive_error_string)(archive) ? LATE(archive_error_string)(archive) : "it ends early";
 
 	if (strstr(cause, "Unsupported ZIP compression"))
 		return error_set(err, "the zip archive is packed with %s; unpack it first, as `unzip` or `7z x` can",
@@ -113,14 +114,15 @@ static int next_file(struct member *member, const char **name_r, struct error *e
 	int status;
 
 	/* A warning is about a name that the locale cannot spell. */
-	while ((status = archive_read_next_header(member->archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
-		const char *name = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "a file";
+	while ((status = LATE(archive_read_next_header)(member->archive, &entry)) == ARCHIVE_OK ||
+	       status == ARCHIVE_WARN) {
+		const char *name = LATE(archive_entry_pathname)(entry) ? LATE(archive_entry_pathname)(entry) : "a file";
 
-		if (archive_entry_filetype(entry) != AE_IFREG || matches_any(name, litter, COUNT_OF(litter)))
+		if (LATE(archive_entry_filetype)(entry) != AE_IFREG || matches_any(name, litter, COUNT_OF(litter)))
 			continue;
 		if (matches_any(name, office_parts, COUNT_OF(office_parts)) || strcmp(name, "mimetype") == 0)
 			return error_set(err, NOT_XLSX);
-		if (archive_entry_is_encrypted(entry))
+		if (LATE(archive_entry_is_encrypted)(entry))
 			return error_set(err, "the archive has a password; unpack it first");
 		*name_r = name;
 		return 1;
@@ -158,7 +160,7 @@ static int check_rest(struct member *member, struct error *err)
 static ssize_t member_read(struct stage *stage, void *data, size_t len, struct error *err)
 {
 	struct member *member = (struct member *)stage;
-	la_ssize_t got = archive_read_data(member->archive, data, len);
+	la_ssize_t got = LATE(archive_read_data)(member->archive, data, len);
 
 	if (got >= 0)
 		return got ? got : check_rest(member, err);
@@ -170,7 +172,7 @@ static void member_destroy(struct stage *stage)
 {
 	struct member *member = (struct member *)stage;
 
-	archive_read_free(member->archive);
+	LATE(archive_read_free)(member->archive);
 	free(member);
 }
 
@@ -180,10 +182,10 @@ static int find_first_file(struct member *member, struct error *err)
 
 	/* No filter is enabled, since some of libarchive's run other programs. */
 	if (member->is_zip)
-		archive_read_support_format_zip_streamable(member->archive);
+		LATE(archive_read_support_format_zip_streamable)(member->archive);
 	else
-		archive_read_support_format_tar(member->archive);
-	if (archive_read_open(member->archive, member, NULL, supply, NULL) != ARCHIVE_OK) {
+		LATE(archive_read_support_format_tar)(member->archive);
+	if (LATE(archive_read_open)(member->archive, member, NULL, supply, NULL) != ARCHIVE_OK) {
 		explain_failure(member, err);
 		return -1;
 	}
@@ -197,13 +199,15 @@ static int find_first_file(struct member *member, struct error *err)
 
 int member_open(struct stage *below, enum packing packing, struct stage **stage_r, struct error *err)
 {
+	if (late_load(LIBARCHIVE, err) < 0)
+		return -1;
 	struct member *member = calloc(1, sizeof(*member));
 
 	if (!member)
 		return error_no_memory(err);
 	member->stage = (struct stage){ .read = member_read, .destroy = member_destroy, .below = below };
 	member->is_zip = packing == PACKING_ZIP;
-	member->archive = archive_read_new();
+	member->archive = LATE(archive_read_new)();
 	if ((member->archive ? find_first_file(member, err) : error_no_memory(err)) < 0) {
 		member_destroy(&member->stage);
 		return -1;

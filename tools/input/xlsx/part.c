@@ -9,6 +9,7 @@
 #include "base/coding.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "tools/input/late.h"
 #include "tools/input/unpack/stage.h"
 
 #define PIECE_BYTES (16 * KIB)
@@ -114,18 +115,20 @@ static int find_member(struct part *part, const char *name, struct error *err)
 
 	if (lseek(part->package->fd, 0, SEEK_SET) < 0)
 		return error_sys(err, errno, "cannot read the copy of the spreadsheet");
-	archive_read_support_format_zip_seekable(part->archive);
-	if (archive_read_open_fd(part->archive, part->package->fd, 64 * KIB) != ARCHIVE_OK)
+	LATE(archive_read_support_format_zip_seekable)(part->archive);
+	if (LATE(archive_read_open_fd)(part->archive, part->package->fd, 64 * KIB) != ARCHIVE_OK)
 		return error_set(err, "the spreadsheet is damaged or cut short; fetch the file again");
-	while ((status = archive_read_next_header(part->archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)
-		if (slice_is_word(slice_of(archive_entry_pathname(entry)), name))
-			return (uint64_t)archive_entry_size(entry) > part->package->budget ? refuse_size(err) : 1;
+	while ((status = LATE(archive_read_next_header)(part->archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)
+		if (slice_is_word(slice_of(LATE(archive_entry_pathname)(entry)), name))
+			return (uint64_t)LATE(archive_entry_size)(entry) > part->package->budget ? refuse_size(err) : 1;
 	return status == ARCHIVE_EOF ? 0 : archive_explain(part->archive, "zip", err);
 }
 
 int part_open(struct package *package, const char *name, const struct part_listener *listener, void *context,
 	      struct part **part_r, struct error *err)
 {
+	if (late_load(LIBARCHIVE, err) < 0)
+		return -1;
 	struct part *part = calloc(1, sizeof(*part));
 
 	if (!part)
@@ -133,7 +136,7 @@ int part_open(struct package *package, const char *name, const struct part_liste
 	part->package = package;
 	part->listener = listener;
 	part->context = context;
-	part->archive = archive_read_new();
+	part->archive = LATE(archive_read_new)();
 	part->parser = XML_ParserCreate(NULL);
 	int found = part->archive && part->parser ? find_member(part, name, err) : error_no_memory(err);
 
@@ -153,7 +156,7 @@ void part_close(struct part **part)
 {
 	if (!*part)
 		return;
-	archive_read_free((*part)->archive);
+	LATE(archive_read_free)((*part)->archive);
 	XML_ParserFree((*part)->parser);
 	free(*part);
 	*part = NULL;
@@ -165,7 +168,7 @@ int part_step(struct part *part, struct error *err)
 
 	if (part->ended)
 		return 0;
-	la_ssize_t got = archive_read_data(part->archive, piece, sizeof(piece));
+	la_ssize_t got = LATE(archive_read_data)(part->archive, piece, sizeof(piece));
 
 	if (got < 0)
 		return archive_explain(part->archive, "zip", err);

@@ -7,6 +7,7 @@
 #include "base/coding.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "tools/input/late.h"
 #include "tools/loader/fetch/url.h"
 
 #define REDIRECTS_MAX 5L
@@ -39,7 +40,7 @@ static long response_code(const struct transfer *transfer)
 {
 	long code = 0;
 
-	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
+	LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
 	return code;
 }
 
@@ -60,7 +61,7 @@ static int store_body(struct transfer *transfer, const char *data, size_t len, s
 
 	if (response_code(transfer) != HTTP_OK)
 		return refuse_status(response_code(transfer), err);
-	curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
+	LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
 	if (transfer->received + len > limit || (promised > 0 && (uint64_t)promised > limit))
 		return error_set(
 			err, "the download is larger than %s, the limit; raise --max-size, or make room on the disk",
@@ -88,7 +89,7 @@ static bool add_header(struct transfer *transfer, const char *name, const char *
 	if (!*value)
 		return true;
 	snprintf(line, sizeof(line), "%s: %s", name, value);
-	struct curl_slist *headers = curl_slist_append(transfer->headers, line);
+	struct curl_slist *headers = LATE(curl_slist_append)(transfer->headers, line);
 
 	if (headers)
 		transfer->headers = headers;
@@ -100,7 +101,7 @@ static struct formatted hash_of_url(CURL *curl)
 	struct formatted hash;
 	char *url = NULL;
 
-	curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+	LATE(curl_easy_getinfo)(curl, CURLINFO_EFFECTIVE_URL, &url);
 	struct slice text = url ? url_without_user(url) : slice_of("");
 
 	snprintf(hash.text, sizeof(hash.text), "%016" PRIx64, checksum(text.data, text.len, 0));
@@ -122,6 +123,7 @@ static int configure(struct transfer *transfer, const char *url, const struct va
 	const char *authorities = getenv("SSL_CERT_FILE");
 	bool secure = slice_starts_with_word(slice_of(url), "https:");
 	CURL *curl = transfer->curl;
+	CURLcode (*set)(CURL *, CURLoption, ...) = LATE(curl_easy_setopt);
 
 	/* The body is stored as it comes, and unpacked later under the limits that hold for any input. */
 	if (!add_header(transfer, "Accept-Encoding", "gzip") ||
@@ -130,22 +132,18 @@ static int configure(struct transfer *transfer, const char *url, const struct va
 		return error_no_memory(err);
 	transfer->validators = validators;
 	transfer->conditions = transfer->headers->next;
-	if (curl_easy_setopt(curl, CURLOPT_URL, url) || curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_request) ||
-	    curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer) ||
-	    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
-	    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https") ||
-	    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L) ||
-	    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, REDIRECTS_MAX) ||
-	    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers) ||
-	    curl_easy_setopt(curl, CURLOPT_USERAGENT, "bloomgate/" BLOOMGATE_VERSION) ||
-	    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS) ||
-	    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS) ||
-	    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_A_SECOND) ||
-	    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(transfer->limits->time / MILLISECOND)) ||
-	    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail) ||
-	    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body) ||
-	    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer) ||
-	    (authorities && *authorities && curl_easy_setopt(curl, CURLOPT_CAINFO, authorities)))
+	if (set(curl, CURLOPT_URL, url) || set(curl, CURLOPT_PREREQFUNCTION, on_request) ||
+	    set(curl, CURLOPT_PREREQDATA, transfer) || set(curl, CURLOPT_PROTOCOLS_STR, "http,https") ||
+	    set(curl, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https") ||
+	    set(curl, CURLOPT_FOLLOWLOCATION, 1L) || set(curl, CURLOPT_MAXREDIRS, REDIRECTS_MAX) ||
+	    set(curl, CURLOPT_HTTPHEADER, transfer->headers) ||
+	    set(curl, CURLOPT_USERAGENT, "bloomgate/" BLOOMGATE_VERSION) ||
+	    set(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS) || set(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS) ||
+	    set(curl, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_A_SECOND) ||
+	    set(curl, CURLOPT_TIMEOUT_MS, (long)(transfer->limits->time / MILLISECOND)) ||
+	    set(curl, CURLOPT_ERRORBUFFER, transfer->detail) || set(curl, CURLOPT_WRITEFUNCTION, on_body) ||
+	    set(curl, CURLOPT_WRITEDATA, transfer) ||
+	    (authorities && *authorities && set(curl, CURLOPT_CAINFO, authorities)))
 		return error_set(err, "libcurl refuses the options for this download");
 	return 0;
 }
@@ -155,7 +153,7 @@ static int explain_failure(const struct transfer *transfer, CURLcode code, struc
 {
 	long system_code = 0, proxy_code = 0;
 
-	curl_easy_getinfo(transfer->curl, CURLINFO_HTTP_CONNECTCODE, &proxy_code);
+	LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_HTTP_CONNECTCODE, &proxy_code);
 	if (proxy_code == HTTP_PROXY_UNAUTHORIZED)
 		return refuse_status(proxy_code, err);
 	switch (code) {
@@ -178,11 +176,11 @@ static int explain_failure(const struct transfer *transfer, CURLcode code, struc
 		return error_set(err,
 				 "the URL is malformed; write any / ? # or @ in a password as %%2F %%3F %%23 or %%40");
 	default:
-		curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &system_code);
+		LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_OS_ERRNO, &system_code);
 		if (system_code)
-			error_fill_sys(err, (int)system_code, "%s", curl_easy_strerror(code));
+			error_fill_sys(err, (int)system_code, "%s", LATE(curl_easy_strerror)(code));
 		else
-			error_fill(err, 0, "%s", curl_easy_strerror(code));
+			error_fill(err, 0, "%s", LATE(curl_easy_strerror)(code));
 		return error_hint(err, "check the list's source, or try again later");
 	}
 }
@@ -191,7 +189,7 @@ static int explain_failure(const struct transfer *transfer, CURLcode code, struc
 static void copy_header(CURL *curl, const char *name, char value_r[VALIDATOR_MAX + 1])
 {
 	struct curl_header *header;
-	bool usable = curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK &&
+	bool usable = LATE(curl_easy_header)(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK &&
 		      slice_copy(slice_of(header->value), value_r, VALIDATOR_MAX + 1);
 
 	for (const char *at = value_r; usable && *at; at++)
@@ -216,7 +214,7 @@ static void renew(CURL *curl, struct validators *validators)
 static int perform(struct transfer *transfer, struct validators *validators, struct error *err)
 {
 	transfer->observer->begin(transfer->observer, "downloading");
-	CURLcode code = curl_easy_perform(transfer->curl);
+	CURLcode code = LATE(curl_easy_perform)(transfer->curl);
 
 	transfer->observer->begin(transfer->observer, NULL);
 	if (transfer->failed_here)
@@ -237,17 +235,19 @@ int download(const char *url, const struct download_limits *limits, struct valid
 	struct transfer transfer = { .limits = limits, .file = file, .observer = observer, .err = err };
 	int result = -1;
 
-	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+	if (late_load(LIBCURL, err) < 0)
+		return -1;
+	if (LATE(curl_global_init)(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		return error_set(err, "cannot start libcurl");
-	transfer.curl = curl_easy_init();
+	transfer.curl = LATE(curl_easy_init)();
 	if (!transfer.curl)
 		result = error_no_memory(err);
 	else if (configure(&transfer, url, validators, err) == 0)
 		result = perform(&transfer, validators, err);
-	curl_easy_cleanup(transfer.curl);
+	LATE(curl_easy_cleanup)(transfer.curl);
 	if (transfer.conditions)
 		transfer.headers->next = transfer.conditions;
-	curl_slist_free_all(transfer.headers);
-	curl_global_cleanup();
+	LATE(curl_slist_free_all)(transfer.headers);
+	LATE(curl_global_cleanup)();
 	return result;
 }
