@@ -122,7 +122,8 @@ def test_each_part_of_a_table_has_the_header(folder, outcomes):
 
 def test_each_table_is_read_by_its_own_header(folder, outcomes):
     assert outcomes["tables"][0] == 0, outcomes["tables"]
-    assert [part.decode() for part in parts(folder / "tables.out")] == ["id,text\n1,wört1\n", "text,id\nwört3,3\n"]
+    filled = [part.decode() for part in parts(folder / "tables.out") if part.count(b"\n") > 1]
+    assert filled == ["id,text\n1,wört1\n", "text,id\nwört3,3\n"]
 
 
 @pytest.mark.parametrize(("name", "status", "reason"), [

@@ -1,6 +1,7 @@
 """Spreadsheets, encodings and chosen rows, through the commands."""
 
 import io
+import re
 import struct
 import zipfile
 
@@ -120,3 +121,12 @@ def test_a_shield_is_counted_as_skipped_only(host):
     result = host.load("spam", f"spam.example REJECT\n{ANN} HOLD\n{ANN} HOLD\nlocalhost REJECT\none.example REJECT\n")
     assert (result["entries"], result["skipped"]) == (3, 2)
     assert host.actions(ANN, BOB, "root@localhost") == ["accept", "reject", "reject"]
+
+
+def test_only_an_archive_loads_its_library(host):
+    def libraries(content):
+        return host.run("check", stdin=content, status=(1,), env={**host.env, "LD_DEBUG": "files"}).stderr
+
+    host.load("spam", ANN)
+    assert "libarchive" in libraries(pack({"list": BOB}))
+    assert not {"libarchive", "libcurl"} & set(re.findall(r"lib[a-z]+", libraries(BOB)))

@@ -14,7 +14,7 @@ struct kept_chunk {
 struct source {
 	const struct load_input *inputs;
 	size_t count;
-	const struct feed_options *options;
+	struct feed_options options;
 	bool can_seek;
 	uint64_t size;
 
@@ -59,7 +59,8 @@ int source_open(const struct load_input *inputs, size_t count, const struct feed
 		return error_no_memory(err);
 	source->inputs = inputs;
 	source->count = count;
-	source->options = options;
+	source->options = *options;
+	source->options.is_sole_input = count == 1;
 	source->can_seek = source_can_seek(inputs, count);
 	source->replay_left = source->can_seek ? 0 : replay_memory;
 	source->cursor = &source->kept;
@@ -106,9 +107,9 @@ static int open_current(struct source *source, struct error *err)
 
 	if (fd < 0)
 		return error_sys(err, errno, "cannot read %s", current->name);
-	if (feed_input_open(fd, current->name, source->options, &source->input, err) < 0)
+	if (feed_input_open(fd, current->name, &source->options, &source->input, err) < 0)
 		return -1;
-	return feed_reader_open(source->input, current->name, source->options, &source->reader, err);
+	return feed_reader_open(source->input, current->name, &source->options, &source->reader, err);
 }
 
 static void finish_current(struct source *source)

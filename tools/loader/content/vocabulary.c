@@ -74,7 +74,7 @@ static const struct {
 	{ MAILING, " email mail contact send mailing " },
 	{ PERMITS, " can may ok accept accepts receive receives send wants " },
 	{ DESCRIBES, " reason by count total number size source note notes comment id url link token method ip code "
-		     "message rate level until expires name phone sms call calls fax " },
+		     "message rate level until expires name phone sms call calls fax media reports " },
 	{ DATED, " at date time on since timestamp " },
 	{ STATUS, " status state statut estado zustand action verdict policy disposition decision access "
 		  "permission " },
@@ -340,6 +340,14 @@ enum vote cell_vote(enum column_sense sense, struct slice value)
 	default:
 		return VOTE_OTHER;
 	}
+}
+
+enum list_sense cell_names_list(enum column_sense sense, struct slice value)
+{
+	enum list_sense named = list_named(value);
+	bool is_status = named == LIST_ALLOWS && sense == COLUMN_STATUS && cell_vote(sense, value) == VOTE_SPARE;
+
+	return is_status && !look_up(value, ALLOW_LIST) && !is_one_of(value, "allow allowed") ? LIST_UNNAMED : named;
 }
 
 bool type_is_no_sender(struct slice type, bool entries_are_any_indicator)

@@ -35,6 +35,8 @@ enum column_sense column_sense(struct slice name);
 enum vote { VOTE_OTHER, VOTE_EMPTY, VOTE_BLOCK, VOTE_SPARE, VOTE_ON, VOTE_OFF, VOTES };
 
 enum vote cell_vote(enum column_sense sense, struct slice value);
+/* As list_named(), but a status such as "not blocked" is only a vote. */
+enum list_sense cell_names_list(enum column_sense sense, struct slice value);
 
 /* Whether a threat feed's type is no sender or domain. Beside a column such as "email", `url` only describes. */
 bool type_is_no_sender(struct slice type, bool entries_are_any_indicator);

@@ -19,6 +19,7 @@ struct feed_options {
 	bool is_map; /* each entry has its own action */
 	bool no_subdomains; /* a bare domain stands for itself only */
 	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
+	bool is_sole_input; /* the source's own: no other file can have the rows that --where asks for */
 	const char *local_column; /* the reader's own: what stands before the @ of --column USER@DOMAIN */
 };
 

@@ -35,6 +35,7 @@ struct rows {
 	struct judged judged[KEYS_MAX];
 	/* The rows taken; those of them that --where took for a plain "block"; those with such a cell at all. */
 	uint64_t taken, vouched, blocked;
+	bool any_wanted, any_unwanted; /* by --where */
 	struct buf joined;
 };
 
@@ -270,6 +271,8 @@ struct ruling rows_judge(struct rows *rows, const struct cell *cells, size_t cou
 	}
 	met |= rows->met_by_nothing & ~present;
 	ruling.unwanted = (size_t)__builtin_popcountll(met) < rows->options->where_count;
+	rows->any_wanted |= !ruling.unwanted;
+	rows->any_unwanted |= ruling.unwanted;
 	if (entries && !ruling.unwanted && !ruling.skipped)
 		count_row(rows, cells, count, entries, line);
 	return ruling;
@@ -321,10 +324,22 @@ int rows_emit(struct rows *rows, const struct ruling *ruling, struct slice text,
 	return joins ? sink_entry(sink, text, MARK_LISTED) : entries_emit(text, MARK_LISTED, sink);
 }
 
+static int refuse_conditions(const struct rows *rows, struct sink *sink)
+{
+	sink->line = 1;
+	error_fill(sink->err, 0, "no row meets --where, so it lists nothing");
+	for (const struct row_column *column = rows->columns; column < rows->columns + rows->count; column++)
+		if (column->conditions)
+			tally_hint(&column->tally, column->name, sink->err);
+	return -1;
+}
+
 int rows_finish(const struct rows *rows, struct sink *sink)
 {
 	bool allows = rows->options->allows;
 
+	if (rows->any_unwanted && !rows->any_wanted && rows->options->is_sole_input && !rows->options->force)
+		return refuse_conditions(rows, sink);
 	for (size_t i = 0; i < rows->count && !rows->options->force; i++) {
 		const struct row_column *column = &rows->columns[i];
 		enum column_sense sense = column->tally.sense;

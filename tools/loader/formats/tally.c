@@ -22,7 +22,7 @@ struct tally_value *tally_find(struct tally *tally, struct slice value, struct t
 	bool is_text = value.len > TALLY_VALUE_MAX || (is_full && tally->sense <= COLUMN_NAMELESS);
 
 	*spare = (struct tally_value){ .vote = is_text ? VOTE_OTHER : cell_vote(tally->sense, value),
-				       .names = list_named(value) };
+				       .names = cell_names_list(tally->sense, value) };
 	if (is_full || value.len > TALLY_VALUE_MAX)
 		return spare;
 	spare->len = (uint8_t)value.len;
@@ -119,4 +119,14 @@ uint64_t tally_explain(const struct tally *tally, uint64_t rows, const char *nou
 		   "choose the rows with --where %.160s, or load them all with --force",
 		   noun, name, allows ? "allowed" : "blocked", buf_string(&values), buf_string(&condition));
 	return line ? line : tally->first_line[VOTE_OFF] ? tally->first_line[VOTE_OFF] : tally->first_line[VOTE_EMPTY];
+}
+
+void tally_hint(const struct tally *tally, const char *name, struct error *err)
+{
+	AUTO(buf_free) struct buf values = { 0 };
+
+	for (size_t i = 0; i < tally->value_count; i++)
+		buf_printf(&values, "%s\"%.*s\"", i ? ", " : "", SLICE_ARGS(text_of(&tally->values[i])));
+	if (values.len)
+		error_suffix(err, "\"%s\" has such values as %s", name, buf_string(&values));
 }

@@ -35,3 +35,5 @@ bool tally_leaves_doubt(const struct tally *tally, uint64_t voters, bool allows)
 /* Shows the values, and the --where that settles it. Returns the line of the first doubtful row, or 0. */
 uint64_t tally_explain(const struct tally *tally, uint64_t rows, const char *noun, const char *name, bool allows,
 		       struct error *err);
+/* Appends the first values that were found, whether or not they were counted. */
+void tally_hint(const struct tally *tally, const char *name, struct error *err);

@@ -38,12 +38,23 @@ uint64_t where_about(const struct feed_options *options, struct slice name, size
 	return conditions;
 }
 
+/* Data frames and spreadsheets may write 1 as 1.0 or 1E+00. */
+static bool is_same_number(struct slice wanted, struct slice value)
+{
+	char text[32], *end;
+
+	if (!is_number(wanted) || is_number(value) || !consists_of(value, "0123456789.eE+") || wanted.len > 9 ||
+	    !slice_copy(value, text, sizeof(text)))
+		return false;
+	return strtod(text, &end) == (double)strtoul(wanted.data, NULL, 10) && !*end;
+}
+
 static bool is_value(struct slice wanted, struct slice value)
 {
 	wanted = unquote(trim_blanks(wanted));
 	if (!value.len)
 		return !wanted.len || slice_is_word(wanted, "null");
-	return slice_is_word(wanted, "*") || same_name(wanted, value);
+	return slice_is_word(wanted, "*") || same_name(wanted, value) || is_same_number(wanted, value);
 }
 
 static bool meets(const char *condition, struct slice value)
