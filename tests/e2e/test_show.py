@@ -117,10 +117,12 @@ def test_an_access_map_cannot_say_everything(host, entry):
     assert entry in failed.stderr and not failed.stdout
 
 
-def test_networks_in_an_access_map(host):
+def test_an_export_of_networks(host):
     host.run("add", "nets", "--create", "--check", "client", "192.0.2.0/24", "198.51.100.7", "2001:db8::7")
     exported = host.run("export", "nets", "--format", "access").stdout
     assert exported == "192.0.2\tREJECT\n198.51.100.7\tREJECT\n2001:db8::7\tREJECT\n"
+    host.load("copy", host.run("export", "nets", "--format", "csv").stdout, "--check", "client")
+    assert shown(host, "copy") == shown(host, "nets")
     host.run("add", "nets", "203.0.113.0/25")
     assert "cidr" in host.error("export", "nets", "--format", "access")
 

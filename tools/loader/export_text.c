@@ -167,7 +167,9 @@ static int write_item(void *context, const struct list_item *item, struct error 
 
 static int write_list(struct job job, const struct view *view, struct error *err)
 {
-	buf_append_string(&job.out, job.format->heading);
+	/* To a list of hosts or logins, a heading would be one more name. */
+	if (job.list->settings.roles & ADDRESS_ROLES)
+		buf_append_string(&job.out, job.format->heading);
 
 	int result =
 		list_items_each(view, job.list, slice_of(""), false, write_item, &job, err) < 0 ? -1 : flush(&job, err);

@@ -225,13 +225,16 @@ const struct command command_add = {
 	.description =
 		"Lists entries by hand. That outranks the feed and outlives every load.\n"
 		"An entry is user@example.com, @example.com (that domain only), example.com (with its subdomains), "
-		".example.com (its subdomains only) or user@ (anywhere). The list must exist, be configured, or be "
+		".example.com (its subdomains only) or user@ (anywhere). Globs, /regular expressions/, <> and * are "
+		"entries too, and so are IP addresses and networks in a list that checks the client.\n"
+		"The list must exist, be configured, or be "
 		"`local` or `allow`; otherwise give --create.\n"
 		"With - the entries are read from standard input, one a line. To say the same again changes nothing.",
 	.options = options,
 	.examples = "bloomgate add local ann@spam.example --reason 'ticket 4711' --expires 30d\n"
 		    "bloomgate add allow partner.example\n"
-		    "bloomgate add local shop.example --for bob@example.org\n",
+		    "bloomgate add local shop.example --for bob@example.org\n"
+		    "bloomgate add hosts 192.0.2.0/24 --create --check client\n",
 	.run = run_add,
 };
 
