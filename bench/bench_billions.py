@@ -1,7 +1,7 @@
 """Pipes generated addresses into the real load, serves them, and swaps a second version in.
 
-BENCH_BILLIONS_ENTRIES sets the size, and BENCH_DIR the disk. The time for each entry is held against that of a load of
-100 million, or of a tenth the size if that is less.
+BENCH_BILLIONS_ENTRIES sets the size, BENCH_BACKEND the backend, and BENCH_DIR the disk. The time for each entry is
+held against that of a load of 100 million, or of a tenth the size if that is less.
 """
 
 import contextlib
@@ -18,6 +18,7 @@ from measure import Site, medians, memory_bytes, report, scratch, setting
 from scale import ask, check_answers, generator, wait_until_warm
 
 LOADER_MEMORY = 1 << 30
+BACKEND = os.environ.get("BENCH_BACKEND", "bloom")
 DISK_BYTES_AN_ENTRY = 33  # two versions, and the spill files that the second has not yet replaced
 
 
@@ -38,7 +39,7 @@ def disk_bytes(folder: Path) -> int:
 def load(site: Site, first: int, count: int, watch: Callable[[], object] = lambda: None) -> Load:
     """Calls `watch` a few times a second meanwhile."""
     began, watched, resident = time.perf_counter(), 0.0, 0
-    command = site.command("load", "spam", "-", "--memory", LOADER_MEMORY, "--json")
+    command = site.command("load", "spam", "-", "--memory", LOADER_MEMORY, "--backend", BACKEND, "--json")
     with (
         subprocess.Popen(generator(first, count), stdout=subprocess.PIPE) as addresses,
         subprocess.Popen(command, stdin=addresses.stdout, stdout=subprocess.PIPE) as loader,

@@ -276,3 +276,11 @@ int db_end_change(struct db *db, struct view **view, int result, struct error *e
 	pthread_mutex_unlock(&db->change_mutex);
 	return result;
 }
+
+void db_end_listings(struct db *db, struct view **view)
+{
+	view_release(view);
+	if (db->change_fd >= 0)
+		eventfd_write(db->change_fd, 1);
+	pthread_mutex_unlock(&db->change_mutex);
+}

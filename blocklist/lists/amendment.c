@@ -1,16 +1,21 @@
 #include "blocklist/lists/amendment.h"
 
 #include "blocklist/address/scope.h"
+#include "blocklist/lists/list_index.h"
 #include "blocklist/rule.h"
 
-int amendment_init(struct amendment *amendment, const struct view *view, struct error *err)
+int amendment_begin(struct amendment *amendment, const struct view *view, struct error *err)
 {
 	*amendment = (struct amendment){ .view = view, .pending = json_object() };
 	if (!amendment->pending)
 		return error_no_memory(err);
-	if (catalog_read(view->store, &amendment->catalog, err) < 0)
-		return -1;
+
 	return snapshot_take(view->store, &amendment->snapshot, err);
+}
+
+int amendment_init(struct amendment *amendment, const struct view *view, struct error *err)
+{
+	return amendment_begin(amendment, view, err) < 0 ? -1 : catalog_read(view->store, &amendment->catalog, err);
 }
 
 void amendment_free(struct amendment *amendment)
@@ -111,6 +116,12 @@ int amendment_last(struct amendment *amendment, const struct listing *wanted, st
 														   : 1;
 }
 
+static int put_record(struct amendment *amendment, const struct catalog_record *record, struct error *err)
+{
+	amendment->changes_lists = true;
+	return catalog_put(&amendment->batch, record, err);
+}
+
 static bool same_contents(const struct catalog_record *a, const struct catalog_record *b)
 {
 	return a->kinds == b->kinds && a->scoped_kinds == b->scoped_kinds && a->own == b->own &&
@@ -125,9 +136,9 @@ static int note_in_catalog(struct amendment *amendment, const struct listing *li
 
 	slice_copy(listing->list, name, sizeof(name));
 
-	struct catalog_record *record = catalog_claim(&amendment->catalog, name, err);
+	struct catalog_record *record = catalog_fetch(&amendment->catalog, amendment->view->store, name, err);
 
-	if (!record)
+	if (!record || list_index_add(amendment->view, name, listing->entry, err) < 0)
 		return -1;
 	if (record->dropping)
 		return error_set(err, "the list %s was dropped but not yet cleared away; run `bloomgate drop %s` again",
@@ -152,16 +163,17 @@ static int note_in_catalog(struct amendment *amendment, const struct listing *li
 	}
 	if (changed < 0 || (!changed && same_contents(record, &before)))
 		return changed;
-	return catalog_put(&amendment->batch, record, err);
+	return put_record(amendment, record, err);
 }
 
 int amendment_choose(struct amendment *amendment, const struct list *list, struct error *err)
 {
-	struct catalog_record *record = catalog_claim(&amendment->catalog, list->settings.name, err);
+	struct catalog_record *record =
+		catalog_fetch(&amendment->catalog, amendment->view->store, list->settings.name, err);
 	int changed = record ? list_note_nature(list, record, err) : -1;
 
 	amendment->chosen = *list;
-	return changed <= 0 ? changed : catalog_put(&amendment->batch, record, err);
+	return changed <= 0 ? changed : put_record(amendment, record, err);
 }
 
 int amendment_put(struct amendment *amendment, const struct listing *listing, struct error *err)

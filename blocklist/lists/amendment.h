@@ -9,7 +9,8 @@
 struct amendment {
 	const struct view *view;
 	struct batch batch; /* the caller may add what must be saved with them */
-	struct catalog catalog;
+	struct catalog catalog; /* after amendment_begin(), only the records that it has touched */
+	bool changes_lists; /* it has a record in its batch, so the view will be out of date */
 	struct snapshot *snapshot;
 	struct listing_finder finder;
 	struct buf key, value;
@@ -20,6 +21,8 @@ struct amendment {
 
 /* On failure too, it must be freed. */
 int amendment_init(struct amendment *amendment, const struct view *view, struct error *err);
+/* The same without reading the whole catalog, so that its cost does not grow with the lists. */
+int amendment_begin(struct amendment *amendment, const struct view *view, struct error *err);
 void amendment_free(struct amendment *amendment);
 
 /* Makes the list as list_choose() gave it, for the listings that follow. */

@@ -127,6 +127,16 @@ struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, 
 	return record;
 }
 
+struct catalog_record *catalog_fetch(struct catalog *catalog, struct store *store, const char *name, struct error *err)
+{
+	AUTO(buf_free) struct buf value = { 0 };
+	int found = catalog_find(catalog, name) ? 0 : store_get(store, FAMILY_LISTS, slice_of(name), &value, err);
+
+	if (found > 0)
+		found = read_record(catalog, &(struct cell){ slice_of(name), buf_slice(&value) }, err);
+	return found < 0 ? NULL : catalog_claim(catalog, name, err);
+}
+
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err)
 {
 	AUTO(buf_free) struct buf value = { 0 };

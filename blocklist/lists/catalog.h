@@ -40,6 +40,9 @@ struct catalog_record *catalog_find(const struct catalog *catalog, const char *n
 /* The record, made empty if there was none; valid until the next call. NULL on error. */
 struct catalog_record *catalog_claim(struct catalog *catalog, const char *name, struct error *err);
 
+/* The same for a catalog that holds only the records that were asked for, which it reads from the store. */
+struct catalog_record *catalog_fetch(struct catalog *catalog, struct store *store, const char *name, struct error *err);
+
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err);
 /* The same as one durable write, for which a full disk still has room. */
 int catalog_write(struct store *store, const struct catalog_record *record, struct error *err);

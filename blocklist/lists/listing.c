@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "blocklist/action.h"
+#include "blocklist/address/classify.h"
 #include "blocklist/families.h"
 #include "blocklist/role.h"
 
@@ -18,6 +19,8 @@ int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, 
 	if (!cause)
 		return 0;
 	text.len = text.len < 200 ? text.len : 200;
+	if (roles != ROLE_CLIENT && is_ip_address(text))
+		cause = "an IP address or a network, which belongs in a list with check = client";
 	if (!(roles & ADDRESS_ROLES))
 		return error_code(err, EINVAL, "'%.*s' is not an entry for a list that checks the %s: %s",
 				  SLICE_ARGS(text), role_type(roles)->name, cause);

@@ -114,10 +114,7 @@ static int update_record(const struct view *view, const struct list *list, const
 {
 	AUTO(catalog_free) struct catalog catalog = { 0 };
 
-	if (catalog_read(view->store, &catalog, err) < 0)
-		return -1;
-
-	struct catalog_record *record = catalog_claim(&catalog, list->settings.name, err);
+	struct catalog_record *record = catalog_fetch(&catalog, view->store, list->settings.name, err);
 	int changed = record ? list_note_nature(list, record, err) : -1;
 
 	if (changed < 0 || (!changed && !paused_until))

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "blocklist/lists/list_index.h"
 #include "blocklist/lists/list_patterns.h"
 
 /* A section's keys outrank the options that the list was made with. Without a section, it keeps what it last had. */
@@ -131,6 +132,11 @@ static void link_lists(struct view *view)
 
 		list->before = settings->after ? view_find(view, settings->after) : NULL;
 		view->roles |= settings->roles;
+		for (unsigned role = 1; role < ROLES_END; role <<= 1)
+			view->kinds[role] |= settings->roles & role ? list_kinds(list) : 0;
+		prefixes_merge(&view->prefixes, &list->note.current.prefixes);
+		prefixes_merge(&view->prefixes, &list->record.prefixes);
+		view->sparing_needs_allows |= list->before || (settings->exempt.kinds & EXEMPT_ALLOWED);
 		view->tags |= settings->action == ACTION_TAG;
 		view->ports |= settings->exempt.port_count > 0;
 		view->personal |= list->record.scoped_kinds || settings->scopes.count ||
@@ -158,10 +164,12 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 			: gather(view, feeds, feed_count, before, err);
 
 	bulk_families_free(&feeds, feed_count);
+	if (result == 0) {
+		link_lists(view);
+		result = list_index_create(view, before, err);
+	}
 	if (result < 0)
 		view_release(&view);
-	else
-		link_lists(view);
 	*view_r = view;
 	return result;
 }
@@ -187,6 +195,7 @@ void view_release(struct view **view)
 		bulk_release(&list->bulk);
 		feed_note_free(&list->note);
 	}
+	list_index_destroy(&last->index);
 	catalog_free(&last->catalog);
 	config_release(&last->config);
 	free(last->lists);

@@ -6,6 +6,7 @@
 #include "blocklist/lists/feed.h"
 #include "blocklist/lists/listing.h"
 
+struct list_index;
 struct list_patterns;
 
 struct list {
@@ -16,6 +17,7 @@ struct list {
 	const struct list *before; /* the one that it comes after, or NULL */
 	struct list_patterns *hand_patterns, *feed_patterns; /* NULL if it has none */
 	uint64_t audience; /* stands for its `for`; 0 if it has none */
+	size_t column; /* in the index */
 	struct words remembered_scopes; /* what `settings` points to once the section is gone */
 
 	/* The feed. Without one, these are zero. */
@@ -37,6 +39,10 @@ struct view {
 	bool tags; /* whether any list's action is `tag` */
 	bool personal; /* whether a verdict on a sender can differ from one recipient to another */
 	bool ports; /* whether any list exempts a port */
+	bool sparing_needs_allows; /* whether allow lists can matter to mail that is trusted or authenticated */
+	unsigned kinds[ROLES_END]; /* by role: those that any list in that role may hold */
+	struct prefixes prefixes; /* of all their networks */
+	struct list_index *index;
 	struct catalog catalog;
 	atomic_uint holders;
 };

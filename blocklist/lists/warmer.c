@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/units.h"
+#include "blocklist/lists/list_index.h"
 
 #define REOPEN_INTERVAL (5 * SECOND)
 
@@ -52,6 +53,7 @@ static bool warm(struct warmer *warmer, const struct view *view)
 			report(warmer, backend_warm(backend, &warmer->paused, &err), &err);
 		}
 	}
+	list_index_fill(view, &warmer->paused);
 	return whole;
 }
 

@@ -24,15 +24,16 @@ static void edit_free(struct edit *edit)
 }
 
 /* Returns 1 if a plan failed, so that the batch has to be made again without it. */
-static int attempt(struct editor *first, const struct view *view, struct error *err)
+static int attempt(struct editor *first, const struct view *view, bool *changes_lists_r, struct error *err)
 {
 	AUTO(edit_free) struct edit edit = { .view = view, .host_name = fleet_own_name(view->config) };
 
-	if (amendment_init(&edit.amendment, view, err) < 0)
+	if (amendment_begin(&edit.amendment, view, err) < 0)
 		return -1;
 	for (struct editor *editor = first; editor; editor = next_of(editor))
 		if (!editor->failed && (editor->failed = editor->plan(editor->context, &edit, editor->err) < 0))
 			return 1;
+	*changes_lists_r = edit.amendment.changes_lists;
 	if (!edit.amendment.batch.count)
 		return buf_check(&edit.amendment.batch.encoded, err);
 	if (!view->config->fleet_url && place_give_up(&edit.amendment.batch, view->store, err) < 0)
@@ -40,15 +41,20 @@ static int attempt(struct editor *first, const struct view *view, struct error *
 	return amendment_commit(&edit.amendment, err);
 }
 
-static void serve(struct group_member *members)
+/* Plans that run together write only listings, so the view may well stand. One that runs alone may do anything. */
+static void run_plans(struct editor *first, bool alone)
 {
-	struct editor *first = (struct editor *)members;
+	bool changes_lists = true;
 	struct view *view = db_begin_change(first->db);
 	struct error err;
 	int result;
 
-	while ((result = attempt(first, view, &err)) > 0)
+	while ((result = attempt(first, view, &changes_lists, &err)) > 0)
 		continue;
+	if (result == 0 && !alone && !changes_lists) {
+		db_end_listings(first->db, &view);
+		return;
+	}
 	if (db_end_change(first->db, &view, result, &err) == 0)
 		return;
 	for (struct editor *editor = first; editor; editor = next_of(editor)) {
@@ -58,11 +64,16 @@ static void serve(struct group_member *members)
 	}
 }
 
+static void serve(struct group_member *members)
+{
+	run_plans((struct editor *)members, false);
+}
+
 int edit_alone(struct db *db, edit_plan *plan, void *context, struct error *err)
 {
 	struct editor editor = { .db = db, .plan = plan, .context = context, .err = err };
 
-	serve(&editor.member);
+	run_plans(&editor, true);
 	return editor.failed ? -1 : 0;
 }
 

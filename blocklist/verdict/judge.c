@@ -1,6 +1,7 @@
 /* Puts the facts of a mail, or a batch of values, to each list that is asked about them. */
 #include <stdlib.h>
 
+#include "blocklist/lists/list_index.h"
 #include "blocklist/verdict/lookup.h"
 #include "blocklist/verdict/precedence.h"
 
@@ -130,62 +131,89 @@ static void add_finding(struct judge *judge, const struct round *round, size_t v
 	add_hit(judge, round, value, hit);
 }
 
-static void ask_list(struct judge *judge, const struct round *round, const struct list *list)
+/* A client's name and address are one search. */
+static struct value_range search_from(const struct round *round, size_t value)
 {
-	/* A client's name and address are one search. */
-	bool together = round->facts && round->role == ROLE_CLIENT;
+	return (struct value_range){ value, round->facts && round->role == ROLE_CLIENT ? round->count - value : 1 };
+}
+
+static void ask_about(struct judge *judge, const struct round *round, const struct list *list,
+		      struct value_range values)
+{
 	struct finding found;
 
-	if (lookup_audience(list, &judge->scopes) == judge->scopes.count)
+	if (lookup_find(&judge->lookup, list, values, &judge->scopes, &found) < 0)
+		add_failure(judge, round, values.first, list);
+	else if (found.mark != MARK_ABSENT)
+		add_finding(judge, round, values.first, list, &found);
+}
+
+static void ask_list(struct judge *judge, const struct round *round, const struct list *list)
+{
+	if (!is_asked(round, list) || lookup_audience(list, &judge->scopes) == judge->scopes.count)
 		return;
 	lookup_mark(&judge->lookup, list);
-	for (size_t i = 0; (i = lookup_skip(&judge->lookup, list, i)) < round->count;
-	     i = together ? round->count : i + 1) {
-		if (lookup_find(&judge->lookup, list, (struct value_range){ i, together ? round->count - i : 1 },
-				&judge->scopes, &found) < 0)
-			add_failure(judge, round, i, list);
-		else if (found.mark != MARK_ABSENT)
-			add_finding(judge, round, i, list, &found);
-	}
+	for (size_t i = 0; (i = lookup_skip(&judge->lookup, list, i)) < round->count; i += search_from(round, i).count)
+		ask_about(judge, round, list, search_from(round, i));
 }
 
-static void note_needs(struct search *search, const struct list *list)
+struct candidates {
+	struct judge *judge;
+	const struct round *round;
+	struct value_range values;
+};
+
+static void ask_candidate(void *context, const struct list *list)
 {
-	if (list_kinds(list) & ENTRY_NETWORK) {
-		prefixes_merge(&search->prefixes, &list->note.current.prefixes);
-		prefixes_merge(&search->prefixes, &list->record.prefixes);
-	}
+	const struct candidates *candidates = context;
+
+	if (is_asked(candidates->round, list))
+		ask_about(candidates->judge, candidates->round, list, candidates->values);
 }
 
-static void reset_search(struct search *search, const struct config *config, bool with_delimiters)
+/* False if the index cannot be used. */
+static bool ask_indexed(struct judge *judge, const struct round *round)
 {
-	search->prefixes = (struct prefixes){ 0 };
-	search->delimiters = with_delimiters && has_own_delimiters(config) ? config_delimiters(config) : NULL;
+	const struct list_roster *roster = list_index_roster(round->view);
+	const struct key128 *keys = roster ? lookup_digests(&judge->lookup) : NULL;
+
+	if (!keys)
+		return false;
+	for (size_t i = 0; i < round->count;) {
+		struct candidates candidates = { judge, round, search_from(round, i) };
+		size_t first = lookup_first_key(&judge->lookup, i);
+
+		i += candidates.values.count;
+		list_index_find(round->view, keys + first, lookup_first_key(&judge->lookup, i) - first, ask_candidate,
+				&candidates);
+	}
+	for (size_t i = 0; i < roster->other_count; i++)
+		ask_list(judge, round, roster->others[i]);
+	return true;
+}
+
+static void reset_search(struct search *search, const struct view *view, bool with_delimiters)
+{
+	search->prefixes = view->prefixes;
+	search->delimiters =
+		with_delimiters && has_own_delimiters(view->config) ? config_delimiters(view->config) : NULL;
 }
 
 static void run_round(struct judge *judge, const struct round *round)
 {
 	const struct view *view = round->view;
-	unsigned kinds = 0;
 
-	reset_search(&judge->lookup.search, view->config, round->role == ROLE_RECIPIENT || round->postfix_tags);
-	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (is_asked(round, list)) {
-			kinds |= list_kinds(list);
-			note_needs(&judge->lookup.search, list);
-		}
-	}
-	if (!kinds)
+	reset_search(&judge->lookup.search, view, round->role == ROLE_RECIPIENT || round->postfix_tags);
+
+	bool ready = lookup_begin(&judge->lookup, view, round->role, round->values, round->count,
+				  view->kinds[round->role]) == 0;
+
+	if (ready && ask_indexed(judge, round))
 		return;
-
-	bool ready = lookup_begin(&judge->lookup, view, round->role, round->values, round->count, kinds) == 0;
-
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (!is_asked(round, list))
-			continue;
 		if (ready)
 			ask_list(judge, round, list);
-		for (size_t i = 0; !ready && i < round->count; i++)
+		for (size_t i = 0; !ready && i < round->count && is_asked(round, list); i++)
 			add_failure(judge, round, i, list);
 	}
 }
@@ -195,11 +223,11 @@ static void ask(struct judge *judge, struct round round, enum role role, const s
 	round.role = role;
 	round.values = values;
 	round.count = count;
-	if (!(round.view->roles & role) || judge->out_of_memory)
+	if (!round.view->kinds[role] || judge->out_of_memory)
 		return;
 	run_round(judge, &round);
 	round.postfix_tags = true;
-	if (has_own_delimiters(round.view->config))
+	if ((role & (ROLE_ENVELOPE | ROLE_HEADERS)) && has_own_delimiters(round.view->config))
 		run_round(judge, &round);
 }
 
@@ -252,17 +280,11 @@ void judge_values(struct judge *judge, const struct view *view, const struct que
 		decide(judge, i, PART_WHOLE, &verdicts_r[i]);
 }
 
-/* Mail that is trusted or authenticated needs no allow list, unless some list goes by `allowed` alone. */
 static bool skips_allows(const struct view *view, const struct facts *facts)
 {
-	const struct list usual = { .settings.roles = ROLE_ENVELOPE };
+	static const struct list usual = { .settings.roles = ROLE_ENVELOPE };
 
-	if (!list_spares(&usual, view->config, facts))
-		return false;
-	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
-		if (list->before || (list->settings.exempt.kinds & EXEMPT_ALLOWED))
-			return false;
-	return true;
+	return !view->sparing_needs_allows && list_spares(&usual, view->config, facts);
 }
 
 static void ask_about_client(struct judge *judge, struct round round)
@@ -347,9 +369,7 @@ int judge_list_for(struct judge *judge, const struct view *view, const struct li
 	enum role role = list->settings.roles & -list->settings.roles;
 	struct lookup *lookup = &judge->lookup;
 
-	reset_search(&lookup->search, view->config,
-		     role == ROLE_RECIPIENT || wants_postfix_tags(view->config, list, role));
-	note_needs(&lookup->search, list);
+	reset_search(&lookup->search, view, role == ROLE_RECIPIENT || wants_postfix_tags(view->config, list, role));
 
 	int result = lookup_begin(lookup, view, role, &value, 1, list_kinds(list));
 

@@ -85,9 +85,20 @@ void lookup_mark(struct lookup *lookup, const struct list *list)
 	lookup->marked = true;
 }
 
-static size_t first_key(const struct lookup *lookup, size_t value)
+const struct key128 *lookup_digests(struct lookup *lookup)
 {
-	return value ? ((const size_t *)lookup->ends.data)[value - 1] : 0;
+	const struct search *search = &lookup->search;
+	struct slice *texts = reserve_array(&lookup->texts, search->count, sizeof(*texts));
+	struct key128 *keys = reserve_array(&lookup->answers, search->count, sizeof(*keys));
+
+	lookup->marked = false;
+	if (!texts || !keys) {
+		error_fill(&lookup->failure, ENOMEM, "out of memory");
+		return NULL;
+	}
+	for (size_t i = 0; i < search->count; i++)
+		texts[i] = search_key_text(search, &search->keys[i]);
+	return digest_many(DIGEST_MD5, texts, search->count, keys, &lookup->failure) < 0 ? NULL : keys;
 }
 
 size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t from)
@@ -96,11 +107,11 @@ size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t 
 	    (list_kinds(list) & (ENTRY_PATTERNS | ENTRY_ANY)))
 		return from;
 
-	size_t key = first_key(lookup, from);
+	size_t key = lookup_first_key(lookup, from);
 
 	while (key < lookup->search.count && !lookup->marks.data[key])
 		key++;
-	while (from < lookup->count && first_key(lookup, from + 1) <= key)
+	while (from < lookup->count && lookup_first_key(lookup, from + 1) <= key)
 		from++;
 	return from;
 }
@@ -360,7 +371,8 @@ static int try_keys(const struct pass *pass, size_t first, size_t end)
 
 static int try_value(const struct pass *pass, size_t value)
 {
-	size_t first = first_key(pass->lookup, value), end = first_key(pass->lookup, value + 1), wider = first;
+	size_t first = lookup_first_key(pass->lookup, value), end = lookup_first_key(pass->lookup, value + 1),
+	       wider = first;
 
 	while (wider < end && is_exact(&pass->lookup->search.keys[wider]))
 		wider++;

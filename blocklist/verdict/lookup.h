@@ -40,6 +40,14 @@ void lookup_mark(struct lookup *lookup, const struct list *list);
 /* After that, the first value from that place on of which the list may have something to say; or their count. */
 size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t from);
 
+/* For lists that are asked key by key: the MD5 digest of every key, or NULL on error. */
+const struct key128 *lookup_digests(struct lookup *lookup);
+/* The place of the value's first key; for the count of values, that of all keys. */
+static inline size_t lookup_first_key(const struct lookup *lookup, size_t value)
+{
+	return value ? ((const size_t *)lookup->ends.data)[value - 1] : 0;
+}
+
 /* Some values that are searched one after another until one matches, as a client's name and address are. */
 struct value_range {
 	size_t first, count;

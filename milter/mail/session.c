@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "base/words.h"
 #include "blocklist/verdict/message.h"
+#include "milter/outlet.h"
 
 /* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
 #define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
@@ -146,20 +147,9 @@ static sfsistat on_helo(SMFICTX *context, char *name)
 	return SMFIS_NOREPLY;
 }
 
-static struct audit_id push_record(void *queue, const struct audit_record *record)
-{
-	return audit_writer_push(queue, record);
-}
-
-static void count_hit(void *hits, const char *list, struct slice scope, struct slice entry)
-{
-	hits_count(hits, list, scope, entry);
-}
-
 static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
 {
-	struct message_outlet outlet = { shared.daemon->counters, push_record, shared.daemon->audit, count_hit,
-					 shared.daemon->hits };
+	struct message_outlet outlet = daemon_outlet(shared.daemon);
 	struct mail_path sender = { slice_of(argument), macro(context, "{mail_addr}") };
 	struct session *session = session_of(context);
 	struct error err;

@@ -94,27 +94,3 @@ enum request_state request_take_socketmap(struct slice *input, struct socketmap_
 	*input = slice_skip(*input, digits + len + 2);
 	return REQUEST_WHOLE;
 }
-
-enum request_state request_take_http(struct slice *input, struct http_request *request_r)
-{
-	struct slice rest = *input, first, line;
-	bool whole = take_line(&rest, &first);
-
-	for (line = first; whole && line.len;)
-		whole = take_line(&rest, &line);
-	if (input->len - rest.len > REQUEST_HTTP_MAX)
-		return REQUEST_BROKEN;
-	if (!whole)
-		return REQUEST_PARTIAL;
-
-	request_r->method = take_word(&first);
-	request_r->path = take_word(&first);
-	if (!slice_starts_with(first, slice_of("HTTP/1.")))
-		return REQUEST_BROKEN;
-
-	const char *query = memchr(request_r->path.data, '?', request_r->path.len);
-	if (query)
-		request_r->path.len = (size_t)(query - request_r->path.data);
-	*input = rest;
-	return REQUEST_WHOLE;
-}

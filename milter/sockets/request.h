@@ -1,11 +1,10 @@
-/* Takes the requests of the control socket, the socketmap and the metrics page off a stream of any bytes. */
+/* Takes the requests of the control socket and the socketmap off a stream of any bytes. */
 #pragma once
 
 #include "base/slice.h"
 
 #define REQUEST_LINE_MAX 65536
 #define REQUEST_NETSTRING_MAX 100000
-#define REQUEST_HTTP_MAX 16384
 
 /* Only REQUEST_WHOLE moves the input on. After REQUEST_BROKEN the next request cannot be found. */
 enum request_state { REQUEST_WHOLE, REQUEST_PARTIAL, REQUEST_BROKEN };
@@ -26,9 +25,3 @@ struct socketmap_request {
 };
 
 enum request_state request_take_socketmap(struct slice *input, struct socketmap_request *request_r);
-
-struct http_request {
-	struct slice method, path; /* the path without its query */
-};
-
-enum request_state request_take_http(struct slice *input, struct http_request *request_r);

@@ -33,16 +33,6 @@ static enum request_state take_socketmap(struct slice *input, struct slice parts
 	return state;
 }
 
-static enum request_state take_http(struct slice *input, struct slice parts_r[2])
-{
-	struct http_request request = { 0 };
-	enum request_state state = request_take_http(input, &request);
-
-	parts_r[0] = request.method;
-	parts_r[1] = request.path;
-	return state;
-}
-
 static void take_all(taker *take, struct slice input)
 {
 	for (;;) {
@@ -71,6 +61,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	take_all(take_control, slice_make(data, size));
 	take_all(take_socketmap, slice_make(data, size));
-	take_all(take_http, slice_make(data, size));
+
 	return 0;
 }

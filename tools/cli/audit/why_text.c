@@ -127,7 +127,7 @@ static void print_verdicts(const json_t *answer)
 				  text(verdict, "action"), text(verdict, "entry"), text(verdict, "list"),
 				  *text(verdict, "for") ? ", for " : "", text(verdict, "for"));
 		else
-			cli_print("  %s: accept, since no list matches", role_phrase(role));
+			cli_print("  %s: accept, since no list that acts matches", role_phrase(role));
 	}
 	if (json_get_flag(answer, "shadow"))
 		cli_print("  Shadow mode is on, so all mail passes.");

@@ -10,8 +10,14 @@ static int run(struct cli *cli, struct error *err)
 	if (identity_choose(cli->admin.config, cli->admin.dir, &identity, err) < 0)
 		return error_wrap(err, "%s", cli->admin.config->path);
 	/* Opening the state shows whether a filled list would be turned round. */
-	if (!admin_view(&cli->admin, err))
+	const struct view *view = admin_view(&cli->admin, err);
+
+	if (!view)
 		return -1;
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
+		if (list->settings.after && !list->before)
+			cli_say("the list %s comes after %s, but there is no such list yet", list->settings.name,
+				list->settings.after);
 
 	const char *path = cli->admin.config->path;
 

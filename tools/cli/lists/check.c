@@ -4,6 +4,8 @@
 
 #include "base/units.h"
 #include "base/words.h"
+#include "blocklist/address/classify.h"
+#include "blocklist/lists/list_index.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/cli/cli.h"
 #include "tools/input/pipeline.h"
@@ -45,6 +47,7 @@ static void warm_what_repays(struct check *check, uint64_t lookups)
 		return;
 	check->next_warming = 2 * lookups;
 	store_warm(check->view->store, NULL, &ignored);
+	list_index_fill(check->view, NULL);
 	for (size_t i = 0; i < check->view->list_count; i++) {
 		const struct list *list = &check->view->lists[i];
 
@@ -150,6 +153,9 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 	struct worker worker = { 0 };
 	int result = 0;
 
+	if (check->question.role == ROLE_ENVELOPE && (check->view->roles & ROLE_CLIENT) &&
+	    is_ip_address(slice_of(cli->arguments[0])))
+		cli_say("an IP address is no sender; to ask the lists of clients, give --as client");
 	for (int i = 0; result == 0 && i < cli->argument_count; i++)
 		result = take(check, &worker, slice_of(cli->arguments[i]), err);
 	if (result == 0)
@@ -170,8 +176,9 @@ static int run(struct cli *cli, struct error *err)
 	int result = cli->argument_count ? check_arguments(&check, cli, err) : check_input(&check, err);
 
 	if (result == 0 && check.counts.failed)
-		return error_set(err, "%s of %s lookups failed; `bloomgate store verify` shows any damage",
-				 format_count(check.counts.failed).text, format_count(check.counts.judged).text);
+		return error_set(
+			err, "%s of %s lookups failed, for the cause above; `bloomgate store verify` shows any damage",
+			format_count(check.counts.failed).text, format_count(check.counts.judged).text);
 	return result < 0 ? -1 : check.counts.matched ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 

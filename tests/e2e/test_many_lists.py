@@ -1,0 +1,39 @@
+"""With many lists, an index picks those to ask. It must never hide one."""
+
+import random
+
+from rig import wait_for
+
+
+def verdicts(site, addresses):
+    rows = site.ask(*(f"check {address}" for address in addresses))
+    return {row["address"]: row["list"] for row in rows}
+
+
+def test_the_index_follows_every_change(site):
+    rng = random.Random(19)
+    expected = {f"nobody{i}@good.example": None for i in range(50)}
+    for number in range(20):
+        site.load(f"l{number}", f"a{number}@spam.example\nd{number}.example\n")
+        expected |= {f"a{number}@spam.example": f"l{number}", f"x@sub.d{number}.example": f"l{number}"}
+    site.load("large", "".join(f"big{i}@spam.example\n" for i in range(5000)))
+    site.run("add", "l3", "before@spam.example")
+    expected |= {"big4999@spam.example": "large", "before@spam.example": "l3"}
+    site.start()
+    wait_for(lambda: site.ask("status")[0]["warm"], "the daemon is warm")
+    assert verdicts(site, expected) == expected
+
+    for step in range(30):
+        name, address = f"l{rng.randrange(24)}", f"new{step}@spam.example"
+        if step % 3:
+            site.run("add", name, address, "--create")
+        else:
+            site.load(name, address + "\n", "--append")
+        expected[address] = name
+        assert verdicts(site, expected) == expected
+    site.run("add", "l5", "promo*@wild.example")
+    expected["promo7@wild.example"] = "l5"
+    assert verdicts(site, expected) == expected
+
+    rows = site.rows("check", stdin="".join(f"{address}\n" for address in expected) * 200)
+    assert {row["address"]: row["list"] for row in rows} == expected
