@@ -33,7 +33,7 @@ def test_a_complaint_is_answered_from_the_bounce(host):
     answer = host.rows("why", reference)[0]
     assert (answer["record"]["action"], answer["action"]) == ("reject", "accept")
     assert answer["record"]["listing"]["reason"] == "ticket 7"
-    assert [row["verb"] for row in answer["lists"][0]["history"]] == ["remove", "add"]
+    assert [row["verb"] for row in answer["lists"][0]["history"]] == ["forget", "add"]
     line = f"event=verdict ref={reference} action=reject list=local entry=spam.example"
     wait_for(lambda: line in host.log.read_text(), "the verdict is logged")
 
@@ -142,7 +142,7 @@ def test_the_daemon_keeps_the_trail_within_max_size(host):
 
 
 def test_the_configuration_takes_the_formats_that_load_names(host):
-    names = re.search("--format takes (.*)", host.error("load", "spam", host.write("feed", ANN), "--format", "xls"))[1]
-    for name in re.split(", | or ", names):
+    names = re.search("--format takes one of: (.*)", host.error("load", "spam", host.write("feed", ANN), "--format", "xls"))[1]
+    for name in names.split():
         host.configure(f"[list spam]\nformat = {name}")
         host.run("config", "check")
