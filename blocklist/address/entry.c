@@ -67,7 +67,7 @@ static const struct entry_type {
 	{ ENTRY_NETWORK, 0, is_ip_address, network_spell, network_too_wide },
 	{ ENTRY_LITERAL, 0, is_one_ip_address, spell_literal, NULL, true },
 	{ ENTRY_PLAIN_KINDS, 0, NULL, entry_parse, wide_guard_name },
-	{ ENTRY_GLOB, 0, has_wildcard, pattern_spell_glob, wide_guard_pattern },
+	{ ENTRY_GLOB, 0, has_wildcard, pattern_spell_glob, wide_guard_pattern, true },
 	{ ENTRY_LITERAL, ENTRY_DOMAIN, NULL, spell_literal, NULL },
 };
 

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "blocklist/address/classify.h"
 #include "blocklist/address/regex.h"
+#include "blocklist/address/syntax.h"
 
 void pattern_line_append(struct buf *table, const struct pattern_line *line)
 {
@@ -115,5 +116,7 @@ const char *pattern_spell_glob(struct slice text, struct entry *entry_r)
 	for (size_t i = 0; i < text.len; i++)
 		if (ascii_is_among(text.data[i], " <>,;\"\\/()"))
 			return "a glob with punctuation that no address or name has";
+	if (has_char(text, '@') && !syntax_is_ascii(after_last(text, '@')))
+		return "a glob with an international domain, which patterns see only in its xn-- form";
 	return spell(ENTRY_GLOB, text, entry_r);
 }

@@ -208,8 +208,9 @@ static struct decision decide_on_recipient(const struct message *message, const 
 	return stronger(sender, own);
 }
 
-/* Returns the reference of the record that stands for the whole. */
-static struct reference audit_recipients(struct message *message, struct decision whole, struct slice queue_id)
+/* Returns the reference of the record that stands for the whole, and notes the first that calls for our header. */
+static struct reference audit_recipients(struct message *message, struct decision whole, struct slice queue_id,
+					 struct edits *edits)
 {
 	struct reference chosen = { "" };
 
@@ -223,6 +224,10 @@ static struct reference audit_recipients(struct message *message, struct decisio
 
 		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
 
+		if (decision.action == ACTION_TAG && !decision.match->prepends && !edits->add_tag) {
+			edits->add_tag = true;
+			edits->tag = reply_tag(decision.match->list, reference.text);
+		}
 		if (!chosen.text[0] && whole.match && decision.action == whole.action &&
 		    strcmp(decision.match->list, whole.match->list) == 0)
 			chosen = reference;
@@ -278,7 +283,10 @@ enum fate message_decide(struct message *message, struct slice queue_id, struct 
 		return shadow ? FATE_ACCEPT : FATE_REFUSE;
 	}
 
-	struct reference reference = audit_recipients(message, whole, queue_id);
+	struct edits edits = { message->forged_tags, .removed = buf_slice(&message->scratch),
+			       .headers = buf_slice(&message->prepended) };
+	struct reference reference = audit_recipients(message, whole, queue_id, &edits);
+
 	if (shadow)
 		return FATE_ACCEPT;
 	if (whole.action == ACTION_DISCARD)
@@ -288,14 +296,10 @@ enum fate message_decide(struct message *message, struct slice queue_id, struct 
 		return FATE_REFUSE;
 	}
 
-	edits_r->forged_tags = message->forged_tags;
-	edits_r->removed = buf_slice(&message->scratch);
-	edits_r->headers = buf_slice(&message->prepended);
-	edits_r->quarantine = whole.action == ACTION_QUARANTINE;
-	edits_r->logged = whole.action == ACTION_LOG;
-	if (whole.match) {
-		edits_r->add_tag = whole.action == ACTION_TAG && !whole.match->prepends;
-		edits_r->tag = reply_tag(whole.match->list, reference.text);
-	}
+	edits.quarantine = whole.action == ACTION_QUARANTINE;
+	edits.logged = whole.action == ACTION_LOG;
+	if (whole.match && !edits.add_tag)
+		edits.tag = reply_tag(whole.match->list, reference.text);
+	*edits_r = edits;
 	return FATE_ACCEPT;
 }
