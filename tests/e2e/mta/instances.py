@@ -90,7 +90,7 @@ class Postfix(Instance):
         postlog   unix-dgram n - n -  1 postlogd
     """
 
-    def __init__(self, root: Path, milter: str, settings: str = "", discards: bool = False) -> None:
+    def __init__(self, root: Path, milter: str, settings: str = "", discards: bool = False, services: str = "") -> None:
         super().__init__(root)
         libraries = UNPACKED / "usr/lib/postfix"
         self.env |= {"MAIL_CONFIG": str(root), "LD_LIBRARY_PATH": str(libraries)}
@@ -132,8 +132,18 @@ class Postfix(Instance):
             """,
         )
         manager = "qmgr unix n - n 300 1 qmgr" if discards else ""
-        self.write("master.cf", f"127.0.0.1:{self.port} inet n - n - - smtpd\n{manager}{self.SERVICES}")
+        self.write("master.cf", f"127.0.0.1:{self.port} inet n - n - - smtpd\n{manager}{self.SERVICES}{services}")
+        self.write("dynamicmaps.cf", "pcre postfix-pcre.so dict_pcre_open")
         self.launch(libraries / "sbin/master", "-d")
+
+    def restart(self) -> None:
+        """Unlike a reload, it has taken the changed files by the time that it returns."""
+        self.stop()
+        while self.listens():
+            time.sleep(0.01)
+        for name in ("main.cf", "master.cf"):
+            os.utime(self.root / name, (time.time() - 60,) * 2)
+        self.launch(UNPACKED / "usr/lib/postfix/sbin/master", "-d")
 
     def make_folders(self) -> None:
         private = "active bounce corrupt defer deferred flush hold incoming private trace ../data".split()
