@@ -256,12 +256,13 @@ static bool is_taken(const struct plan *plan, const struct config *config, const
 	return config_find_list(config, name);
 }
 
-static void choose_name(const struct plan *plan, const struct config *config, struct restriction *table)
+/* Of two lists that act alike, the first by name answers. So the name starts with the place of its restrictions. */
+static void choose_name(const struct plan *plan, const struct config *config, size_t stage, struct restriction *table)
 {
 	const char *role = table->table.role == ROLE_ENVELOPE ? "sender" : role_type(table->table.role)->name;
 	char stem[LIST_NAME_MAX - 4], name[sizeof(stem) + 16];
 
-	snprintf(stem, sizeof(stem), "postfix-%s-%s", role, strrchr(table->table.path, '/') + 1);
+	snprintf(stem, sizeof(stem), "postfix-%zu-%s-%s", stage + 1, role, strrchr(table->table.path, '/') + 1);
 	for (char *c = stem; *c; c++)
 		*c = (char)(ascii_is_letter(*c) || ascii_is_digit(*c) || ascii_is_among(*c, "._") ? ascii_lower(*c)
 												  : '-');
@@ -293,7 +294,7 @@ int plan_decide(struct plan *plan, const struct config *config, struct error *er
 			if (buf_check(&table->reason, err) < 0)
 				return -1;
 			if (restriction_moves(table) && !table->list[0])
-				choose_name(plan, config, table);
+				choose_name(plan, config, (size_t)(list - plan->lists), table);
 		}
 	return 0;
 }

@@ -121,17 +121,16 @@ static bool read_network_file(struct site *site, struct slice word, int depth)
 static void read_networks(struct site *site, struct slice text, int depth)
 {
 	for (struct slice word; postconf_next_word(&text, &word);) {
-		struct cidr cidr;
+		struct network network;
 
 		if (word.data[0] == '/' && read_network_file(site, word, depth))
 			continue;
-		if (cidr_parse(word, &cidr)) {
-			if (!site->odd_network.len)
-				buf_append_slice(&site->odd_network, word);
-		} else if (!cidr_is_mapped(&cidr)) {
-			buf_append_char(&site->networks, ' ');
-			cidr_append(&site->networks, &cidr);
-		}
+		const char *cause = postfix_network_parse(word, &network);
+
+		if (!cause)
+			buf_printf(&site->networks, " %s", network_text(&network).text);
+		else if (cause != postfix_network_is_mapped && !site->odd_network.len)
+			buf_append_slice(&site->odd_network, word);
 	}
 }
 

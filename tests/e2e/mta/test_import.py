@@ -126,6 +126,8 @@ def test_a_table_answers_as_postmap_does(host, kind):
 POSIX = [
     r"/^a+?b/",
     r"/^\d/",
+    r"/^\D/",
+    r"/^\d/i",
     r"/[\.]x/",
     r"/[]x]@/",
     r"/\<b\>/",

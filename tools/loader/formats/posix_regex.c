@@ -5,7 +5,7 @@
 
 struct converter {
 	struct slice rest;
-	bool extended;
+	bool extended, caseless;
 	struct buf *out;
 	size_t atom; /* where the last thing that can be repeated starts in the output */
 	bool has_atom, is_repeated;
@@ -134,6 +134,10 @@ static void convert_escape(struct converter *converter, char c)
 		buf_printf(converter->out, "\\%c", c);
 	else if (ascii_is_among(c, "123456789"))
 		buf_printf(converter->out, "\\g{%c}", c);
+	/* To ignore case, the library puts the subject in upper case, but not an escaped letter. So \d never matches.
+	 */
+	else if (converter->caseless && c >= 'a' && c <= 'z')
+		buf_append_string(converter->out, "[^\\s\\S]");
 	else
 		put_literal(converter->out, c);
 }
@@ -148,9 +152,9 @@ static bool is_anchor(const struct converter *converter, char c)
 			    slice_starts_with(rest, slice_of("\\|")));
 }
 
-void posix_regex_convert(struct slice expression, bool extended, struct buf *out)
+void posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out)
 {
-	struct converter converter = { expression, extended, out };
+	struct converter converter = { expression, extended, caseless, out };
 
 	while (converter.rest.len) {
 		char c = take_char(&converter);

@@ -7,4 +7,4 @@
  * PCRE2 has a converter too, but it takes \w and \b for letters, and Postfix's tables use those. The result means
  * something only if regcomp() takes the expression.
  */
-void posix_regex_convert(struct slice expression, bool extended, struct buf *out);
+void posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out);

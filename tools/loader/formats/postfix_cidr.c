@@ -13,10 +13,10 @@
 struct cidr_table {
 	struct logical_line line;
 	struct seen_keys seen;
-	bool has_prefix[2][129]; /* among those seen, for IPv4 and IPv6 */
+	struct prefixes prefixes; /* of those seen */
 	struct buf regions[DEPTH_MAX + 1]; /* what the open conditions leave */
 	size_t depth;
-	struct buf parts, spelling;
+	struct buf parts;
 };
 
 static int cidr_open(struct parse *parse, struct slice sample, bool chosen)
@@ -32,14 +32,14 @@ static int cidr_open(struct parse *parse, struct slice sample, bool chosen)
 	return buf_check(&table->regions[0], parse->sink.err) < 0 ? -1 : 1;
 }
 
-static bool is_covered(const struct cidr_table *table, const struct cidr *cidr)
+static bool is_covered(const struct cidr_table *table, const struct network *network)
 {
-	for (unsigned prefix = 0; prefix <= cidr->prefix; prefix++) {
-		if (!table->has_prefix[cidr->bits == 128][prefix])
+	for (unsigned prefix = 0; prefix <= network->prefix; prefix++) {
+		if (!prefixes_have(&table->prefixes, network, prefix))
 			continue;
-		struct cidr wide = cidr_widen(cidr, prefix);
+		struct network wide = network_widen(*network, prefix);
 
-		if (seen_keys_has(&table->seen, slice_make(&wide, sizeof(wide))))
+		if (network_contains(&wide, network) && seen_keys_has(&table->seen, slice_make(&wide, sizeof(wide))))
 			return true;
 	}
 	return false;
@@ -48,41 +48,38 @@ static bool is_covered(const struct cidr_table *table, const struct cidr *cidr)
 static int emit_parts(struct cidr_table *table, struct slice line, struct slice action, struct sink *sink)
 {
 	bool emitted = false;
+	struct entry entry;
 
 	for (size_t i = 0; i < region_count(&table->parts); i++) {
-		const struct cidr *part = region_at(&table->parts, i);
+		const struct network *part = region_at(&table->parts, i);
 
-		if (cidr_is_mapped(part) || is_covered(table, part))
+		if (is_covered(table, part))
 			continue;
-		table->has_prefix[part->bits == 128][part->prefix] = true;
-		buf_clear(&table->spelling);
-		cidr_append(&table->spelling, part);
+		entry_set(&entry, ENTRY_NETWORK, slice_of(network_text(part).text));
+		prefixes_add(&table->prefixes, &entry);
 		if (seen_keys_add(&table->seen, slice_make(part, sizeof(*part)), sink->err) < 0 ||
-		    buf_check(&table->spelling, sink->err) < 0 ||
-		    sink_rule(sink, buf_slice(&table->spelling), action, !emitted) < 0)
+		    sink_rule(sink, entry_slice(&entry), action, !emitted) < 0)
 			return -1;
 		emitted = true;
 	}
 	if (emitted)
 		return 0;
-	if (!table->parts.len)
-		return sink_inert(sink, line, "the `if` around it leaves none of its addresses");
 	return sink_inert(sink, line,
-			  cidr_is_mapped(region_at(&table->parts, 0)) ? "Postfix sees an IPv4-mapped address as IPv4"
-								      : "an earlier line covers it");
+			  table->parts.len ? "an earlier line covers it"
+					   : "the `if` around it leaves none of its addresses");
 }
 
 /* Fills `out` with what the network at the front of `rest` leaves of the present region. Returns NULL or a cause. */
 static const char *take_condition(const struct cidr_table *table, struct slice *rest, struct buf *out)
 {
 	bool inside = take_negations(rest);
-	struct cidr cidr;
-	const char *cause = cidr_parse(take_word(rest), &cidr);
+	struct network network;
+	const char *cause = postfix_network_parse(take_word(rest), &network);
 
 	*rest = slice_trim(*rest);
 	buf_clear(out);
 	if (!cause)
-		region_restrict(&table->regions[table->depth], &cidr, inside, out);
+		region_restrict(&table->regions[table->depth], &network, inside, out);
 	return cause;
 }
 
@@ -137,7 +134,6 @@ static void cidr_close(struct parse *parse)
 		buf_free(&table->regions[i]);
 	buf_free(&table->line.text);
 	buf_free(&table->parts);
-	buf_free(&table->spelling);
 	seen_keys_free(&table->seen);
 }
 

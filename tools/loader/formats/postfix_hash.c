@@ -6,10 +6,11 @@
 #include "tools/loader/formats/postfix_lines.h"
 #include "tools/loader/formats/postfix_network.h"
 
+static const char only_some[] = "Postfix matches only some addresses that start so; use a cidr table";
+
 struct hash_table {
 	struct logical_line line;
 	struct access_keys keys;
-	struct buf spelling;
 };
 
 static int hash_open(struct parse *parse, struct slice sample, bool chosen)
@@ -89,21 +90,17 @@ static const char *flaw_of_key(struct slice key, const struct feed_options *opti
  * Postfix cuts an address's text short at each dot or colon. So a key has to be spelt as an address is, and a group of
  * zeros in it matches only those addresses in which it is not folded into a "::".
  */
-static int take_network(struct hash_table *table, struct slice key, const struct cidr *cidr, struct slice line,
+static int take_network(struct hash_table *table, struct slice key, const struct network *network, struct slice line,
 			struct slice action, struct sink *sink)
 {
-	buf_clear(&table->spelling);
-	cidr_append(&table->spelling, cidr);
-	if (buf_check(&table->spelling, sink->err) < 0)
-		return -1;
-	struct slice spelling = buf_slice(&table->spelling);
-	bool is_whole = cidr->prefix == cidr->bits;
+	const struct network_text text = network_text(network);
+	struct slice spelling = slice_of(text.text);
+	bool is_start_of_six = has_char(spelling, ':') && has_char(spelling, '/');
 
-	for (unsigned i = 0; !is_whole && cidr->bits == 128 && i < cidr->prefix / 8U; i += 2)
-		if (!cidr->bytes[i] && !cidr->bytes[i + 1])
-			return sink_skip(sink, line,
-					 "Postfix matches only some addresses that start so; use a cidr table");
-	if (cidr_is_mapped(cidr) || key.len > spelling.len || !same_name(slice_make(spelling.data, key.len), key))
+	for (unsigned i = 0; is_start_of_six && i < network->prefix / 8U; i += 2)
+		if (!network->address[i] && !network->address[i + 1])
+			return sink_skip(sink, line, only_some);
+	if (key.len > spelling.len || !same_name(slice_make(spelling.data, key.len), key))
 		return sink_inert(sink, line, "Postfix spells that address otherwise");
 	return access_keys_emit(&table->keys, spelling, action, line, sink);
 }
@@ -113,22 +110,22 @@ static int take_rule(struct parse *parse, struct slice line, struct sink *sink)
 	struct hash_table *table = parse->state;
 	unsigned roles = parse->options->roles;
 	struct slice action = line, key;
-	struct cidr cidr;
+	struct network network;
 
 	if (!take_key(&action, &key))
 		return sink_inert(sink, line, "a quote in its key is not closed");
 	if (!action.len)
 		return sink_inert(sink, line, "it has no action");
-	if (roles != ROLE_LOGIN && cidr_parse_start(key, &cidr)) {
+	if (roles != ROLE_LOGIN && postfix_network_parse_start(key, &network)) {
 		if (roles == ROLE_CLIENT)
-			return take_network(table, key, &cidr, line, action, sink);
-		if (roles != ROLE_HELO || cidr.prefix != cidr.bits)
+			return take_network(table, key, &network, line, action, sink);
+		if (roles != ROLE_HELO || has_char(slice_of(network_text(&network).text), '/'))
 			return sink_inert(sink, line,
 					  "it is a network, and this table is not asked about the client's address");
 		return access_keys_emit(&table->keys, key, action, line, sink);
 	}
 	if (roles == ROLE_CLIENT && consists_of(key, "0123456789abcdefABCDEF:") && key.data[key.len - 1] == ':')
-		return sink_skip(sink, line, "Postfix matches only some addresses that start so; use a cidr table");
+		return sink_skip(sink, line, only_some);
 	const char *flaw = flaw_of_key(key, parse->options);
 
 	return flaw ? sink_inert(sink, line, flaw) : access_keys_emit(&table->keys, key, action, line, sink);
@@ -153,7 +150,6 @@ static void hash_close(struct parse *parse)
 	struct hash_table *table = parse->state;
 
 	buf_free(&table->line.text);
-	buf_free(&table->spelling);
 	seen_keys_free(&table->keys.seen);
 }
 

@@ -38,7 +38,7 @@ static void spell(const struct pattern_table *table, struct slice body, struct s
 	if (toggles(flags, 'i'))
 		buf_append_string(out, "(?-i)");
 	if (table->is_posix) {
-		posix_regex_convert(body, !toggles(flags, 'x'), out);
+		posix_regex_convert(body, !toggles(flags, 'x'), !toggles(flags, 'i'), out);
 		return;
 	}
 	buf_printf(out, "%s%s%s", toggles(flags, 'x') ? "(?x)" : "", toggles(flags, 'U') ? "(?U)" : "",

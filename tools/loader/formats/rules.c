@@ -14,7 +14,6 @@ struct rules {
 	bool is_access_map; /* most lines have an action, so what follows a key is never a note */
 	struct logical_line line;
 	struct access_keys keys;
-	struct buf spelling;
 };
 
 static const struct {
@@ -124,22 +123,18 @@ static int take_rule(struct parse *parse, struct slice key, struct slice action,
 	struct rules *rules = parse->state;
 	unsigned roles = parse->options->roles;
 	const char *misfit = take_tag(&key, roles);
-	struct cidr cidr;
+	struct network network;
 
 	if (misfit)
 		return sink_inert(sink, line, misfit);
 	if (slice_starts_with(key, slice_of("!")))
 		return sink_skip(sink, line, "a ! before a key has a meaning only with --format pcre, regexp or cidr");
 	take_prefix(&key, "IPv6:");
-	if (roles == ROLE_LOGIN || roles == ROLE_HELO || !cidr_parse_start(key, &cidr))
+	if (roles == ROLE_LOGIN || roles == ROLE_HELO || !postfix_network_parse_start(key, &network))
 		return access_keys_emit(&rules->keys, unquote(key), action, line, sink);
 	if (roles != ROLE_CLIENT)
 		return sink_inert(sink, line, "it is an IP address, and this list does not check the client");
-	buf_clear(&rules->spelling);
-	cidr_append(&rules->spelling, &cidr);
-	if (buf_check(&rules->spelling, sink->err) < 0)
-		return -1;
-	return access_keys_emit(&rules->keys, buf_slice(&rules->spelling), action, line, sink);
+	return access_keys_emit(&rules->keys, slice_of(network_text(&network).text), action, line, sink);
 }
 
 static int take_bare(const struct feed_options *options, struct slice line, struct sink *sink)
@@ -209,7 +204,6 @@ static void rules_close(struct parse *parse)
 	struct rules *rules = parse->state;
 
 	buf_free(&rules->line.text);
-	buf_free(&rules->spelling);
 	seen_keys_free(&rules->keys.seen);
 }
 
