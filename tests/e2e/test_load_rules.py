@@ -21,6 +21,8 @@ def listed(host, role, *values):
     [
         "192.0.2.0/24 ; SBL1\n2001:db8::/32 ; SBL2\n",
         "# made today\n192.0.2.0/24, [2001:db8::]/32\n",
+        "[blacklist]\n192.0.2.0/24\n[2001:db8::]/32\n",
+        "blocklist:\n  - 192.0.2.0/24\n  - '2001:db8::/32'\n",
         "192.0.2.0/24,spam,2026\n2001:db8::/32,spam,2026\n",
         "192.0.2 REJECT\nConnect:IPv6:2001:db8 ERROR:550 No\nFrom:a.example REJECT\nTo:b.example REJECT\nGreetPause:10 0\n",
     ],
@@ -28,6 +30,18 @@ def listed(host, role, *values):
 def test_networks_as_people_keep_them(host, feed):
     assert host.load("nets", feed, *CLIENTS)["entries"] == 2
     assert listed(host, "client", "192.0.2.9", "2001:db8:5::1", "192.0.3.1", "a.example") == [True, True, False, False]
+
+
+def test_networks_in_an_allow_section_or_a_column(host):
+    host.load("nets", "192.0.2.0/24\n[whitelist]\n192.0.2.7\n", *CLIENTS)
+    assert listed(host, "client", "192.0.2.7", "192.0.2.8") == [False, True]
+    host.load("nets", "seen,ip\nMay,192.0.2.7\nJune,2001:db8::1\n", "--column", "ip")
+    assert listed(host, "client", "192.0.2.7", "192.0.2.8", "2001:db8::1") == [True, False, True]
+
+
+def test_helo_names_may_be_labels_and_literals(host):
+    assert host.load("helos", "localhost\n[192.0.2.7]\n192.0.2.8\nforged.example\n", "--check", "helo")["entries"] == 4
+    assert listed(host, "helo", "LocalHost", "[192.0.2.7]", "192.0.2.8", "192.0.2.7") == [True, True, True, False]
 
 
 def test_what_cannot_be_loaded_is_named_with_its_line(host):

@@ -148,8 +148,11 @@ static int emit_networks(struct slice text, enum mark mark, struct sink *sink)
 int other_entries_emit(struct slice text, enum mark mark, struct sink *sink)
 {
 	unsigned kinds = sink->other_kinds;
-	struct slice rest = text = trim_blanks(text), word = { 0 };
+	struct slice rest = trim_blanks(text), word = { 0 };
 
+	/* An item of a list in YAML. */
+	take_prefix(&rest, "- ");
+	rest = text = unquote(trim_blanks(rest));
 	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && slice_next_word(&rest, " \t,;|#", &word) &&
 	    word.data == text.data && is_like_network(word))
 		return emit_networks(text, mark, sink) < 0 ? -1 : 1;

@@ -6,6 +6,7 @@
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/rule_items.h"
+#include "tools/loader/content/sections.h"
 #include "tools/loader/formats/access_keys.h"
 #include "tools/loader/formats/postfix_lines.h"
 #include "tools/loader/formats/postfix_network.h"
@@ -13,6 +14,7 @@
 struct rules {
 	bool is_access_map; /* most lines have an action, so what follows a key is never a note */
 	struct logical_line line;
+	struct sections sections;
 	struct access_keys keys;
 };
 
@@ -181,6 +183,14 @@ static bool is_continuation(const struct rules *rules, struct slice raw, struct 
 	return rules->is_access_map && !map_action_is_certain(rest) && (rest.len || !is_bare_entry(word));
 }
 
+/* An IPv6 network can end in a colon, a literal has brackets, and a login can be any word. */
+static bool may_be_heading(const struct feed_options *options, struct slice line)
+{
+	if (options->roles == ROLE_LOGIN)
+		return has_char(line, '[') || has_char(line, ':');
+	return !is_other_entry(take_key_word(&line), options->other_kinds);
+}
+
 static int rules_line(struct parse *parse, struct slice raw)
 {
 	struct rules *rules = parse->state;
@@ -188,9 +198,14 @@ static int rules_line(struct parse *parse, struct slice raw)
 
 	if (!line.len || starts_comment(line))
 		return 0;
-	if (!is_continuation(rules, raw, line) ? logical_line_end(&rules->line, parse, take_logical) < 0
-					       : logical_line_extend(&rules->line, parse, slice_of(" ")) < 0)
+	if (is_continuation(rules, raw, line))
+		return logical_line_extend(&rules->line, parse, slice_of(" ")) < 0
+			       ? -1
+			       : logical_line_extend(&rules->line, parse, line);
+	if (logical_line_end(&rules->line, parse, take_logical) < 0)
 		return -1;
+	if (may_be_heading(parse->options, line) && sections_follow(&rules->sections, raw, &parse->sink))
+		return 0;
 	return logical_line_extend(&rules->line, parse, line);
 }
 
