@@ -150,7 +150,9 @@ static void append_update_failures(struct buf *page, const struct view *view)
 
 	declare(page, "list_update_failed", "1 from a failed update until one succeeds.");
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		int failed = update_failure_read(view->store, list->settings.name, &cause, &err);
+		/* Once a list has no source, nothing would clear its failure. */
+		int failed =
+			list->settings.source ? update_failure_read(view->store, list->settings.name, &cause, &err) : 0;
 
 		if (failed < 0)
 			log_error("metrics", "%s", err.text);

@@ -246,6 +246,16 @@ def test_a_crowd_of_stuck_clients_costs_little(host, data):
         host.stop()
 
 
+def test_the_metrics_show_a_failed_update(host):
+    api = Api(host, f"[list feed]\nsource = {host.root}/feed.txt")
+    token = api.token("prometheus")
+    host.error("update", "feed")
+    assert 'bloomgate_list_update_failed{list="feed"} 1' in api.get(token, "/metrics")
+    host.write("feed.txt", "spam.example\n")
+    host.run("update", "feed")
+    assert 'bloomgate_list_update_failed{list="feed"} 0' in api.get(token, "/metrics")
+
+
 def test_health_sees_a_lost_feed(host):
     host.load("spam", "spam.example\n")
     for path in host.state.glob("*.run/*"):

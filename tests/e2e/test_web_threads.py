@@ -1,0 +1,49 @@
+"""The HTTP API and the policy server under TSan, stopped while they are busy."""
+
+import contextlib
+import http.client
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+from rig import BUILD, wait_for
+from socket_clients import converse
+from web_client import Api
+
+POLICY = "request=smtpd_access_policy\nprotocol_state=RCPT\nsender=a@1.example\nrecipient=b@example.org\n\n"
+
+
+def test_stopping_under_load_loses_no_change(host):
+    command = ("setarch", "-R", BUILD / "tsan/bloomgate-milter")
+    api = Api(host, f"[control]\npolicy = unix:{host.root}/policy", command=command)
+    token, durable = api.token("desk", "--write"), []
+
+    def call(method, path, secret=token, body=None):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", api.port, timeout=20)) as connection:
+            connection.request(method, path, body, {"Authorization": f"Bearer {secret}"})
+            return connection.getresponse().status
+
+    def change(number):
+        assert call("POST", "/v1/lists/local/entries", body=f'{{"entry": "{number}.example"}}') == 200
+        durable.append(f"a@{number}.example")
+
+    def until_it_stops(work):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            for number in itertools.count():
+                work(number)
+
+    works = [
+        change,
+        lambda _: call("GET", "/v1/status", "wrong"),
+        lambda _: converse(host, host.root / "policy", POLICY * 5),
+        *(lambda _, path=path: call("GET", path) for path in ("/metrics", "/metrics", "/v1/report", "/v1/audit")),
+    ]
+    with ThreadPoolExecutor(len(works)) as pool:
+        running = [pool.submit(until_it_stops, work) for work in works]
+        try:
+            wait_for(lambda: len(durable) > 20, "changes are made")
+        finally:
+            host.stop()
+        for each in running:
+            each.result()
+    assert "ThreadSanitizer" not in host.log.read_text()
+    assert set(host.actions(*durable)) == {"reject"}
