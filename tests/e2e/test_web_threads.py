@@ -3,9 +3,11 @@
 import contextlib
 import http.client
 import itertools
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from rig import BUILD, wait_for
+from mail_client import send
+from rig import BUILD, skip_unless, wait_for
 from socket_clients import converse
 from web_client import Api
 
@@ -13,7 +15,9 @@ POLICY = "request=smtpd_access_policy\nprotocol_state=RCPT\nsender=a@1.example\n
 
 
 def test_stopping_under_load_loses_no_change(host):
-    command = ("setarch", "-R", BUILD / "tsan/bloomgate-milter")
+    program = BUILD / "tsan/bloomgate-milter"
+    skip_unless(program.exists(), "needs make VARIANT=tsan build/tsan/bloomgate-milter")
+    command = ["setarch", "-R", program] if subprocess.run(["setarch", "-R", "true"]).returncode == 0 else [program]
     api = Api(host, f"[control]\npolicy = unix:{host.root}/policy", command=command)
     token, durable = api.token("desk", "--write"), []
 
@@ -41,6 +45,7 @@ def test_stopping_under_load_loses_no_change(host):
         running = [pool.submit(until_it_stops, work) for work in works]
         try:
             wait_for(lambda: len(durable) > 20, "changes are made")
+            assert send(host, durable[0]).startswith("550")
         finally:
             host.stop()
         for each in running:
