@@ -67,7 +67,8 @@ def milliseconds_to_start(site: Site) -> float:
     """Until the first verdict."""
     with contextlib.ExitStack() as stack:
         request = f"check --for {mailbox(0)} {blocked(0, 1)}\n".encode()
-        return 1000 * timed(lambda: (stack.enter_context(site.daemon()), ask(site, request)))
+        seconds = timed(lambda: (stack.enter_context(site.daemon()), ask(site, request)))
+    return 1000 * seconds
 
 
 def main() -> None:

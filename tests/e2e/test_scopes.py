@@ -45,7 +45,8 @@ def test_each_recipient_is_answered_for_itself(site):
 def test_a_mailbox_admits_one_sender(site):
     site.run("add", "local", "*", "--for", BOB)
     site.run("add", "allow", FRIEND, "--for", BOB)
-    assert [offer(site, sender, to=[BOB, CARL]).reached for sender in (FRIEND, ANN, "")] == [[BOB, CARL], [CARL], [CARL]]
+    reached = [offer(site, sender, to=[BOB, CARL]).reached for sender in (FRIEND, ANN, "")]
+    assert reached == [[BOB, CARL], [CARL], [CARL]]
     assert "--allow-wide" in site.error("add", "local", "*", "--for", "example.org")
 
 
@@ -82,6 +83,13 @@ def test_what_cannot_be_done_for_one_is_done_for_all_that_remain(site):
     site.run("add", "reject", ANN, "--for", BOB)
     fate = with_header(site)
     assert (fate.reached, fate.held, len(fate.headers)) == ([CARL, DORA], False, 1)
+
+
+def test_a_tag_survives_another_mailboxs_quarantine(site):
+    site.run("add", "tag", ANN, "--for", CARL)
+    site.run("add", "quarantine", ANN, "--for", BOB)
+    fate = with_header(site)
+    assert (fate.held, len(fate.headers)) == (True, 1)
 
 
 def test_the_control_socket_takes_roles_and_scopes(site):
