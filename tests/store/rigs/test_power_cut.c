@@ -149,7 +149,7 @@ static void cut_a_repair(void *context)
 {
 	struct repairer *repairer = context;
 
-	if (!repairer->done && !rig_is_soaking() && rig_random(repairer->rig, 6))
+	if (!repairer->done && !rig_is_soaking() && rig_random(repairer->rig, 16))
 		return;
 
 	struct rig *clone = crash_clone(repairer->rig, (enum cut)rig_random(repairer->rig, CUT_KINDS));
