@@ -106,9 +106,29 @@ static void test_writers_that_wait_share_a_sync_and_its_failure(void **state)
 	assert_int_equal(count_keys(bed->store, 0), 2);
 }
 
+static void test_deleted_prefixes_are_purged_beside_writes(void **state)
+{
+	struct bed *bed = *state;
+	struct error err;
+
+	bed->options.background = bed->options.keep_reserve = bed->options.watch_clock = true;
+	bed_open(bed);
+	for (size_t turn = 0; turn < 30; turn++) {
+		bed_put(bed, 0, "doomed key", "doomed value");
+		assert_holds(bed->store, 0, "doomed key", "doomed value");
+		bed_fill(bed, 0, turn * 20, 20);
+		assert_ok(store_delete_prefix(bed->store, 0, slice_of("doomed"), &err));
+		assert_int_equal(count_keys(bed->store, 0), (turn + 1) * 20);
+	}
+	for (int tries = 0; tries < 3000 && bed_files_hold(bed, "doomed"); tries++)
+		thread_sleep(10 * MILLISECOND);
+	assert_false(bed_files_hold(bed, "doomed"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		bed_test(test_deleted_prefixes_are_purged_beside_writes),
 		bed_test(test_expired_cells_leave_the_disk_with_no_write),
 		bed_test(test_a_long_compaction_slows_only_its_own_family),
 		bed_test(test_writers_that_wait_share_a_sync_and_its_failure),
