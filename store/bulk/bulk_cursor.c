@@ -103,12 +103,13 @@ void bulk_cursor_close(struct bulk_cursor **cursor)
 static int visit_items(struct bulk *bulk, unsigned reading, const atomic_bool *stop, bulk_visitor *visit, void *context,
 		       struct error *err)
 {
-	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
+	struct bulk_cursor *cursor = NULL;
 	struct bulk_item item;
 	int result = start(bulk, reading, &cursor, err);
 
 	while (result == 0 && (result = bulk_cursor_next(cursor, &item, err)) > 0)
 		result = stop_check(stop, err) < 0 || visit(context, &item, err) < 0 ? -1 : 0;
+	bulk_cursor_close(&cursor);
 	return result;
 }
 

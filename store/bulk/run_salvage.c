@@ -51,14 +51,17 @@ static int save_table(struct run_cursor *cursor, size_t table, int found, struct
 		      struct run_salvage *salvage, struct error *err)
 {
 	const struct contents *contents = &cursor->run->contents;
-	AUTO(saved_keys_free) struct saved_keys saved = { 0 };
+	struct saved_keys saved = { 0 };
 
 	if (make_room(&saved, &contents->tables[table], contents->has_texts, err) < 0)
-		return -1;
+		found = -1;
 	for (; found > 0 && cursor->table == table; found = run_cursor_next(cursor, err))
 		save_item(&saved, &cursor->item);
 	salvage->lost_keys += contents->tables[table].keys - saved.sorted.count;
-	return found >= 0 && writer && run_writer_add(writer, &saved.sorted, err) < 0 ? -1 : found;
+	if (found >= 0 && writer && run_writer_add(writer, &saved.sorted, err) < 0)
+		found = -1;
+	saved_keys_free(&saved);
+	return found;
 }
 
 /* Leaves the run without a file if that is gone, and without tables too if nothing says where they are. */
