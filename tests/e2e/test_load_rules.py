@@ -51,6 +51,12 @@ def test_what_cannot_be_loaded_is_named_with_its_line(host):
         assert any(line.startswith(f"stdin:{number}:") and cause in line for line in messages.splitlines()), cause
 
 
+def test_a_skipped_pattern_names_the_option(host):
+    for line in ("*promo*@*", "/^x+@/", "<>", "*"):
+        assert "--patterns" in host.run("load", "spam", "-", stdin=f"ann@one.example\n{line}\n").stderr
+    assert "--patterns" not in host.run("load", "spam", "-", stdin="ann@one.example\na@@b\n").stderr
+
+
 def test_a_map_keeps_the_first_line_of_each_key(host):
     feed = "one.example REJECT first\n   and more\nOne.Example OK\nodd@one.example FILTER x:y\ntwo.example 554 n\u00f6\n"
     done = host.run("load", "rules", "-", *MAP, stdin=feed)

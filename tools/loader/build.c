@@ -85,6 +85,9 @@ static void report_input(const struct job *job)
 	job->observer->show_skips(job->observer, &job->gathered.skips);
 	if (job->gathered.idle_input && job->gathered.used)
 		job->observer->say(job->observer, "warning: %s gave no entries", job->gathered.idle_input);
+	if (job->gathered.skipped_pattern)
+		job->observer->say(job->observer, "note: patterns, <> and * are loaded only with %s",
+				   job->options->only_if_changed ? "`patterns = yes`" : "--patterns");
 	if (job->gathered.mended)
 		job->observer->say(
 			job->observer,

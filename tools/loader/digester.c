@@ -51,6 +51,13 @@ const struct digester_counts *digester_counts(const struct digester *digester)
 	return &digester->counts;
 }
 
+static bool starts_with_pattern(struct slice line)
+{
+	struct slice word = take_key_word(&line);
+
+	return is_other_entry(word, ENTRY_PATTERNS | ENTRY_NULL);
+}
+
 static int skip_item(struct digester *digester, const struct feed_item *item, const char *cause, bool wide)
 {
 	struct skip skip = { .input = digester->chunk->input,
@@ -63,6 +70,8 @@ static int skip_item(struct digester *digester, const struct feed_item *item, co
 		return 0;
 	skips_add(&digester->counts.skips, &skip, item->text);
 	digester->counts.inert += item->inert;
+	if (!(digester->kinds & ENTRY_PATTERNS) && !item->inert && !wide && !digester->counts.skipped_pattern)
+		digester->counts.skipped_pattern = starts_with_pattern(item->text);
 	return 0;
 }
 

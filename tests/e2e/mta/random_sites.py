@@ -43,7 +43,10 @@ class Mail(NamedTuple):
 
 
 class RandomSite:
-    def __init__(self, random):
+    """With one list of restrictions and none that stays, even the way in which a mail is stopped has to be kept."""
+
+    def __init__(self, random, one_list=False):
+        self.one_list = one_list
         self.random = random
         self.numbers = itertools.count(1)
         self.tables = {}
@@ -51,6 +54,8 @@ class RandomSite:
     def action(self, check, group=""):
         text = f"[rule {next(self.numbers)}{group}]"
         stops = [f"REJECT {text}", f"554 5.7.9 {text}", f"reject\n  {text}"]
+        if self.one_list:
+            stops[:2] = f"DEFER {text}", f"450 {text}" if check == "recipient" else "DISCARD"
         return self.random.choice([*stops, "OK", "DUNNO", "HOLD", "WARN", f"PREPEND X-Rule: {text}"])
 
     def ordered(self, check, conditions, count):
@@ -77,7 +82,8 @@ class RandomSite:
 
     def restriction(self, folder):
         if self.random.random() < 0.3:
-            return self.random.choice([*EXEMPTIONS * 3, "reject_non_fqdn_helo_hostname", "warn_if_reject"])
+            staying = [] if self.one_list else ["reject_non_fqdn_helo_hostname", "warn_if_reject"]
+            return self.random.choice([*EXEMPTIONS * 3, *staying])
         check = self.random.choice(STAGES)
         kind = self.random.choice(["hash", "hash", "pcre", "regexp", *["cidr"] * 2 * (check == "client")])
         name = f"{kind}:{folder}/table{len(self.tables)}"
@@ -85,7 +91,8 @@ class RandomSite:
         return f"check_{check}_access {name}"
 
     def settings(self, folder):
-        lists = {stage: [self.restriction(folder) for _ in range(self.random.randint(1, 3))] for stage in STAGES}
+        sizes = [0, 0, 6, 0] if self.one_list else [self.random.randint(1, 3) for _ in STAGES]
+        lists = {stage: [self.restriction(folder) for _ in range(size)] for stage, size in zip(STAGES, sizes, strict=True)}
         return {f"smtpd_{stage}_restrictions": ", ".join(items) for stage, items in lists.items()} | {
             "recipient_delimiter": self.random.choice(["", "-", "+-"]),
             "parent_domain_matches_subdomains": self.random.choice(["smtpd_access_maps", "smtpd_access_maps", ""]),

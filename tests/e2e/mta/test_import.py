@@ -36,6 +36,8 @@ def running(host, tables, settings, services=""):
         for name in tables:
             if name.startswith("hash:"):
                 assert mta.tool("postmap", name).returncode == 0
+        # An smtpd that started before its tables were made goes on failing.
+        mta.restart()
         yield mta
     finally:
         mta.stop()
@@ -78,7 +80,7 @@ def fate(mta, ports, mail):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_mail_meets_the_same_fate(host, seed):
-    site = RandomSite(random.Random(seed))
+    site = RandomSite(random.Random(seed), one_list=seed % 3 == 2)
     settings = site.settings(host.root)
     lists = [name for name in settings if name.endswith("_restrictions")]
     overrides = site.random.sample(lists, 2)
@@ -113,6 +115,7 @@ def test_a_table_answers_as_postmap_does(host, kind):
     check = "client" if kind == "cidr" else "envelope"
     values = sites["ADDRESSES"] if kind == "cidr" else [f"{a}@{b}" for a in sites["LOCALS"] for b in sites["DOMAINS"]]
     with running(host, {}, {}) as mta:
+        mta.stop()
         for seed in range(12):
             text = re.sub(r"OK|DUNNO|HOLD|WARN|PREPEND", "REJECT", RandomSite(random.Random(seed)).table_text(kind, check, 12))
             host.load("table", text, "--format", kind, "--action", "map", "--check", check, "--allow-wide", "--force")
@@ -146,6 +149,7 @@ POSIX = [
 def test_posix_expressions_keep_their_meaning(host):
     values = [f"{local}@x.example" for local in "a aa aab b d 1 1-2 a.x x a-b a+ bb".split()]
     with running(host, {}, {}) as mta:
+        mta.stop()
         for pattern in POSIX:
             host.load("table", f"{pattern} REJECT\n", "--format", "regexp", "--allow-wide", "--force")
             answers = mta.tool("postmap", "-q", "-", f"regexp:{host.root}/feed", stdin=as_lines(values)).stdout
