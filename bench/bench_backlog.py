@@ -40,7 +40,9 @@ def drain(count: int) -> float:
             wait_for(lambda: in_step(control), "the host joins")
         fill(site, count)
         with running(site) as control:
-            seconds = timed(lambda: wait_for(lambda: control.ask("status")["fleet"]["published"] == count, "drain", 600))
+            began = time.perf_counter()
+            wait_for(lambda: control.ask("status")["fleet"]["published"] == count, "the outbox drains", 600)
+            seconds = time.perf_counter() - began
     return seconds / count * 1e6
 
 
@@ -64,7 +66,8 @@ def during_catch_up(count: int) -> None:
         wait_for(lambda: all(map(in_step, controls)), "both are in step", 1200)
         logs = [site.root / "log" for site in sites]
         subprocess.run(["redis-cli", "-s", root / "redis.sock", "FLUSHALL", "ASYNC"], check=True, capture_output=True)
-        began, delays = time.perf_counter(), []
+        began = time.perf_counter()
+        delays: list[float] = []
         controls.append(stack.enter_context(running(sites[2])))
         while not delays or "in step" not in logs[2].read_text() or not all(map(in_step, controls)):
             address, asked = f"new{len(delays)}@spam.example", time.perf_counter()
@@ -75,7 +78,7 @@ def during_catch_up(count: int) -> None:
             time.sleep(0.1)
         print(f"the catch-up of {count:,} listings took {time.perf_counter() - began:.1f} s")
     delays.sort()
-    print(f"{len(delays)} changes meanwhile, until in force on all three hosts: median {delays[len(delays) // 2]:.3f} s")
+    print(f"{len(delays)} changes meanwhile, until in force on all hosts: median {delays[len(delays) // 2]:.3f} s")
     report("the slowest of them, in seconds", delays[-1], at_most=1)
 
 

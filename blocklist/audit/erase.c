@@ -25,7 +25,7 @@ static int write_deletes(struct eraser *eraser, struct error *err)
 
 static int consider(struct eraser *eraser, unsigned family, const struct cell *cell, struct error *err)
 {
-	struct slice name = buf_slice(&eraser->name);
+	struct slice name = slice_make(buf_string(&eraser->name), eraser->name.len);
 	struct audit_record record;
 
 	if (store_is_interrupted(eraser->store))
@@ -34,7 +34,7 @@ static int consider(struct eraser *eraser, unsigned family, const struct cell *c
 		return -1;
 
 	/* The entry alone names the address where the MTA completed a bare name. */
-	int found = slice_equal(record.entry, name);
+	int found = slice_equal(record.entry, name) || slice_is_word(record.login, name.data);
 
 	if (!found)
 		found = audit_record_has(&eraser->keys, &record, AUDIT_SENDER, name, 0, err);

@@ -74,7 +74,8 @@ static int count_record(void *context, const struct audit_record *record, struct
 		return count_address(summary, &rankings[BY_RECIPIENT], NULL, record->recipient, err);
 	if (record->client.len && ranking_count(&rankings[BY_CLIENT], record->client, err) < 0)
 		return -1;
-	return count_address(summary, &rankings[BY_SENDER], &rankings[BY_DOMAIN], audit_record_matched(record), err);
+	return count_address(summary, &rankings[BY_SENDER], &rankings[BY_DOMAIN],
+			     record->role == ROLE_HEADERS ? record->header_address : record->sender, err);
 }
 
 static int count_all(struct summary *summary, struct store *store, const struct audit_query *query, struct error *err)

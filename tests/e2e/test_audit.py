@@ -146,3 +146,13 @@ def test_the_configuration_takes_the_formats_that_load_names(host):
     for name in names.split():
         host.configure(f"[list spam]\nformat = {name}")
         host.run("config", "check")
+
+
+def test_a_login_is_erased_but_is_no_top_sender(host):
+    host.configure("[list barred]\ncheck = login")
+    host.run("add", "barred", "*@corp.example")
+    host.start()
+    host.run("try", "--from", ANN, "--to", BOB, "--auth", "Carl@corp.example", status=(0, 1))
+    said = host.run("report").stdout
+    assert ANN in said and "carl@corp.example" not in said.lower()
+    assert host.rows("erase", "carl@corp.example")[0]["erased"] == 1

@@ -97,10 +97,11 @@ static void test_a_change_is_enforced_only_by_a_list_of_its_kind(void **state)
 		{ ACTION_ALLOW, ROLE_ENVELOPE, "", ACTION_ACCEPT },
 		{ ACTION_TAG, ROLE_ENVELOPE, "", ACTION_ACCEPT },
 		{ ACTION_REJECT, ROLE_RECIPIENT, "", ACTION_ACCEPT },
+		{ ACTION_REJECT, ROLE_ENVELOPE, "", ACTION_REJECT },
 		{ ACTION_ALLOW, ROLE_ENVELOPE, "[list spam]\naction = reject", ACTION_ACCEPT },
 		{ ACTION_REJECT, ROLE_ENVELOPE, "[list spam]\naction = allow", ACTION_ACCEPT },
 		{ ACTION_REJECT, ROLE_ENVELOPE, "[list spam]\naction = tag", ACTION_TAG },
-		{ ACTION_REJECT, ROLE_ENVELOPE, "", ACTION_REJECT },
+		{ ACTION_TAG, ROLE_ENVELOPE, "", ACTION_TAG }, /* the list remembers its last section */
 	};
 	struct scratch_db scratch;
 	struct error err;
