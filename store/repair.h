@@ -27,6 +27,8 @@ struct repair_options {
 	bool dry_run;
 	/* The rate for the filters of the bulk family with that note. NULL gives 1%. */
 	double (*rate_for)(struct slice note);
+	/* Rewrites the note of a bulk family whose current version has lost so many keys. It may be NULL. */
+	int (*amend_note)(struct buf *note, uint64_t lost_keys, struct error *err);
 	void (*report)(void *context, const struct store_loss *loss);
 	void *context;
 };

@@ -113,3 +113,16 @@ def test_a_backup_keeps_the_configuration_without_passwords(host, new_host, sour
     assert str(config) in other.run("store", "restore", host.root / "backup").stdout
     other.env["BLOOMGATE_CONFIG"] = str(config)
     assert other.actions("ann@spam.example") == ["tag"]
+
+
+def test_update_loads_a_repaired_feed_again(host):
+    listed = senders(3000)
+    host.configure(f"[list spam]\nsource = {host.write('source', as_lines(listed))}")
+    host.run("update")
+    flip(next(host.state.glob("*.run/tables")), 0.3)
+    row, _ = repair(host)
+    assert [entry["entries"] for entry in host.rows("lists")] == [len(listed) - row["lost"]]
+    assert "to damage" in host.run("doctor", status=(2,)).stdout
+    host.run("update")
+    assert set(host.actions(*listed)) == {"reject"}
+    assert "to damage" not in host.run("doctor", status=(0, 2)).stdout

@@ -48,6 +48,9 @@ static int repair_one(struct repair_job *job, struct manifest_bulk *bulk, size_t
 	if (layout_path(job->dir, NUMBERED_RUN, bulk->generation, to, err) < 0 ||
 	    run_salvage(job->env, from, options->dry_run ? NULL : to, rate, &salvage, err) < 0)
 		return -1;
+	if (!version && salvage.lost_keys && options->amend_note &&
+	    options->amend_note(&bulk->note, salvage.lost_keys, err) < 0)
+		return -1;
 	/* A rollback must bring back just what was there. */
 	if (version && salvage.lost_keys)
 		manifest_bulk_keep(bulk, version);
