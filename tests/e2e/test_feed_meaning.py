@@ -20,42 +20,65 @@ def pack(parts):
 
 
 def relations(*targets):
-    links = "".join(f'<Relationship Id="r{n}" Type="{KINDS}/{kind}" Target="{to}"/>' for n, (kind, to) in enumerate(targets))
+    links = "".join(
+        f'<Relationship Id="r{n}" Type="{KINDS}/{kind}" Target="{to}"/>' for n, (kind, to) in enumerate(targets)
+    )
     return f"<Relationships>{links}</Relationships>"
 
 
 def workbook(sheets, strings="", prolog=""):
     """`sheets` maps a name to the XML of its rows. A name that starts with a dot is a hidden sheet's."""
-    tags = "".join(f'<sheet name="{name}" state="{"hidden" if name[0] == "." else "visible"}" r:id="r{n}"/>'
-                   for n, name in enumerate(sheets))
+    tags = "".join(
+        f'<sheet name="{name}" state="{"hidden" if name[0] == "." else "visible"}" r:id="r{n}"/>'
+        for n, name in enumerate(sheets)
+    )
     targets = [("worksheet", f"/xl/{n}.xml") for n in range(len(sheets))]
-    return pack({
-        "_rels/.rels": relations(("officeDocument", "xl/workbook.xml")),
-        **{f"xl/{n}.xml": f"{prolog}<worksheet><sheetData>{xml}</sheetData></worksheet>" for n, xml in enumerate(sheets.values())},
-        "xl/workbook.xml": f'<workbook xmlns:r="{KINDS}"><sheets>{tags}</sheets></workbook>',
-        "xl/_rels/workbook.xml.rels": relations(*targets, ("sharedStrings", "texts.xml")),
-        "xl/texts.xml": f"<sst>{strings}</sst>",
-    })
+    return pack(
+        {
+            "_rels/.rels": relations(("officeDocument", "xl/workbook.xml")),
+            **{
+                f"xl/{n}.xml": f"{prolog}<worksheet><sheetData>{xml}</sheetData></worksheet>"
+                for n, xml in enumerate(sheets.values())
+            },
+            "xl/workbook.xml": f'<workbook xmlns:r="{KINDS}"><sheets>{tags}</sheets></workbook>',
+            "xl/_rels/workbook.xml.rels": relations(*targets, ("sharedStrings", "texts.xml")),
+            "xl/texts.xml": f"<sst>{strings}</sst>",
+        }
+    )
 
 
 def rows(*table):
-    return "".join("<row>" + "".join(f'<c t="inlineStr"><is><t>{cell}</t></is></c>' for cell in row) + "</row>" for row in table)
+    return "".join(
+        "<row>" + "".join(f'<c t="inlineStr"><is><t>{cell}</t></is></c>' for cell in row) + "</row>" for row in table
+    )
 
 
 def test_cells_are_read_as_they_are_shown(host):
     strings = "<si><t>E-Mail</t></si><si><r><t>ann@</t></r><r><t>spam.example_x000D_</t></r><rPh><t>an</t></rPh></si>"
-    sheet = ('<row r="3"><c r="B3" t="str"><v>Name</v></c><c r="AA3" t="s"><v>0</v></c></row>'
-             '<row r="4"><c r="A4" t="e"><v>#N/A</v></c><c r="B4" t="str"><v>"Lee,\tA\nB</v></c><c r="AA4" t="s"><v>1</v></c></row>'
-             f'<x:row r="7"><x:c r="AA7" t="str"><x:f>A1</x:f><x:v>{BOB}</x:v></x:c></x:row>'
-             '<row r="9"><c r="B9"><v>5</v></c></row><row r="1048576"><c s="1"/></row>')
+    sheet = (
+        '<row r="3"><c r="B3" t="str"><v>Name</v></c><c r="AA3" t="s"><v>0</v></c></row>'
+        '<row r="4"><c r="A4" t="e"><v>#N/A</v></c><c r="B4" t="str"><v>"Lee,\tA\nB</v></c><c r="AA4" t="s"><v>1</v></c></row>'
+        f'<x:row r="7"><x:c r="AA7" t="str"><x:f>A1</x:f><x:v>{BOB}</x:v></x:c></x:row>'
+        '<row r="9"><c r="B9"><v>5</v></c></row><row r="1048576"><c s="1"/></row>'
+    )
     done = host.run("load", "spam", "-", stdin=workbook({"One": sheet}, strings))
     assert "stdin:9: skipped" in done.stderr
     assert host.actions(ANN, BOB) == ["reject", "reject"]
 
 
 def test_the_sheet_is_the_first_that_has_entries_to_block(host):
-    book = host.write("book", workbook({"Cover": rows(["See list.pdf"]), ".old": rows([US]), "Whitelist": rows([US]),
-                                        "May": rows([ANN]), "June": rows(["", BOB])}))
+    book = host.write(
+        "book",
+        workbook(
+            {
+                "Cover": rows(["See list.pdf"]),
+                ".old": rows([US]),
+                "Whitelist": rows([US]),
+                "May": rows([ANN]),
+                "June": rows(["", BOB]),
+            }
+        ),
+    )
     host.run("load", "spam", book)
     assert host.actions(ANN, BOB, US) == ["reject", "accept", "accept"]
     host.run("load", "spam", book, "--sheet", "june")
@@ -66,7 +89,9 @@ def test_the_sheet_is_the_first_that_has_entries_to_block(host):
 
 
 def test_a_spreadsheets_rows_can_be_chosen(host):
-    flagged = "".join(f'<row><c t="str"><v>{who}</v></c><c t="b"><v>{flag}</v></c></row>' for who, flag in ((ANN, 1), (BOB, 0)))
+    flagged = "".join(
+        f'<row><c t="str"><v>{who}</v></c><c t="b"><v>{flag}</v></c></row>' for who, flag in ((ANN, 1), (BOB, 0))
+    )
     book = host.write("book", workbook({"A": rows(["email", "blocked"]) + flagged}))
     assert "--where blocked=TRUE" in host.error("load", "spam", book)
     host.configure(f"[list spam]\nsource = {book}\nsheet = A\nwhere = blocked=true")
@@ -78,22 +103,28 @@ def as_deflate64(packed):
     return packed[:8] + struct.pack("<H", 9) + packed[10:]
 
 
-@pytest.mark.parametrize(("make", "message"), [
-    (lambda: workbook({"A": rows([BOB])})[:-30], "cut short"),
-    (lambda: workbook({"A": rows([BOB]) + "<row>"}), "mismatched tag"),
-    (lambda: workbook({"A": rows(["&a;"])}, prolog=f'<!DOCTYPE x [<!ENTITY a "{BOB}">]>'), "DOCTYPE"),
-    (lambda: workbook({"A": '<row><c t="s"><v>7</v></c></row>'}), "a text that it does not hold"),
-    (lambda: workbook({"A": '<row r="99999999999"/>'}), "past row"),
-    (lambda: workbook({"A": '<row><c r="ZZZZZZZZZZZZZZZ1"/></row>'}), "out of order"),
-    (lambda: workbook({"A": rows(["x" * 200_000])}), "a cell holds more"),
-    (lambda: workbook({"A": f'<row a="{"x" * 2_000_000}"/>'}), "a tag is longer"),
-    (lambda: workbook({"A": "<a>" * 100}), "too deep"),
-    (lambda: workbook({"A": "".join(f"<a{n}/>" for n in range(20_000))}), "kinds of tag"),
-    (lambda: workbook({"A": " " * 50_000_000}), "unpacks to more"),
-    (lambda: pack({"_rels/.rels": relations(("officeDocument", "word/a.xml")), "word/a.xml": "<a/>"}), "not an .xlsx"),
-    (lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), ".xls file"),
-    (lambda: as_deflate64(pack({"list": BOB})), "Deflate64"),
-])
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: workbook({"A": rows([BOB])})[:-30], "cut short"),
+        (lambda: workbook({"A": rows([BOB]) + "<row>"}), "mismatched tag"),
+        (lambda: workbook({"A": rows(["&a;"])}, prolog=f'<!DOCTYPE x [<!ENTITY a "{BOB}">]>'), "DOCTYPE"),
+        (lambda: workbook({"A": '<row><c t="s"><v>7</v></c></row>'}), "a text that it does not hold"),
+        (lambda: workbook({"A": '<row r="99999999999"/>'}), "past row"),
+        (lambda: workbook({"A": '<row><c r="ZZZZZZZZZZZZZZZ1"/></row>'}), "out of order"),
+        (lambda: workbook({"A": rows(["x" * 200_000])}), "a cell holds more"),
+        (lambda: workbook({"A": f'<row a="{"x" * 2_000_000}"/>'}), "a tag is longer"),
+        (lambda: workbook({"A": "<a>" * 100}), "too deep"),
+        (lambda: workbook({"A": "".join(f"<a{n}/>" for n in range(20_000))}), "kinds of tag"),
+        (lambda: workbook({"A": " " * 50_000_000}), "unpacks to more"),
+        (
+            lambda: pack({"_rels/.rels": relations(("officeDocument", "word/a.xml")), "word/a.xml": "<a/>"}),
+            "not an .xlsx",
+        ),
+        (lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), ".xls file"),
+        (lambda: as_deflate64(pack({"list": BOB})), "Deflate64"),
+    ],
+)
 def test_a_bad_file_is_refused_with_its_cause(host, make, message):
     host.load("spam", ANN)
     assert message in host.error("load", "spam", host.write("bad", make()), "--force")
@@ -102,7 +133,9 @@ def test_a_bad_file_is_refused_with_its_cause(host, make, message):
 
 def test_a_guessed_encoding_is_told_only_if_it_touched_an_entry(host):
     many = b"".join(b"user%d@spam.example\n" % number for number in range(40_000))
-    assert "--encoding" not in host.run("load", "spam", "-", stdin=b"# caf\xe9\n" + "zoë@spam.example\n".encode()).stderr
+    assert (
+        "--encoding" not in host.run("load", "spam", "-", stdin=b"# caf\xe9\n" + "zoë@spam.example\n".encode()).stderr
+    )
     assert host.run("load", "spam", "-", stdin=many + b"ren\xe9@spam.example\n").stderr.count("--encoding") == 1
 
 

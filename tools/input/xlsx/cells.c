@@ -85,7 +85,9 @@ static int strings_end(void *context, struct slice element, struct error *err)
 		return error_set(err, "the spreadsheet has more than %s of text, the limit; save it as CSV",
 				 format_size(STRINGS_MAX).text);
 	buf_append_slice(&strings->bytes, flatten(&strings->current.text));
-	buf_append(&strings->ends, &(uint32_t){ (uint32_t)strings->bytes.len }, sizeof(uint32_t));
+	uint32_t end = (uint32_t)strings->bytes.len;
+
+	buf_append(&strings->ends, &end, sizeof(end));
 	buf_clear(&strings->current.text);
 	return buf_check(&strings->bytes, err) < 0 ? -1 : buf_check(&strings->ends, err);
 }

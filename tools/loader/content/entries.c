@@ -220,7 +220,7 @@ struct entries_summary entries_summarise(struct slice text)
 {
 	struct entries_summary summary = { .first = slice_of("") };
 	struct scan scan = scan_start(text);
-	struct piece piece, last = { 0 };
+	struct piece piece, last = { .text = slice_of("") };
 
 	for (size_t i = 0; next_piece(&scan, &piece); i++, last = piece) {
 		if (i == 0) {

@@ -8,7 +8,7 @@ enum list_sense { LIST_UNNAMED, LIST_BLOCKS, LIST_ALLOWS };
 /* Whether the whole text names a kind of list: "blacklist", "Safe senders", "whitelist_from". */
 enum list_sense list_named(struct slice text);
 /* The same for a section or a key, which may have other words too: "customer_whitelist". */
-enum list_sense list_named_in(struct slice name);
+enum list_sense list_named_in(struct slice text);
 
 /* Whether a list of that sense is the opposite of the one being loaded. */
 static inline bool list_is_opposite(enum list_sense sense, bool allows)
@@ -29,7 +29,7 @@ enum column_sense {
 	COLUMN_WEIGHT,
 };
 
-enum column_sense column_sense(struct slice name);
+enum column_sense column_sense(struct slice text);
 
 /* What a cell says of its row. The last two are a yes and a no that may mean either. */
 enum vote { VOTE_OTHER, VOTE_EMPTY, VOTE_BLOCK, VOTE_SPARE, VOTE_ON, VOTE_OFF, VOTES };
