@@ -113,6 +113,18 @@ static void print_record(const json_t *record, uint64_t now)
 	blank_line();
 }
 
+static bool has_shadow_list(const json_t *answer)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "lists"), i, row) {
+		if (json_get_flag(row, "shadow"))
+			return true;
+	}
+	return false;
+}
+
 static void print_verdicts(const json_t *answer)
 {
 	const char *role;
@@ -127,7 +139,8 @@ static void print_verdicts(const json_t *answer)
 				  text(verdict, "action"), text(verdict, "entry"), text(verdict, "list"),
 				  *text(verdict, "for") ? ", for " : "", text(verdict, "for"));
 		else
-			cli_print("  %s: accept, since no list that acts matches", role_phrase(role));
+			cli_print("  %s: accept, since no list matches%s", role_phrase(role),
+				  has_shadow_list(answer) ? ", apart from any in shadow mode" : "");
 	}
 	if (json_get_flag(answer, "shadow"))
 		cli_print("  Shadow mode is on, so all mail passes.");
