@@ -7,8 +7,8 @@ enum family {
 	FAMILY_AUDIT_TIME, /* salt, reversed time and sequence -> a verdict */
 	FAMILY_AUDIT_ADDRESS, /* digest, reversed time and sequence -> the same verdict */
 	FAMILY_FLEET, /* the outbox, and this host's place in the stream */
-	FAMILY_CHANGES, /* reversed time -> a change to the lists, and what undoes it */
+	FAMILY_CHANGES, /* id -> a change to the lists, and what undoes it */
 	FAMILY_HITS, /* list, entry -> how much mail it has matched */
-	FAMILY_TOKENS, /* name -> a token of the HTTP API */
+	FAMILY_TOKENS, /* hash -> a token of the HTTP API */
 	FAMILIES,
 };

@@ -53,16 +53,6 @@ static inline const struct endpoint *socket_endpoint(const struct config *config
 	return protocols[id].endpoint ? (const void *)((const char *)config + protocols[id].endpoint) : NULL;
 }
 
-/* judge_addresses() under the daemon's counters, with a judge that the caller destroys after reading the verdicts. */
-static inline int daemon_judge(struct daemon *daemon, struct judge **judge_r, const struct view *view, enum role role,
-			       const struct slice *values, size_t count, struct verdict *verdicts_r, struct error *err)
-{
-	if (judge_create(judge_r, err) < 0)
-		return -1;
-	counters_judge(daemon->counters, *judge_r, view, role, values, count, verdicts_r);
-	return 0;
-}
-
 /* The signals that every thread must have blocked. */
 void daemon_signals(sigset_t *signals_r);
 /* Serves until SIGTERM or SIGINT. */

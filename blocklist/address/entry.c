@@ -40,6 +40,8 @@ static const char *spell_literal(struct slice text, struct entry *entry_r)
 	if (!text_is_printable(text))
 		return "a control character, or bytes that are not UTF-8";
 	append_lower_case(&lower, text);
+	if (is_regular_expression(buf_slice(&lower)))
+		return "a regular expression with an unknown flag";
 	entry_set(entry_r, ENTRY_LITERAL, buf_slice(&lower));
 	return lower.failed ? "out of memory" : lower.len > ENTRY_MAX ? "too long for a name" : NULL;
 }

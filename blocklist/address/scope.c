@@ -12,7 +12,7 @@ int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
 	struct scopes scopes;
 
 	if (entry_parse(text, scope_r) || !(scope_r->kind & (ENTRY_ADDRESS | ENTRY_AT_DOMAIN | ENTRY_DOMAIN)) ||
-	    has_char(text, '*') || (scope_r->kind == ENTRY_DOMAIN && !strchr(scope_r->text, '.')))
+	    has_char(text, '*') || (scope_r->kind != ENTRY_ADDRESS && !strchr(scope_r->text, '.')))
 		return error_code(err, EINVAL,
 				  "'%.*s' is no mailbox or domain; give one such as bob@example.org or example.org",
 				  (int)smaller(text.len, 200), text.data ? text.data : "");

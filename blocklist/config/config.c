@@ -1,6 +1,5 @@
 #include "blocklist/config/config.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,9 +8,7 @@
 #include "blocklist/audit/record.h"
 #include "blocklist/config/pending.h"
 
-#define DEFAULT_PATH "/etc/bloomgate/bloomgate.conf"
 #define DEFAULT_DIR "/var/lib/bloomgate"
-#define FILE_MAX MIB
 
 static const char *option_or_variable(const char *option, const char *variable)
 {
@@ -25,8 +22,8 @@ const char *config_choose_path(const char *option)
 	const char *path = option_or_variable(option, "BLOOMGATE_CONFIG");
 
 	/* A file that cannot be reached is not a missing one: reading it will say why. */
-	if (!path && (access(DEFAULT_PATH, F_OK) == 0 || errno != ENOENT || access(DEFAULT_PATH ".d", F_OK) == 0))
-		return DEFAULT_PATH;
+	if (!path && (access(CONFIG_DEFAULT_PATH, F_OK) == 0 || errno != ENOENT || access(CONFIG_DEFAULT_PATH ".d", F_OK) == 0))
+		return CONFIG_DEFAULT_PATH;
 	return path;
 }
 
@@ -224,72 +221,11 @@ int config_parse(const char *path, struct slice text, struct config **config_r, 
 	return pending_parse(&pending, path, text, err) < 0 ? -1 : create(path, &pending, config_r, err);
 }
 
-/* Through stdio, so that a pipe will do. */
-static int read_file(const char *path, struct buf *text, struct error *err)
-{
-	char *space = buf_reserve(text, FILE_MAX + 1);
-
-	if (!space)
-		return error_no_memory(err);
-
-	FILE *file = fopen(path, "re");
-	int code = errno;
-
-	if (file) {
-		text->len = fread(space, 1, FILE_MAX + 1, file);
-		code = ferror(file) ? errno : 0;
-		fclose(file);
-	}
-	if (code) {
-		error_fill_sys(err, code, "cannot read the configuration %s", path);
-		return error_hint(err, "check the path and its permissions, or name another with --config");
-	}
-	if (text->len > FILE_MAX)
-		return error_set(err, "%s is over 1 MiB, so it is no configuration; name another with --config", path);
-	return 0;
-}
-
-static int add_file(struct pending_config *pending, const char *path, struct error *err)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-
-	return read_file(path, &text, err) < 0 ? -1 : pending_parse(pending, path, buf_slice(&text), err);
-}
-
-static int is_fatal(const char *path, int code)
-{
-	return code != ENOENT && code != ENOTDIR;
-}
-
-static int find_parts(const char *path, glob_t *parts_r, struct error *err)
-{
-	AUTO(buf_free) struct buf pattern = { 0 };
-
-	for (const char *at = path; *at; at++)
-		buf_printf(&pattern, ascii_is_among(*at, "\\*?[") ? "\\%c" : "%c", *at);
-	buf_append_string(&pattern, ".d/*.conf");
-	if (buf_check(&pattern, err) < 0)
-		return -1;
-
-	int result = glob(buf_string(&pattern), 0, is_fatal, parts_r);
-
-	return result && result != GLOB_NOMATCH ? error_sys(err, errno, "cannot read the configuration in %s.d", path)
-						: 0;
-}
-
 int config_read(const char *path, struct config **config_r, struct error *err)
 {
 	AUTO(pending_free) struct pending_config pending = { 0 };
-	AUTO(globfree) glob_t parts = { 0 };
-	/* The usual file may be missing while its folder has parts. */
-	bool has_file = path && (strcmp(path, DEFAULT_PATH) != 0 || access(path, F_OK) == 0 || errno != ENOENT);
 
-	if ((has_file && add_file(&pending, path, err) < 0) || (path && find_parts(path, &parts, err) < 0))
-		return -1;
-	for (size_t i = 0; i < parts.gl_pathc; i++)
-		if (add_file(&pending, parts.gl_pathv[i], err) < 0)
-			return -1;
-	return create(path, &pending, config_r, err);
+	return path && pending_read(&pending, path, err) < 0 ? -1 : create(path, &pending, config_r, err);
 }
 
 struct config *config_hold(struct config *config)

@@ -261,5 +261,6 @@ void pending_free(struct pending_config *pending)
 		for (size_t j = 0; j < SECTION_SETTINGS_MAX; j++)
 			buf_free(&pending->sections[i].values[j].text);
 	free(pending->sections);
+	globfree(&pending->parts);
 	*pending = (struct pending_config){ 0 };
 }

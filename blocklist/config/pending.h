@@ -1,7 +1,11 @@
 /* A configuration file as it was written: its sections and keys are known ones, but its values are not yet read. */
 #pragma once
 
+#include <glob.h>
+
 #include "blocklist/config/settings.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/bloomgate/bloomgate.conf"
 
 struct pending_value {
 	const char *path;
@@ -19,10 +23,13 @@ struct pending_section {
 struct pending_config {
 	struct pending_section *sections;
 	size_t count, capacity;
+	glob_t parts;
 };
 
 /* Adds one file, whose path it borrows. An error starts with PATH:LINE. */
 int pending_parse(struct pending_config *pending, const char *path, struct slice text, struct error *err);
+/* Likewise a file and its parts. */
+int pending_read(struct pending_config *pending, const char *path, struct error *err);
 void pending_free(struct pending_config *pending);
 
 /* NULL if it was not written. The name is "" for a section that takes none. */

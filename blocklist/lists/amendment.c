@@ -3,6 +3,7 @@
 #include "blocklist/address/scope.h"
 #include "blocklist/lists/list_index.h"
 #include "blocklist/rule.h"
+#include "blocklist/address/pattern.h"
 
 int amendment_begin(struct amendment *amendment, const struct view *view, struct error *err)
 {
@@ -66,6 +67,38 @@ static int check_scope_and_rule(const struct listing *listing, struct error *err
 		       : error_code(err, EINVAL, "the entry's action is not in its canonical spelling");
 }
 
+static int count_pattern(void *context, const struct listing *listing, struct error *err)
+{
+	struct pattern_tally *tally = context;
+
+	tally->count += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT;
+	tally->bytes += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT ? listing->entry.len : 0;
+	return 1;
+}
+
+/* Another host has checked its own limit, and to skip its change would leave the two apart. */
+static int check_pattern_limit(struct amendment *amendment, const struct listing *listing, struct error *err)
+{
+	struct pattern_tally *tally = &amendment->patterns;
+	AUTO(buf_free) struct buf place = { 0 };
+	char name[LIST_NAME_MAX + 1];
+
+	slice_copy(listing->list, name, sizeof(name));
+	listing_row(&place, &(struct listing){ listing->list, .scope = listing->scope });
+
+	uint64_t whose = checksum(buf_slice(&place).data, place.len, 0);
+
+	if (tally->whose != whose) {
+		*tally = (struct pattern_tally){ whose };
+		if (listings_of_patterns(amendment->view->store, name, listing->scope, count_pattern, tally, err) < 0)
+			return -1;
+	}
+	count_pattern(tally, listing, err);
+	if (tally->count <= PATTERNS_MAX && tally->bytes <= PATTERNS_BYTES_MAX)
+		return 0;
+	return error_code(err, EINVAL, "the list %s would have over %d patterns, or over 8 MiB of them; forget some first", name, PATTERNS_MAX);
+}
+
 int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err)
 {
 	struct entry entry;
@@ -82,6 +115,9 @@ int amendment_validate(struct amendment *amendment, const struct listing *listin
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
 	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)
 		return error_code(err, EINVAL, "the listing's action or time is out of range");
+	if ((entry.kind & ENTRY_PATTERNS) && (listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT) && !listing->host &&
+	    check_pattern_limit(amendment, listing, err) < 0)
+		return -1;
 	if (listing->verb != LISTING_ADD || listing->action == ACTION_ALLOW || listing->allow_wide ||
 	    entry.kind == ENTRY_ADDRESS || scope_level(listing->scope) == LEVEL_MAILBOX ||
 	    list_mark(listing, MARK_ABSENT) == MARK_EXCEPTED)
@@ -94,12 +130,6 @@ static int set_key(struct amendment *amendment, const struct listing *listing, s
 	buf_clear(&amendment->key);
 	listing_row(&amendment->key, listing);
 	return buf_check(&amendment->key, err);
-}
-
-int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
-		   struct error *err)
-{
-	return amendment_last(amendment, &(struct listing){ list, entry }, listing_r, err);
 }
 
 int amendment_last(struct amendment *amendment, const struct listing *wanted, struct listing *listing_r,

@@ -5,6 +5,11 @@
 #include "blocklist/lists/catalog.h"
 #include "blocklist/lists/view.h"
 
+/* The patterns by hand of one list and scope, with those of the batch. */
+struct pattern_tally {
+	uint64_t whose, count, bytes;
+};
+
 /* Used between db_begin_change() and db_end_change(). */
 struct amendment {
 	const struct view *view;
@@ -16,6 +21,7 @@ struct amendment {
 	struct buf key, value;
 	json_t *pending; /* row key -> listing, for those already in the batch */
 	struct wide_guard *guard;
+	struct pattern_tally patterns;
 	struct list chosen; /* what amendment_choose() was last given */
 };
 
@@ -33,9 +39,6 @@ int amendment_validate(struct amendment *amendment, const struct listing *listin
 
 /* The entry's newest listing, in the batch or the store, valid until the next call. Returns 1, 0 if none, or -1. */
 int amendment_last(struct amendment *amendment, const struct listing *wanted, struct listing *listing_r,
-		   struct error *err);
-/* The same in the site's scope. */
-int amendment_find(struct amendment *amendment, struct slice list, struct slice entry, struct listing *listing_r,
 		   struct error *err);
 
 /* Adds a valid listing that supersedes the entry's newest. */

@@ -236,8 +236,3 @@ int listing_versions(struct store *store, const struct listing *wanted, listing_
 	return listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
 }
 
-int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
-		    struct error *err)
-{
-	return listing_versions(store, &(struct listing){ slice_of(list), entry }, visit, context, err);
-}

@@ -75,6 +75,3 @@ int listings_of_patterns(struct store *store, const char *list, struct slice sco
 /* Visits each version of one, newest first. */
 int listing_versions(struct store *store, const struct listing *wanted, listing_visitor *visit, void *context,
 		     struct error *err);
-/* The same in the site's scope. */
-int listing_history(struct store *store, const char *list, struct slice entry, listing_visitor *visit, void *context,
-		    struct error *err);

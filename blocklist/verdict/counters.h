@@ -29,11 +29,6 @@ void counters_judge_values(struct counters *counters, struct judge *judge, const
 			   struct verdict *verdicts_r);
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
 			 const struct facts *facts, size_t lookups);
-static inline void counters_judge(struct counters *counters, struct judge *judge, const struct view *view,
-				  enum role role, const struct slice *values, size_t count, struct verdict *verdicts_r)
-{
-	counters_judge_values(counters, judge, view, &(struct question){ role }, values, count, verdicts_r);
-}
 /* Counts failed lookups, and logs their cause, though not more than a few times a second. */
 void counters_failures(struct counters *counters, uint64_t count, const struct error *cause);
 void counters_message(struct counters *counters);

@@ -46,8 +46,9 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 	struct reply reply;
 	struct error err;
 
-	if (daemon_judge(daemon, &judge, view, role, &address, 1, &verdict, &err) < 0 ||
-	    (!view->config->shadow && !reply_settle(&verdict, view->config, &action))) {
+	if (judge_create(&judge, &err) == 0)
+		counters_judge_values(daemon->counters, judge, view, &(struct question){ role }, &address, 1, &verdict);
+	if (!judge || (!view->config->shadow && !reply_settle(&verdict, view->config, &action))) {
 		reply_failure(&reply);
 		append_netstring(output, "TEMP %s", reply.text);
 	} else if (action == ACTION_ACCEPT || action == ACTION_ALLOW) {

@@ -1,8 +1,5 @@
 #include "tools/cli/store/saved_config.h"
 
-#include <glob.h>
-
-#include "base/env.h"
 #include "base/words.h"
 #include "blocklist/config/pending.h"
 
@@ -46,32 +43,11 @@ static void append_setting(struct buf *out, const struct setting *setting, struc
 		buf_printf(out, "%s = %.*s\n", setting->key, SLICE_ARGS(line));
 }
 
-static int read_file(struct pending_config *pending, const char *path, struct error *err)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-
-	return env_read_file(env_system(), path, &text, err) < 0 ? -1
-								 : pending_parse(pending, path, buf_slice(&text), err);
-}
-
-static int read_parts(struct pending_config *pending, const char *path, struct error *err)
-{
-	AUTO(globfree) glob_t parts = { 0 };
-	char pattern[PATH_MAX];
-	int result = path_format(pattern, err, "%s.d/*.conf", path);
-
-	if (result == 0 && glob(pattern, 0, NULL, &parts) == 0)
-		for (size_t i = 0; result == 0 && i < parts.gl_pathc; i++)
-			result = read_file(pending, parts.gl_pathv[i], err);
-	return result;
-}
-
 int saved_config_make(const char *path, struct buf *out, struct error *err)
 {
 	AUTO(pending_free) struct pending_config pending = { 0 };
 
-	/* The usual file may be missing while its folder has parts. */
-	if ((read_file(&pending, path, err) < 0 && err->code != ENOENT) || read_parts(&pending, path, err) < 0)
+	if (pending_read(&pending, path, err) < 0)
 		return -1;
 	buf_append_string(out, "# The settings when this backup was made, without comments and passwords.\n");
 	for (size_t i = 0; i < pending.count; i++) {
