@@ -22,7 +22,8 @@ const char *config_choose_path(const char *option)
 	const char *path = option_or_variable(option, "BLOOMGATE_CONFIG");
 
 	/* A file that cannot be reached is not a missing one: reading it will say why. */
-	if (!path && (access(CONFIG_DEFAULT_PATH, F_OK) == 0 || errno != ENOENT || access(CONFIG_DEFAULT_PATH ".d", F_OK) == 0))
+	if (!path &&
+	    (access(CONFIG_DEFAULT_PATH, F_OK) == 0 || errno != ENOENT || access(CONFIG_DEFAULT_PATH ".d", F_OK) == 0))
 		return CONFIG_DEFAULT_PATH;
 	return path;
 }

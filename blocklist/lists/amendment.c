@@ -1,9 +1,9 @@
 #include "blocklist/lists/amendment.h"
 
+#include "blocklist/address/pattern.h"
 #include "blocklist/address/scope.h"
 #include "blocklist/lists/list_index.h"
 #include "blocklist/rule.h"
-#include "blocklist/address/pattern.h"
 
 int amendment_begin(struct amendment *amendment, const struct view *view, struct error *err)
 {
@@ -96,7 +96,9 @@ static int check_pattern_limit(struct amendment *amendment, const struct listing
 	count_pattern(tally, listing, err);
 	if (tally->count <= PATTERNS_MAX && tally->bytes <= PATTERNS_BYTES_MAX)
 		return 0;
-	return error_code(err, EINVAL, "the list %s would have over %d patterns, or over 8 MiB of them; forget some first", name, PATTERNS_MAX);
+	return error_code(err, EINVAL,
+			  "the list %s would have over %d patterns, or over 8 MiB of them; forget some first", name,
+			  PATTERNS_MAX);
 }
 
 int amendment_validate(struct amendment *amendment, const struct listing *listing, struct error *err)
@@ -115,8 +117,8 @@ int amendment_validate(struct amendment *amendment, const struct listing *listin
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
 	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)
 		return error_code(err, EINVAL, "the listing's action or time is out of range");
-	if ((entry.kind & ENTRY_PATTERNS) && (listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT) && !listing->host &&
-	    check_pattern_limit(amendment, listing, err) < 0)
+	if ((entry.kind & ENTRY_PATTERNS) && (listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT) &&
+	    !listing->host && check_pattern_limit(amendment, listing, err) < 0)
 		return -1;
 	if (listing->verb != LISTING_ADD || listing->action == ACTION_ALLOW || listing->allow_wide ||
 	    entry.kind == ENTRY_ADDRESS || scope_level(listing->scope) == LEVEL_MAILBOX ||

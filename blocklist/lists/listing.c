@@ -235,4 +235,3 @@ int listing_versions(struct store *store, const struct listing *wanted, listing_
 
 	return listings_scan(store, FAMILY_LISTINGS, &range, visit, context, err);
 }
-
