@@ -57,7 +57,8 @@ def test_cells_are_read_as_they_are_shown(host):
     strings = "<si><t>E-Mail</t></si><si><r><t>ann@</t></r><r><t>spam.example_x000D_</t></r><rPh><t>an</t></rPh></si>"
     sheet = (
         '<row r="3"><c r="B3" t="str"><v>Name</v></c><c r="AA3" t="s"><v>0</v></c></row>'
-        '<row r="4"><c r="A4" t="e"><v>#N/A</v></c><c r="B4" t="str"><v>"Lee,\tA\nB</v></c><c r="AA4" t="s"><v>1</v></c></row>'
+        '<row r="4"><c r="A4" t="e"><v>#N/A</v></c>'
+        '<c r="B4" t="str"><v>"Lee,\tA\nB</v></c><c r="AA4" t="s"><v>1</v></c></row>'
         f'<x:row r="7"><x:c r="AA7" t="str"><x:f>A1</x:f><x:v>{BOB}</x:v></x:c></x:row>'
         '<row r="9"><c r="B9"><v>5</v></c></row><row r="1048576"><c s="1"/></row>'
     )

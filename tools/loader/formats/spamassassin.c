@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/words.h"
 #include "blocklist/address/classify.h"
+#include "blocklist/address/entry.h"
 #include "tools/loader/content/items.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
@@ -50,7 +51,7 @@ bool is_spamassassin_line(struct slice line)
 
 static int emit_pattern(struct slice pattern, enum map_action meaning, struct sink *sink)
 {
-	if (has_char(pattern, '?'))
+	if (has_char(pattern, '?') && !(sink->other_kinds & ENTRY_GLOB))
 		return sink_skip(sink, pattern, "its wildcard fits no kind of entry");
 	if (!may_be_entry(pattern))
 		return sink_skip(sink, pattern, "it is not an address or a pattern for a domain");
