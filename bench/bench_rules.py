@@ -44,7 +44,9 @@ def compare(site: Site, what: str, table: str, role: str, probes: list[str]) -> 
     check, postmap = site.command("check", "--as", role), [*postmap_command(root, POSTFIX), "-q", "-", table]
     (root / "postfix/dynamicmaps.cf").write_text("pcre postfix-pcre.so dict_pcre_open\n")
     theirs, ours = medians(lambda: cost(postmap, few, root), lambda: cost(check, probes, root))
-    found = [line.split("\t")[0] for line in (root / "answers").read_text().splitlines()[: len(few)] if "\treject\t" in line]
+    found = [
+        line.split("\t")[0] for line in (root / "answers").read_text().splitlines()[: len(few)] if "\treject\t" in line
+    ]
     time_filter(postmap, write(root / "probes", few), root / "answers")
     if found != (root / "answers").read_text().split()[::2]:
         raise SystemExit(f"check and postmap disagree on {table}")
@@ -72,7 +74,9 @@ def measure_patterns(root: Path, count: int, probe_count: int) -> None:
     starting = timed(first_answer)
     with site.daemon():
         adding = timed(lambda: site.run("add", "shapes", "/^by-hand-[0-9]+@/"))
-    print(f"load {loading:.2f} s; the daemon's start, first match and stop {starting:.2f} s; add {adding * 1000:.0f} ms")
+    print(
+        f"load {loading:.2f} s; the daemon's start, first match and stop {starting:.2f} s; add {adding * 1000:.0f} ms"
+    )
 
 
 def networks(count: int) -> list[str]:

@@ -45,7 +45,9 @@ def test_helo_names_may_be_labels_and_literals(host):
 
 
 def test_what_cannot_be_loaded_is_named_with_its_line(host):
-    feed = as_lines([*(f"10.0.{n}.0/24" for n in range(5)), "192.0.2.1/24", "/(a/", "192.0.2.1 - 192.0.2.9", "0.0.0.0/0"])
+    feed = as_lines(
+        [*(f"10.0.{n}.0/24" for n in range(5)), "192.0.2.1/24", "/(a/", "192.0.2.1 - 192.0.2.9", "0.0.0.0/0"]
+    )
     messages = host.run("load", "nets", "-", *CLIENTS, "--patterns", stdin=feed).stderr
     for number, cause in enumerate(["host bits", "missing closing parenthesis", "range", "Internet"], 6):
         assert any(line.startswith(f"stdin:{number}:") and cause in line for line in messages.splitlines()), cause
@@ -58,7 +60,9 @@ def test_a_skipped_pattern_names_the_option(host):
 
 
 def test_a_map_keeps_the_first_line_of_each_key(host):
-    feed = "one.example REJECT first\n   and more\nOne.Example OK\nodd@one.example FILTER x:y\ntwo.example 554 n\u00f6\n"
+    feed = (
+        "one.example REJECT first\n   and more\nOne.Example OK\nodd@one.example FILTER x:y\ntwo.example 554 n\u00f6\n"
+    )
     done = host.run("load", "rules", "-", *MAP, stdin=feed)
     assert "2 entries (0 duplicates, 2 skipped)" in done.stdout and "printable" in done.stderr
     assert verdicts(host, "envelope", "a@one.example", "odd@one.example", "a@two.example") == [
@@ -78,7 +82,9 @@ def test_a_list_takes_the_sendmail_lines_that_fit_it(host):
     ]
 
 
-@pytest.mark.parametrize("subdomains, expected", [("yes", [True, True, False, False]), ("no", [True, False, False, True])])
+@pytest.mark.parametrize(
+    "subdomains, expected", [("yes", [True, True, False, False]), ("no", [True, False, False, True])]
+)
 def test_a_hash_table_follows_the_setting_for_subdomains(host, subdomains, expected):
     host.load("rules", "one.example REJECT\n.two.example REJECT\n", "--format", "hash", "--subdomains", subdomains)
     assert listed(host, "envelope", "x@one.example", "x@a.one.example", "x@two.example", "x@a.two.example") == expected
@@ -86,7 +92,9 @@ def test_a_hash_table_follows_the_setting_for_subdomains(host, subdomains, expec
 
 def test_appends_and_deletes_reach_patterns_and_actions(host):
     host.load("rules", "one.example REJECT old\n/^a/ REJECT old\n/^ab/ HOLD\n", *MAP, "--allow-wide")
-    change = host.load("rules", "one.example REJECT new\n/^a/ REJECT new\nb*@x.test DEFER\n", "--append", "--allow-wide")
+    change = host.load(
+        "rules", "one.example REJECT new\n/^a/ REJECT new\nb*@x.test DEFER\n", "--append", "--allow-wide"
+    )
     assert (change["added"], change["changed"], change["total"]) == (1, 2, 4)
     probes = ("x@one.example", "ab@x.test", "b@x.test")
     assert verdicts(host, "envelope", *probes) == ["550 5.7.1 new", "550 5.7.1 new", "tempfail"]
@@ -102,6 +110,13 @@ def test_patterns_outlast_an_append_to_a_feed_without_text(host):
     assert host.actions("promo1@one.example", "ann@two.example") == ["reject", "reject"]
 
 
+def test_a_posix_expression_cannot_take_all_memory(host):
+    table = as_lines(["/^a@one/ REJECT", "/^b@one/ REJECT", f"/a{'+' * 40}/ REJECT", "/(a{999}){999}/ REJECT"])
+    assert (
+        "2  a pattern with too many repeats" in host.run("load", "spam", "-", "--format", "regexp", stdin=table).stderr
+    )
+
+
 def test_too_many_patterns_are_refused(host):
     feed = as_lines(f"p{number}*@one.example" for number in range(50_001))
     assert "50,000 patterns" in host.error("load", "spam", "-", "--patterns", "--allow-wide", stdin=feed)
@@ -110,10 +125,28 @@ def test_too_many_patterns_are_refused(host):
 @pytest.mark.parametrize(
     "role, feed, flags, by_hand, probes",
     [
-        ("client", "192.0.2.0/24\n!192.0.2.7\n/^dsl-/\n", ["--patterns"], ["10.0.0.0/8"], ["192.0.2.7", "192.0.2.8", "10.1.1.1", "dsl-1.x.test"]),
+        (
+            "client",
+            "192.0.2.0/24\n!192.0.2.7\n/^dsl-/\n",
+            ["--patterns"],
+            ["10.0.0.0/8"],
+            ["192.0.2.7", "192.0.2.8", "10.1.1.1", "dsl-1.x.test"],
+        ),
         ("login", "Ann\n", [], ["guest*"], ["ann", "guest7", "bob"]),
-        ("envelope", "one.example 554 No\nok@one.example OK\n<> HOLD\n", MAP, ["x.test", "--do", "DEFER"], ["a@one.example", "ok@one.example", "<>", "a@x.test"]),
-        ("envelope", "if /@one/\n/^(a+)@/ REJECT $1\n!/^b/ HOLD\nendif\n", [*MAP, "--format", "pcre"], ["/^b/"], ["aa@one.test", "b@one.test", "c@one.test", "c@x.test"]),
+        (
+            "envelope",
+            "one.example 554 No\nok@one.example OK\n<> HOLD\n",
+            MAP,
+            ["x.test", "--do", "DEFER"],
+            ["a@one.example", "ok@one.example", "<>", "a@x.test"],
+        ),
+        (
+            "envelope",
+            "if /@one/\n/^(a+)@/ REJECT $1\n!/^b/ HOLD\nendif\n",
+            [*MAP, "--format", "pcre"],
+            ["/^b/"],
+            ["aa@one.test", "b@one.test", "c@one.test", "c@x.test"],
+        ),
     ],
 )
 def test_an_export_loads_to_the_same_verdicts(host, new_host, role, feed, flags, by_hand, probes):
@@ -121,7 +154,9 @@ def test_an_export_loads_to_the_same_verdicts(host, new_host, role, feed, flags,
     host.run("add", "rules", *by_hand, "--allow-wide")
     export, other = host.run("export", "rules").stdout, new_host()
     assert "--" in other.error("load", "rules", "-", stdin=export)
-    assert other.load("rules", export, "--check", role, "--allow-wide", *(MAP if "map" in flags else ()))["skipped"] == 0
+    assert (
+        other.load("rules", export, "--check", role, "--allow-wide", *(MAP if "map" in flags else ()))["skipped"] == 0
+    )
     expected = verdicts(host, role, *probes)
     assert verdicts(other, role, *probes) == expected and len(set(expected)) > 1
 

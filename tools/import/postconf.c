@@ -110,11 +110,13 @@ int postconf_effective(const char *dir, json_t *overrides, json_t **settings_r, 
 
 	json_object_foreach(overrides, name, value)
 		buf_printf(&options, "-o%s=%s%c", name, json_string_value(value), '\0');
+	const char *next = buf_string(&options);
+
 	if (!arguments || options.failed) {
 		result = error_no_memory(err);
 	} else {
-		for (size_t i = 0, at = 0; i < count; at += strlen(arguments[i++]) + 1)
-			arguments[i] = options.data + at;
+		for (size_t i = 0; i < count; i++, next += strlen(next) + 1)
+			arguments[i] = next;
 		arguments[count] = "-x";
 		result = postconf_read(dir, arguments, settings_r, err);
 	}

@@ -8,7 +8,15 @@ DOMAINS = ["one.example", "a.one.example", "b.a.one.example", "two.example", "sh
 LOCALS = ["ann", "ann-news", "info", "42"]
 ADDRESSES = ["192.0.2.7", "192.0.2.130", "192.0.3.1", "203.0.113.9", "198.51.100.4", "2001:db8::7", "2001:db8:1::1"]
 RECIPIENTS = ["bob@example.org", "bob-shop@example.org", "carl@example.org"]
-NETWORKS = ["192.0.2.7", "192.0.2.0/24", "192.0.2.128/25", "192.0.0.0/16", "2001:db8::/32", "[2001:db8:1::]/48", "192.0.2.1/24"]
+NETWORKS = [
+    "192.0.2.7",
+    "192.0.2.0/24",
+    "192.0.2.128/25",
+    "192.0.0.0/16",
+    "2001:db8::/32",
+    "[2001:db8:1::]/48",
+    "192.0.2.1/24",
+]
 HOST_KEYS = [*DOMAINS, ".one.example", ".a.one.example", "test", "unknown", "*.two.example"]
 KEYS = {
     "client": [*HOST_KEYS, "192.0.2.7", "192.0.2", "192", "2001:db8", "2001:db8::7", "203.0.113.0/24"],
@@ -92,7 +100,9 @@ class RandomSite:
 
     def settings(self, folder):
         sizes = [0, 0, 6, 0] if self.one_list else [self.random.randint(1, 3) for _ in STAGES]
-        lists = {stage: [self.restriction(folder) for _ in range(size)] for stage, size in zip(STAGES, sizes, strict=True)}
+        lists = {
+            stage: [self.restriction(folder) for _ in range(size)] for stage, size in zip(STAGES, sizes, strict=True)
+        }
         return {f"smtpd_{stage}_restrictions": ", ".join(items) for stage, items in lists.items()} | {
             "recipient_delimiter": self.random.choice(["", "-", "+-"]),
             "parent_domain_matches_subdomains": self.random.choice(["smtpd_access_maps", "smtpd_access_maps", ""]),

@@ -2,14 +2,24 @@
 
 /* PCRE2 refuses deeper groups. */
 #define DEPTH_MAX 256
+/* regcomp() makes a copy of an atom for each time that it can be repeated, and two for a +. */
+#define ATOMS_MAX 10000
+
+/* A point in the expression. */
+struct place {
+	size_t output;
+	uint64_t atoms; /* before it, with their copies */
+};
 
 struct converter {
 	struct slice rest;
 	bool extended, caseless;
 	struct buf *out;
-	size_t atom; /* where the last thing that can be repeated starts in the output */
+	uint64_t atoms;
+	struct place atom; /* where the last thing that can be repeated starts */
 	bool has_atom, is_repeated;
-	size_t groups[DEPTH_MAX], depth;
+	struct place groups[DEPTH_MAX];
+	size_t depth;
 };
 
 static bool take(struct converter *converter, const char *text)
@@ -35,8 +45,14 @@ static void put_literal(struct buf *out, char c)
 	buf_append_char(out, c);
 }
 
-static void begin_atom(struct converter *converter, size_t place)
+static struct place here(const struct converter *converter)
 {
+	return (struct place){ converter->out->len, converter->atoms };
+}
+
+static void begin_atom(struct converter *converter, struct place place)
+{
+	converter->atoms++;
 	converter->atom = place;
 	converter->has_atom = true;
 	converter->is_repeated = false;
@@ -46,6 +62,7 @@ static void put_boundary(struct converter *converter, const char *text)
 {
 	buf_append_string(converter->out, text);
 	converter->has_atom = false;
+	converter->atoms++;
 }
 
 /* A backslash is an ordinary character between brackets. */
@@ -77,26 +94,39 @@ static void convert_set(struct converter *converter)
 	buf_append_char(out, ']');
 }
 
+/* Returns the greater of its numbers. */
+static uint64_t convert_bounds(struct converter *converter)
+{
+	uint64_t number = 0, most = 0;
+
+	if (take(converter, ","))
+		buf_append_string(converter->out, "0,");
+	while (converter->rest.len && !take(converter, converter->extended ? "}" : "\\}")) {
+		char c = take_char(converter);
+
+		number = ascii_is_digit(c) ? smaller(10 * number + (uint64_t)(c - '0'), ATOMS_MAX) : 0;
+		most = larger(most, number);
+		buf_append_char(converter->out, c);
+	}
+	buf_append_char(converter->out, '}');
+	return most;
+}
+
 /* `a+?` is `(a+)?` in POSIX, but a lazy `a+` in PCRE2. */
 static void convert_repeat(struct converter *converter, char c)
 {
 	struct buf *out = converter->out;
+	struct place atom = converter->atom;
 
 	if (converter->is_repeated && buf_reserve(out, 4)) {
-		memmove(out->data + converter->atom + 3, out->data + converter->atom, out->len - converter->atom);
-		memcpy(out->data + converter->atom, "(?:", 3);
+		memmove(out->data + atom.output + 3, out->data + atom.output, out->len - atom.output);
+		memcpy(out->data + atom.output, "(?:", 3);
 		out->len += 3;
 		buf_append_char(out, ')');
 	}
 	converter->is_repeated = true;
 	buf_append_char(out, c);
-	if (c != '{')
-		return;
-	if (take(converter, ","))
-		buf_append_string(out, "0,");
-	while (converter->rest.len && !take(converter, converter->extended ? "}" : "\\}"))
-		buf_append_char(out, take_char(converter));
-	buf_append_char(out, '}');
+	converter->atoms += (converter->atoms - atom.atoms) * (c == '{' ? convert_bounds(converter) : c == '+');
 }
 
 /* False if the character is no operator where it stands. */
@@ -104,8 +134,8 @@ static bool convert_operator(struct converter *converter, char c)
 {
 	if (ascii_is_among(c, "*+?{") && converter->has_atom) {
 		convert_repeat(converter, c);
-	} else if (c == '(' && converter->depth < DEPTH_MAX) {
-		converter->groups[converter->depth++] = converter->out->len;
+	} else if (c == '(') {
+		converter->groups[converter->depth++] = here(converter);
 		put_boundary(converter, "(");
 	} else if (c == ')' && converter->depth) {
 		buf_append_char(converter->out, ')');
@@ -129,7 +159,7 @@ static void convert_escape(struct converter *converter, char c)
 		put_boundary(converter, boundaries[strchr(signs, c) - signs]);
 		return;
 	}
-	begin_atom(converter, converter->out->len);
+	begin_atom(converter, here(converter));
 	if (ascii_is_among(c, "wWsS"))
 		buf_printf(converter->out, "\\%c", c);
 	else if (ascii_is_among(c, "123456789"))
@@ -152,11 +182,11 @@ static bool is_anchor(const struct converter *converter, char c)
 			    slice_starts_with(rest, slice_of("\\|")));
 }
 
-void posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out)
+bool posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out)
 {
 	struct converter converter = { expression, extended, caseless, out };
 
-	while (converter.rest.len) {
+	while (converter.rest.len && converter.atoms <= ATOMS_MAX && converter.depth < DEPTH_MAX) {
 		char c = take_char(&converter);
 
 		if (c == '\\' && converter.rest.len) {
@@ -164,7 +194,7 @@ void posix_regex_convert(struct slice expression, bool extended, bool caseless, 
 		} else if (is_anchor(&converter, c)) {
 			put_boundary(&converter, c == '^' ? "^" : "$");
 		} else if (!(extended || c == '*') || !convert_operator(&converter, c)) {
-			begin_atom(&converter, out->len);
+			begin_atom(&converter, here(&converter));
 			if (c == '[')
 				convert_set(&converter);
 			else if (c == '.')
@@ -173,4 +203,5 @@ void posix_regex_convert(struct slice expression, bool extended, bool caseless, 
 				put_literal(out, c);
 		}
 	}
+	return converter.atoms <= ATOMS_MAX && converter.depth < DEPTH_MAX;
 }

@@ -5,6 +5,7 @@
 
 /*
  * PCRE2 has a converter too, but it takes \w and \b for letters, and Postfix's tables use those. The result means
- * something only if regcomp() takes the expression.
+ * something only if regcomp() takes the expression. False if that must not be tried, since its repeats are so many
+ * that regcomp() could run out of memory.
  */
-void posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out);
+bool posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out);

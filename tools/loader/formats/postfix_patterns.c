@@ -32,20 +32,19 @@ static bool toggles(struct slice flags, char flag)
 	return odd;
 }
 
-/* No address or name holds a newline, so the flags about those change nothing. */
-static void spell(const struct pattern_table *table, struct slice body, struct slice flags, struct buf *out)
+/* No address or name holds a newline, so the flags about those change nothing. False if it is too large. */
+static bool spell(const struct pattern_table *table, struct slice body, struct slice flags, struct buf *out)
 {
 	if (toggles(flags, 'i'))
 		buf_append_string(out, "(?-i)");
-	if (table->is_posix) {
-		posix_regex_convert(body, !toggles(flags, 'x'), !toggles(flags, 'i'), out);
-		return;
-	}
+	if (table->is_posix)
+		return posix_regex_convert(body, !toggles(flags, 'x'), !toggles(flags, 'i'), out);
 	buf_printf(out, "%s%s%s", toggles(flags, 'x') ? "(?x)" : "", toggles(flags, 'U') ? "(?U)" : "",
 		   toggles(flags, 'A') ? "\\A(?:" : "");
 	buf_append_slice(out, body);
 	if (toggles(flags, 'A'))
 		buf_append_string(out, "\\E)");
+	return true;
 }
 
 static const char *posix_flaw(struct pattern_table *table, struct slice body, bool extended, struct phrases *phrases)
@@ -73,8 +72,7 @@ static void check(struct parse *parse, struct slice body, struct slice flags, st
 	struct slice regex = buf_slice(condition->regex);
 	enum regex_fitness fitness = regex_examine(regex, &condition->groups, phrases, &condition->flaw);
 
-	/* regcomp() has no limit on its memory, so it does not get what is too large for PCRE2. */
-	if (table->is_posix && fitness != REGEX_TOO_LARGE) {
+	if (table->is_posix) {
 		const char *flaw = posix_flaw(table, body, !toggles(flags, 'x'), phrases);
 
 		condition->works_in_postfix = !flaw;
@@ -109,13 +107,12 @@ static struct condition take_condition(struct parse *parse, struct slice *rest, 
 		condition.flaw = "its pattern has a flag that Postfix does not know";
 		return condition;
 	}
-	if (body.len > PATTERN_MAX) {
-		condition.flaw = "a pattern of over 4 KiB";
+	buf_clear(regex);
+	if (body.len > PATTERN_MAX || !spell(table, body, flags, regex)) {
+		condition.flaw = body.len > PATTERN_MAX ? "a pattern of over 4 KiB" : "a pattern with too many repeats";
 		condition.works_in_postfix = true;
 		return condition;
 	}
-	buf_clear(regex);
-	spell(table, body, flags, regex);
 	check(parse, body, flags, &condition);
 	return condition;
 }
