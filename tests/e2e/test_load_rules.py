@@ -24,7 +24,8 @@ def listed(host, role, *values):
         "[blacklist]\n192.0.2.0/24\n[2001:db8::]/32\n",
         "blocklist:\n  - 192.0.2.0/24\n  - '2001:db8::/32'\n",
         "192.0.2.0/24,spam,2026\n2001:db8::/32,spam,2026\n",
-        "192.0.2 REJECT\nConnect:IPv6:2001:db8 ERROR:550 No\nFrom:a.example REJECT\nTo:b.example REJECT\nGreetPause:10 0\n",
+        "192.0.2 REJECT\nConnect:IPv6:2001:db8 ERROR:550 No\nFrom:a.example REJECT\nTo:b.example REJECT\n"
+        "GreetPause:10 0\n",
     ],
 )
 def test_networks_as_people_keep_them(host, feed):
