@@ -120,12 +120,13 @@ static int apply_list(struct pending_section *written, struct list_config *list,
 static int check_order(const struct config *config, const struct pending_config *pending, struct error *err)
 {
 	for (const struct list_config *list = config->lists; list < config->lists + config->list_count; list++) {
-		const struct list_config *before = list;
+		const char *after = list->after;
 
-		for (size_t steps = 0; before && before->after && steps <= config->list_count; steps++) {
-			before = config_find_list(config, before->after);
-			if (before != list)
+		for (size_t steps = 0; after && steps <= config->list_count; steps++) {
+			if (strcmp(after, list->name) != 0) {
+				after = config_list(config, after).after;
 				continue;
+			}
 			error_fill(err, 0, "this makes a loop, in which the list %s comes after itself", list->name);
 			return blame(pending_find(pending, SECTION_LIST, list->name), LIST_AFTER, err);
 		}
