@@ -186,6 +186,7 @@ int env_read_file(struct env *env, const char *path, struct buf *content, struct
 {
 	AUTO(file_close) struct file *file = NULL;
 
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyzer does not run AUTO's destructor.
 	return file_open(env, path, OPEN_READ, &file, err) < 0 ? -1 : file_read_all(file, content, err);
 }
 

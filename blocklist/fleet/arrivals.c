@@ -59,11 +59,12 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 	if (!list_suits(&list, listing) && arrival->counts.unenforced++ < MOST_WARNINGS)
 		log_warning(
 			"fleet",
-			"keeping a change to the list %s from %.*s without enforcing it: there its action is %s%s, and "
-			"here it would be %s%s; give [list %s] the same settings on both",
+			"keeping a change to the list %s from %.*s without enforcing it: there its action is %s and it "
+			"checks the %s, and here it would be %s and the %s%s; give [list %s] the same settings on both",
 			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
-			listing->roles & ROLE_RECIPIENT ? " on recipients" : "", action_name(list.settings.action),
-			list.settings.roles & ROLE_RECIPIENT ? " on recipients" : "", name);
+			role_type(listing->roles)->name, action_name(list.settings.action),
+			role_type(list.settings.roles)->name,
+			listing->audience == list.audience ? "" : ", with another `for`", name);
 	if (change_log_arrival(&arrival->log, &arrival->amendment, listing, found ? &last : NULL, err) < 0)
 		return -1;
 	return amendment_put(&arrival->amendment, listing, err);

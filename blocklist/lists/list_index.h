@@ -21,7 +21,7 @@ void list_index_destroy(struct list_index **index);
 /* Reads the small lists that the index lacks, until `*stop` (which may be NULL) is set. One that fails is left out. */
 void list_index_fill(const struct view *view, const atomic_bool *stop);
 /* Must be told of each listing before it is stored. */
-int list_index_add(const struct view *view, const char *list, struct slice entry, struct error *err);
+int list_index_add(const struct view *view, const char *name, struct slice entry, struct error *err);
 
 /* NULL until it is filled, and for a view with few lists. */
 const struct list_roster *list_index_roster(const struct view *view);

@@ -93,7 +93,7 @@ static int read_rule(struct change *change, struct slice text, struct listing *l
 	buf_clear(&change->rule);
 	if (rule_append(&change->rule, &rule))
 		json_object_set_new(change->reply, "reworded", json_text(buf_slice(&change->rule)));
-	/* A bare REJECT is what no rule means, and hosts from before rules can read that. */
+	/* A bare REJECT is what no rule means. */
 	if (!slice_is_word(buf_slice(&change->rule), "REJECT"))
 		listing->rule = buf_slice(&change->rule);
 	return buf_check(&change->rule, err);

@@ -19,7 +19,9 @@ static inline struct span span_append(struct buf *buf, struct slice text)
 	struct span span = { buf->len, text.len };
 
 	buf_append_slice(buf, text);
-	return buf->failed ? (struct span){ 0 } : span;
+	if (buf->failed)
+		span.at = span.len = 0;
+	return span;
 }
 
 /* What one list said, or that it failed. */

@@ -103,7 +103,7 @@ static int read_request(struct control_request *text, json_t **request_r, struct
 static struct user_name name_author(const json_t *request, int fd)
 {
 	struct ucred peer = { .uid = (uid_t)-1 };
-	struct user_name author;
+	struct user_name author = { "" };
 
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	if (!json_get_text(request, "author").len || (peer.uid != 0 && peer.uid != geteuid()))

@@ -119,6 +119,8 @@ static const struct cli_option options[] = {
 	{ "fpr", 0, "RATE", "the filter's false-positive rate (default 0.01)" },
 	{ "format", 0, "FORMAT", "read the file as this format (default: from the content)" },
 	{ "column", 0, "NAME", "the CSV column or JSON key that holds the entries" },
+	{ "encoding", 0, "NAME", "the file's encoding, as for load" },
+	{ "sheet", 0, "NAME", "the sheet of a spreadsheet, as for load" },
 	{ 0 },
 };
 
@@ -127,7 +129,11 @@ static int read_options(const struct cli *cli, struct compare_options *compare_r
 	bool generates = cli_value(cli, "generate");
 
 	*compare_r = (struct compare_options){
-		.feed = { .format = cli_value(cli, "format"), .column = cli_value(cli, "column") },
+		.feed = { .format = cli_value(cli, "format"),
+			  .column = cli_value(cli, "column"),
+			  .force = true,
+			  .encoding = cli_value(cli, "encoding"),
+			  .sheet = cli_value(cli, "sheet") },
 		.rate = 0.01,
 		.ribbon = cli_flag(cli, "ribbon"),
 	};
