@@ -95,7 +95,7 @@ static int gather(struct view *view, const struct bulk_family *feeds, size_t fee
 	const struct config *config = view->config;
 	const struct catalog *catalog = &view->catalog;
 
-	view->lists = malloc((config->list_count + catalog->count + feed_count + 1) * sizeof(*view->lists));
+	view->lists = calloc(config->list_count + catalog->count + feed_count + 1, sizeof(*view->lists));
 	if (!view->lists)
 		return error_no_memory(err);
 	for (size_t sections = 0, records = 0, loaded = 0;;) {

@@ -276,8 +276,10 @@ void judge_values(struct judge *judge, const struct view *view, const struct que
 	judge_scopes(view->config, question->role, question->scope, &judge->scopes);
 	ask(judge, (struct round){ view, .only = question->only }, question->role, values, count);
 	lookup_end(&judge->lookup);
+	memset(verdicts_r, 0, count * sizeof(*verdicts_r));
 	for (size_t i = 0; i < count; i++)
-		decide(judge, i, PART_WHOLE, &verdicts_r[i]);
+		if (judge->out_of_memory || ((const size_t *)judge->firsts.data)[i])
+			decide(judge, i, PART_WHOLE, &verdicts_r[i]);
 }
 
 static bool skips_allows(const struct view *view, const struct facts *facts)

@@ -59,6 +59,7 @@ void lookup_free(struct lookup *lookup)
 		buf_free(bufs[i]);
 	search_free(&lookup->search);
 	listing_finder_free(&lookup->finder);
+	listing_finder_free(&lookup->nearer_finder);
 	pattern_walk_free(&lookup->walk);
 }
 
@@ -133,7 +134,8 @@ static int hand_says(const struct pass *pass, size_t place, struct slice entry, 
 		lookup->now = env_now(lookup->view->env);
 	}
 
-	int found = listing_get(&lookup->finder, lookup->snapshot, &wanted, listing_r, &lookup->failure);
+	int found = listing_get(place == pass->place ? &lookup->finder : &lookup->nearer_finder, lookup->snapshot,
+				&wanted, listing_r, &lookup->failure);
 
 	return found > 0 ? list_enforces(pass->list, listing_r, lookup->now) : found;
 }
@@ -189,19 +191,15 @@ static int settle(const struct pass *pass, struct finding found, unsigned kind, 
 		  const struct regex_matcher *matcher)
 {
 	struct lookup *lookup = pass->lookup;
-	AUTO(listing_finder_free) struct listing_finder kept = { 0 };
+	bool can_be_hidden =
+		found.mark == MARK_LISTED && pass->place && !list_is_firm(pass->list, lookup->view->config);
 	struct listing nearer;
 
-	/* The rule may lie in the finder's memory. */
-	if (found.mark == MARK_LISTED && pass->place && !list_is_firm(pass->list, lookup->view->config)) {
-		kept = lookup->finder;
-		lookup->finder = (struct listing_finder){ 0 };
-		for (size_t place = 0; place < pass->place; place++) {
-			int said = hand_says(pass, place, found.entry, kind, &nearer);
+	for (size_t place = 0; can_be_hidden && place < pass->place; place++) {
+		int said = hand_says(pass, place, found.entry, kind, &nearer);
 
-			if (said < 0 || (said && nearer.verb == LISTING_REMOVE))
-				return said < 0 ? -1 : 0;
-		}
+		if (said < 0 || (said && nearer.verb == LISTING_REMOVE))
+			return said < 0 ? -1 : 0;
 	}
 	take_rule(pass, rule, matcher, &found);
 	buf_clear(&lookup->entry);

@@ -19,7 +19,7 @@ struct lookup {
 	bool marked; /* false if the feed must be asked key by key, as when it failed and the failure may not touch all
 		      */
 
-	struct listing_finder finder;
+	struct listing_finder finder, nearer_finder; /* for the level in hand, and for those before it */
 	struct snapshot *snapshot; /* taken when first needed */
 	uint64_t now; /* likewise */
 	struct pattern_walk walk;

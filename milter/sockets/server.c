@@ -167,6 +167,7 @@ static void keep_within_memory(struct server *server)
 		struct client *largest = NULL;
 
 		for (struct client *client = TAILQ_FIRST(&server->clients); client; client = TAILQ_NEXT(client, link))
+			// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE.
 			if (!client->busy && client->memory > (largest ? largest->memory : 0))
 				largest = client;
 		if (!largest)

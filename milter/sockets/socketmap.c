@@ -41,7 +41,7 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 {
 	AUTO(view_release) struct view *view = db_view(daemon->db);
 	enum action action = ACTION_ACCEPT;
-	struct verdict verdict;
+	struct verdict verdict = { ACTION_ACCEPT };
 	AUTO(judge_destroy) struct judge *judge = NULL;
 	struct reply reply;
 	struct error err;
