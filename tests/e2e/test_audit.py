@@ -138,11 +138,13 @@ def test_the_daemon_keeps_the_trail_within_max_size(host):
     references = [send(host, f"{'x' * 1000}{i}@spam.example") for i in range(20)]
     wait_for(lambda: "oldest records were dropped" in host.log.read_text(), "the trail is shrunk")
     left = [row["reference"] for row in host.rows("audit")]
-    assert 0 < len(left) < 20 and left == references[::-1][:len(left)]
+    assert 0 < len(left) < 20 and left == references[::-1][: len(left)]
 
 
 def test_the_configuration_takes_the_formats_that_load_names(host):
-    names = re.search("--format takes one of: (.*)", host.error("load", "spam", host.write("feed", ANN), "--format", "xls"))[1]
+    names = re.search(
+        "--format takes one of: (.*)", host.error("load", "spam", host.write("feed", ANN), "--format", "xls")
+    )[1]
     for name in names.split():
         host.configure(f"[list spam]\nformat = {name}")
         host.run("config", "check")

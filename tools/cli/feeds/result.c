@@ -8,10 +8,13 @@ static int print_json(const struct load_options *options, const struct load_resu
 		[LOAD_UNCHANGED] = "unchanged",
 		[LOAD_WAS_ROLLED_BACK] = "rolled-back",
 	};
+	/* Programs that run `load` know only `loaded` for success. */
+	enum load_outcome outcome =
+		result->outcome == LOAD_UNCHANGED && !options->only_if_changed ? LOAD_PUBLISHED : result->outcome;
 	json_t *row = json_pack("{s:s, s:I, s:I, s:I, s:I, s:s, s:s, s:b}", "list", options->list, "entries",
 				(json_int_t)result->entries, "duplicates", (json_int_t)result->duplicates, "skipped",
 				(json_int_t)result->skipped, "total", (json_int_t)result->total, "action",
-				action_name(result->action), "outcome", outcomes[result->outcome], "unchanged",
+				action_name(result->action), "outcome", outcomes[outcome], "unchanged",
 				result->outcome == LOAD_UNCHANGED);
 
 	if (result->compared &&
