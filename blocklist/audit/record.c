@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #define RECORD_VERSION 1
+#define FIRST_TEXTS 7
 
 enum { FLAG_SHADOW = 1, FLAG_BY_HAND = 2 };
 enum { TIME_DIGITS = 11, HOST_DIGITS = 7, SEQUENCE_DIGITS = 7, DIGIT_BITS = 5 };
@@ -72,6 +73,11 @@ void audit_record_encode(struct buf *out, const struct audit_record *record)
 				       record->header_address, record->list,     record->entry,  record->client_name,
 				       record->helo,           record->login,    record->scope };
 
+	size_t count = COUNT_OF(texts);
+
+	/* Those that the first release lacked are left off the end while they are empty. */
+	while (count > FIRST_TEXTS && !texts[count - 1].len)
+		count--;
 	encode_u8(out, RECORD_VERSION);
 	encode_le64(out, record->id.time);
 	encode_varint(out, record->id.sequence);
@@ -80,7 +86,7 @@ void audit_record_encode(struct buf *out, const struct audit_record *record)
 	encode_u8(out, (uint8_t)record->action);
 	encode_u8(out, (uint8_t)record->role);
 	encode_u8(out, (record->shadow ? FLAG_SHADOW : 0) | (record->by_hand ? FLAG_BY_HAND : 0));
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
+	for (size_t i = 0; i < count; i++)
 		encode_slice(out, texts[i]);
 }
 

@@ -286,7 +286,7 @@ def test_an_interrupted_load_leaves_the_old_list_and_is_cleared(host, ending):
 def test_a_damaged_feed_can_be_loaded_again(host, damage):
     many = senders(5000)
     host.load("spam", as_lines(many), "--text", "no")
-    damage(max(host.files(), key=lambda path: path.stat().st_size))
+    damage(next(path for path in host.files() if path.name == "tables"))
     assert "full load" in host.error("load", "spam", "-", "--append", stdin=as_lines(many))
     assert "cannot tell" in host.run("load", "spam", "-", "--dry-run", stdin=as_lines(many)).stderr
     host.load("spam", as_lines(many))
