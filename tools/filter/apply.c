@@ -135,7 +135,7 @@ static int write_as_read(const struct pass *pass, struct slice text, struct erro
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
 
-	if (pass->records->reading == READ_BYTES)
+	if (pass->records->reading != READ_RECORDS)
 		return io_write(pass->apply->output, text, err);
 	if (decoding_restore(&pass->records->decoding, text, &bytes, err) < 0)
 		return -1;
@@ -204,7 +204,8 @@ int apply_run(struct apply *apply, struct records *records, struct error *err)
 	struct pipeline_job job = { &pass, sizeof(struct worker), judge_chunk, commit_chunk, release_worker };
 
 	records->encoding = apply->encoding;
-	if (records_begin(records, READ_RECORDS, err) < 0)
+	/* Records that come from a reader of the caller's own have begun already. */
+	if (records->has_fd && records_begin(records, READ_RECORDS, err) < 0)
 		return -1;
 	int result = apply->field_name ? field_begin(&pass.field, records, err) : 0;
 
