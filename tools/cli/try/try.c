@@ -99,13 +99,10 @@ static int play(struct trial *trial, struct error *err)
 	mta_close(&mta);
 	if (result < 0 || trial->output_failed)
 		return -1;
-	bool in_part = trial->lost && (outcome == MTA_DELIVERED || outcome == MTA_QUARANTINED);
 
 	if (trial->cli->json)
-		return cli_print_json(json_pack("{s:s, s:o*}", "outcome", outcomes[outcome], "recipients_lost",
-						in_part ? json_integer((json_int_t)trial->lost) : NULL),
-				      err);
-	if (in_part)
+		return cli_print_json(json_pack("{s:s}", "outcome", outcomes[outcome]), err);
+	if (trial->lost && (outcome == MTA_DELIVERED || outcome == MTA_QUARANTINED))
 		cli_print("The message would be refused for %zu of its %zu recipients, and %s for the rest.",
 			  trial->lost, trial->mail.recipient_count,
 			  outcome == MTA_DELIVERED ? "accepted" : "quarantined");
