@@ -19,7 +19,7 @@ lint-layout:
 	@clang-format --dry-run -Werror $(FILES)
 
 # cppcheck does not read system headers, and cannot parse a loop whose macro it does not know.
-CPPCHECK_MACROS := -D'STAILQ_HEAD(n,t)=struct { struct t *stqh_first; }'  -DLIBMILTER_SELECTS=0  -D'json_array_foreach(a,i,v)=while(json_array_next(a,&i,&v))' \
+CPPCHECK_MACROS := -D'STAILQ_HEAD(n,t)=struct queue_head'  -DLIBMILTER_SELECTS=0  -D'json_array_foreach(a,i,v)=while(json_array_next(a,&i,&v))' \
 	-D'json_object_foreach(o,k,v)=while(json_object_next(o,&k,&v))'
 
 lint-cppcheck:
