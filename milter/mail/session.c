@@ -109,8 +109,8 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 	struct view *view = enter();
 
 	/* It counts as open from here on. */
-	if (!session_of(context))
-		log_error("mail-deferred", "out of memory");
+	// cppcheck-suppress leakReturnValNotUsed ; the context keeps it
+	session_of(context);
 	*actions_r = actions & MILTER_ACTIONS;
 	*steps_r = steps & (MILTER_STEPS | (view && message_needs_headers(view) ? 0 : SMFIP_NOHDRS) |
 			    (view && (view->roles & ROLE_HELO) ? SMFIP_NR_HELO : SMFIP_NOHELO));
