@@ -1,6 +1,7 @@
 #include "base/coding.h"
 
-#include <xxhash.h>
+#include "base/fast_xxhash.h"
+
 
 void encode_u8(struct buf *out, uint8_t value)
 {

@@ -19,19 +19,40 @@ static bool next_character(struct slice *text, struct slice *bytes_r, ucs4_t *ch
 	return len > 0;
 }
 
-/* Whether each of eight bytes is printable ASCII and neither stop character. A byte that is not sets a top bit. */
-static inline bool are_plain(const char *bytes, char stop, char other_stop)
+typedef int8_t lanes __attribute__((vector_size(16)));
+
+/* Copies 16 bytes, and marks those that are not printable ASCII or are a stop character. */
+static inline lanes copy_lanes(char *to, const char *from, char stop, char other_stop)
 {
-	const uint64_t ones = UINT64_MAX / 255;
-	uint64_t word;
+	lanes bytes;
 
-	memcpy(&word, bytes, sizeof(word));
+	memcpy(&bytes, from, sizeof(bytes));
+	memcpy(to, &bytes, sizeof(bytes));
+	return (bytes < ' ') | (bytes == 0x7f) | (bytes == (int8_t)stop) | (bytes == (int8_t)other_stop);
+}
 
-	uint64_t flags = word | (word + ones) | (word - ' ' * ones);
+/* Most texts are addresses that need no escape, and `check` prints millions. False if this one was not appended. */
+static inline __attribute__((always_inline)) bool append_if_plain(struct buf *out, struct slice text, char stop,
+								  char other_stop)
+{
+	char *to = text.len >= sizeof(lanes) ? buf_reserve(out, text.len) : NULL;
+	uint64_t halves[2];
 
-	if (stop)
-		flags |= ((word ^ (uint8_t)stop * ones) - ones) | ((word ^ (uint8_t)other_stop * ones) - ones);
-	return !(flags & 0x80 * ones);
+	if (!to)
+		return false;
+
+	size_t last = text.len - sizeof(lanes), second = smaller(last, sizeof(lanes));
+	lanes odd = copy_lanes(to, text.data, stop, other_stop) |
+		    copy_lanes(to + second, text.data + second, stop, other_stop) |
+		    copy_lanes(to + last, text.data + last, stop, other_stop);
+
+	for (size_t at = 2 * sizeof(lanes); at < last; at += sizeof(lanes))
+		odd |= copy_lanes(to + at, text.data + at, stop, other_stop);
+	memcpy(halves, &odd, sizeof(halves));
+	if (halves[0] | halves[1])
+		return false;
+	out->len += text.len;
+	return true;
 }
 
 /* Moves the leading printable ASCII, up to either stop character, from the text to the buffer. */
@@ -39,18 +60,12 @@ static bool copy_plain(struct buf *out, struct slice *text, char stop, char othe
 {
 	size_t len = 0;
 
-	while (len + 8 <= text->len && are_plain(text->data + len, stop, other_stop))
-		len += 8;
-	if (len && len + 8 > text->len && are_plain(text->data + text->len - 8, stop, other_stop))
-		len = text->len;
 	while (len < text->len && (uint8_t)(text->data[len] - ' ') < 0x5f && text->data[len] != stop &&
 	       text->data[len] != other_stop)
 		len++;
 	buf_append(out, text->data, len);
-	if (len == text->len)
-		return false;
 	*text = slice_skip(*text, len);
-	return true;
+	return text->len > 0;
 }
 
 static bool steers_a_terminal(ucs4_t c)
@@ -77,7 +92,8 @@ static void escape(struct buf *out, struct slice text, bool quoted)
 
 void text_escape(struct buf *out, struct slice text)
 {
-	escape(out, text, false);
+	if (!append_if_plain(out, text, '\0', '\0'))
+		escape(out, text, false);
 }
 
 static bool is_plain_word(struct slice text, const char *punctuation)
@@ -108,6 +124,8 @@ void text_field(struct buf *out, const char *key, struct slice value)
 void text_json(struct buf *out, struct slice text)
 {
 	buf_append_char(out, '"');
+	if (append_if_plain(out, text, '"', '\\'))
+		text.len = 0;
 	while (copy_plain(out, &text, '"', '\\')) {
 		struct slice bytes;
 		ucs4_t c;

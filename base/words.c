@@ -32,7 +32,7 @@ static size_t final_blank_length(struct slice text)
 	return blank_length(slice_skip(text, text.len - len)) == len ? len : 0;
 }
 
-struct slice trim_blanks(struct slice text)
+struct slice trim_any_blanks(struct slice text)
 {
 	text = skip_blanks(text);
 	for (size_t blank; (blank = final_blank_length(text));)
@@ -125,13 +125,6 @@ bool take_prefix(struct slice *text, const char *word)
 		return false;
 	*text = slice_skip(*text, strlen(word));
 	return true;
-}
-
-struct slice without_byte_order_mark(struct slice text)
-{
-	while (text.len >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-		text = slice_skip(text, 3);
-	return text;
 }
 
 bool starts_comment(struct slice line)

@@ -15,8 +15,15 @@ static inline size_t blank_length(struct slice text)
 	return c >= 0xc2 ? wide_blank_length(text) : ascii_is_space((char)c);
 }
 
+struct slice trim_any_blanks(struct slice text);
+
 /* Without such blanks at either end. */
-struct slice trim_blanks(struct slice text);
+static inline struct slice trim_blanks(struct slice text)
+{
+	bool bare = text.len && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.len - 1] > ' ';
+
+	return bare ? text : trim_any_blanks(text);
+}
 
 /* Takes the next run of other characters off `rest`. It is empty if there is none. */
 struct slice take_word(struct slice *rest);
@@ -55,7 +62,12 @@ static inline bool take_line(struct slice *rest, struct slice *line_r)
 /* Takes the word off the front of the text, if it stands there in any ASCII case. */
 bool take_prefix(struct slice *text, const char *word);
 /* The text without the byte-order marks that start it. A file that was joined from several has one on other lines. */
-struct slice without_byte_order_mark(struct slice text);
+static inline struct slice without_byte_order_mark(struct slice text)
+{
+	while (text.len >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+		text = slice_skip(text, 3);
+	return text;
+}
 
 /* Whether it is one or more of those bytes. */
 bool consists_of(struct slice text, const char *bytes);

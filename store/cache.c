@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define FIRST_BUCKETS 64
+#define OFFERS_KEPT 1024
 
 struct cache_block {
 	_Atomic unsigned holders; /* the cache is one */
@@ -22,6 +23,8 @@ struct cache {
 	struct cache_block *newest, *oldest;
 	struct cache_stats stats;
 	_Atomic uint64_t last_owner;
+	atomic_bool full; /* the last block that came in pushed another out */
+	_Atomic uint32_t offers[OFFERS_KEPT]; /* the hashes of blocks that it did not take */
 };
 
 int cache_create(uint64_t budget, struct cache **cache_r, struct error *err)
@@ -51,11 +54,15 @@ void cache_destroy(struct cache **cache)
 	*cache = NULL;
 }
 
+static uint32_t hash_of(uint64_t owner, uint64_t offset)
+{
+	return (offset + owner * UINT64_C(0xbf58476d1ce4e5b9)) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
 /* The link that points to the block, or to NULL at the end of its bucket. */
 static struct cache_block **find_link(struct cache *cache, uint64_t owner, uint64_t offset)
 {
-	uint64_t hash = (offset + owner * UINT64_C(0xbf58476d1ce4e5b9)) * UINT64_C(0x9e3779b97f4a7c15);
-	struct cache_block **link = &cache->buckets[(hash >> 32) & (cache->bucket_count - 1)];
+	struct cache_block **link = &cache->buckets[hash_of(owner, offset) & (cache->bucket_count - 1)];
 
 	while (*link && ((*link)->owner != owner || (*link)->offset != offset))
 		link = &(*link)->same_bucket;
@@ -108,6 +115,7 @@ static void evict_and_unlock(struct cache *cache)
 		block->same_bucket = evicted;
 		evicted = block;
 	}
+	atomic_store_explicit(&cache->full, evicted != NULL, memory_order_relaxed);
 	pthread_mutex_unlock(&cache->mutex);
 	while (evicted) {
 		struct cache_block *block = evicted;
@@ -185,6 +193,14 @@ void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct c
 		cache->block_count++;
 	}
 	evict_and_unlock(cache);
+}
+
+void cache_offer(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block)
+{
+	uint32_t hash = hash_of(owner, offset);
+
+	if (!cache->full || atomic_exchange(&cache->offers[hash % OFFERS_KEPT], hash) == hash)
+		cache_insert(cache, owner, offset, block);
 }
 
 char *cache_block_data(struct cache_block *block)

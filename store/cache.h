@@ -28,5 +28,10 @@ struct cache_block *cache_find(struct cache *cache, uint64_t owner, uint64_t off
 int cache_block_create(size_t size, struct cache_block **block_r, struct error *err);
 /* The caller still holds the block afterwards. */
 void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block);
+/*
+ * As cache_insert(), but a full cache takes the block only if it was offered a short while ago too. A feed's false
+ * positives fall on blocks at random, and would push out those of the senders who keep coming back.
+ */
+void cache_offer(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block);
 char *cache_block_data(struct cache_block *block);
 void cache_release(struct cache_block **block);

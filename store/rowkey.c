@@ -98,6 +98,7 @@ static int open_bucket(struct snapshot *snapshot, unsigned family, uint8_t salt,
 	range.prefix = salt_bound(&prefix, salt, range.prefix);
 	if (range.end.len)
 		range.end = salt_bound(&end, salt, range.end);
+	range.salted = true;
 	bucket->head_taken = true;
 
 	return start.failed || end.failed || prefix.failed ? error_no_memory(err)

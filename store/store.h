@@ -107,6 +107,7 @@ struct scan_range {
 	bool all_versions; /* each key's, newest first */
 	/* If not NULL, damaged blocks are passed over, and the first is reported here. Its `code` must start as 0. */
 	struct error *damage;
+	bool salted; /* a hint that the prefix begins with a salt, which changes no result */
 };
 
 struct scan;

@@ -10,7 +10,7 @@
 struct source {
 	struct text_index *index; /* NULL once it has ended */
 	struct feed_text_item item;
-	bool spent;
+	bool spent, in_newest_run;
 };
 
 struct feed_text {
@@ -19,16 +19,8 @@ struct feed_text {
 	struct feed_text_item *patterns;
 	size_t pattern_count, pattern_capacity, next_pattern;
 	size_t count;
-	struct source sources[]; /* one for each run, oldest first */
+	struct source sources[]; /* one for each part of each run, the oldest run first */
 };
-
-static bool has_text(const struct run *run)
-{
-	struct run_stats stats;
-
-	run_get_stats(run, &stats);
-	return stats.text_bytes > 0;
-}
 
 static int compare_patterns(const void *a, const void *b)
 {
@@ -69,21 +61,28 @@ int feed_text_open(const struct view *view, const struct list *list, struct slic
 	if (list->bulk && bulk_check(list->bulk, err) < 0)
 		return -1;
 
-	size_t count = list->bulk ? bulk_run_count(list->bulk) : 0;
+	size_t runs = list->bulk ? bulk_run_count(list->bulk) : 0, count = 0;
+
+	for (size_t i = 0; i < runs; i++)
+		count += text_index_parts(bulk_run(list->bulk, i));
+
 	struct feed_text *text = calloc(1, sizeof(*text) + count * sizeof(struct source));
 
 	if (!text)
 		return error_no_memory(err);
 	text->list = list;
-	text->count = count;
 
 	int result = list->note.current.pattern_chunks ? read_patterns(text, from, err) : 0;
 
-	for (size_t i = 0; result == 0 && i < count; i++) {
-		text->sources[i].spent = true;
-		if (has_text(bulk_run(list->bulk, i)))
-			result =
-				text_index_open(view->env, bulk_run(list->bulk, i), from, &text->sources[i].index, err);
+	for (size_t i = 0; i < runs; i++) {
+		struct run *run = bulk_run(list->bulk, i);
+
+		for (size_t part = 0; result == 0 && part < text_index_parts(run); part++) {
+			struct source *source = &text->sources[text->count++];
+
+			*source = (struct source){ .spent = true, .in_newest_run = i + 1 == runs };
+			result = text_index_open(view->env, run, part, from, &source->index, err);
+		}
 	}
 	if (result < 0)
 		feed_text_close(&text);
@@ -118,7 +117,7 @@ static int refill(struct source *source, struct error *err)
 	return 0;
 }
 
-/* The newest run that has the least entry, or NULL. */
+/* The newest source that has the least entry, or NULL. */
 static int find_least(struct feed_text *text, struct source **least_r, struct error *err)
 {
 	*least_r = NULL;
@@ -145,7 +144,7 @@ int feed_text_next(struct feed_text *text, struct feed_text_item *item_r, struct
 		for (struct source *source = text->sources; source <= least; source++)
 			source->spent |= source->index && slice_equal(source->item.entry, item_r->entry);
 		/* A newer run may speak of the key without its text, as when it deletes it. */
-		if (least != &text->sources[text->count - 1] &&
+		if (!least->in_newest_run &&
 		    backend_get(text->list->backend, &item_r->entry, 1, &item_r->mark, err) < 0)
 			return -1;
 		if (item_r->mark != MARK_ABSENT)
@@ -167,15 +166,19 @@ int feed_text_missing(const struct view *view, const struct list *list, uint64_t
 
 	*count_r = 0;
 	for (size_t i = 0; i < runs; i++) {
-		AUTO(text_index_close) struct text_index *index = NULL;
 		struct run *run = bulk_run(list->bulk, i);
 		struct run_stats stats;
 
 		run_get_stats(run, &stats);
-		if (stats.text_bytes && text_index_open(view->env, run, slice_of(""), &index, err) < 0)
-			return -1;
-		*count_r += index ? text_index_missing(index) : stats.keys;
-		any_text |= index != NULL;
+		*count_r += stats.text_bytes ? 0 : stats.keys;
+		any_text |= stats.text_bytes > 0;
+		for (size_t part = 0; part < text_index_parts(run); part++) {
+			AUTO(text_index_close) struct text_index *index = NULL;
+
+			if (text_index_open(view->env, run, part, slice_of(""), &index, err) < 0)
+				return -1;
+			*count_r += text_index_missing(index);
+		}
 	}
 	if (!any_text)
 		*count_r = list->note.current.entries;

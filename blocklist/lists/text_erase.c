@@ -62,7 +62,7 @@ static int rebuild(struct erasure *erasure, struct bulk *bulk, size_t height, co
 		      builder_finish(erasure->builder, &built, err) < 0;
 
 	builder_destroy(&erasure->builder);
-	return failed ? -1 : text_index_write(erasure->view->env, path, MEMORY, err);
+	return failed ? -1 : text_index_write(erasure->view->env, path, MEMORY, 1, err);
 }
 
 static int rewrite(void *context, struct run *run, size_t height, const char *path, struct error *err)

@@ -1,11 +1,13 @@
 #include "blocklist/lists/text_index.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/coding.h"
+#include "base/pool.h"
 #include "blocklist/lists/text_sort.h"
 
-#define FILE_NAME "text-index"
+#define PARTS_MAX 8
 #define MAGIC "bgtexts1"
 /* All blocks have one size, so that a search needs no index of them. The first is the header. */
 #define BLOCK_BYTES 8192
@@ -13,8 +15,14 @@
 #define ITEM_HEAD_MAX 5
 #define WRITE_BYTES (32 * (size_t)BLOCK_BYTES)
 
+struct part {
+	struct run_range range;
+	uint64_t id; /* which seeds its checksums */
+	char file_name[32];
+};
+
 struct text_index {
-	struct run *run;
+	struct part part;
 	struct file *file; /* NULL once `made` stands in for it */
 	struct buf made;
 	uint64_t blocks, missing, next_block;
@@ -32,6 +40,22 @@ struct writing {
 	struct buf *out;
 	uint64_t written;
 };
+
+size_t text_index_parts(const struct run *run)
+{
+	struct run_stats stats;
+
+	run_get_stats(run, &stats);
+	return stats.text_bytes ? smaller(stats.tables, PARTS_MAX) : 0;
+}
+
+static struct part part_of(struct run *run, size_t number)
+{
+	struct part part = { run_range(run, number, text_index_parts(run)), run_id(run) + number };
+
+	snprintf(part.file_name, sizeof(part.file_name), "text-index-%zu", number);
+	return part;
+}
 
 static void seal_block(char *block, uint64_t id, uint64_t at)
 {
@@ -81,21 +105,22 @@ static int add_block(struct writing *writing, const struct sorted_texts *texts, 
 	return 0;
 }
 
-static int make_index(struct run *run, struct file *file, struct buf *out, struct error *err)
+/* `texts` is working memory. */
+static int make_index(const struct part *part, struct sorted_texts *texts, struct file *file, struct buf *out,
+		      struct error *err)
 {
-	AUTO(sorted_texts_free) struct sorted_texts texts = { 0 };
-	struct writing writing = { run_id(run), file, out };
+	struct writing writing = { part->id, file, out };
 	char header[BLOCK_BYTES] = MAGIC;
 	size_t next = 0;
 
-	if (sorted_texts_read(run, &texts, err) < 0)
+	if (sorted_texts_read(part->range, texts, err) < 0)
 		return -1;
 	do {
-		if (add_block(&writing, &texts, &next, err) < 0)
+		if (add_block(&writing, texts, &next, err) < 0)
 			return -1;
-	} while (next < texts.count);
+	} while (next < texts->count);
 	save_le64(header + 8, (writing.written + out->len) / BLOCK_BYTES);
-	save_le64(header + 16, texts.missing);
+	save_le64(header + 16, texts->missing);
 	seal_block(header, writing.id, 0);
 	if (file)
 		return file_write(file, header, sizeof(header), 0, err);
@@ -103,22 +128,46 @@ static int make_index(struct run *run, struct file *file, struct buf *out, struc
 	return 0;
 }
 
-int text_index_write(struct env *env, const char *run_path, uint64_t memory, struct error *err)
-{
-	AUTO(run_release) struct run *run = NULL;
-	AUTO(file_close) struct file *file = NULL;
-	AUTO(buf_free) struct buf bytes = { 0 };
-	struct run_stats stats;
+/* What the threads that write a run's parts share. */
+struct job {
+	struct env *env;
+	const char *folder;
+	uint64_t memory; /* for each */
+	struct error *err; /* the first failure */
+	struct run *run;
+	atomic_size_t next_part;
+	atomic_bool failed;
+};
 
-	if (run_open(env, run_path, NULL, NULL, &run, err) < 0)
+/* The files are not synced, since they can be done without. */
+static void write_parts(void *argument)
+{
+	AUTO(sorted_texts_free) struct sorted_texts texts = { 0 };
+	AUTO(buf_free) struct buf bytes = { 0 };
+	struct job *job = argument;
+	struct error err;
+
+	for (size_t number; !job->failed && (number = job->next_part++) < text_index_parts(job->run);) {
+		AUTO(file_close) struct file *file = NULL;
+		const struct part part = part_of(job->run, number);
+
+		if (sorted_texts_memory(part.range) <= job->memory &&
+		    (file_open_in(job->env, job->folder, part.file_name, OPEN_CREATE, &file, &err) < 0 ||
+		     make_index(&part, &texts, file, &bytes, &err) < 0) &&
+		    !atomic_exchange(&job->failed, true))
+			*job->err = err;
+	}
+}
+
+int text_index_write(struct env *env, const char *run_path, uint64_t memory, unsigned threads, struct error *err)
+{
+	struct job job = { env, run_path, memory / threads, err };
+
+	if (run_open(env, run_path, NULL, NULL, &job.run, err) < 0)
 		return -1;
-	run_get_stats(run, &stats);
-	if (!stats.text_bytes || 2 * stats.keys * sizeof(struct text_place) + stats.text_bytes > memory)
-		return 0;
-	/* It is not synced, since it can be done without. */
-	if (file_open_in(env, run_path, FILE_NAME, OPEN_CREATE, &file, err) < 0)
-		return -1;
-	return make_index(run, file, &bytes, err);
+	pool_run("texts", larger(smaller(threads, text_index_parts(job.run)), 1), write_parts, &job);
+	run_release(&job.run);
+	return job.failed ? -1 : 0;
 }
 
 static bool read_from_file(struct text_index *index, uint64_t at)
@@ -126,7 +175,7 @@ static bool read_from_file(struct text_index *index, uint64_t at)
 	struct error ignored;
 
 	return index->file && file_read(index->file, index->block, BLOCK_BYTES, at, &ignored) == 0 &&
-	       load_le64(index->block + BLOCK_ROOM) == checksum(index->block, BLOCK_ROOM, run_id(index->run) + at) &&
+	       load_le64(index->block + BLOCK_ROOM) == checksum(index->block, BLOCK_ROOM, index->part.id + at) &&
 	       (at || memcmp(index->block, MAGIC, strlen(MAGIC)) == 0);
 }
 
@@ -135,8 +184,10 @@ static int read_block(struct text_index *index, uint64_t number, struct error *e
 	uint64_t at = number * BLOCK_BYTES;
 
 	if (!read_from_file(index, at)) {
+		AUTO(sorted_texts_free) struct sorted_texts texts = { 0 };
+
 		file_close(&index->file);
-		if (!index->made.len && make_index(index->run, NULL, &index->made, err) < 0)
+		if (!index->made.len && make_index(&index->part, &texts, NULL, &index->made, err) < 0)
 			return -1;
 		if (at >= index->made.len)
 			return error_code(err, EBADMSG, "a feed's index of texts does not fit it; load the list again");
@@ -193,7 +244,7 @@ static int seek(struct text_index *index, struct slice from, struct error *err)
 	return more < 0 ? -1 : 0;
 }
 
-int text_index_open(struct env *env, struct run *run, struct slice from, struct text_index **index_r, struct error *err)
+int text_index_open(struct env *env, struct run *run, size_t part, struct slice from, struct text_index **index_r, struct error *err)
 {
 	struct text_index *index = calloc(1, sizeof(*index));
 	char folder[PATH_MAX];
@@ -201,9 +252,9 @@ int text_index_open(struct env *env, struct run *run, struct slice from, struct 
 
 	if (!index)
 		return error_no_memory(err);
-	index->run = run_hold(run);
+	index->part = part_of(run_hold(run), part);
 	run_get_folder(run, folder);
-	file_open_in(env, folder, FILE_NAME, OPEN_READ, &index->file, &ignored);
+	file_open_in(env, folder, index->part.file_name, OPEN_READ, &index->file, &ignored);
 
 	int result = read_block(index, 0, err);
 
@@ -222,7 +273,7 @@ void text_index_close(struct text_index **index)
 	if (!*index)
 		return;
 	file_close(&(*index)->file);
-	run_release(&(*index)->run);
+	run_release(&(*index)->part.range.run);
 	buf_free(&(*index)->made);
 	free(*index);
 	*index = NULL;

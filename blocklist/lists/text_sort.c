@@ -10,7 +10,7 @@ static int take_item(void *context, const struct bulk_item *item, struct error *
 {
 	struct sorted_texts *texts = context;
 
-	if (feed_item_is_chunk(item))
+	if (item->mark == MARK_DELETED || feed_item_is_chunk(item))
 		return 0;
 	if (!item->text.len || item->text.data[0] == '\t') {
 		texts->missing++;
@@ -102,20 +102,24 @@ static void sort_from(const char *bytes, struct text_place *places, struct text_
 	}
 }
 
-int sorted_texts_read(struct run *run, struct sorted_texts *texts, struct error *err)
+/* The places, the sort's spare room, the texts, and a word that can be read after the last. */
+uint64_t sorted_texts_memory(struct run_range range)
 {
-	AUTO(bulk_release) struct bulk *bulk = NULL;
-	struct run_stats stats;
+	return 2 * range.keys * sizeof(struct text_place) + range.text_bytes + sizeof(uint64_t);
+}
 
-	run_get_stats(run, &stats);
-	/* The places, the sort's spare room, the texts, and a word that can be read after the last. */
-	if (region_create(&texts->memory, 2 * stats.keys * sizeof(*texts->places) + stats.text_bytes + 8, true, err) <
-	    0)
-		return -1;
-	texts->places = texts->memory.data;
-	texts->bytes = (char *)(texts->places + 2 * stats.keys);
-	texts->room = stats.text_bytes;
-	if (bulk_create(&run, 1, &bulk, err) < 0 || bulk_visit(bulk, NULL, take_item, texts, err) < 0)
+int sorted_texts_read(struct run_range range, struct sorted_texts *texts, struct error *err)
+{
+	size_t size = sorted_texts_memory(range);
+
+	if (size > texts->memory.size) {
+		region_free(&texts->memory);
+		if (region_create(&texts->memory, size, true, err) < 0)
+			return -1;
+	}
+	*texts = (struct sorted_texts){ texts->memory, .room = range.text_bytes, .places = texts->memory.data };
+	texts->bytes = (char *)(texts->places + 2 * range.keys);
+	if (run_range_visit(range, take_item, texts, err) < 0)
 		return -1;
 	sort_from(texts->bytes, texts->places, texts->places + texts->count, texts->count, 0);
 	return 0;

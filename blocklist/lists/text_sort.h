@@ -1,4 +1,4 @@
-/* Puts a run's texts in byte order, in memory. */
+/* Puts the texts of a range of a run in byte order, in memory. */
 #pragma once
 
 #include "base/region.h"
@@ -19,7 +19,9 @@ struct sorted_texts {
 	uint64_t missing; /* listed and excepted keys that have no text */
 };
 
-int sorted_texts_read(struct run *run, struct sorted_texts *texts, struct error *err);
+uint64_t sorted_texts_memory(struct run_range range);
+/* Replaces what `texts` held, in the same memory if it fits. */
+int sorted_texts_read(struct run_range range, struct sorted_texts *texts, struct error *err);
 void sorted_texts_free(struct sorted_texts *texts);
 
 static inline struct slice sorted_text(const struct sorted_texts *texts, size_t at)

@@ -57,3 +57,15 @@ typedef int bulk_visitor(void *context, const struct bulk_item *item, struct err
 int bulk_visit(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);
 /* As bulk_visit(), but it also shows the keys whose newest mark is MARK_DELETED. */
 int bulk_visit_all(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);
+
+/* Some neighbouring tables of a run, so that threads can read it side by side. It borrows the run. */
+struct run_range {
+	struct run *run;
+	size_t first, end;
+	uint64_t keys, text_bytes;
+};
+
+/* The range with that number, from 0, when the run is cut into `count` of about as many tables each. */
+struct run_range run_range(struct run *run, size_t number, size_t count);
+/* Shows its keys in order, deleted ones too. */
+int run_range_visit(struct run_range range, bulk_visitor *visit, void *context, struct error *err);

@@ -128,3 +128,26 @@ void run_cursor_free(struct run_cursor *cursor)
 	free(cursor->index);
 	buf_free(&cursor->ahead);
 }
+
+struct run_range run_range(struct run *run, size_t number, size_t count)
+{
+	size_t tables = run->contents.count;
+	struct run_range range = { run, tables * number / count, tables * (number + 1) / count };
+
+	for (size_t i = range.first; i < range.end; i++) {
+		range.keys += run->contents.tables[i].keys;
+		range.text_bytes += run->contents.tables[i].text_bytes;
+	}
+	return range;
+}
+
+int run_range_visit(struct run_range range, bulk_visitor *visit, void *context, struct error *err)
+{
+	AUTO(run_cursor_free) struct run_cursor cursor = { range.run, .table = range.first };
+	int found;
+
+	while ((found = run_cursor_next(&cursor, err)) > 0 && cursor.table < range.end)
+		if (visit(context, &cursor.item, err) < 0)
+			return -1;
+	return found < 0 ? -1 : 0;
+}

@@ -87,7 +87,7 @@ static int read_block(const struct run *run, struct block_place place, struct ca
 	if (result < 0)
 		cache_release(held_r);
 	else if (run->cache)
-		cache_insert(run->cache, run->cache_owner, place.offset, *held_r);
+		cache_offer(run->cache, run->cache_owner, place.offset, *held_r);
 	return result;
 }
 

@@ -23,7 +23,7 @@ struct scan {
 	char bounds[];
 };
 
-/* Under the lock, so that no later write has gone to a MemStore that these tree lack. */
+/* Under the lock, so that no later write has gone to a MemStore that this tree lacks. */
 static struct snapshot pin(struct store *store, uint64_t now)
 {
 	pthread_mutex_lock(&store->mutex);
@@ -63,6 +63,8 @@ static int find_newest(const struct snapshot *snapshot, size_t place, struct sli
 	struct key128 hash = bloom_hash(key);
 	int found = 0;
 
+	for (size_t i = 0; i < listed->table_count; i++)
+		table_prefetch(family->tables[i], hash);
 	if (memstore_get(family->active, key, hash, snapshot->sequence, cell_r) ||
 	    (family->frozen && memstore_get(family->frozen, key, hash, snapshot->sequence, cell_r))) {
 		buf_clear(value);
@@ -101,6 +103,7 @@ int store_get(struct store *store, unsigned family, struct slice key, struct buf
 static int merge_sources(struct scan *scan, const struct tree *tree, size_t place, struct error *err)
 {
 	const struct family_tree *family = &tree->families[place];
+	const struct table_reading reading = { true, scan->range.damage, scan->range.salted };
 	size_t table_count = tree->manifest.families[place].table_count;
 
 	if (merged_cursor_open(table_count + 2, &scan->merged, err) < 0 ||
@@ -109,7 +112,7 @@ static int merge_sources(struct scan *scan, const struct tree *tree, size_t plac
 		return -1;
 	for (size_t i = 0; i < table_count; i++)
 		if (table_may_hold_prefix(family->tables[i], scan->range.prefix) &&
-		    tree_merge_table(tree, place, i, (struct table_reading){ true, scan->range.damage }, scan->merged,
+		    tree_merge_table(tree, place, i, reading, scan->merged,
 				     err) < 0)
 			return -1;
 	return 0;

@@ -41,12 +41,23 @@ def test_show_agrees_with_a_model(host, backend):
 def test_the_index_of_texts_can_be_done_without(host):
     host.load("spam", as_lines(senders(3000)))
     wanted = [(entry, "listed") for entry in sorted(senders(3000))]
-    (index,) = host.state.rglob("text-index")
+    (index,) = host.state.rglob("text-index-*")
     whole = index.read_bytes()
     for damaged in (whole[:9000] + b"x" + whole[9001:], whole[:-8192], b"x" + whole[1:], b""):
         index.write_bytes(damaged)
         assert shown(host, "spam") == wanted
     index.unlink()
+    assert shown(host, "spam") == wanted
+
+
+def test_the_parts_of_a_large_index_are_merged(host):
+    entries = senders(300_000)
+    host.load("spam", as_lines(entries))
+    host.load("spam", as_lines(entries[::1000]), "--delete")
+    wanted = [(entry, "listed") for entry in sorted(set(entries) - set(entries[::1000]))]
+    first, second, *_ = sorted(host.state.rglob("text-index-*"))
+    assert shown(host, "spam", "-n", 500) == wanted[:500]
+    first.replace(second)
     assert shown(host, "spam") == wanted
 
 

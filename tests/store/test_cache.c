@@ -4,15 +4,21 @@
 #define BLOCK_BYTES 1000
 #define ROOM_FOR_THREE 3500
 
-static void insert(struct cache *cache, uint64_t owner, uint64_t offset, char fill)
+static void put(void (*how)(struct cache *, uint64_t, uint64_t, struct cache_block *), struct cache *cache,
+		uint64_t owner, uint64_t offset, char fill)
 {
 	struct cache_block *block;
 	struct error err;
 
 	assert_ok(cache_block_create(BLOCK_BYTES, &block, &err));
 	memset(cache_block_data(block), fill, BLOCK_BYTES);
-	cache_insert(cache, owner, offset, block);
+	how(cache, owner, offset, block);
 	cache_release(&block);
+}
+
+static void insert(struct cache *cache, uint64_t owner, uint64_t offset, char fill)
+{
+	put(cache_insert, cache, owner, offset, fill);
 }
 
 /* What the block was filled with, or 0. */
@@ -44,6 +50,21 @@ static void test_the_least_recently_used_goes_first(void **state)
 	assert_in_range(stats.bytes, 3 * BLOCK_BYTES, ROOM_FOR_THREE);
 	assert_int_equal(stats.hits, 3);
 	assert_int_equal(stats.misses, 1);
+	cache_destroy(&cache);
+}
+
+static void test_a_full_cache_takes_only_what_is_offered_twice(void **state)
+{
+	struct cache *cache;
+	struct error err;
+
+	assert_ok(cache_create(ROOM_FOR_THREE, &cache, &err));
+	for (uint64_t offset = 0; offset < 100; offset++)
+		put(cache_offer, cache, 1, offset, 'a');
+	assert_int_equal(find(cache, 1, 3), 'a');
+	assert_int_equal(find(cache, 1, 99), 0);
+	put(cache_offer, cache, 1, 99, 'b');
+	assert_int_equal(find(cache, 1, 99), 'b');
 	cache_destroy(&cache);
 }
 
@@ -88,6 +109,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_the_least_recently_used_goes_first),
+		cmocka_unit_test(test_a_full_cache_takes_only_what_is_offered_twice),
 		cmocka_unit_test(test_a_held_block_outlives_its_eviction),
 		cmocka_unit_test(test_many_blocks_are_all_found),
 	};

@@ -29,7 +29,7 @@ static void test_known_digests(void **state)
 	}
 }
 
-static void write_rows(struct store *store)
+static void write_rows(struct store *store, uint64_t first, bool deleting)
 {
 	unsigned in_bucket[BUCKETS] = { 0 };
 	struct rowkey_hasher *hasher;
@@ -38,14 +38,17 @@ static void write_rows(struct store *store)
 	struct error err;
 
 	assert_ok(rowkey_hasher_create(ROWKEY_SHA1, &hasher, &err));
-	for (uint64_t time = 1; time <= ROWS; time++) {
+	for (uint64_t time = first; time < first + ROWS; time++) {
 		char reversed[8];
 
 		rowkey_save_reversed_time(reversed, time);
 		buf_clear(&key);
 		rowkey_append_salted(&key, hasher, BUCKETS, slice_make(reversed, sizeof(reversed)));
 		in_bucket[(uint8_t)key.data[0]]++;
-		batch_put(&batch, 0, buf_slice(&key), slice_of("value"));
+		if (deleting)
+			batch_delete(&batch, 0, buf_slice(&key));
+		else
+			batch_put(&batch, 0, buf_slice(&key), slice_of("value"));
 	}
 	for (size_t i = 0; i < BUCKETS; i++)
 		assert_in_range(in_bucket[i], ROWS / BUCKETS / 2, ROWS / BUCKETS * 2);
@@ -81,7 +84,7 @@ static void test_salted_rows_are_spread_and_come_back_newest_first(void **state)
 	char start[8], end[8];
 
 	assert_ok(store_open(env_system(), *state, &(struct store_options){ STORE_WRITE, &family, 1 }, &store, &err));
-	write_rows(store);
+	write_rows(store, 1, false);
 	assert_counts_down(store, &(struct scan_range){ 0 }, ROWS, 1);
 	assert_ok(store_flush(store, &err));
 	rowkey_save_reversed_time(start, 300);
@@ -91,11 +94,37 @@ static void test_salted_rows_are_spread_and_come_back_newest_first(void **state)
 	store_close(&store);
 }
 
+static void test_a_short_scan_reads_only_the_newest_table(void **state)
+{
+	const struct family_options family = { "rows", .cache_bytes = 1 };
+	struct store *store;
+	struct error err;
+	char end[8];
+
+	assert_ok(store_open(env_system(), *state, &(struct store_options){ STORE_WRITE, &family, 1 }, &store, &err));
+	for (uint64_t first = 1; first < 1500; first += ROWS) {
+		write_rows(store, first, false);
+		assert_ok(store_flush(store, &err));
+	}
+	assert_counts_down(store, &(struct scan_range){ 0 }, 1500, 1);
+
+	uint64_t before = store_counters(store)->block_reads;
+
+	rowkey_save_reversed_time(end, 1490);
+	assert_counts_down(store, &(struct scan_range){ .end = slice_make(end, 8) }, 1500, 1491);
+	assert_int_equal(store_counters(store)->block_reads - before, BUCKETS);
+	write_rows(store, 801, true);
+	write_rows(store, 1001, true);
+	assert_counts_down(store, &(struct scan_range){ 0 }, 800, 1);
+	store_close(&store);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_known_digests),
 		scratch_test(test_salted_rows_are_spread_and_come_back_newest_first),
+		scratch_test(test_a_short_scan_reads_only_the_newest_table),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,7 +65,7 @@ int runs_compare_change(struct bulk *feed, const struct stock *input, bool delet
 	int result = open_cursor(input, &cursor, err);
 
 	*difference_r = (struct difference){ 0 };
-	/* The keys come in order, so no block of the feed is read twice. */
+	/* The keys come in order, so the cache spares the reading of a block for each. */
 	while (result >= 0 && (result = bulk_cursor_next(cursor, &item, err)) > 0) {
 		bool counts = stock_counts(input, item.key);
 

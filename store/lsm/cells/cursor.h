@@ -19,6 +19,8 @@ struct cell_cursor {
 	int (*next)(struct cell_cursor *cursor, struct error *err);
 	void (*close)(struct cell_cursor *cursor);
 	struct stored_cell cell;
+	/* May be NULL. If it knows without reading which key a seek would stand on, it sets `cell.key` and says so. */
+	bool (*foresee)(struct cell_cursor *cursor, struct slice key);
 };
 
 static inline void cell_cursor_close(struct cell_cursor **cursor)

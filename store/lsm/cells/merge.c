@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* The sequence of a source that knows its key but has yet to seek it. It sorts before that key's cells. */
+#define FORESEEN UINT64_MAX
+
 struct merged_cursor {
 	struct cell_cursor base;
 	size_t count;
@@ -33,11 +36,34 @@ static void sift_down(struct merged_cursor *merged, size_t at)
 	}
 }
 
-static int show_first(struct merged_cursor *merged)
+/* `found` is what the first source's last move gave. */
+static void place_first(struct merged_cursor *merged, int found)
 {
+	if (!found)
+		swap_sources(merged, 0, --merged->live);
+	sift_down(merged, 0);
+}
+
+static int show_first(struct merged_cursor *merged, struct error *err)
+{
+	while (merged->live && merged->sources[0]->cell.sequence == FORESEEN) {
+		int found = merged->sources[0]->seek(merged->sources[0], merged->sources[0]->cell.key, err);
+
+		if (found < 0)
+			return -1;
+		place_first(merged, found);
+	}
 	if (merged->live)
 		merged->base.cell = merged->sources[0]->cell;
 	return merged->live > 0;
+}
+
+static int start_source(struct cell_cursor *source, struct slice key, struct error *err)
+{
+	if (!source->foresee || !source->foresee(source, key))
+		return source->seek(source, key, err);
+	source->cell.sequence = FORESEEN;
+	return 1;
 }
 
 static int merged_seek(struct cell_cursor *base, struct slice key, struct error *err)
@@ -46,7 +72,7 @@ static int merged_seek(struct cell_cursor *base, struct slice key, struct error 
 
 	merged->live = 0;
 	for (size_t i = 0; i < merged->count; i++) {
-		int found = merged->sources[i]->seek(merged->sources[i], key, err);
+		int found = start_source(merged->sources[i], key, err);
 
 		if (found < 0)
 			return -1;
@@ -55,7 +81,7 @@ static int merged_seek(struct cell_cursor *base, struct slice key, struct error 
 	}
 	for (size_t i = merged->live / 2; i-- > 0;)
 		sift_down(merged, i);
-	return show_first(merged);
+	return show_first(merged, err);
 }
 
 static int merged_next(struct cell_cursor *base, struct error *err)
@@ -65,10 +91,8 @@ static int merged_next(struct cell_cursor *base, struct error *err)
 
 	if (found < 0)
 		return -1;
-	if (!found)
-		swap_sources(merged, 0, --merged->live);
-	sift_down(merged, 0);
-	return show_first(merged);
+	place_first(merged, found);
+	return show_first(merged, err);
 }
 
 static void merged_close(struct cell_cursor *base)

@@ -75,6 +75,39 @@ static int cursor_next(struct cell_cursor *base, struct error *err)
 	return pass_damage(cursor, found, err);
 }
 
+/* A failure is left for the seek to meet. */
+static const struct first_key *find_first_key(struct table *table, uint8_t salt)
+{
+	AUTO(table_cursor_clear) struct table_cursor cursor = table_cursor_make(table, true);
+	struct first_key *none = NULL, *first;
+	struct error ignored;
+
+	if (table->first_keys[salt] || cursor_seek(&cursor.base, slice_make((char *)&salt, 1), &ignored) <= 0 ||
+	    !(first = malloc(sizeof(*first) + cursor.base.cell.key.len)))
+		return table->first_keys[salt];
+	first->len = cursor.base.cell.key.len;
+	memcpy(first->bytes, cursor.base.cell.key.data, first->len);
+	if (!atomic_compare_exchange_strong(&table->first_keys[salt], &none, first))
+		free(first);
+	return table->first_keys[salt];
+}
+
+/*
+ * Every table holds some of each bucket, but the first few of a bucket are in one or two. So a table remembers how each
+ * of its buckets begins, and a short scan reads a block of only the tables that it reaches.
+ */
+static bool cursor_foresee(struct cell_cursor *base, struct slice key)
+{
+	const struct first_key *first = key.len && (uint8_t)key.data[0] < FIRST_KEYS
+						? find_first_key(((struct table_cursor *)base)->table, (uint8_t)key.data[0])
+						: NULL;
+
+	if (!first || slice_compare(slice_make(first->bytes, first->len), key) < 0)
+		return false;
+	base->cell.key = slice_make(first->bytes, first->len);
+	return true;
+}
+
 void table_cursor_clear(struct table_cursor *cursor)
 {
 	cache_release(&cursor->block);
@@ -104,6 +137,7 @@ int table_open_cursor(struct table *table, struct table_reading reading, struct 
 		return error_no_memory(err);
 	*cursor = table_cursor_make(table_hold(table), reading.cached);
 	cursor->damage = reading.damage;
+	cursor->base.foresee = reading.salted ? cursor_foresee : NULL;
 	*cursor_r = &cursor->base;
 	return 0;
 }

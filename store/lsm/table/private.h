@@ -5,6 +5,15 @@
 #include "store/lsm/table/index.h"
 #include "store/lsm/table/table.h"
 
+/* A table's least key among those that begin with some byte or a greater one. */
+struct first_key {
+	size_t len;
+	char bytes[];
+};
+
+/* Salts are small numbers. */
+#define FIRST_KEYS 32
+
 struct table {
 	_Atomic unsigned holders;
 	struct env *env;
@@ -16,6 +25,7 @@ struct table {
 	_Atomic(struct file *) file;
 	_Atomic(struct table_index *) index;
 	_Atomic(struct bloom *) filter;
+	_Atomic(struct first_key *) first_keys[FIRST_KEYS];
 	_Atomic uint64_t unfiltered_lookups;
 	atomic_bool damaged;
 	char path[];

@@ -94,6 +94,8 @@ void table_release(struct table **table)
 		struct file *file = (*table)->file;
 
 		free_filter((*table)->filter);
+		for (size_t i = 0; i < FIRST_KEYS; i++)
+			free((*table)->first_keys[i]);
 		table_index_free(&index);
 		file_close(&file);
 		free(*table);
@@ -166,6 +168,14 @@ bool table_may_hold_prefix(struct table *table, struct slice prefix)
 	const struct bloom *filter = usable_filter(table);
 
 	return !filter || bloom_may_contain(filter, bloom_hash(slice_make(prefix.data, index->filter_prefix)));
+}
+
+void table_prefetch(const struct table *table, struct key128 hash)
+{
+	const struct bloom *filter = table->filter;
+
+	if (filter)
+		bloom_prefetch(filter, hash);
 }
 
 int table_get(struct table *table, struct slice key, struct key128 hash, struct stored_cell *cell_r, struct buf *value,

@@ -25,6 +25,8 @@ bool table_is_damaged(const struct table *table);
 /* Reads the index and the filter into memory. Lookups do that too, once it would repay them. */
 int table_warm(struct table *table, struct error *err);
 
+/* Before table_get(), so that the cache misses in several tables' filters overlap. */
+void table_prefetch(const struct table *table, struct key128 hash);
 /*
  * The key's newest cell, of which the value replaces `value`; `hash` is bloom_hash() of the key.
  * Returns 1 if found, 0 if absent, -1 on error.
@@ -37,6 +39,7 @@ bool table_may_hold_prefix(struct table *table, struct slice prefix);
 struct table_reading {
 	bool cached; /* if not, it goes past the cache and the counters */
 	struct error *damage; /* as in a scan_range */
+	bool salted; /* it is for one bucket of a salted scan */
 };
 
 /* The cursor holds the table. */

@@ -11,7 +11,7 @@
 #include "tools/input/pipeline.h"
 #include "tools/input/records.h"
 
-#define BATCH 512
+#define BATCH 128
 #define LONGEST_LINE MIB
 
 struct counts {
