@@ -2,7 +2,6 @@
 
 #include "base/fast_xxhash.h"
 
-
 void encode_u8(struct buf *out, uint8_t value)
 {
 	buf_append(out, &value, 1);

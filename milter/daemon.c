@@ -188,8 +188,8 @@ static int start(struct loop *loop, struct error *err)
 	if (counters_create(env_system(), &daemon->counters, err) < 0 ||
 	    audit_writer_start(daemon->db, &daemon->audit, err) < 0 ||
 	    hits_start(db_store(daemon->db), db_env(daemon->db), &daemon->hits, err) < 0 ||
-	    upkeep_start(daemon->db, &daemon->upkeep, err) < 0 ||
-	    fleet_start(daemon->db, upkeep_clock(daemon->upkeep), &daemon->fleet, err) < 0 ||
+	    timekeeper_start(daemon->db, &daemon->timekeeper, err) < 0 ||
+	    fleet_start(daemon->db, timekeeper_clock(daemon->timekeeper), &daemon->fleet, err) < 0 ||
 	    start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 || start_servers(daemon, err) < 0 ||
 	    web_start(daemon, &daemon->web, err) < 0)
 		return -1;
@@ -220,7 +220,7 @@ static void stop(struct loop *loop)
 	audit_writer_stop(&daemon->audit);
 	hits_stop(&daemon->hits);
 	fleet_stop(&daemon->fleet);
-	upkeep_stop(&daemon->upkeep);
+	timekeeper_stop(&daemon->timekeeper);
 
 	for (size_t i = 0; i < EVENTS; i++)
 		event_drop(loop->events[i]);

@@ -7,7 +7,7 @@
 #include "blocklist/audit/writer.h"
 #include "blocklist/fleet/fleet.h"
 #include "blocklist/lists/hits.h"
-#include "blocklist/upkeep/upkeep.h"
+#include "blocklist/timekeeper/timekeeper.h"
 #include "blocklist/verdict/counters.h"
 #include "milter/log_relay.h"
 #include "milter/sockets/inherited.h"
@@ -30,7 +30,7 @@ struct daemon {
 	struct counters *counters;
 	struct audit_writer *audit;
 	struct hits *hits;
-	struct upkeep *upkeep;
+	struct timekeeper *timekeeper;
 	struct fleet *fleet;
 	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;

@@ -20,7 +20,7 @@ struct mailbox {
 	enum mailbox_flaw flaw;
 };
 
-/* Takes linear time. The result points into `room`, which must be as long as the text. */
+/* Takes linear time. The result points into `scratch`, which must be as long as the text. */
 struct mailbox mailbox_parse(struct slice text, char *scratch);
 
 /* The same, and then makes what an MTA would of a sender that has no proper @, or has text after its domain. */

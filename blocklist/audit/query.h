@@ -27,7 +27,7 @@ typedef int audit_visitor(void *context, const struct audit_record *record, stru
 int audit_each(struct store *store, const struct audit_query *query, audit_visitor *visit, void *context,
 	       struct error *err);
 
-/* Returns 1 with the record, whose slices point into `room`; 0 if it is not here; -1 on error. */
+/* Returns 1 with the record, whose slices point into `scratch`; 0 if it is not here; -1 on error. */
 int audit_find(struct store *store, struct audit_id id, struct buf *scratch, struct audit_record *record_r,
 	       struct error *err);
 

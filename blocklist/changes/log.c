@@ -222,13 +222,13 @@ int change_log_each_step(struct store *store, uint64_t id, change_step_visitor *
 			  &(struct walk){ NULL, visit, context }, err);
 }
 
-int change_log_find(struct store *store, uint64_t id, struct buf *room, struct change_record *record_r,
+int change_log_find(struct store *store, uint64_t id, struct buf *scratch, struct change_record *record_r,
 		    struct error *err)
 {
 	struct id_key key = id_key(CHANGE_ROW_RECORD, id);
-	int found = store_get(store, FAMILY_CHANGES, id_slice(&key), room, err);
+	int found = store_get(store, FAMILY_CHANGES, id_slice(&key), scratch, err);
 
-	return found > 0 && change_record_decode(buf_slice(room), record_r, err) < 0 ? -1 : found;
+	return found > 0 && change_record_decode(buf_slice(scratch), record_r, err) < 0 ? -1 : found;
 }
 
 int change_log_touched(struct store *store, uint64_t id, const struct listing *listing, struct error *err)

@@ -40,8 +40,8 @@ typedef int change_visitor(void *context, const struct change_record *record, st
 
 /* Newest first, from the id `from` down. */
 int change_log_each(struct store *store, uint64_t from, change_visitor *visit, void *context, struct error *err);
-/* Returns 1 with the record, whose slices point into `room`; 0 if there is none; -1 on error. */
-int change_log_find(struct store *store, uint64_t id, struct buf *room, struct change_record *record_r,
+/* Returns 1 with the record, whose slices point into `scratch`; 0 if there is none; -1 on error. */
+int change_log_find(struct store *store, uint64_t id, struct buf *scratch, struct change_record *record_r,
 		    struct error *err);
 
 /* What a change did to one entry. */

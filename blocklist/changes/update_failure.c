@@ -4,10 +4,10 @@
 
 #include "blocklist/changes/log.h"
 
-static struct slice key_of(const char *list, char room[LIST_NAME_MAX + 2])
+static struct slice key_of(const char *list, char scratch[LIST_NAME_MAX + 2])
 {
-	snprintf(room, LIST_NAME_MAX + 2, "%c%s", CHANGE_ROW_UPDATE_FAILURE, list);
-	return slice_of(room);
+	snprintf(scratch, LIST_NAME_MAX + 2, "%c%s", CHANGE_ROW_UPDATE_FAILURE, list);
+	return slice_of(scratch);
 }
 
 int update_failure_read(struct store *store, const char *list, struct buf *text, struct error *err)

@@ -4,7 +4,7 @@
 #include "blocklist/changes/log.h"
 #include "blocklist/fleet/erasures.h"
 #include "blocklist/lists/amendment.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 /* For each batch; a flood is counted, not logged. */
 #define MOST_WARNINGS 3
@@ -89,7 +89,8 @@ static int begin(struct db *db, struct arrival *arrival, struct view **view_r, s
 {
 	*view_r = db_begin_change(db);
 	*arrival = (struct arrival){ .latest = env_now(db_env(db)) + CLOCK_TOLERANCE };
-	if (amendment_init(&arrival->amendment, *view_r, err) < 0 || purge_record_read(db, &arrival->purge, err) < 0)
+	if (amendment_begin_with_catalog(&arrival->amendment, *view_r, err) < 0 ||
+	    purge_record_read(db, &arrival->purge, err) < 0)
 		return -1;
 	return erasures_read(db_store(db), &arrival->erasures, err);
 }

@@ -3,7 +3,7 @@
 
 #include "blocklist/db.h"
 #include "blocklist/fleet/rows.h"
-#include "blocklist/upkeep/clock_watch.h"
+#include "blocklist/timekeeper/clock_watch.h"
 
 struct arrival_counts {
 	uint64_t applied;

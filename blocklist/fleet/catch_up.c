@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "blocklist/fleet/erasures.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 struct offering {
 	struct catch_up *catch_up;

@@ -8,7 +8,7 @@
 #include "blocklist/address/digest.h"
 #include "blocklist/fleet/redis.h"
 #include "blocklist/operations/erase_lists.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 #define DIGEST_LEN 32
 

@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "blocklist/fleet/exchange.h"
 #include "blocklist/fleet/hosts.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 #define HEARTBEAT SECOND
 /* Counting a long outbox takes no more than one part in so many of the thread's time. */

@@ -6,7 +6,7 @@
 
 #include "blocklist/fleet/arrivals.h"
 #include "blocklist/fleet/url.h"
-#include "blocklist/upkeep/clock_watch.h"
+#include "blocklist/timekeeper/clock_watch.h"
 
 struct fleet;
 

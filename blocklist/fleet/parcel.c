@@ -58,7 +58,7 @@ int parcel_delete_listings(const struct parcel *parcel, struct db *db, struct er
 
 	struct view *view = db_begin_change(db);
 	struct amendment amendment;
-	int result = amendment_init(&amendment, view, err) < 0 ||
+	int result = amendment_begin(&amendment, view, err) < 0 ||
 				     parcel_each(parcel, delete_unless_changed, &amendment, err) < 0
 			     ? -1
 			     : store_write(view->store, &amendment.batch, false, err);

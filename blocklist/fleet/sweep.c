@@ -1,8 +1,8 @@
 #include "blocklist/fleet/sweep.h"
 
 #include "blocklist/fleet/erasures.h"
-#include "blocklist/upkeep/clock_watch.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/clock_watch.h"
+#include "blocklist/timekeeper/purge.h"
 
 void sweep_free(struct sweep *sweep)
 {

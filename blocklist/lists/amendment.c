@@ -14,7 +14,7 @@ int amendment_begin(struct amendment *amendment, const struct view *view, struct
 	return snapshot_take(view->store, &amendment->snapshot, err);
 }
 
-int amendment_init(struct amendment *amendment, const struct view *view, struct error *err)
+int amendment_begin_with_catalog(struct amendment *amendment, const struct view *view, struct error *err)
 {
 	return amendment_begin(amendment, view, err) < 0 ? -1 : catalog_read(view->store, &amendment->catalog, err);
 }
@@ -69,17 +69,17 @@ static int check_scope_and_rule(const struct listing *listing, struct error *err
 
 static int count_pattern(void *context, const struct listing *listing, struct error *err)
 {
-	struct pattern_tally *tally = context;
+	struct pattern_total *total = context;
 
-	tally->count += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT;
-	tally->bytes += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT ? listing->entry.len : 0;
+	total->count += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT;
+	total->bytes += listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT ? listing->entry.len : 0;
 	return 1;
 }
 
 /* Another host has checked its own limit, and to skip its change would leave the two apart. */
 static int check_pattern_limit(struct amendment *amendment, const struct listing *listing, struct error *err)
 {
-	struct pattern_tally *tally = &amendment->patterns;
+	struct pattern_total *total = &amendment->patterns;
 	AUTO(buf_free) struct buf place = { 0 };
 	char name[LIST_NAME_MAX + 1];
 
@@ -88,13 +88,13 @@ static int check_pattern_limit(struct amendment *amendment, const struct listing
 
 	uint64_t whose = checksum(buf_slice(&place).data, place.len, 0);
 
-	if (tally->whose != whose) {
-		*tally = (struct pattern_tally){ whose };
-		if (listings_of_patterns(amendment->view->store, name, listing->scope, count_pattern, tally, err) < 0)
+	if (total->whose != whose) {
+		*total = (struct pattern_total){ whose };
+		if (listings_of_patterns(amendment->view->store, name, listing->scope, count_pattern, total, err) < 0)
 			return -1;
 	}
-	count_pattern(tally, listing, err);
-	if (tally->count <= PATTERNS_MAX && tally->bytes <= PATTERNS_BYTES_MAX)
+	count_pattern(total, listing, err);
+	if (total->count <= PATTERNS_MAX && total->bytes <= PATTERNS_BYTES_MAX)
 		return 0;
 	return error_code(err, EINVAL,
 			  "the list %s would have over %d patterns, or over 8 MiB of them; forget some first", name,

@@ -6,7 +6,7 @@
 #include "blocklist/lists/view.h"
 
 /* The patterns by hand of one list and scope, with those of the batch. */
-struct pattern_tally {
+struct pattern_total {
 	uint64_t whose, count, bytes;
 };
 
@@ -21,14 +21,14 @@ struct amendment {
 	struct buf key, value;
 	json_t *pending; /* row key -> listing, for those already in the batch */
 	struct wide_guard *guard;
-	struct pattern_tally patterns;
+	struct pattern_total patterns;
 	struct list chosen; /* what amendment_choose() was last given */
 };
 
 /* On failure too, it must be freed. */
-int amendment_init(struct amendment *amendment, const struct view *view, struct error *err);
-/* The same without reading the whole catalog, so that its cost does not grow with the lists. */
 int amendment_begin(struct amendment *amendment, const struct view *view, struct error *err);
+/* The same, for a caller that looks through `catalog`. Its cost grows with the number of lists. */
+int amendment_begin_with_catalog(struct amendment *amendment, const struct view *view, struct error *err);
 void amendment_free(struct amendment *amendment);
 
 /* Makes the list as list_choose() gave it, for the listings that follow. */

@@ -55,7 +55,7 @@ static int open_listed(struct walk *walk, struct snapshot *snapshot, bool patter
 	struct listed *listed = &walk->listed[patterns];
 
 	/* The key of any pattern shows the sign that they all have. Other entries lie above it. */
-	listing_key(&start, slice_of(walk->list->settings.name), slice_of("/a/"));
+	listing_row(&start, &(struct listing){ slice_of(walk->list->settings.name), slice_of("/a/") });
 	if (buf_check(&start, err) < 0)
 		return -1;
 

@@ -28,11 +28,6 @@ int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, 
 			  SLICE_ARGS(text), cause);
 }
 
-int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err)
-{
-	return listing_parse_for(text, ROLE_ENVELOPE, entry_r, err);
-}
-
 int listing_check_reason(struct slice reason, struct error *err)
 {
 	return reason.len > LISTING_REASON_MAX
@@ -144,11 +139,6 @@ void listing_row(struct buf *out, const struct listing *listing)
 	if (entry_is_pattern(listing->entry))
 		buf_append_char(out, SIGN_PATTERN);
 	buf_append_slice(out, listing->entry);
-}
-
-void listing_key(struct buf *out, struct slice list, struct slice entry)
-{
-	listing_row(out, &(struct listing){ list, entry });
 }
 
 int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted,

@@ -28,7 +28,6 @@ struct listing {
 };
 
 /* What a person gives, with an error (EINVAL) that says how to mend it. */
-int listing_parse_entry(struct slice text, struct entry *entry_r, struct error *err);
 int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, struct error *err);
 int listing_check_reason(struct slice reason, struct error *err);
 
@@ -45,8 +44,6 @@ int listing_decode(struct slice bytes, struct listing *listing_r, struct error *
 /* Appends the row key, which its list, scope and entry make. With none of the last two, it starts all the list's keys.
  */
 void listing_row(struct buf *out, const struct listing *listing);
-/* The same for the site's scope. */
-void listing_key(struct buf *out, struct slice list, struct slice entry);
 
 /* Holds the bytes of the listing last found; { 0 } is ready for use. */
 struct listing_finder {

@@ -45,7 +45,7 @@ int recover_lists(struct env *env, const char *dir, struct config *config, struc
 	AUTO(view_release) struct view *view = db_view(db);
 	AUTO(amendment_free) struct amendment amendment = { 0 };
 
-	if (amendment_init(&amendment, view, err) < 0 ||
+	if (amendment_begin_with_catalog(&amendment, view, err) < 0 ||
 	    listings_each(view->store, NULL, note_listing, &amendment, err) < 0)
 		return -1;
 	for (size_t i = 0; i < amendment.catalog.count; i++)

@@ -11,7 +11,7 @@
 #define MAGIC "bgtexts1"
 /* All blocks have one size, so that a search needs no index of them. The first is the header. */
 #define BLOCK_BYTES 8192
-#define BLOCK_ROOM (BLOCK_BYTES - 8)
+#define BLOCK_CONTENT (BLOCK_BYTES - 8)
 #define ITEM_HEAD_MAX 5
 #define WRITE_BYTES (32 * (size_t)BLOCK_BYTES)
 
@@ -59,7 +59,7 @@ static struct part part_of(struct run *run, size_t number)
 
 static void seal_block(char *block, uint64_t id, uint64_t at)
 {
-	save_le64(block + BLOCK_ROOM, checksum(block, BLOCK_ROOM, id + at));
+	save_le64(block + BLOCK_CONTENT, checksum(block, BLOCK_CONTENT, id + at));
 }
 
 /* Fills a block with the texts from `*next` on. */
@@ -67,7 +67,7 @@ static void encode_block(const struct sorted_texts *texts, size_t *next, struct 
 {
 	struct slice last = slice_of("");
 
-	for (size_t end = out->len + BLOCK_ROOM; *next < texts->count; ++*next) {
+	for (size_t end = out->len + BLOCK_CONTENT; *next < texts->count; ++*next) {
 		struct slice text = sorted_text(texts, *next);
 		size_t shared = 0;
 
@@ -175,7 +175,7 @@ static bool read_from_file(struct text_index *index, uint64_t at)
 	struct error ignored;
 
 	return index->file && file_read(index->file, index->block, BLOCK_BYTES, at, &ignored) == 0 &&
-	       load_le64(index->block + BLOCK_ROOM) == checksum(index->block, BLOCK_ROOM, index->part.id + at) &&
+	       load_le64(index->block + BLOCK_CONTENT) == checksum(index->block, BLOCK_CONTENT, index->part.id + at) &&
 	       (at || memcmp(index->block, MAGIC, strlen(MAGIC)) == 0);
 }
 
@@ -193,7 +193,7 @@ static int read_block(struct text_index *index, uint64_t number, struct error *e
 			return error_code(err, EBADMSG, "a feed's index of texts does not fit it; load the list again");
 		memcpy(index->block, index->made.data + at, BLOCK_BYTES);
 	}
-	index->items = (struct decoder){ slice_make(index->block, number ? BLOCK_ROOM : 0) };
+	index->items = (struct decoder){ slice_make(index->block, number ? BLOCK_CONTENT : 0) };
 	index->next_block = number + 1;
 	index->len = 0;
 	return 0;
@@ -244,7 +244,8 @@ static int seek(struct text_index *index, struct slice from, struct error *err)
 	return more < 0 ? -1 : 0;
 }
 
-int text_index_open(struct env *env, struct run *run, size_t part, struct slice from, struct text_index **index_r, struct error *err)
+int text_index_open(struct env *env, struct run *run, size_t part, struct slice from, struct text_index **index_r,
+		    struct error *err)
 {
 	struct text_index *index = calloc(1, sizeof(*index));
 	char folder[PATH_MAX];

@@ -16,7 +16,7 @@ static int take_item(void *context, const struct bulk_item *item, struct error *
 		texts->missing++;
 		return 0;
 	}
-	if (item->text.len > texts->room - texts->len)
+	if (item->text.len > texts->capacity - texts->len)
 		return error_code(err, EBADMSG, "a run holds more text than its contents say");
 	texts->places[texts->count++] = (struct text_place){ 0, texts->len, item->text.len, item->mark };
 	memcpy(texts->bytes + texts->len, item->text.data, item->text.len);
@@ -117,7 +117,7 @@ int sorted_texts_read(struct run_range range, struct sorted_texts *texts, struct
 		if (region_create(&texts->memory, size, true, err) < 0)
 			return -1;
 	}
-	*texts = (struct sorted_texts){ texts->memory, .room = range.text_bytes, .places = texts->memory.data };
+	*texts = (struct sorted_texts){ texts->memory, .capacity = range.text_bytes, .places = texts->memory.data };
 	texts->bytes = (char *)(texts->places + 2 * range.keys);
 	if (run_range_visit(range, take_item, texts, err) < 0)
 		return -1;

@@ -13,7 +13,7 @@ struct text_place {
 struct sorted_texts {
 	struct region memory;
 	char *bytes;
-	size_t len, room;
+	size_t len, capacity;
 	struct text_place *places;
 	size_t count;
 	uint64_t missing; /* listed and excepted keys that have no text */

@@ -46,14 +46,14 @@ static int write_batch(struct eraser *eraser, uint32_t least, struct error *err)
 	return result < 0 ? -1 : 1;
 }
 
-static bool redact(const struct eraser *eraser, struct slice *text, struct buf *room)
+static bool redact(const struct eraser *eraser, struct slice *text, struct buf *scratch)
 {
-	room->len = 0;
+	scratch->len = 0;
 
-	bool named = person_redact(&eraser->person, *text, room);
+	bool named = person_redact(&eraser->person, *text, scratch);
 
 	if (named)
-		*text = buf_slice(room);
+		*text = buf_slice(scratch);
 	return named;
 }
 

@@ -1,6 +1,6 @@
 /* The operations behind `store stats` and `store compact`. */
 #include "blocklist/operations/operation.h"
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 struct figure {
 	const char *key;

@@ -12,7 +12,7 @@ struct undo {
 	struct store *store;
 	const char *caller;
 	bool force;
-	struct buf room;
+	struct buf scratch;
 	struct change_record target, change;
 	char list_name[LIST_NAME_MAX + 1], reason[48];
 
@@ -60,7 +60,7 @@ static int find_target(struct undo *undo, const json_t *request, struct error *e
 	}
 
 	uintmax_t id = undo->target.id;
-	int found = change_log_find(undo->store, id, &undo->room, &undo->target, err);
+	int found = change_log_find(undo->store, id, &undo->scratch, &undo->target, err);
 
 	if (found > 0)
 		slice_copy(undo->target.list, undo->list_name, sizeof(undo->list_name));
@@ -220,10 +220,10 @@ static int reverse(struct undo *undo, struct error *err)
 
 static int describe(const struct undo *undo, json_t *reply, struct error *err)
 {
-	AUTO(buf_free) struct buf room = { 0 };
+	AUTO(buf_free) struct buf scratch = { 0 };
 	struct change_record logged;
 
-	if (change_log_find(undo->store, undo->change.id, &room, &logged, err) > 0 &&
+	if (change_log_find(undo->store, undo->change.id, &scratch, &logged, err) > 0 &&
 	    json_merge(reply, change_record_json(&logged), err) < 0)
 		return -1;
 	return json_merge(reply,
@@ -237,6 +237,6 @@ int operation_undo(const struct operation_context *context, json_t *request, jso
 	struct undo undo = { context->db, db_store(context->db), context->author, json_get_flag(request, "force") };
 	int result = find_target(&undo, request, err) < 0 || reverse(&undo, err) < 0 ? -1 : describe(&undo, reply, err);
 
-	buf_free(&undo.room);
+	buf_free(&undo.scratch);
 	return result;
 }

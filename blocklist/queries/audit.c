@@ -73,7 +73,7 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 	if (wanted && query_give(page->query, audit_record_json(record), err) < 0)
 		return -1;
 	/* Without a next page to find, a sparse trail is not read on. */
-	giver->is_full = !page->room && !page->query->next;
+	giver->is_full = !page->rows_left && !page->query->next;
 	return giver->is_full ? -1 : 0;
 }
 

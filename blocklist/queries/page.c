@@ -36,7 +36,7 @@ static int read_scope(const struct query *query, const char *key, struct entry *
 int page_open(struct page *page, const struct query *query, struct error *err)
 {
 	*page = (struct page){ query, UINT64_MAX, query->next ? PAGE_EFFORT : UINT64_MAX };
-	if (query_count(query, "limit", &page->room, err) < 0 || read_scope(query, "for", &page->scope, err) < 0 ||
+	if (query_count(query, "limit", &page->rows_left, err) < 0 || read_scope(query, "for", &page->scope, err) < 0 ||
 	    read_scope(query, "within", &page->within, err) < 0)
 		return -1;
 	return read_cursor(page, slice_of(query_text(query, "cursor")), err);
@@ -57,14 +57,14 @@ int page_reach(struct page *page, struct slice place, bool wanted, struct error 
 {
 	struct buf *next = page->query->next;
 
-	if (!page->room && !next)
+	if (!page->rows_left && !next)
 		return 0;
-	if (next && ((wanted && !page->room) || !page->effort)) {
+	if (next && ((wanted && !page->rows_left) || !page->effort)) {
 		text_hex(next, place);
 		return buf_check(next, err);
 	}
 	page->effort--;
-	page->room -= wanted;
+	page->rows_left -= wanted;
 	page->any |= wanted;
 	return 1;
 }

@@ -5,7 +5,7 @@
 
 struct page {
 	const struct query *query;
-	uint64_t room, effort; /* the rows that may yet be given, and read */
+	uint64_t rows_left, effort; /* the rows that may yet be given, and read */
 	struct buf from; /* the place of the first row to read; empty at the start */
 	struct entry scope, within; /* each has a `len` of 0 if it was not given */
 	bool any;
@@ -20,7 +20,7 @@ bool page_wants(const struct page *page, struct slice scope);
 
 /*
  * Is called for each row that is read, with its place in any bytes that the query likes. Returns 1 if the page goes on,
- * having used room if the row is `wanted`; 0 if the next page starts with this row; or -1.
+ * having counted it if the row is `wanted`; 0 if the next page starts with this row; or -1.
  */
 int page_reach(struct page *page, struct slice place, bool wanted, struct error *err);
 

@@ -121,12 +121,12 @@ static struct traced *find(const struct log_reader *reader, uint64_t key)
 	return traced;
 }
 
-static struct slice keep(char **room, struct slice text)
+static struct slice keep(char **space, struct slice text)
 {
-	struct slice kept = slice_make(*room, text.len);
+	struct slice kept = slice_make(*space, text.len);
 
 	if (text.len)
-		*room = mempcpy(*room, text.data, text.len);
+		*space = mempcpy(*space, text.data, text.len);
 	return kept;
 }
 
@@ -140,14 +140,14 @@ static struct traced *begin(struct log_reader *reader, struct age_list *age, uin
 	if (!traced)
 		return NULL;
 
-	char *room = (char *)(traced + 1);
+	char *space = (char *)(traced + 1);
 
 	*traced = (struct traced){ .key = key, .mail = { .local = line->local, .authenticated = line->authenticated } };
-	traced->mail.time = keep(&room, line->time);
-	traced->mail.queue_id = keep(&room, line->queue_id);
-	traced->mail.client = keep(&room, line->client);
-	traced->mail.client_name = keep(&room, line->client_name);
-	traced->mail.login = keep(&room, line->login);
+	traced->mail.time = keep(&space, line->time);
+	traced->mail.queue_id = keep(&space, line->queue_id);
+	traced->mail.client = keep(&space, line->client);
+	traced->mail.client_name = keep(&space, line->client_name);
+	traced->mail.login = keep(&space, line->login);
 	forget(find(reader, key));
 	join_age(age, traced);
 	LIST_INSERT_HEAD(&reader->buckets[key % BUCKETS], traced, in_bucket);
@@ -156,11 +156,11 @@ static struct traced *begin(struct log_reader *reader, struct age_list *age, uin
 
 static int set_sender(struct traced *traced, struct slice sender, struct error *err)
 {
-	char *room = traced->sender = malloc(sender.len + 1);
+	char *space = traced->sender = malloc(sender.len + 1);
 
-	if (!room)
+	if (!space)
 		return error_no_memory(err);
-	traced->mail.sender = keep(&room, sender);
+	traced->mail.sender = keep(&space, sender);
 	return 0;
 }
 

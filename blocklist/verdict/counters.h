@@ -9,7 +9,7 @@ struct counters;
 
 struct counters_totals {
 	uint64_t messages, lookups, failures, verdicts;
-	/* How many addresses took at most tally_bucket_limit() each; the last bucket holds the slower ones. */
+	/* How many addresses took at most counters_bucket_limit() each; the last bucket holds the slower ones. */
 	uint64_t buckets[COUNTERS_BUCKETS + 1];
 	uint64_t lookup_time; /* of all of them, in microseconds */
 };

@@ -6,7 +6,7 @@ static void gather_general(struct daemon *daemon, const struct view *view, struc
 {
 	struct read_counters *reads = store_counters(view->store);
 	uint64_t uptime = (env_monotonic(view->env) - daemon->started_at) / SECOND;
-	struct clock_report clock = clock_watch_report(upkeep_clock(daemon->upkeep));
+	struct clock_report clock = clock_watch_report(timekeeper_clock(daemon->timekeeper));
 	struct audit_counters audit;
 	struct counters_totals totals;
 
@@ -88,7 +88,7 @@ static bool add_figures(json_t *object, const struct figure *figures, size_t cou
 
 static bool add_clock_jump(json_t *status, struct daemon *daemon)
 {
-	struct clock_report clock = clock_watch_report(upkeep_clock(daemon->upkeep));
+	struct clock_report clock = clock_watch_report(timekeeper_clock(daemon->timekeeper));
 
 	return !clock.jump.to ||
 	       json_object_set_new(status, "clock_gap",

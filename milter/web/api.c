@@ -183,12 +183,14 @@ static void answer(void *context, const struct http_request *request, struct htt
 	view_release(&call.view);
 }
 
-static enum http_lane choose_lane(const struct http_request *request)
+static enum http_pool choose_pool(const struct http_request *request)
 {
 	char part[LIST_NAME_MAX + 2];
 	const struct route *route = find_route(request, part);
 
-	return route ? route->lane : LANE_LOOKUPS;
+	return route ? route->pool : HTTP_LOOKUPS;
 }
 
-const struct http_site api_site = { { [LANE_LOOKUPS] = 4, [LANE_SCANS] = 2, [LANE_CHANGES] = 4 }, choose_lane, answer };
+const struct http_service api_service = { { [HTTP_LOOKUPS] = 4, [HTTP_SCANS] = 2, [HTTP_CHANGES] = 4 },
+					  choose_pool,
+					  answer };

@@ -36,10 +36,10 @@ struct connection {
 TAILQ_HEAD(connections, connection);
 
 struct http_server {
-	const struct http_site *site;
+	const struct http_service *service;
 	void *context;
 	struct MHD_Daemon *library;
-	struct pool *lanes[LANES], *delays;
+	struct pool *pools[HTTP_POOLS], *delays;
 	atomic_size_t delayed;
 	pthread_mutex_t handing_over;
 	atomic_bool stopping;
@@ -147,7 +147,7 @@ static void answer(void *argument)
 	struct http_server *server = connection->server;
 
 	if (!server->stopping)
-		server->site->answer(server->context, &connection->request, &connection->reply);
+		server->service->answer(server->context, &connection->request, &connection->reply);
 	/* Delayed replies hold their connections, so they may not have them all. */
 	if (!connection->reply.delay || server->delayed >= server->limit / 2) {
 		MHD_resume_connection(connection->handle);
@@ -188,8 +188,8 @@ static enum MHD_Result hand_over(struct connection *connection)
 {
 	struct http_server *server = connection->server;
 
-	if (!server->site->choose_lane) {
-		server->site->answer(server->context, &connection->request, &connection->reply);
+	if (!server->service->choose_pool) {
+		server->service->answer(server->context, &connection->request, &connection->reply);
 		return send_reply(connection);
 	}
 	pthread_mutex_lock(&server->handing_over);
@@ -199,7 +199,7 @@ static enum MHD_Result hand_over(struct connection *connection)
 		connection->stage = STAGE_ANSWERING;
 		connection->job = (struct pool_job){ answer, connection };
 		MHD_suspend_connection(connection->handle);
-		pool_submit(server->lanes[server->site->choose_lane(&connection->request)], &connection->job);
+		pool_submit(server->pools[server->service->choose_pool(&connection->request)], &connection->job);
 	}
 	pthread_mutex_unlock(&server->handing_over);
 	return stopping ? MHD_NO : MHD_YES;
@@ -288,11 +288,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 
 static int start(struct http_server *server, int listener, struct error *err)
 {
-	for (size_t i = 0; i < LANES; i++)
-		if (server->site->threads[i] &&
-		    pool_start("http", server->site->threads[i], &server->lanes[i], err) < 0)
+	for (size_t i = 0; i < HTTP_POOLS; i++)
+		if (server->service->threads[i] &&
+		    pool_start("http", server->service->threads[i], &server->pools[i], err) < 0)
 			return -1;
-	if (server->site->choose_lane && pool_start("http-delays", 1, &server->delays, err) < 0)
+	if (server->service->choose_pool && pool_start("http-delays", 1, &server->delays, err) < 0)
 		return -1;
 
 	/* The library closes the socket that it is given. */
@@ -309,14 +309,14 @@ static int start(struct http_server *server, int listener, struct error *err)
 	return server->library ? 0 : error_set(err, "cannot start the HTTP server");
 }
 
-int http_start(int listener, const struct http_site *site, void *context, struct http_server **server_r,
+int http_start(int listener, const struct http_service *service, void *context, struct http_server **server_r,
 	       struct error *err)
 {
 	struct http_server *server = calloc(1, sizeof(*server));
 
 	if (!server)
 		return error_no_memory(err);
-	server->site = site;
+	server->service = service;
 	server->context = context;
 	server->limit = server_client_limit() < CONNECTIONS_MAX ? server_client_limit() : CONNECTIONS_MAX;
 	TAILQ_INIT(&server->connections);
@@ -339,8 +339,8 @@ void http_stop(struct http_server **server)
 	pthread_mutex_lock(&old->handing_over);
 	old->stopping = true;
 	pthread_mutex_unlock(&old->handing_over);
-	for (size_t i = 0; i < LANES; i++)
-		pool_stop(&old->lanes[i]);
+	for (size_t i = 0; i < HTTP_POOLS; i++)
+		pool_stop(&old->pools[i]);
 	pool_stop(&old->delays);
 	if (old->library)
 		MHD_stop_daemon(old->library);

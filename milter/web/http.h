@@ -1,5 +1,5 @@
 /*
- * An HTTP server on libmicrohttpd. One thread moves bytes, and each whole request is answered on a thread of its lane.
+ * An HTTP server on libmicrohttpd. One thread moves bytes, and each whole request is answered on a thread of its pool.
  * Past a limit on connections or on the memory of bodies and replies, the client that has waited longest is closed.
  */
 #pragma once
@@ -10,7 +10,7 @@
 #define HTTP_BODY_MAX MIB
 
 /* Each has its own threads, so that long requests hold up no short ones. */
-enum http_lane { LANE_LOOKUPS, LANE_SCANS, LANE_CHANGES, LANES };
+enum http_pool { HTTP_LOOKUPS, HTTP_SCANS, HTTP_CHANGES, HTTP_POOLS };
 
 struct http_request {
 	const char *method, *path; /* HEAD comes as GET */
@@ -30,23 +30,23 @@ struct http_reply {
 	struct slice constant_body; /* instead */
 	const char *header, *header_value; /* one more, if any */
 	bool closes;
-	uint64_t delay; /* before it is sent; no thread of a lane waits for that */
+	uint64_t delay; /* before it is sent; no thread of a pool waits for that */
 };
 
-struct http_site {
-	size_t threads[LANES];
+struct http_service {
+	size_t threads[HTTP_POOLS];
 	/*
 	 * If it is NULL, the thread that moves the bytes answers too. Only then is a client answered that shuts its
 	 * side down after the request, since the library hangs up if it reads the end while a reply is being made.
 	 */
-	enum http_lane (*choose_lane)(const struct http_request *request);
+	enum http_pool (*choose_pool)(const struct http_request *request);
 	void (*answer)(void *context, const struct http_request *request, struct http_reply *reply);
 };
 
 struct http_server;
 
 /* The listening socket stays the caller's. */
-int http_start(int listener, const struct http_site *site, void *context, struct http_server **server_r,
+int http_start(int listener, const struct http_service *service, void *context, struct http_server **server_r,
 	       struct error *err);
 /* Waits for the answers that have been begun. */
 void http_stop(struct http_server **server);

@@ -1,6 +1,6 @@
 /* The socket that serves only the metrics. */
 #include "milter/sockets/metrics_page.h"
-#include "milter/web/site.h"
+#include "milter/web/services.h"
 
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -26,4 +26,4 @@ static void answer(void *context, const struct http_request *request, struct htt
 		reply->constant_body = slice_of("Only GET /metrics is served here.\n");
 }
 
-const struct http_site metrics_site = { .answer = answer };
+const struct http_service metrics_service = { .answer = answer };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blocklist/tokens/token.h"
-#include "milter/web/site.h"
+#include "milter/web/services.h"
 
 /* A route that names none is refused to everyone. */
 enum access {
@@ -28,7 +28,7 @@ struct call {
 struct route {
 	const char *method, *path;
 	enum access access;
-	enum http_lane lane;
+	enum http_pool pool;
 	const char *keys; /* that its input may have, with spaces between */
 	/* The error's code gives the status: EINVAL 400, EPERM 403, ENOENT 404, EBUSY 409. */
 	int (*run)(struct call *call, struct error *err);

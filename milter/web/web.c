@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-#include "milter/web/site.h"
+#include "milter/web/services.h"
 
-static int serve(struct web *web, enum socket_id id, const struct http_site *site, struct http_server **server_r,
+static int serve(struct web *web, enum socket_id id, const struct http_service *service, struct http_server **server_r,
 		 struct error *err)
 {
 	const struct listener *listener = &web->daemon->listeners[id];
 
-	return listener->open ? http_start(listener->fd, site, web, server_r, err) : 0;
+	return listener->open ? http_start(listener->fd, service, web, server_r, err) : 0;
 }
 
 int web_start(struct daemon *daemon, struct web **web_r, struct error *err)
@@ -21,8 +21,8 @@ int web_start(struct daemon *daemon, struct web **web_r, struct error *err)
 	web->daemon = daemon;
 	pthread_mutex_init(&web->metrics_lock, NULL);
 	pthread_mutex_init(&web->wrong_tokens.lock, NULL);
-	if (serve(web, SOCKET_HTTP, &api_site, &web->api, err) < 0 ||
-	    serve(web, SOCKET_METRICS, &metrics_site, &web->metrics, err) < 0) {
+	if (serve(web, SOCKET_HTTP, &api_service, &web->api, err) < 0 ||
+	    serve(web, SOCKET_METRICS, &metrics_service, &web->metrics, err) < 0) {
 		web_stop(&web);
 		return -1;
 	}

@@ -112,8 +112,7 @@ static int merge_sources(struct scan *scan, const struct tree *tree, size_t plac
 		return -1;
 	for (size_t i = 0; i < table_count; i++)
 		if (table_may_hold_prefix(family->tables[i], scan->range.prefix) &&
-		    tree_merge_table(tree, place, i, reading, scan->merged,
-				     err) < 0)
+		    tree_merge_table(tree, place, i, reading, scan->merged, err) < 0)
 			return -1;
 	return 0;
 }

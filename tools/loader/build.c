@@ -15,12 +15,12 @@
 static int add_keys(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
 		    enum mark mark, struct error *err)
 {
-	return stock_add(&((struct job *)context)->stock, thread, keys, texts, count, mark, err);
+	return pending_run_add(&((struct job *)context)->run, thread, keys, texts, count, mark, err);
 }
 
 static int uncount(void *context, struct key128 key, struct error *err)
 {
-	return stock_uncount(&((struct job *)context)->stock, key, err);
+	return pending_run_uncount(&((struct job *)context)->run, key, err);
 }
 
 static int restart(void *context, struct error *err)
@@ -28,12 +28,12 @@ static int restart(void *context, struct error *err)
 	struct job *job = context;
 
 	pattern_pile_free(&job->patterns);
-	return stock_start(&job->stock, err);
+	return pending_run_start(&job->run, err);
 }
 
 static bool may_drop_text(const struct job *job)
 {
-	return job->text_is_optional && job->stock.keeps_text;
+	return job->text_is_optional && job->run.keeps_text;
 }
 
 static bool text_is_too_much(const struct job *job, const struct gather_progress *progress, double share)
@@ -50,9 +50,9 @@ static int advance(void *context, const struct gather_progress *progress, struct
 	struct job *job = context;
 	double share = progress->size ? (double)progress->position / (double)progress->size : -1;
 
-	if (may_drop_text(job) && text_is_too_much(job, progress, share) && stock_drop_text(&job->stock, err) < 0)
+	if (may_drop_text(job) && text_is_too_much(job, progress, share) && pending_run_drop_text(&job->run, err) < 0)
 		return -1;
-	uint64_t text_bytes = job->stock.keeps_text ? progress->text_bytes : 0;
+	uint64_t text_bytes = job->run.keeps_text ? progress->text_bytes : 0;
 	uint64_t needed = space_needed(progress->keys, text_bytes, job->building.rate);
 	uint64_t foreseen = share > 0 && !job->options->force ? (uint64_t)((double)needed / share) : 0;
 
@@ -126,30 +126,30 @@ static int store_patterns(struct job *job, struct error *err)
 	job->version.pattern_chunks = 0;
 	if (!table.len || job->options->step != LOAD_REPLACE)
 		return 0;
-	if (patterns_check_size(table, err) < 0 || stock_make_room(&job->stock, err) < 0)
+	if (patterns_check_size(table, err) < 0 || pending_run_take_patterns(&job->run, err) < 0)
 		return -1;
-	return feed_patterns_add(job->stock.builder, table, &job->version, err);
+	return feed_patterns_add(job->run.builder, table, &job->version, err);
 }
 
 static uint64_t count_keys(const struct job *job)
 {
-	return job->stock.built.keys - job->stock.uncounted_count - job->version.pattern_chunks;
+	return job->run.built.keys - job->run.uncounted_count - job->version.pattern_chunks;
 }
 
 static int finish_run(struct job *job, struct error *err)
 {
-	struct stock *stock = &job->stock;
+	struct pending_run *run = &job->run;
 
-	if (store_patterns(job, err) < 0 || stock_finish(stock, err) < 0)
+	if (store_patterns(job, err) < 0 || pending_run_finish(run, err) < 0)
 		return -1;
 	if (!may_drop_text(job) || count_keys(job) <= TEXT_ENTRIES_MAX)
 		return 0;
-	return stock_drop_text(stock, err) < 0 ? -1 : stock_finish(stock, err);
+	return pending_run_drop_text(run, err) < 0 ? -1 : pending_run_finish(run, err);
 }
 
 static int sort_keys(struct job *job, struct error *err)
 {
-	const struct builder_result *built = &job->stock.built;
+	const struct builder_result *built = &job->run.built;
 	struct load_result *result = job->result;
 
 	job->observer->begin(job->observer, "writing");
@@ -161,7 +161,7 @@ static int sort_keys(struct job *job, struct error *err)
 	result->entries = count_keys(job) + job->patterns.entries;
 	result->duplicates = job->gathered.used - result->entries;
 	result->skipped = job->gathered.skips.total;
-	job->version.has_text = job->keeps_text = job->stock.keeps_text;
+	job->version.has_text = job->keeps_text = job->run.keeps_text;
 	if (built->conflicts && job->options->step != LOAD_DELETE)
 		job->observer->say(job->observer, "warning: %s %s both listed and excepted; the exception stands",
 				   format_count(built->conflicts).text,
@@ -174,9 +174,9 @@ static int sort_keys(struct job *job, struct error *err)
 
 int job_build(struct job *job, struct error *err)
 {
-	job->stock = (struct stock){ job->input_path, &job->building, job->keeps_text,
-				     job->reading.feed.other_kinds & ENTRY_PATTERNS };
-	if (stock_start(&job->stock, err) < 0 || read_inputs(job, err) < 0 ||
+	job->run = (struct pending_run){ job->input_path, &job->building, job->keeps_text,
+					 job->reading.feed.other_kinds & ENTRY_PATTERNS };
+	if (pending_run_start(&job->run, err) < 0 || read_inputs(job, err) < 0 ||
 	    pattern_pile_finish(&job->patterns, err) < 0)
 		return -1;
 	report_input(job);

@@ -39,7 +39,7 @@ static int claim_space(struct job *job, const struct merge *merge, struct error 
 	AUTO(bulk_release) struct bulk *input = NULL;
 	struct run_stats stats;
 
-	if (stock_open(&job->stock, &input, err) < 0)
+	if (pending_run_open(&job->run, &input, err) < 0)
 		return -1;
 	bulk_get_stats(input, &stats);
 	uint64_t text_bytes = job->building.keep_text ? stats.disk_bytes : 0;
@@ -71,7 +71,7 @@ static int count_change(struct job *job, struct bulk *feed, struct builder *effe
 	struct load_result *result = job->result;
 	struct difference difference;
 
-	if (runs_compare_change(feed, &job->stock, job->options->step == LOAD_DELETE, effect, &difference, err) < 0 ||
+	if (runs_compare_change(feed, &job->run, job->options->step == LOAD_DELETE, effect, &difference, err) < 0 ||
 	    change_patterns(job, feed, effect, &difference, err) < 0)
 		return -1;
 	result->compared = true;
@@ -117,7 +117,7 @@ static int stage_change(struct job *job, struct bulk *feed, size_t *keep_r, stru
 	char path[PATH_MAX];
 	struct merge merge;
 
-	if (plan_merge(feed, job->stock.built.keys, &merge, err) < 0)
+	if (plan_merge(feed, job->run.built.keys, &merge, err) < 0)
 		return -1;
 	*keep_r = merge.keep;
 	job->building.rate = runs_rate(job->version.rate, merge.keep);

@@ -6,7 +6,7 @@
 #include "base/words.h"
 #include "blocklist/role.h"
 #include "tools/loader/batcher.h"
-#include "tools/loader/ruling.h"
+#include "tools/loader/entry_action.h"
 
 struct digester {
 	const struct gather_options *options;
@@ -259,16 +259,16 @@ static int take_ruled(struct digester *digester, const struct feed_item *encoded
 	struct feed_item item = { line.shown, encoded->line, MARK_LISTED, .uncounted = encoded->uncounted };
 
 	if (line.rule.len) {
-		struct ruling ruling = ruling_of(line.rule, &digester->options->feed, &digester->rule);
+		struct entry_action meant = entry_action_of(line.rule, &digester->options->feed, &digester->rule);
 
 		if (buf_check(&digester->rule, err) < 0)
 			return -1;
-		if (ruling.skipped)
-			skip_rule(digester, &item, line.rule, ruling.skipped);
-		item.mark = ruling.mark;
-		item.uncounted |= ruling.skipped != NULL;
-		line.rule = ruling.rule;
-		digester->counts.mended += ruling.was_mended && !item.uncounted;
+		if (meant.skipped)
+			skip_rule(digester, &item, line.rule, meant.skipped);
+		item.mark = meant.mark;
+		item.uncounted |= meant.skipped != NULL;
+		line.rule = meant.rule;
+		digester->counts.mended += meant.was_mended && !item.uncounted;
 	}
 	return encoded->form == ITEM_PATTERN ? take_table_line(digester, &item, line, err)
 					     : take_text(digester, &item, line.rule, err);

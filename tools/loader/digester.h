@@ -27,6 +27,6 @@ int digester_create(unsigned number, const struct gather_options *options, const
 		    struct digester **digester_r, struct error *err);
 void digester_destroy(struct digester **digester);
 
-/* Hands all the chunk's entries to the sink. A digest of another kind is an error, and is noted in the tally. */
+/* Hands all the chunk's entries to the sink. A digest of another kind is an error, and is noted in the counts. */
 int digester_take(struct digester *digester, const struct source_chunk *chunk, const char *name, struct error *err);
 const struct digester_counts *digester_counts(const struct digester *digester);

@@ -34,7 +34,7 @@ struct job {
 
 	struct staging *staging;
 	char input_path[PATH_MAX]; /* of the run that holds the input's keys */
-	struct stock stock;
+	struct pending_run run;
 	struct pattern_pile patterns; /* of the input */
 	struct phrases phrases;
 	bool keeps_text; /* of the entries, as far as is known */

@@ -51,7 +51,7 @@ static int compare_whole(struct job *job, struct error *err)
 		result = error_set(err, "the feed's digest is %s, and the input's %s", digest_name(job->base.digest),
 				   digest_name(job->version.digest));
 	if (result == 0)
-		result = runs_compare_whole(feed, &job->stock, &difference, err);
+		result = runs_compare_whole(feed, &job->run, &difference, err);
 	if (result == 0)
 		result = feed_patterns_read(&job->base, feed, &patterns, err);
 	if (result == 0)
@@ -92,7 +92,7 @@ static bool is_in_force(const struct job *job)
 		return false;
 	bool same = job_has_same_settings(&now) && now.base.has_text == job->version.has_text &&
 		    now.base.kinds == job->version.kinds && now.base.entries == job->result->entries &&
-		    runs_are_same(feed, &job->stock);
+		    runs_are_same(feed, &job->run);
 
 	bulk_release(&feed);
 	admin_drop_view(job->admin);
@@ -166,7 +166,7 @@ int load_run(struct admin *admin, const struct load_input *inputs, size_t count,
 	    job_build(&job, err) == 0)
 		result = conclude(&job, err);
 	pattern_pile_free(&job.patterns);
-	stock_free(&job.stock);
+	pending_run_free(&job.run);
 	staging_destroy(&job.staging);
 	if (result < 0 && (err->code == ENOSPC || err->code == EDQUOT))
 		error_suffix(err, options->dry_run ? "set TMPDIR to a folder with more room"

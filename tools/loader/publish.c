@@ -36,7 +36,8 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 	enum action configured = job->result->action;
 	json_t *reply;
 
-	if (text_index_write(env_system(), staging_run_path(job->staging), job->building.memory, job->building.threads, err) < 0)
+	if (text_index_write(env_system(), staging_run_path(job->staging), job->building.memory, job->building.threads,
+			     err) < 0)
 		return -1;
 	job->version.entries = job->result->total;
 	json_t *request =

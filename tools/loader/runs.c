@@ -49,14 +49,14 @@ static bool count_rule(struct difference *difference, bool counts, struct slice 
 	return differs;
 }
 
-static int open_cursor(const struct stock *input, struct bulk_cursor **cursor_r, struct error *err)
+static int open_cursor(const struct pending_run *input, struct bulk_cursor **cursor_r, struct error *err)
 {
 	AUTO(bulk_release) struct bulk *keys = NULL;
 
-	return stock_open(input, &keys, err) < 0 ? -1 : bulk_cursor_open(keys, cursor_r, err);
+	return pending_run_open(input, &keys, err) < 0 ? -1 : bulk_cursor_open(keys, cursor_r, err);
 }
 
-int runs_compare_change(struct bulk *feed, const struct stock *input, bool deleting, struct builder *effect,
+int runs_compare_change(struct bulk *feed, const struct pending_run *input, bool deleting, struct builder *effect,
 			struct difference *difference_r, struct error *err)
 {
 	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
@@ -67,7 +67,7 @@ int runs_compare_change(struct bulk *feed, const struct stock *input, bool delet
 	*difference_r = (struct difference){ 0 };
 	/* The keys come in order, so the cache spares the reading of a block for each. */
 	while (result >= 0 && (result = bulk_cursor_next(cursor, &item, err)) > 0) {
-		bool counts = stock_counts(input, item.key);
+		bool counts = pending_run_counts(input, item.key);
 
 		buf_clear(&text);
 		int before = result = bulk_get_text(feed, item.key, &text, err);
@@ -92,7 +92,7 @@ static int next_entry(struct bulk_cursor *cursor, struct bulk_item *item_r, stru
 	return found;
 }
 
-static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, const struct stock *stock,
+static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, const struct pending_run *run,
 			 struct difference *difference, struct error *err)
 {
 	struct bulk_item before, after;
@@ -102,7 +102,7 @@ static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, co
 	while (has_before >= 0 && has_after >= 0 && (has_before || has_after)) {
 		bool in_feed = has_before && !(has_after && key128_less(after.key, before.key));
 		bool in_input = has_after && !(has_before && key128_less(before.key, after.key));
-		bool counts = !in_input || stock_counts(stock, after.key);
+		bool counts = !in_input || pending_run_counts(run, after.key);
 
 		if (!count_difference(difference, counts, in_feed ? before.mark : MARK_ABSENT,
 				      in_input ? after.mark : MARK_ABSENT))
@@ -115,7 +115,8 @@ static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, co
 	return has_before < 0 || has_after < 0 ? -1 : 0;
 }
 
-int runs_compare_whole(struct bulk *feed, const struct stock *input, struct difference *difference_r, struct error *err)
+int runs_compare_whole(struct bulk *feed, const struct pending_run *input, struct difference *difference_r,
+		       struct error *err)
 {
 	AUTO(bulk_cursor_close) struct bulk_cursor *before = NULL, *after = NULL;
 
@@ -125,7 +126,7 @@ int runs_compare_whole(struct bulk *feed, const struct stock *input, struct diff
 	return walk_together(before, after, input, difference_r, err);
 }
 
-bool runs_are_same(struct bulk *feed, const struct stock *input)
+bool runs_are_same(struct bulk *feed, const struct pending_run *input)
 {
 	AUTO(bulk_cursor_close) struct bulk_cursor *before = NULL, *after = NULL;
 	struct bulk_item old, new;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blocklist/lists/run_rate.h"
-#include "tools/loader/stock.h"
+#include "tools/loader/pending_run.h"
 
 /* How many runs, whose sizes are given oldest first, stay as they are under a change. The rest are merged with it. */
 size_t runs_to_keep(const uint64_t *keys, size_t count, uint64_t change_keys);
@@ -16,10 +16,10 @@ struct difference {
  * What appending the input to the feed, or deleting it, would do, at a cost that follows the input's size. If `effect`
  * is not NULL, it is given the keys that change.
  */
-int runs_compare_change(struct bulk *feed, const struct stock *input, bool deleting, struct builder *effect,
+int runs_compare_change(struct bulk *feed, const struct pending_run *input, bool deleting, struct builder *effect,
 			struct difference *difference_r, struct error *err);
 /* What replacing the feed with the input would do. It reads both through. */
-int runs_compare_whole(struct bulk *feed, const struct stock *input, struct difference *difference_r,
+int runs_compare_whole(struct bulk *feed, const struct pending_run *input, struct difference *difference_r,
 		       struct error *err);
 /* Whether the feed is sound, and has just the input's keys, marks and texts. It stops at the first difference. */
-bool runs_are_same(struct bulk *feed, const struct stock *input);
+bool runs_are_same(struct bulk *feed, const struct pending_run *input);

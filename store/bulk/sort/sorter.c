@@ -5,7 +5,7 @@
 #define KEY_BITS 128
 
 /* The workspace, laid out for one table. */
-struct bench {
+struct table_work {
 	const struct sorter *sorter;
 	struct sorted_keys table;
 	struct key128 *sorted;
@@ -54,7 +54,7 @@ static uint64_t leading_bits(const struct division *division, size_t index)
 	return division->known ? division->leading_bits : index >> (division->bits - RECORD_MARK_BITS);
 }
 
-static int lay_out(struct sorter *sorter, struct partition_size size, struct bench *bench_r, struct error *err)
+static int lay_out(struct sorter *sorter, struct partition_size size, struct table_work *work_r, struct error *err)
 {
 	bool texts = sorter->options->keep_text;
 	size_t count = size.records;
@@ -73,7 +73,7 @@ static int lay_out(struct sorter *sorter, struct partition_size size, struct ben
 	struct slice *slices = (struct slice *)(keys + 2 * count);
 	uint8_t *marks = (uint8_t *)(slices + (texts ? count : 0));
 
-	*bench_r = (struct bench){
+	*work_r = (struct table_work){
 		.sorter = sorter,
 		.table = { keys, marks, texts ? slices : NULL },
 		.sorted = keys + count,
@@ -85,29 +85,29 @@ static int lay_out(struct sorter *sorter, struct partition_size size, struct ben
 
 static int gather(void *context, struct slice records, struct error *err)
 {
-	struct bench *bench = context;
-	struct key128 *keys = bench->table.keys + bench->table.count;
+	struct table_work *work = context;
+	struct key128 *keys = work->table.keys + work->table.count;
 	struct slice text;
 
-	if (bench->table.texts) {
-		memcpy(bench->chunks + bench->chunks_len, records.data, records.len);
-		bench->chunks_len += records.len;
+	if (work->table.texts) {
+		memcpy(work->chunks + work->chunks_len, records.data, records.len);
+		work->chunks_len += records.len;
 		while (records.len)
-			keys[bench->gathered++] = record_take(&records, &text);
+			keys[work->gathered++] = record_take(&records, &text);
 	} else {
-		memcpy(keys + bench->gathered, records.data, records.len);
-		bench->gathered += records.len / sizeof(*keys);
+		memcpy(keys + work->gathered, records.data, records.len);
+		work->gathered += records.len / sizeof(*keys);
 	}
-	return stop_check(bench->sorter->options->stop, err);
+	return stop_check(work->sorter->options->stop, err);
 }
 
 /* Appends each sorted key once to the table, with its greatest mark. Returns how many had several. */
-static uint64_t keep_distinct(struct bench *bench, uint64_t leading)
+static uint64_t keep_distinct(struct table_work *work, uint64_t leading)
 {
-	const struct key128 *record = bench->sorted, *end = record + bench->gathered;
-	struct key128 *keys = bench->table.keys;
-	uint8_t *kept_marks = bench->table.marks;
-	size_t count = bench->table.count;
+	const struct key128 *record = work->sorted, *end = record + work->gathered;
+	struct key128 *keys = work->table.keys;
+	uint8_t *kept_marks = work->table.marks;
+	size_t count = work->table.count;
 	uint64_t conflicts = 0;
 
 	while (record < end) {
@@ -120,7 +120,7 @@ static uint64_t keep_distinct(struct bench *bench, uint64_t leading)
 		keys[count] = record_key(first, leading);
 		kept_marks[count++] = (uint8_t)greatest_mark(marks);
 	}
-	bench->table.count = count;
+	work->table.count = count;
 	return conflicts;
 }
 
@@ -141,26 +141,26 @@ static void attach_texts(struct sorted_keys *table, size_t start, struct slice r
 static int write_table(struct sorter *sorter, const struct division *division, size_t start, size_t end,
 		       struct error *err)
 {
-	struct bench bench;
+	struct table_work work;
 
-	if (lay_out(sorter, group_size(division, start, end), &bench, err) < 0)
+	if (lay_out(sorter, group_size(division, start, end), &work, err) < 0)
 		return -1;
 	for (size_t i = start; i < end; i++) {
-		size_t keys_before = bench.table.count, chunks_before = bench.chunks_len;
+		size_t keys_before = work.table.count, chunks_before = work.chunks_len;
 
-		bench.gathered = 0;
-		if (partition_drain(division->partitions, i, gather, &bench, err) < 0)
+		work.gathered = 0;
+		if (partition_drain(division->partitions, i, gather, &work, err) < 0)
 			return -1;
-		radix_sort(bench.table.keys + keys_before, bench.sorted, bench.gathered, bench.counts);
-		sorter->conflicts += keep_distinct(&bench, leading_bits(division, i));
-		attach_texts(&bench.table, keys_before,
-			     slice_make(bench.chunks + chunks_before, bench.chunks_len - chunks_before),
+		radix_sort(work.table.keys + keys_before, work.sorted, work.gathered, work.counts);
+		sorter->conflicts += keep_distinct(&work, leading_bits(division, i));
+		attach_texts(&work.table, keys_before,
+			     slice_make(work.chunks + chunks_before, work.chunks_len - chunks_before),
 			     leading_bits(division, i));
 		if (sorter->options->progress)
-			counter_add(sorter->options->progress, bench.gathered);
+			counter_add(sorter->options->progress, work.gathered);
 	}
-	sorter->keys += bench.table.count;
-	return run_writer_add(sorter->writer, &bench.table, err);
+	sorter->keys += work.table.count;
+	return run_writer_add(sorter->writer, &work.table, err);
 }
 
 /* A partition being divided again. */

@@ -98,9 +98,10 @@ static const struct first_key *find_first_key(struct table *table, uint8_t salt)
  */
 static bool cursor_foresee(struct cell_cursor *base, struct slice key)
 {
-	const struct first_key *first = key.len && (uint8_t)key.data[0] < FIRST_KEYS
-						? find_first_key(((struct table_cursor *)base)->table, (uint8_t)key.data[0])
-						: NULL;
+	const struct first_key *first =
+		key.len && (uint8_t)key.data[0] < FIRST_KEYS
+			? find_first_key(((struct table_cursor *)base)->table, (uint8_t)key.data[0])
+			: NULL;
 
 	if (!first || slice_compare(slice_make(first->bytes, first->len), key) < 0)
 		return false;

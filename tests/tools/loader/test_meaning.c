@@ -101,6 +101,12 @@ static const struct sample halves[] = {
 	{ "[{\"domain\": \"spam.example\", \"user\": \"ann\"}]", ANN, { .column = "user@domain" } },
 	{ "user,domain\nadmin,spam.example\n", "spam.example", { .column = "domain" } },
 	{ "user,domain\n" ANN ",spam.example\n", ANN },
+	{ "ann,spam.example\nbob,spam.example\n", "error: --column '1@2'" },
+	{ "ann,spam.example\nbob,spam.example\n", ANN " " BOB, { .column = "1@2" } },
+	{ "name,domain\nann,spam.example\n", "error: --column 'name@domain'" },
+	{ "name,domain\nAcme,spam.example\n", "spam.example" },
+	{ "name,domain\none,one.example\n", "one.example" },
+	{ "phishing,spam.example\nspam,one.example\n", "spam.example one.example" },
 	{ "user,email,domain\nann," ANN ",spam.example\n", ANN },
 };
 

@@ -28,7 +28,7 @@ static int give(const struct giving *giving, struct slice entry, struct slice sc
 
 	/* JSON would mend bytes that are not UTF-8 into another entry. */
 	if (!decode_is_needless(entry)) {
-		if (listing_parse_entry(entry, &spelt, err) < 0)
+		if (listing_parse_for(entry, ROLE_ENVELOPE, &spelt, err) < 0)
 			return -1;
 		entry = entry_slice(&spelt);
 	}

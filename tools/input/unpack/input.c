@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/fast_xxhash.h"
 #include "base/io.h"
 #include "base/units.h"
 #include "tools/input/unpack/stage.h"
-#include "base/fast_xxhash.h"
 
 #define NESTING_MAX 3
 /* Real lists shrink to a tenth or a hundredth. */

@@ -63,6 +63,12 @@ static uint64_t domain_hash(struct slice entry)
 	return hash;
 }
 
+static bool is_small_word(struct slice value)
+{
+	return consists_of(value, "abcdefghijklmnopqrstuvwxyz0123456789._+-@") && ascii_is_letter(value.data[0]) &&
+	       !is_known_value(value);
+}
+
 void column_count_value(struct column *column, struct slice value)
 {
 	if (is_filler(value))
@@ -74,6 +80,8 @@ void column_count_value(struct column *column, struct slice value)
 	column->filled++;
 	column->whole += local_len && local_len + 1 < summary.first.len;
 	column->locals += !has_char(value, ' ') && !is_number(value) && local_len && local_len + 1 >= value.len;
+	column->small_words += local_len + 1 >= value.len && is_small_word(value);
+	column->labels_sum += domain_hash(before_first(value, '.'));
 	if (summary.has_note || !summary.count)
 		return;
 	column->shaped[summary.shape]++;
@@ -152,11 +160,16 @@ static bool holds_domains(const struct column *column)
 	       (column_shape(column) == SHAPE_DOMAIN || (column_shape(column) == SHAPE_ADDRESS && !column->locals));
 }
 
-static bool holds_local_parts(const struct column *column)
+/* `next` is the column to its right, or NULL. Under no header or a vague one, the values have to speak. */
+static bool holds_local_parts(const struct column *column, const struct column *next)
 {
 	size_t others = column->shaped[SHAPE_DOMAIN] + column->shaped[SHAPE_DIGEST];
+	struct slice name = slice_of(column->name);
 
-	if (!names_local_part(slice_of(column->name)))
+	if (is_number(name) || is_named(name, "name"))
+		return next && holds_domains(next) && column->labels_sum != next->labels_sum &&
+		       column->small_words > 2 * others && 2 * column->small_words > column->filled;
+	if (!names_local_part(name))
 		return false;
 	return column->filled ? column->locals > 2 * others && 2 * column->whole < column->filled
 			      : !is_entry_column(column);
@@ -168,7 +181,7 @@ static int refuse_halves(const struct column *columns, size_t count, const char 
 	const struct column *local = NULL, *domain = NULL;
 
 	for (const struct column *column = columns; column < columns + count; column++) {
-		if (holds_local_parts(column))
+		if (holds_local_parts(column, column + 1 < columns + count ? column + 1 : NULL))
 			local = local ? local : column;
 		else if (column->whole && is_entry_column(column))
 			return 0;

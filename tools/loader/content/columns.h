@@ -12,8 +12,10 @@ struct column {
 	char name[COLUMN_NAME_MAX + 1]; /* its number, if it has no header */
 	size_t filled, shaped[SHAPES];
 	size_t whole, locals; /* the addresses that have both halves; the values that could be the first half */
+	size_t small_words; /* those of `locals` that have no capital, and are no word that describes a row */
 	bool names_opposite; /* the caller's: it is named as the opposite kind of list */
 	uint64_t domains_sum; /* equal for a column of addresses and one that only repeats their domains */
+	uint64_t labels_sum; /* equal for a column of domains and one that only repeats their first labels */
 };
 
 void column_count_value(struct column *column, struct slice value);

@@ -23,5 +23,5 @@ static inline enum mark map_action_mark(enum map_action meaning, bool allows)
 
 #define UNKNOWN_ACTION "its action is not REJECT, DISCARD, 5xx, OK, DUNNO, RELAY or SKIP"
 
-/* Gives the entry the mark that the ruling has in this list, or shields it and reports `shown` as skipped. */
+/* Gives the entry the mark that the decision has in this list, or shields it and reports `shown` as skipped. */
 int map_action_emit(enum map_action meaning, struct slice entry, struct slice shown, struct sink *sink);

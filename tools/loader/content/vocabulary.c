@@ -368,6 +368,11 @@ bool names_local_part(struct slice name)
 	return look_up(after_last(name, '.'), LOCAL_PART);
 }
 
+bool is_known_value(struct slice value)
+{
+	return look_up(value, ALL_TRAITS & ~(LOCAL_PART | NEUTRAL | MAILING));
+}
+
 bool is_negative_weight(struct slice word)
 {
 	for (struct slice part; slice_next_word(&word, ":=", &part);)

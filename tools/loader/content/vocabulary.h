@@ -44,6 +44,8 @@ bool type_is_no_sender(struct slice type, bool entries_are_any_indicator);
 bool names_any_indicator(struct slice name);
 /* "user", "local_part" */
 bool names_local_part(struct slice name);
+/* Whether it says something of its row, as "phishing" or "yes" does. */
+bool is_known_value(struct slice value);
 
 /* `-5`, or rspamd's `SYMBOL:-2.5`. */
 bool is_negative_weight(struct slice word);

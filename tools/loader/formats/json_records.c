@@ -73,7 +73,7 @@ int json_records_hold(struct json_records *records, struct slice text, const cha
 }
 
 /* Only the entries count as rows. */
-static struct ruling judge(struct json_records *records)
+static struct row_decision judge(struct json_records *records)
 {
 	struct slice rest = buf_slice(&records->items);
 	const char *text = buf_slice(&records->text).data;
@@ -88,16 +88,16 @@ static struct ruling judge(struct json_records *records)
 
 int json_records_flush(struct json_records *records)
 {
-	struct ruling ruling = judge(records);
+	struct row_decision decision = judge(records);
 	struct slice rest = buf_slice(&records->items);
 	struct sink sink = *records->sink;
 
 	buf_clear(&records->items);
 	records->given = records->held;
-	for (struct feed_item item; !ruling.unwanted && items_take(&rest, &item);) {
+	for (struct feed_item item; !decision.unwanted && items_take(&rest, &item);) {
 		sink.line = item.line;
 		if ((item.skipped ? sink_skip(&sink, item.text, item.skipped)
-				  : rows_emit(records->rows, &ruling, item.text, item.text, &sink)) < 0)
+				  : rows_emit(records->rows, &decision, item.text, item.text, &sink)) < 0)
 			return -1;
 	}
 	return 0;

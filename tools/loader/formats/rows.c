@@ -5,7 +5,7 @@
 #include "base/words.h"
 #include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
-#include "tools/loader/formats/tally.h"
+#include "tools/loader/formats/value_counts.h"
 #include "tools/loader/formats/where.h"
 
 /* Past the first, only keys that matter are added. */
@@ -17,12 +17,12 @@ struct row_column {
 	size_t name_len;
 	uint64_t conditions;
 	bool is_local, holds_entries, names_opposite;
-	struct tally tally;
+	struct value_counts counts;
 };
 
 /* A cell of the row being judged. */
 struct judged {
-	struct tally_value *value, spare;
+	struct counted_value *value, spare;
 };
 
 struct rows {
@@ -68,7 +68,7 @@ void rows_destroy(struct rows **rows)
 
 static bool matters(const struct row_column *column)
 {
-	return column->conditions || column->is_local || column->tally.sense > COLUMN_NAMELESS;
+	return column->conditions || column->is_local || column->counts.sense > COLUMN_NAMELESS;
 }
 
 bool rows_column_matters(const struct rows *rows, size_t column)
@@ -99,7 +99,7 @@ static int prepare_column(struct rows *rows, struct slice name, size_t number, s
 	};
 	slice_copy(name, column->name, sizeof(column->name));
 	if (!column->holds_entries && !column->is_local)
-		column->tally.sense = column_sense(name);
+		column->counts.sense = column_sense(name);
 	rows->conditions |= column->conditions;
 	return 0;
 }
@@ -159,9 +159,10 @@ int rows_check_columns(const struct rows *rows, struct error *err)
 static void look_at(struct rows *rows, struct cell cell, struct judged *judged)
 {
 	struct row_column *column = &rows->columns[cell.column];
-	enum column_sense sense = column->tally.sense;
+	enum column_sense sense = column->counts.sense;
 	bool is_new;
-	struct tally_value *value = judged->value = tally_find(&column->tally, cell.value, &judged->spare, &is_new);
+	struct counted_value *value = judged->value =
+		value_counts_find(&column->counts, cell.value, &judged->spare, &is_new);
 
 	if (!is_new)
 		return;
@@ -178,46 +179,47 @@ static bool is_silent(const struct rows *rows, size_t column)
 /* A nameless number is a weight only right after the entry, as in a map of rspamd's. */
 static bool is_weight(const struct rows *rows, size_t column)
 {
-	enum column_sense sense = rows->columns[column].tally.sense;
+	enum column_sense sense = rows->columns[column].counts.sense;
 
 	return sense == COLUMN_WEIGHT ||
 	       (sense == COLUMN_NAMELESS && column && rows->columns[column - 1].holds_entries);
 }
 
 /* Whoever names a column in --where has said what its values mean. */
-static void rule_on(const struct rows *rows, struct cell cell, const struct tally_value *value, struct ruling *ruling)
+static void rule_on(const struct rows *rows, struct cell cell, const struct counted_value *value,
+		    struct row_decision *decision)
 {
 	const struct feed_options *options = rows->options;
 	const struct row_column *column = &rows->columns[cell.column];
 
 	if (column->is_local)
-		ruling->local = cell.value;
-	if (column->conditions || column->is_local || ruling->shields)
+		decision->local = cell.value;
+	if (column->conditions || column->is_local || decision->shields)
 		return;
 	if (list_is_opposite(value->names, options->allows)) {
-		ruling->skipped =
+		decision->skipped =
 			options->allows ? "the row says that it is blocked" : "the row says that it is allowed";
-		ruling->shields = true;
+		decision->shields = true;
 	} else if (value->no_sender) {
-		ruling->skipped = "its type is not a sender or a domain";
+		decision->skipped = "its type is not a sender or a domain";
 	} else if (!options->allows && is_weight(rows, cell.column) && is_negative_weight(cell.value)) {
-		ruling->skipped = NEGATIVE_WEIGHT;
+		decision->skipped = NEGATIVE_WEIGHT;
 	}
 }
 
-static void count_cell(struct tally *tally, struct judged *judged, bool votes, uint64_t entries, uint64_t line)
+static void count_cell(struct value_counts *counts, struct judged *judged, bool votes, uint64_t entries, uint64_t line)
 {
 	enum vote vote = judged->value->vote;
 
 	if (judged->value != &judged->spare)
 		judged->value->rows += entries;
 	else if (vote != VOTE_EMPTY)
-		tally->other_rows += entries;
+		counts->other_rows += entries;
 	if (!votes)
 		return;
-	if (!tally->votes[vote])
-		tally->first_line[vote] = line;
-	tally->votes[vote] += entries;
+	if (!counts->votes[vote])
+		counts->first_line[vote] = line;
+	counts->votes[vote] += entries;
 }
 
 /* One plain "block" outweighs a lesser reason that is missing. If --where chose it, only a switch still counts. */
@@ -233,7 +235,7 @@ static void count_row(struct rows *rows, const struct cell *cells, size_t count,
 
 	for (size_t i = 0; i < count; i++) {
 		const struct row_column *column = &rows->columns[cells[i].column];
-		enum column_sense sense = column->tally.sense;
+		enum column_sense sense = column->counts.sense;
 
 		if (!rows->judged[i].value || rows->judged[i].value->vote != wanted)
 			continue;
@@ -244,17 +246,18 @@ static void count_row(struct rows *rows, const struct cell *cells, size_t count,
 	rows->vouched += vouched ? entries : 0;
 	rows->blocked += blocked ? entries : 0;
 	for (size_t i = 0; i < count; i++) {
-		struct tally *tally = &rows->columns[cells[i].column].tally;
+		struct value_counts *counts = &rows->columns[cells[i].column].counts;
 
 		if (rows->judged[i].value)
-			count_cell(tally, &rows->judged[i], !is_outweighed(tally->sense, vouched, blocked), entries,
+			count_cell(counts, &rows->judged[i], !is_outweighed(counts->sense, vouched, blocked), entries,
 				   line);
 	}
 }
 
-struct ruling rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries, uint64_t line)
+struct row_decision rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries,
+			       uint64_t line)
 {
-	struct ruling ruling = { .local = slice_of("") };
+	struct row_decision decision = { .local = slice_of("") };
 	uint64_t met = 0, present = 0;
 
 	count = smaller(count, KEYS_MAX);
@@ -265,33 +268,33 @@ struct ruling rows_judge(struct rows *rows, const struct cell *cells, size_t cou
 		if (is_silent(rows, cells[i].column))
 			continue;
 		look_at(rows, cells[i], &rows->judged[i]);
-		rule_on(rows, cells[i], rows->judged[i].value, &ruling);
+		rule_on(rows, cells[i], rows->judged[i].value, &decision);
 		present |= conditions;
 		met |= rows->judged[i].value->meets ? conditions : 0;
 	}
 	met |= rows->met_by_nothing & ~present;
-	ruling.unwanted = (size_t)__builtin_popcountll(met) < rows->options->where_count;
-	rows->any_wanted |= !ruling.unwanted;
-	rows->any_unwanted |= ruling.unwanted;
-	if (entries && !ruling.unwanted && !ruling.skipped)
+	decision.unwanted = (size_t)__builtin_popcountll(met) < rows->options->where_count;
+	rows->any_wanted |= !decision.unwanted;
+	rows->any_unwanted |= decision.unwanted;
+	if (entries && !decision.unwanted && !decision.skipped)
 		count_row(rows, cells, count, entries, line);
-	return ruling;
+	return decision;
 }
 
 int rows_judge_late(struct rows *rows, struct cell cell, uint64_t entries, struct sink *sink)
 {
 	struct row_column *column = &rows->columns[cell.column];
-	struct ruling ruling = { 0 };
+	struct row_decision decision = { 0 };
 	struct judged judged;
 
 	look_at(rows, cell, &judged);
-	rule_on(rows, cell, judged.value, &ruling);
-	if (column->conditions || column->is_local || (ruling.skipped && !rows->options->force))
+	rule_on(rows, cell, judged.value, &decision);
+	if (column->conditions || column->is_local || (decision.skipped && !rows->options->force))
 		return error_set(sink->err,
 				 "the key \"%s\" says \"%.*s\" only after the entries that it is about; "
 				 "pick out those to list, as `jq` can",
-				 column->name, (int)smaller(cell.value.len, TALLY_VALUE_MAX), cell.value.data);
-	count_cell(&column->tally, &judged, true, entries, sink->line);
+				 column->name, (int)smaller(cell.value.len, COUNTED_VALUE_MAX), cell.value.data);
+	count_cell(&column->counts, &judged, true, entries, sink->line);
 	return 0;
 }
 
@@ -307,20 +310,21 @@ static int join(struct rows *rows, struct slice local, struct slice *text, struc
 	return buf_check(&rows->joined, err);
 }
 
-int rows_emit(struct rows *rows, const struct ruling *ruling, struct slice text, struct slice shown, struct sink *sink)
+int rows_emit(struct rows *rows, const struct row_decision *decision, struct slice text, struct slice shown,
+	      struct sink *sink)
 {
 	bool joins = rows->options->local_column;
 
-	if (ruling->unwanted)
+	if (decision->unwanted)
 		return 0;
-	if (joins && (is_filler(text) || !ruling->local.len || slice_is_word(ruling->local, "@")))
+	if (joins && (is_filler(text) || !decision->local.len || slice_is_word(decision->local, "@")))
 		return sink_skip(sink, shown, "it has only half of an address");
-	if (joins && join(rows, ruling->local, &text, sink->err) < 0)
+	if (joins && join(rows, decision->local, &text, sink->err) < 0)
 		return -1;
-	if (ruling->shields)
-		return sink_shield(sink, entries_summarise(text).first, shown, ruling->skipped);
-	if (ruling->skipped)
-		return sink_skip(sink, shown, ruling->skipped);
+	if (decision->shields)
+		return sink_shield(sink, entries_summarise(text).first, shown, decision->skipped);
+	if (decision->skipped)
+		return sink_skip(sink, shown, decision->skipped);
 	return joins ? sink_entry(sink, text, MARK_LISTED) : entries_emit(text, MARK_LISTED, sink);
 }
 
@@ -330,7 +334,7 @@ static int refuse_conditions(const struct rows *rows, struct sink *sink)
 	error_fill(sink->err, 0, "no row meets --where, so it lists nothing");
 	for (const struct row_column *column = rows->columns; column < rows->columns + rows->count; column++)
 		if (column->conditions)
-			tally_hint(&column->tally, column->name, sink->err);
+			value_counts_hint(&column->counts, column->name, sink->err);
 	return -1;
 }
 
@@ -342,15 +346,16 @@ int rows_finish(const struct rows *rows, struct sink *sink)
 		return refuse_conditions(rows, sink);
 	for (size_t i = 0; i < rows->count && !rows->options->force; i++) {
 		const struct row_column *column = &rows->columns[i];
-		enum column_sense sense = column->tally.sense;
+		enum column_sense sense = column->counts.sense;
 		uint64_t outweighed = is_outweighed(sense, true, false)   ? rows->vouched
 				      : is_outweighed(sense, false, true) ? rows->blocked
 									  : 0;
 
 		if (column->conditions || column->is_local ||
-		    !tally_leaves_doubt(&column->tally, rows->taken - outweighed, allows))
+		    !value_counts_leave_doubt(&column->counts, rows->taken - outweighed, allows))
 			continue;
-		uint64_t line = tally_explain(&column->tally, rows->taken, rows->noun, column->name, allows, sink->err);
+		uint64_t line =
+			value_counts_explain(&column->counts, rows->taken, rows->noun, column->name, allows, sink->err);
 
 		sink->line = line ? line : 1;
 		return -1;

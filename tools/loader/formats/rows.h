@@ -14,7 +14,7 @@ struct cell {
 	struct slice value;
 };
 
-struct ruling {
+struct row_decision {
 	bool unwanted; /* by --where */
 	const char *skipped;
 	bool shields;
@@ -41,12 +41,14 @@ bool rows_column_matters(const struct rows *rows, size_t column);
 bool rows_column_names_opposite(const struct rows *rows, size_t column);
 
 /* The cells count for so many entries. A column that has no cell is empty. */
-struct ruling rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries, uint64_t line);
+struct row_decision rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries,
+			       uint64_t line);
 /* For a cell that comes after the entries that it is about were given out. Fails if it would have held them back. */
 int rows_judge_late(struct rows *rows, struct cell cell, uint64_t entries, struct sink *sink);
 
-/* Does as the ruling says with the text of the column of entries. */
-int rows_emit(struct rows *rows, const struct ruling *ruling, struct slice text, struct slice shown, struct sink *sink);
+/* Does as the decision says with the text of the column of entries. */
+int rows_emit(struct rows *rows, const struct row_decision *decision, struct slice text, struct slice shown,
+	      struct sink *sink);
 
 /* Fails, with the evidence, if some column does not say of every row that it is to be listed. */
 int rows_finish(const struct rows *rows, struct sink *sink);

@@ -76,7 +76,7 @@ static int widen(struct table *table, struct error *err)
 }
 
 /* A row that is not listed, or that an action settles, leaves no doubt. So it counts for no entry. */
-static struct ruling judge_row(struct table *table, bool counts, const struct sink *sink)
+static struct row_decision judge_row(struct table *table, bool counts, const struct sink *sink)
 {
 	size_t count = smaller(table->record.count, table->layout.column_count);
 
@@ -94,24 +94,25 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 
 	if (widen(table, sink->err) < 0)
 		return -1;
-	struct ruling ruling = judge_row(table,
-					 cell.len && !is_shifted && !sink->excepts &&
-						 (!is_obeyed || map_action_mark(meaning, sink->allows) == MARK_LISTED),
-					 sink);
+	struct row_decision decision =
+		judge_row(table,
+			  cell.len && !is_shifted && !sink->excepts &&
+				  (!is_obeyed || map_action_mark(meaning, sink->allows) == MARK_LISTED),
+			  sink);
 	int result;
 
 	if (is_shifted)
 		result = sink_skip(sink, row, "the row has more cells than the header; put quotes around separators");
-	else if (ruling.unwanted)
+	else if (decision.unwanted)
 		return 0;
 	else if (!cell.len)
 		return sink_skip(sink, row, "the row has nothing in the column of entries");
-	else if (is_obeyed && (!ruling.skipped || map_action_mark(meaning, sink->allows) == MARK_EXCEPTED))
+	else if (is_obeyed && (!decision.skipped || map_action_mark(meaning, sink->allows) == MARK_EXCEPTED))
 		result = map_action_emit(meaning, cell, row, sink);
-	else if (!ruling.skipped && !is_bare_entry(cell) && is_access_line(cell))
+	else if (!decision.skipped && !is_bare_entry(cell) && is_access_line(cell))
 		result = access_line(cell, sink);
 	else
-		result = rows_emit(table->layout.rows, &ruling, cell, row, sink);
+		result = rows_emit(table->layout.rows, &decision, cell, row, sink);
 	return result < 0 || options->column ? result : report_other_addresses(table, sink);
 }
 

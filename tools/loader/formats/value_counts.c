@@ -1,46 +1,47 @@
-#include "tools/loader/formats/tally.h"
+#include "tools/loader/formats/value_counts.h"
 
 #include "base/buf.h"
 #include "base/text.h"
 #include "base/units.h"
 
-static struct slice text_of(const struct tally_value *value)
+static struct slice text_of(const struct counted_value *value)
 {
 	return slice_make(value->text, value->len);
 }
 
-struct tally_value *tally_find(struct tally *tally, struct slice value, struct tally_value *spare, bool *is_new_r)
+struct counted_value *value_counts_find(struct value_counts *counts, struct slice value, struct counted_value *spare,
+					bool *is_new_r)
 {
-	bool is_full = tally->value_count == TALLY_VALUES;
+	bool is_full = counts->value_count == COUNTED_VALUES;
 
 	*is_new_r = false;
-	for (size_t i = 0; i < tally->value_count; i++)
-		if (slice_equal(text_of(&tally->values[i]), value))
-			return &tally->values[i];
+	for (size_t i = 0; i < counts->value_count; i++)
+		if (slice_equal(text_of(&counts->values[i]), value))
+			return &counts->values[i];
 	*is_new_r = true;
 	/* A column that nothing marks out, and that has so many values, is free text. */
-	bool is_text = value.len > TALLY_VALUE_MAX || (is_full && tally->sense <= COLUMN_NAMELESS);
+	bool is_text = value.len > COUNTED_VALUE_MAX || (is_full && counts->sense <= COLUMN_NAMELESS);
 
-	*spare = (struct tally_value){ .vote = is_text ? VOTE_OTHER : cell_vote(tally->sense, value),
-				       .names = cell_names_list(tally->sense, value) };
-	if (is_full || value.len > TALLY_VALUE_MAX)
+	*spare = (struct counted_value){ .vote = is_text ? VOTE_OTHER : cell_vote(counts->sense, value),
+					 .names = cell_names_list(counts->sense, value) };
+	if (is_full || value.len > COUNTED_VALUE_MAX)
 		return spare;
 	spare->len = (uint8_t)value.len;
 	memcpy(spare->text, value.data, value.len);
-	tally->values[tally->value_count] = *spare;
-	return &tally->values[tally->value_count++];
+	counts->values[counts->value_count] = *spare;
+	return &counts->values[counts->value_count++];
 }
 
-bool tally_leaves_doubt(const struct tally *tally, uint64_t voters, bool allows)
+bool value_counts_leave_doubt(const struct value_counts *counts, uint64_t voters, bool allows)
 {
-	const uint64_t *votes = tally->votes;
+	const uint64_t *votes = counts->votes;
 	uint64_t block = votes[VOTE_BLOCK], spare = votes[VOTE_SPARE], on = votes[VOTE_ON], off = votes[VOTE_OFF];
 	uint64_t other = votes[VOTE_OTHER], filled = block + spare + on + off + other;
 	/* An allow list is made on purpose, so only rows that disagree put it in doubt. */
 	bool against = allows ? block && block < voters : spare;
 	bool unclear = (block || spare) && block + spare < voters;
 
-	switch (tally->sense) {
+	switch (counts->sense) {
 	case COLUMN_BLOCKS:
 		return against || unclear || (voters && !filled && !allows);
 	case COLUMN_SUSPECTS:
@@ -67,20 +68,21 @@ static void append_count(struct buf *out, uint64_t rows)
 	buf_printf(out, " in %s row%s", format_count(rows).text, rows == 1 ? "" : "s");
 }
 
-static void append_values(struct buf *out, const struct tally *tally, uint64_t rows)
+static void append_values(struct buf *out, const struct value_counts *counts, uint64_t rows)
 {
-	uint64_t shown = tally->other_rows;
+	uint64_t shown = counts->other_rows;
 
-	for (const struct tally_value *value = tally->values; value < tally->values + tally->value_count; value++) {
+	for (const struct counted_value *value = counts->values; value < counts->values + counts->value_count;
+	     value++) {
 		if (!value->rows || !value->len)
 			continue;
 		buf_printf(out, "%s\"%.*s\"", out->len ? ", " : "", SLICE_ARGS(text_of(value)));
 		append_count(out, value->rows);
 		shown += value->rows;
 	}
-	if (tally->other_rows) {
+	if (counts->other_rows) {
 		buf_append_string(out, out->len ? ", other values" : "long values");
-		append_count(out, tally->other_rows);
+		append_count(out, counts->other_rows);
 	}
 	if (shown < rows) {
 		buf_append_string(out, out->len ? ", nothing" : "nothing");
@@ -88,14 +90,15 @@ static void append_values(struct buf *out, const struct tally *tally, uint64_t r
 	}
 }
 
-static void append_condition(struct buf *out, const struct tally *tally, const char *name, enum vote wanted)
+static void append_condition(struct buf *out, const struct value_counts *counts, const char *name, enum vote wanted)
 {
 	AUTO(buf_free) struct buf condition = { 0 };
 	char sign = '=';
 
 	buf_append_string(&condition, name);
-	for (const struct tally_value *value = tally->values; value < tally->values + tally->value_count; value++) {
-		if (value->rows && value->vote == wanted && !tally->other_rows) {
+	for (const struct counted_value *value = counts->values; value < counts->values + counts->value_count;
+	     value++) {
+		if (value->rows && value->vote == wanted && !counts->other_rows) {
 			buf_printf(&condition, "%c%.*s", sign, SLICE_ARGS(text_of(value)));
 			sign = ',';
 		}
@@ -105,28 +108,30 @@ static void append_condition(struct buf *out, const struct tally *tally, const c
 	text_shell_word(out, buf_slice(&condition));
 }
 
-uint64_t tally_explain(const struct tally *tally, uint64_t rows, const char *noun, const char *name, bool allows,
-		       struct error *err)
+uint64_t value_counts_explain(const struct value_counts *counts, uint64_t rows, const char *noun, const char *name,
+			      bool allows, struct error *err)
 {
 	AUTO(buf_free) struct buf values = { 0 };
 	AUTO(buf_free) struct buf condition = { 0 };
-	uint64_t line = tally->first_line[allows ? VOTE_BLOCK : VOTE_SPARE];
+	uint64_t line = counts->first_line[allows ? VOTE_BLOCK : VOTE_SPARE];
 
-	append_values(&values, tally, rows);
-	append_condition(&condition, tally, name, allows ? VOTE_SPARE : VOTE_BLOCK);
+	append_values(&values, counts, rows);
+	append_condition(&condition, counts, name, allows ? VOTE_SPARE : VOTE_BLOCK);
 	error_fill(err, 0,
 		   "by the %s \"%.80s\", not every row is plainly to be %s: it has %.560s; "
 		   "choose the rows with --where %.160s, or load them all with --force",
 		   noun, name, allows ? "allowed" : "blocked", buf_string(&values), buf_string(&condition));
-	return line ? line : tally->first_line[VOTE_OFF] ? tally->first_line[VOTE_OFF] : tally->first_line[VOTE_EMPTY];
+	return line                           ? line
+	       : counts->first_line[VOTE_OFF] ? counts->first_line[VOTE_OFF]
+					      : counts->first_line[VOTE_EMPTY];
 }
 
-void tally_hint(const struct tally *tally, const char *name, struct error *err)
+void value_counts_hint(const struct value_counts *counts, const char *name, struct error *err)
 {
 	AUTO(buf_free) struct buf values = { 0 };
 
-	for (size_t i = 0; i < tally->value_count; i++)
-		buf_printf(&values, "%s\"%.*s\"", i ? ", " : "", SLICE_ARGS(text_of(&tally->values[i])));
+	for (size_t i = 0; i < counts->value_count; i++)
+		buf_printf(&values, "%s\"%.*s\"", i ? ", " : "", SLICE_ARGS(text_of(&counts->values[i])));
 	if (values.len)
 		error_suffix(err, "\"%s\" has such values as %s", name, buf_string(&values));
 }

@@ -6,9 +6,9 @@
 #include "store/bulk/builder.h"
 
 /* Start with zeros, and set the first four fields. */
-struct stock {
+struct pending_run {
 	const char *path;
-	struct builder_options *options; /* borrowed; its `keep_text` is the stock's to set */
+	struct builder_options *options; /* borrowed; its `keep_text` is the run's to set */
 	bool keeps_text; /* of the entries */
 	bool takes_patterns; /* which are stored as text, so the run has room for text in any case */
 
@@ -20,20 +20,20 @@ struct stock {
 };
 
 /* Forgets whatever it holds. */
-int stock_start(struct stock *stock, struct error *err);
-void stock_free(struct stock *stock);
+int pending_run_start(struct pending_run *run, struct error *err);
+void pending_run_free(struct pending_run *run);
 
 /* These three are safe from many threads. The first is as builder_add(). */
-int stock_add(struct stock *stock, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
-	      enum mark mark, struct error *err);
+int pending_run_add(struct pending_run *run, unsigned thread, const struct key128 *keys, const struct slice *texts,
+		    size_t count, enum mark mark, struct error *err);
 /* Notes that a key which was added is no entry in its own right. */
-int stock_uncount(struct stock *stock, struct key128 key, struct error *err);
+int pending_run_uncount(struct pending_run *run, struct key128 key, struct error *err);
 /* Keeps only the keys, from now on and of what it holds. A run that was finished has to be finished again. */
-int stock_drop_text(struct stock *stock, struct error *err);
+int pending_run_drop_text(struct pending_run *run, struct error *err);
 
 /* Sets `takes_patterns` after the keys have come, which may mean going through them again. */
-int stock_make_room(struct stock *stock, struct error *err);
-int stock_finish(struct stock *stock, struct error *err);
-bool stock_counts(const struct stock *stock, struct key128 key);
+int pending_run_take_patterns(struct pending_run *run, struct error *err);
+int pending_run_finish(struct pending_run *run, struct error *err);
+bool pending_run_counts(const struct pending_run *run, struct key128 key);
 /* Opens the finished run, as a feed of its own. */
-int stock_open(const struct stock *stock, struct bulk **feed_r, struct error *err);
+int pending_run_open(const struct pending_run *run, struct bulk **feed_r, struct error *err);

@@ -1,4 +1,4 @@
-#include "blocklist/upkeep/purge.h"
+#include "blocklist/timekeeper/purge.h"
 
 #include "blocklist/changes/log.h"
 #include "blocklist/fleet/erasures.h"

@@ -1,7 +1,7 @@
 /* Giving true dates to the changes that were made while the clock was ahead, which would else outrank later ones. */
 #pragma once
 
-#include "blocklist/upkeep/clock_watch.h"
+#include "blocklist/timekeeper/clock_watch.h"
 
 /*
  * Call it only while the clock is known to be right. A listing that is dated too far ahead is moved back by the jump;

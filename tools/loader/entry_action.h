@@ -3,7 +3,7 @@
 
 #include "tools/loader/formats/format.h"
 
-struct ruling {
+struct entry_action {
 	enum mark mark;
 	struct slice rule; /* as it is stored; empty if the mark says it all */
 	const char
@@ -12,4 +12,4 @@ struct ruling {
 };
 
 /* The rule is valid until `space` is used again. */
-struct ruling ruling_of(struct slice action, const struct feed_options *options, struct buf *space);
+struct entry_action entry_action_of(struct slice action, const struct feed_options *options, struct buf *space);

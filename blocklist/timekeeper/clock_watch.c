@@ -1,4 +1,4 @@
-#include "blocklist/upkeep/clock_watch.h"
+#include "blocklist/timekeeper/clock_watch.h"
 
 #include "base/log.h"
 #include "blocklist/fleet/rows.h"

@@ -1,4 +1,4 @@
-/* What the threads that answer HTTP requests share. */
+/* The two HTTP services, and what the threads that answer them share. */
 #pragma once
 
 #include "milter/daemon.h"
@@ -13,6 +13,6 @@ struct web {
 };
 
 /* Their context is the struct web. */
-extern const struct http_site api_site, metrics_site;
+extern const struct http_service api_service, metrics_service;
 
 void metrics_reply(struct web *web, struct http_reply *reply);

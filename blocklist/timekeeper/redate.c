@@ -1,4 +1,4 @@
-#include "blocklist/upkeep/redate.h"
+#include "blocklist/timekeeper/redate.h"
 
 #include "base/log.h"
 #include "blocklist/fleet/parcel.h"
@@ -96,7 +96,7 @@ static int redate_gathered(struct redating *redating, struct error *err)
 	struct view *view = db_begin_change(redating->db);
 	int result = 0;
 
-	if (amendment_init(amendment, view, err) < 0 || redate_drops(redating, err) < 0 ||
+	if (amendment_begin_with_catalog(amendment, view, err) < 0 || redate_drops(redating, err) < 0 ||
 	    outbox_each_early(view->store, redating->horizon, withdraw, &amendment->batch, err) < 0 ||
 	    parcel_each(&redating->early, redate_listing, redating, err) < 0)
 		result = -1;
