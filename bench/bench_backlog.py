@@ -1,13 +1,18 @@
-"""Whether large backlogs cost no more than they should: draining an outbox, a drop, and a change during a catch-up."""
+"""Whether large backlogs cost no more than they should: draining an outbox, a drop, a change during a catch-up,
+and changes from many clients at once. BENCH_LISTINGS sets the sizes.
+"""
 
 import contextlib
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from bench_fleet import Control, running
-from measure import Site, medians, report, scratch, server, setting, timed, wait_for
+from exchange import exchange
+from measure import BUILD, Site, medians, report, scratch, server, setting, timed, wait_for
 
 
 def fill(site: Site, count: int) -> None:
@@ -82,6 +87,29 @@ def during_catch_up(count: int) -> None:
     report("the slowest of them, in seconds", delays[-1], at_most=1)
 
 
+def changes_a_second(clients: int, environment: dict[str, str]) -> float:
+    """Each client waits until its change is durable before it sends the next."""
+    with scratch() as root, ThreadPoolExecutor(clients) as pool:
+        site = Site(root / "mx")
+        turns = range(50_000 // min(clients, 4))
+        scripts = [[f"add local user{turn}@spam{number}.example\n" for turn in turns] for number in range(clients)]
+
+        def client(requests: list[str]) -> float:
+            rate, sent, changed = exchange(site.control, requests, "\n", '"changed": true')
+            if changed != sent:
+                raise SystemExit(f"{sent - changed} requests changed nothing")
+            return rate
+
+        with site.daemon(environment):
+            return sum(pool.map(client, scripts))
+
+
+def group_commit(disk: str, environment: dict[str, str]) -> None:
+    one, many = medians(*(partial(changes_a_second, clients, environment) for clients in (1, 16)))
+    print(f"changes a second on {disk}: {one:,.0f} from one client, {many:,.0f} from 16")
+    report("the second to the first", many / one, at_least=5)
+
+
 def main() -> None:
     most = setting("BENCH_LISTINGS", 1_000_000)
     few, many = medians(lambda: drain(most // 50), lambda: drain(most // 5))
@@ -91,6 +119,8 @@ def main() -> None:
     print(f"dropping {most // 100:,} listings: {few:.1f} ms; {most:,}: {many:.1f} ms")
     report("the large drop against the small", many / few, at_most=3)
     during_catch_up(most)
+    group_commit("this disk", {})
+    group_commit("a disk that takes 8 ms", {"LD_PRELOAD": str(BUILD / "slow_disk.so")})
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from measure import Site, medians, report, scratch, setting, timed
@@ -80,15 +81,16 @@ def measure_check(root: Path, count: int, postfix: Path) -> None:
     subprocess.run([*postmap, "-w", table], check=True)
     os.sync()
 
-    checking, mapping = medians(
-        lambda: time_filter(site.command("check"), probes, root / "ours"),
-        lambda: time_filter([*postmap, "-q", "-", table], probes, root / "theirs"),
-    )
-    ours, theirs = (root / "ours").read_bytes().count(b"\treject\t"), (root / "theirs").read_bytes().count(b"\n")
-    if ours != theirs:
-        raise SystemExit(f"check found {ours:,} addresses and postmap {theirs:,}")
-    print(f"{count:,} addresses against {count:,}, {ours:,} listed: check {checking:.2f} s, postmap {mapping:.2f} s")
-    report("check, times as fast as postmap -q on cdb", mapping / checking, at_least=3)
+    for cores, pinned in (("every core", []), ("one core", ["taskset", "-c", "0"])):
+        checking, mapping = medians(
+            partial(time_filter, [*pinned, *site.command("check")], probes, root / "ours"),
+            partial(time_filter, [*pinned, *postmap, "-q", "-", table], probes, root / "theirs"),
+        )
+        ours, theirs = (root / "ours").read_bytes().count(b"\treject\t"), (root / "theirs").read_bytes().count(b"\n")
+        if ours != theirs:
+            raise SystemExit(f"check found {ours:,} addresses and postmap {theirs:,}")
+        print(f"{count:,} against {count:,}, {ours:,} listed: check {checking:.2f} s, postmap {mapping:.2f} s")
+        report(f"check on {cores}, times as fast as postmap -q on cdb", mapping / checking, at_least=5)
     with site.daemon():
         wait_until_warm(site)
         check_answers(site, count, count)

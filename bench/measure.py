@@ -66,9 +66,14 @@ def listens(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def server(command: list[str], path: Path, log: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def server(
+    command: list[str], path: Path, log: Path, environment: dict[str, str] | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
     """Runs a program from when it listens on the unix socket until the block ends."""
-    with log.open("ab") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+    with (
+        log.open("ab") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | (environment or {})) as process,
+    ):
         try:
             wait_for(lambda: listens(path) or process.poll() is not None, f"{command[0]} listens")
             if process.poll() is not None:
@@ -100,5 +105,7 @@ class Site:
             raise RuntimeError(done.stderr)
         return done.stdout
 
-    def daemon(self) -> contextlib.AbstractContextManager["subprocess.Popen[bytes]"]:
-        return server([str(BUILD / "bloomgate-milter"), *self.options], self.control, self.root / "log")
+    def daemon(
+        self, environment: dict[str, str] | None = None
+    ) -> contextlib.AbstractContextManager["subprocess.Popen[bytes]"]:
+        return server([str(BUILD / "bloomgate-milter"), *self.options], self.control, self.root / "log", environment)

@@ -230,7 +230,6 @@ static void stop(struct loop *loop)
 		event_base_free(daemon->base);
 
 	counters_destroy(&daemon->counters);
-	buf_free(&daemon->list_sizes);
 }
 
 static int serve(struct loop *loop, struct error *err)

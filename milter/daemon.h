@@ -41,10 +41,6 @@ struct daemon {
 	/* Only the event loop touches these. */
 	struct event_base *base;
 	struct server *servers[SOCKETS];
-
-	/* Only metrics_append_page() touches these: the lists' sizes as last counted. */
-	struct buf list_sizes;
-	uint64_t list_sizes_good_until;
 };
 
 /* Where the configuration has that socket listen; NULL for the control socket. */

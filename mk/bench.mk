@@ -27,9 +27,12 @@ $(OUT)/bench_milter_idle: $(call objects,$(OVERRIDES))
 $(OUT)/bench_store: $(call objects,$(wildcard bench/store/*.c))
 $(OUT)/bench_store: EXTRA_LIBS += -lrocksdb
 
-$(SCRIPTED:%=bench-%): bench-%: all $(addprefix $(OUT)/bench_,addresses milter_client milter_idle pipeline)
+$(SCRIPTED:%=bench-%): bench-%: all $(addprefix $(OUT)/bench_,addresses exchange milter_client milter_idle pipeline)
 	@scripts/need-packages redis-server
 	@$(BENCH_PYTHON) bench/bench_$*.py
+
+bench-web: $(OUT)/made-up-verdicts
+bench-backlog: build/slow_disk.so
 
 bench-entries: $(OUT)/bench_entries
 	@$<

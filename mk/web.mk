@@ -35,6 +35,3 @@ build/peers/ready:
 	@scripts/need-packages libnss-wrapper \
 		$$(LC_ALL=C apt-cache depends $(PEER_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
 	@touch $@
-
-bench-web: $(OUT)/made-up-verdicts
-bench-web bench-policy: $(OUT)/bench_exchange

@@ -1,6 +1,11 @@
 /* How a list's listings and its feed add up. */
+#include "base/units.h"
 #include "blocklist/lists/view.h"
 #include "blocklist/rule.h"
+
+/* A list of millions of listings takes seconds to count, and is counted for at most a fiftieth of the time. */
+#define SLOW_COUNT (50 * MILLISECOND)
+#define COUNTING_SHARE 50
 
 void list_fill_listing(const struct list *list, struct listing *listing)
 {
@@ -82,4 +87,24 @@ int list_count(const struct view *view, const struct list *list, struct list_cou
 
 	*count_r = counts.count;
 	return result;
+}
+
+int list_count_lately(const struct view *view, const struct list *list, struct list_count *count_r, struct error *err)
+{
+	struct kept_count *kept = &view->counts[list - view->lists];
+	uint64_t began = env_monotonic(view->env);
+
+	if (began < kept->good_until) {
+		*count_r = (struct list_count){ kept->entries, kept->listings };
+		return 0;
+	}
+	if (list_count(view, list, count_r, err) < 0)
+		return -1;
+
+	uint64_t cost = env_monotonic(view->env) - began;
+
+	kept->entries = count_r->entries;
+	kept->listings = count_r->listings;
+	kept->good_until = cost < SLOW_COUNT ? 0 : began + COUNTING_SHARE * cost;
+	return 0;
 }

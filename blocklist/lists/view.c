@@ -166,7 +166,8 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 	bulk_families_free(&feeds, feed_count);
 	if (result == 0) {
 		link_lists(view);
-		result = list_index_create(view, before, err);
+		view->counts = calloc(view->list_count + 1, sizeof(*view->counts));
+		result = view->counts ? list_index_create(view, before, err) : error_no_memory(err);
 	}
 	if (result < 0)
 		view_release(&view);
@@ -198,6 +199,7 @@ void view_release(struct view **view)
 	list_index_destroy(&last->index);
 	catalog_free(&last->catalog);
 	config_release(&last->config);
+	free(last->counts);
 	free(last->lists);
 	free(last);
 }

@@ -29,12 +29,18 @@ struct list {
 	uint64_t previous_bytes;
 };
 
+/* What list_count_lately() last found. */
+struct kept_count {
+	_Atomic uint64_t entries, listings, good_until;
+};
+
 struct view {
 	struct env *env;
 	struct store *store;
 	struct config *config;
 	struct list *lists; /* by name: those that are configured, have a feed or were changed by hand */
 	size_t list_count;
+	struct kept_count *counts; /* for each list; the one part of a view that changes */
 	unsigned roles; /* that any list is asked about */
 	bool tags; /* whether any list's action is `tag` */
 	bool personal; /* whether a verdict on a sender can differ from one recipient to another */
@@ -128,3 +134,5 @@ struct list_count {
 
 /* Exact. It reads the list's listings, and looks each up in the feed. */
 int list_count(const struct view *view, const struct list *list, struct list_count *count_r, struct error *err);
+/* The same for one of the view's own lists. A count that was slow to make stands for a while. */
+int list_count_lately(const struct view *view, const struct list *list, struct list_count *count_r, struct error *err);

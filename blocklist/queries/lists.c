@@ -12,7 +12,7 @@ static json_t *describe(const struct view *view, const struct list *list)
 	struct list_count count;
 	struct error err;
 
-	if (failure || list_count(view, list, &count, &err) < 0)
+	if (failure || list_count_lately(view, list, &count, &err) < 0)
 		return json_pack("{ss so}", "list", list->settings.name, "error",
 				 json_text(slice_of(failure ? failure->text : err.text)));
 	if (list->bulk)

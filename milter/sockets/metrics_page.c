@@ -8,9 +8,6 @@
 #include "blocklist/changes/update_failure.h"
 #include "milter/sockets/figures.h"
 
-/* Counting a list reads its listings, so it is given at most one part in so many of the time. */
-#define COUNTING_SHARE 50
-
 /* Prometheus's convention tells the type from the name. */
 static void declare(struct buf *page, const char *name, const char *help)
 {
@@ -102,35 +99,20 @@ static void append_families(struct buf *page, const struct view *view)
 	}
 }
 
-static void count_lists(struct daemon *daemon, const struct view *view)
+static void append_lists(struct buf *page, const struct view *view)
 {
-	uint64_t began = env_monotonic(view->env);
+	uint64_t now = env_now(view->env);
 
-	buf_clear(&daemon->list_sizes);
+	declare(page, "list_entries", "Entries in force, exceptions included.");
 	for (size_t i = 0; i < view->list_count; i++) {
 		struct list_count count;
 		struct error err;
 
-		if (list_count(view, &view->lists[i], &count, &err) < 0)
+		if (list_count_lately(view, &view->lists[i], &count, &err) < 0)
 			log_error("metrics", "%s", err.text);
 		else
-			sample(&daemon->list_sizes, "list_entries", "list", view->lists[i].settings.name,
-			       count.entries);
+			sample(page, "list_entries", "list", view->lists[i].settings.name, count.entries);
 	}
-
-	uint64_t cost = env_monotonic(view->env) - began;
-	daemon->list_sizes_good_until = cost < 50 * MILLISECOND ? 0 : began + COUNTING_SHARE * cost;
-}
-
-static void append_lists(struct buf *page, struct daemon *daemon, const struct view *view)
-{
-	uint64_t now = env_now(view->env);
-
-	if (env_monotonic(view->env) >= daemon->list_sizes_good_until)
-		count_lists(daemon, view);
-	declare(page, "list_entries", "Entries in force, exceptions included.");
-	buf_append_slice(page, buf_slice(&daemon->list_sizes));
-	page->failed |= daemon->list_sizes.failed;
 
 	declare(page, "list_age_seconds", "Time since the feed was loaded.");
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
@@ -176,6 +158,6 @@ void metrics_append_page(struct buf *page, struct daemon *daemon)
 	append_lookup_times(page, &totals);
 	append_verdicts(page, daemon->counters);
 	append_families(page, view);
-	append_lists(page, daemon, view);
+	append_lists(page, view);
 	append_update_failures(page, view);
 }
