@@ -12,6 +12,10 @@ void encode_varint(struct buf *out, uint64_t value)
 	uint8_t bytes[10];
 	size_t len = 0;
 
+	if (value < 0x80) {
+		buf_append_char(out, (char)value);
+		return;
+	}
 	for (; value >= 0x80; value >>= 7)
 		bytes[len++] = (uint8_t)(value | 0x80);
 	bytes[len++] = (uint8_t)value;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #define FIRST_BUCKETS 64
+/* So many buckets for each block, so that a miss seldom has to look at another block. */
+#define SPARSENESS 4
 #define OFFERS_KEPT 1024
 
 struct cache_block {
@@ -177,7 +179,7 @@ int cache_block_create(size_t size, struct cache_block **block_r, struct error *
 void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block)
 {
 	pthread_mutex_lock(&cache->mutex);
-	if (cache->block_count >= cache->bucket_count)
+	if (cache->block_count >= cache->bucket_count / SPARSENESS)
 		grow_buckets(cache);
 
 	struct cache_block **link = find_link(cache, owner, offset);

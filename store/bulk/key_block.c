@@ -3,6 +3,7 @@
 #define HEADER_BYTES 6
 #define TEXT_LENGTH_BYTES 2
 #define USUAL_KEY_BYTES 14
+#define TEXTS_AHEAD 12
 #define MAX_WIDTH 15
 /* Another low byte costs eight bits a key, so it pays once the unary part has more zeros than that. */
 #define ZEROS_PER_KEY 8
@@ -78,6 +79,8 @@ void key_block_encode(const struct sorted_keys *sorted, size_t start, struct key
 	for (size_t i = 0; sorted->texts && i < shape.count; i++) {
 		struct slice text = sorted->texts[start + i];
 
+		if (start + i + TEXTS_AHEAD < sorted->count)
+			__builtin_prefetch(sorted->texts[start + i + TEXTS_AHEAD].data);
 		save_le16(out, (uint16_t)text.len);
 		memcpy(out + TEXT_LENGTH_BYTES, text.data, text.len);
 		out += TEXT_LENGTH_BYTES + text.len;

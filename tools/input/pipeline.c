@@ -1,4 +1,7 @@
-/* Each thread reads a chunk, prepares it, waits for its turn and commits it, so a chunk never leaves its core. */
+/*
+ * Each thread reads a chunk, prepares it and commits it, so a chunk seldom leaves its core. A thread that is early
+ * leaves its chunk for the one before it to commit, and goes on with a second.
+ */
 #include "tools/input/pipeline.h"
 
 #include <pthread.h>
@@ -10,6 +13,18 @@
 
 /* One reader cannot feed more. */
 #define MOST_THREADS 16
+
+#define SLOTS_A_THREAD 2
+
+/* One chunk on its way. */
+struct slot {
+	void *worker;
+	struct buf chunk;
+	uint64_t turn;
+	int result; /* as of records_next(); the end and a failure take a turn like any chunk */
+	struct error err;
+	bool waits; /* to be committed */
+};
 
 struct pipeline {
 	const struct pipeline_job *job;
@@ -23,72 +38,92 @@ struct pipeline {
 	pthread_mutex_t turning;
 	pthread_cond_t turned;
 	uint64_t turn;
+	struct slot *waiting[SLOTS_A_THREAD * MOST_THREADS]; /* by turn, but for the one being committed */
 	atomic_bool failed;
 };
 
-/* Returns as records_next(). The end and a failure take a turn like any chunk. */
-static int read_chunk(struct pipeline *pipeline, struct buf *chunk, uint64_t *turn_r, struct error *err)
-{
-	pthread_mutex_lock(&pipeline->reading);
-
-	int result = pipeline->drained || pipeline->failed ? 0 : records_next(pipeline->records, chunk, err);
-
-	pipeline->drained = result <= 0;
-	*turn_r = pipeline->chunks_read++;
-	pthread_mutex_unlock(&pipeline->reading);
-	return result;
-}
-
-static void await_turn(struct pipeline *pipeline, uint64_t turn)
-{
-	pthread_mutex_lock(&pipeline->turning);
-	while (pipeline->turn != turn)
-		pthread_cond_wait(&pipeline->turned, &pipeline->turning);
-	pthread_mutex_unlock(&pipeline->turning);
-}
-
-static void pass_turn(struct pipeline *pipeline)
-{
-	pthread_mutex_lock(&pipeline->turning);
-	pipeline->turn++;
-	pthread_cond_broadcast(&pipeline->turned);
-	pthread_mutex_unlock(&pipeline->turning);
-}
-
-/* False when there is no more to do. */
-static bool do_chunk(struct pipeline *pipeline, void *worker, struct buf *chunk)
+/* False if there is no more to do after this. */
+static bool prepare(struct pipeline *pipeline, struct slot *slot)
 {
 	const struct pipeline_job *job = pipeline->job;
-	struct error err;
-	uint64_t turn;
-	int result = read_chunk(pipeline, chunk, &turn, &err);
 
-	if (result > 0 && job->prepare(job->context, worker, buf_slice(chunk), &err) < 0)
-		result = -1;
-	await_turn(pipeline, turn);
-	if (result > 0 && !pipeline->failed && job->commit(job->context, worker, &err) < 0)
-		result = -1;
-	if (result < 0 && !pipeline->failed) {
-		*pipeline->err = err;
-		pipeline->failed = true;
-	}
-	pass_turn(pipeline);
-	return result > 0;
+	pthread_mutex_lock(&pipeline->reading);
+	slot->result =
+		pipeline->drained || pipeline->failed ? 0 : records_next(pipeline->records, &slot->chunk, &slot->err);
+	pipeline->drained = slot->result <= 0;
+	slot->turn = pipeline->chunks_read++;
+	pthread_mutex_unlock(&pipeline->reading);
+	if (slot->result > 0 && job->prepare(job->context, slot->worker, buf_slice(&slot->chunk), &slot->err) < 0)
+		slot->result = -1;
+	return slot->result > 0;
 }
 
-/* A thread that has no memory for its worker leaves the work to the others. */
+static void commit(struct pipeline *pipeline, struct slot *slot)
+{
+	const struct pipeline_job *job = pipeline->job;
+
+	if (pipeline->failed || slot->result == 0 ||
+	    (slot->result > 0 && job->commit(job->context, slot->worker, &slot->err) == 0))
+		return;
+	*pipeline->err = slot->err;
+	pipeline->failed = true;
+}
+
+static struct slot **place_of(struct pipeline *pipeline, uint64_t turn)
+{
+	return &pipeline->waiting[turn % COUNT_OF(pipeline->waiting)];
+}
+
+/* Commits every chunk whose turn has come, unless another thread is at that already. */
+static void hand_in(struct pipeline *pipeline, struct slot *slot)
+{
+	pthread_mutex_lock(&pipeline->turning);
+	slot->waits = true;
+	*place_of(pipeline, slot->turn) = slot;
+	while ((slot = *place_of(pipeline, pipeline->turn))) {
+		*place_of(pipeline, pipeline->turn) = NULL;
+		pthread_mutex_unlock(&pipeline->turning);
+		commit(pipeline, slot);
+		pthread_mutex_lock(&pipeline->turning);
+		slot->waits = false;
+		pipeline->turn++;
+		pthread_cond_broadcast(&pipeline->turned);
+	}
+	pthread_mutex_unlock(&pipeline->turning);
+}
+
+/* Waits until one of the two, which may be the same, is free. */
+static struct slot *await_either(struct pipeline *pipeline, struct slot *first, struct slot *second)
+{
+	pthread_mutex_lock(&pipeline->turning);
+	while (first->waits && second->waits)
+		pthread_cond_wait(&pipeline->turned, &pipeline->turning);
+
+	struct slot *free_slot = first->waits ? second : first;
+
+	pthread_mutex_unlock(&pipeline->turning);
+	return free_slot;
+}
+
+/* A thread that has no memory for its workers leaves the work to the others. */
 static void work(void *argument)
 {
 	struct pipeline *pipeline = argument;
-	void *worker = calloc(1, pipeline->job->worker_size);
-	AUTO(buf_free) struct buf chunk = { 0 };
+	size_t size = pipeline->job->worker_size;
+	struct slot slots[SLOTS_A_THREAD] = { { calloc(1, size) }, { calloc(1, size) } };
 
-	if (!worker)
-		return;
-	while (do_chunk(pipeline, worker, &chunk))
-		continue;
-	pipeline->job->release(worker);
-	free(worker);
+	for (bool more = slots[0].worker && slots[1].worker; more;) {
+		struct slot *slot = await_either(pipeline, &slots[0], &slots[1]);
+
+		more = prepare(pipeline, slot);
+		hand_in(pipeline, slot);
+	}
+	for (struct slot *slot = slots; slot < slots + SLOTS_A_THREAD; slot++) {
+		if (await_either(pipeline, slot, slot)->worker)
+			pipeline->job->release(slot->worker);
+		free(slot->worker);
+		buf_free(&slot->chunk);
+	}
 }
 
 int pipeline_run(struct records *records, const struct pipeline_job *job, struct error *err)

@@ -5,11 +5,11 @@
 
 struct pipeline_job {
 	void *context;
-	/* Each thread has a worker of this size, which starts as zeros and lasts from chunk to chunk. */
+	/* Each thread has two workers of this size, which start as zeros and last from chunk to chunk. */
 	size_t worker_size;
 	/* Runs for many chunks at once. The chunk stays valid until it is committed. */
 	int (*prepare)(const void *context, void *worker, struct slice chunk, struct error *err);
-	/* Runs for one chunk at a time, in the order of the input. */
+	/* Runs for one chunk at a time, in the order of the input, on any thread. */
 	int (*commit)(void *context, void *worker, struct error *err);
 	void (*release)(void *worker);
 };

@@ -124,16 +124,49 @@ static uint64_t keep_distinct(struct table_work *work, uint64_t leading)
 	return conflicts;
 }
 
-/* Texts are not carried through the sort: each finds its key afterwards, among those from `start`. */
-static void attach_texts(struct sorted_keys *table, size_t start, struct slice records, uint64_t leading)
+/* Cuts the span of some sorted keys into no more buckets than there are keys. */
+struct guide {
+	uint64_t least;
+	unsigned shift;
+	size_t *starts; /* the place of each bucket's first key, and then the end */
+};
+
+static size_t bucket_of(const struct guide *guide, struct key128 key)
 {
+	return (size_t)((key.high - guide->least) >> guide->shift);
+}
+
+static struct guide make_guide(const struct sorted_keys *table, size_t start, size_t *space)
+{
+	struct guide guide = { table->keys[start].high, 0, space };
+	size_t filled = 0;
+
+	while (guide.shift < 63 && bucket_of(&guide, table->keys[table->count - 1]) >= table->count - start)
+		guide.shift++;
+	for (size_t at = start; at < table->count; at++)
+		while (filled <= bucket_of(&guide, table->keys[at]))
+			space[filled++] = at;
+	space[filled] = table->count;
+	return guide;
+}
+
+/* Texts are not carried through the sort: each finds its key afterwards, among those from `start`. */
+static void attach_texts(struct table_work *work, size_t start, struct slice records, uint64_t leading)
+{
+	if (!records.len)
+		return;
+
+	const struct sorted_keys *table = &work->table;
+	const struct guide guide = make_guide(table, start, (size_t *)work->sorted);
+
 	while (records.len) {
 		struct slice text;
-		uint128 key = key_number(record_key(record_take(&records, &text), leading));
-		size_t at = start;
+		struct key128 key = record_key(record_take(&records, &text), leading);
+		const size_t *bucket = &guide.starts[bucket_of(&guide, key)];
+		size_t at = bucket[0];
 
-		for (size_t count = table->count - start; count > 1; count -= count / 2)
-			at += key_number(table->keys[at + count / 2]) <= key ? count / 2 : 0;
+		for (size_t count = bucket[1] - at; count > 1; count -= count / 2)
+			at += key_number(table->keys[at + count / 2]) <= key_number(key) ? count / 2 : 0;
 		table->texts[at] = text;
 	}
 }
@@ -153,7 +186,7 @@ static int write_table(struct sorter *sorter, const struct division *division, s
 			return -1;
 		radix_sort(work.table.keys + keys_before, work.sorted, work.gathered, work.counts);
 		sorter->conflicts += keep_distinct(&work, leading_bits(division, i));
-		attach_texts(&work.table, keys_before,
+		attach_texts(&work, keys_before,
 			     slice_make(work.chunks + chunks_before, work.chunks_len - chunks_before),
 			     leading_bits(division, i));
 		if (sorter->options->progress)

@@ -92,7 +92,6 @@ static int judge_lines(const void *check, void *worker, struct slice chunk, stru
 	return judge_waiting(check, worker, err);
 }
 
-/* Flushes, so that a program at the other end of a pipe is not kept waiting. */
 static int answer(void *context, void *done, struct error *err)
 {
 	struct check *check = context;
@@ -106,7 +105,6 @@ static int answer(void *context, void *done, struct error *err)
 	worker->counts = (struct counts){ 0 };
 	if (cli_write(buf_slice(&worker->out), err) < 0)
 		return -1;
-	fflush(stdout);
 	buf_clear(&worker->out);
 	return 0;
 }
@@ -172,6 +170,9 @@ static int run(struct cli *cli, struct error *err)
 	if (!check.view || question_read(check.view, cli_value(cli, "as"), cli_value(cli, "for"),
 					 cli_value(cli, "list"), &check.question, err) < 0)
 		return -1;
+
+	/* Each chunk is then one write, and a program at the other end of a pipe is not kept waiting. */
+	setvbuf(stdout, NULL, _IONBF, 0);
 
 	int result = cli->argument_count ? check_arguments(&check, cli, err) : check_input(&check, err);
 
