@@ -5,6 +5,7 @@ BENCH_MAILBOXES sizes the larger site, and BENCH_VERDICTS each round of question
 
 import contextlib
 import functools
+import os
 import random
 import socket
 import threading
@@ -81,9 +82,11 @@ def main() -> None:
         print(f"from the start to the first verdict: {many:.0f} ms, and {few:.0f} ms with {FEW:,} mailboxes")
         with small.daemon() as lesser, large.daemon() as greater:
             chance = random.Random(1)
-            few, many = medians(
-                *(functools.partial(microseconds_a_verdict, site, count, chance) for count, site in sites.items())
-            )
+            rounds = [functools.partial(microseconds_a_verdict, site, count, chance) for count, site in sites.items()]
+            os.sync()
+            few, many = (first() for first in rounds)
+            print(f"a verdict just after the start: {many:.2f} us, and {few:.2f} us with {FEW:,} mailboxes")
+            few, many = medians(*rounds)
             print(f"a verdict on the control socket: {many:.2f} us, and {few:.2f} us with {FEW:,} mailboxes")
             report("the first to the second", many / few, at_most=1.5)
             report("the daemon's peak memory in MB", memory_bytes(greater.pid, "VmHWM") / 1e6, at_most=200)

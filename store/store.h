@@ -18,6 +18,7 @@ struct family_options {
 	uint32_t versions; /* kept for each key; 0: 1 */
 	uint64_t time_to_live; /* microseconds; 0: for ever */
 	uint32_t filter_prefix; /* if not 0, the filters also hold each key's first so many bytes, for prefix scans */
+	bool low_filter_rate; /* for a family that is asked for many absent keys; its filters take half as much again */
 };
 
 enum store_mode {

@@ -193,6 +193,7 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 				 err) < 0)
 			return -1;
 	config->families[FAMILY_AUDIT_ADDRESS].filter_prefix = AUDIT_ADDRESS_PREFIX;
+	config->families[FAMILY_LISTINGS].low_filter_rate = true;
 	config->feed_block_size = feeds.block_size;
 	config->feed_cache_bytes = feeds.cache_bytes;
 	return apply_lists(config, pending, err);

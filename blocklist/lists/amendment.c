@@ -156,9 +156,9 @@ static int put_record(struct amendment *amendment, const struct catalog_record *
 
 static bool same_contents(const struct catalog_record *a, const struct catalog_record *b)
 {
-	return a->kinds == b->kinds && a->scoped_kinds == b->scoped_kinds && a->own == b->own &&
-	       a->exists == b->exists && a->allows == b->allows && a->pattern_changes == b->pattern_changes &&
-	       memcmp(&a->prefixes, &b->prefixes, sizeof(a->prefixes)) == 0;
+	return a->kinds == b->kinds && a->scoped_kinds == b->scoped_kinds && a->scoped_levels == b->scoped_levels &&
+	       a->own == b->own && a->exists == b->exists && a->allows == b->allows &&
+	       a->pattern_changes == b->pattern_changes && memcmp(&a->prefixes, &b->prefixes, sizeof(a->prefixes)) == 0;
 }
 
 static int note_in_catalog(struct amendment *amendment, const struct listing *listing, struct error *err)
@@ -184,6 +184,7 @@ static int note_in_catalog(struct amendment *amendment, const struct listing *li
 
 	if (!entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry)) {
 		*(listing->scope.len ? &record->scoped_kinds : &record->kinds) |= entry.kind;
+		record->scoped_levels |= listing->scope.len ? 1U << scope_level(listing->scope) : 0;
 		prefixes_add(&record->prefixes, &entry);
 		record->pattern_changes += (entry.kind & ENTRY_PATTERNS) && !listing->scope.len;
 	}

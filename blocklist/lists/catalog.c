@@ -16,6 +16,7 @@ static struct list_nature decode_nature(struct decoder *in)
 static int read_later_fields(struct decoder *in, struct catalog_record *record, struct error *err)
 {
 	record->scoped_kinds = (unsigned)decode_varint(in);
+	record->scoped_levels = decode_u8(in);
 
 	struct slice prefixes = decode_slice(in);
 
@@ -147,6 +148,7 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 	encode_varint(&value, record->kinds);
 	encode_varint(&value, record->dropped_at);
 	encode_varint(&value, record->scoped_kinds);
+	encode_u8(&value, (uint8_t)record->scoped_levels);
 	encode_slice(&value, slice_make(&record->prefixes, sizeof(record->prefixes)));
 	encode_varint(&value, record->pattern_changes);
 	encode_varint(&value, record->paused_until);

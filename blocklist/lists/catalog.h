@@ -18,6 +18,7 @@ struct catalog_record {
 	unsigned kinds; /* of the entries that have had a listing */
 	uint64_t dropped_at; /* older changes from the fleet do not bring it back */
 	unsigned scoped_kinds; /* of those that have had one for a mailbox or a domain */
+	unsigned scoped_levels; /* a bit for each enum level that those were for */
 	struct prefixes prefixes; /* of all those that are networks */
 	uint64_t pattern_changes; /* grows with each listing of a pattern for the site */
 	uint64_t paused_until;

@@ -393,6 +393,8 @@ int lookup_find_at(struct lookup *lookup, const struct list *list, struct value_
 	int result = 0;
 
 	*finding_r = (struct finding){ MARK_ABSENT };
+	if (!pass.at_site && !(list->record.scoped_levels & 1U << scope_level(scopes->items[place])))
+		return 0;
 	if (pass.at_site && list->hand_patterns) {
 		pass.hand_patterns = list_hand_patterns(lookup->view, list, &lookup->failure);
 		result = pass.hand_patterns ? 0 : -1;

@@ -25,6 +25,7 @@ struct backoff {
 struct family_state {
 	/* Settings, which store_tune() changes at any time. */
 	_Atomic uint32_t block_size, versions, filter_prefix;
+	atomic_bool low_filter_rate;
 	_Atomic uint64_t memstore_bytes, time_to_live;
 
 	struct cache *cache;

@@ -15,7 +15,8 @@ static int write_cell(struct store *store, const struct rewrite *rewrite, struct
 	if (!writers[at]) {
 		const struct family_state *family = &store->families[rewrite->family];
 		struct table_writer_options options = { rewrite->outputs[at].number, rewrite->outputs[at].keys,
-							family->block_size, family->filter_prefix };
+							family->block_size, family->filter_prefix,
+							family->low_filter_rate };
 
 		if (table_writer_create(store->env, rewrite->dir, &options, &writers[at], err) < 0)
 			return -1;

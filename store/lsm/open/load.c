@@ -25,6 +25,7 @@ static void tune_family(struct family_state *family, const struct family_options
 	family->block_size = (uint32_t)(block_size < BLOCK_BYTES_MAX ? block_size : BLOCK_BYTES_MAX);
 	family->versions = (uint32_t)or_default(options->versions, 1);
 	family->filter_prefix = options->filter_prefix;
+	family->low_filter_rate = options->low_filter_rate;
 	family->memstore_bytes = or_default(options->memstore_bytes, DEFAULT_MEMSTORE_BYTES);
 	family->time_to_live = options->time_to_live;
 	cache_set_budget(family->cache, or_default(options->cache_bytes, DEFAULT_CACHE_BYTES));

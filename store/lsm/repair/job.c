@@ -40,6 +40,7 @@ static int begin_table(struct repair_table *table, struct error *err)
 
 		options.block_size = family->block_size ? family->block_size : options.block_size;
 		options.filter_prefix = family->filter_prefix;
+		options.low_filter_rate = family->low_filter_rate;
 	}
 	return table_writer_create(job->env, job->dir, &options, &table->writer, err);
 }

@@ -14,8 +14,8 @@
 
 /* A lookup asks every table, and most are small: a low rate costs those little memory. */
 #define SMALL_TABLE_KEYS 250000
-#define SMALL_TABLE_RATE 0.001
-#define LARGE_TABLE_RATE 0.01
+#define LOW_RATE 0.001
+#define USUAL_RATE 0.01
 
 struct table_writer {
 	struct table_writer_options options;
@@ -33,7 +33,7 @@ int table_writer_create(struct env *env, const char *dir, const struct table_wri
 			struct table_writer **writer_r, struct error *err)
 {
 	uint64_t hashes = options->expected_keys * (options->filter_prefix ? 2 : 1) + 1;
-	double rate = hashes <= SMALL_TABLE_KEYS ? SMALL_TABLE_RATE : LARGE_TABLE_RATE;
+	double rate = hashes <= SMALL_TABLE_KEYS || options->low_filter_rate ? LOW_RATE : USUAL_RATE;
 	struct table_writer *writer = calloc(1, sizeof(*writer));
 	char path[PATH_MAX];
 

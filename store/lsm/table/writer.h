@@ -9,6 +9,7 @@ struct table_writer_options {
 	uint64_t number;
 	uint64_t expected_keys; /* at most; it sizes the filter */
 	uint32_t block_size, filter_prefix;
+	bool low_filter_rate;
 };
 
 struct table_writer;
