@@ -121,6 +121,7 @@ def test_a_posix_expression_cannot_take_all_memory(host):
 def test_too_many_patterns_are_refused(host):
     feed = as_lines(f"p{number}*@one.example" for number in range(50_001))
     assert "50,000 patterns" in host.error("load", "spam", "-", "--patterns", "--allow-wide", stdin=feed)
+    assert "over 50000 patterns" in host.error("add", "local", "-", "--allow-wide", stdin=feed)
 
 
 @pytest.mark.parametrize(

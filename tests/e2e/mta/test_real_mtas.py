@@ -29,15 +29,21 @@ action = tempfail
 """ + "".join(f"[list {action}]\naction = {action}\ncheck = envelope headers\n" for action in ACTIONS)
 
 
+def open_host(stack):
+    """A host whose folder the MTAs' own users can enter."""
+    need_root("the tests with real Postfix and Sendmail")
+    host = Host(Path(tempfile.mkdtemp(prefix="bloomgate-")))
+    stack.callback(shutil.rmtree, host.root)
+    stack.callback(host.kill)
+    host.root.chmod(0o755)
+    return host
+
+
 @contextlib.contextmanager
 def installation(kind):
     """Postfix reaches the milter by a unix socket and its group, and Sendmail by TCP."""
-    need_root("the tests with real Postfix and Sendmail")
     with contextlib.ExitStack() as stack:
-        host = Host(Path(tempfile.mkdtemp(prefix="bloomgate-")))
-        stack.callback(shutil.rmtree, host.root)
-        stack.callback(host.kill)
-        host.root.chmod(0o755)
+        host = open_host(stack)
         host.socketmap = f"socketmap:unix:{host.root}/map.sock"
         listen = f"inet:{unused_port()}@127.0.0.1" if kind == "sendmail" else f"unix:{host.milter}"
         sockets = f"socket-group = {Postfix.USER}\n[control]\nsocketmap = unix:{host.root}/map.sock"

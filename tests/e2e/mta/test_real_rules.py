@@ -2,14 +2,11 @@
 
 import contextlib
 import re
-import shutil
 import smtplib
-import tempfile
-from pathlib import Path
 
 import pytest
-from rig import Host, need_root, unused_port
-from test_real_mtas import BOB, FRIEND, Postfix, Sendmail, delivered, over_tcp, send, submit, through_the_command
+from rig import unused_port
+from test_real_mtas import BOB, FRIEND, Postfix, Sendmail, delivered, open_host, over_tcp, send, submit, through_the_command
 
 CARL, DORA = "carl@example.org", "dora@example.org"
 LISTS = """
@@ -49,12 +46,8 @@ CHANGES = [
 def shared(kind):
     @pytest.fixture(scope="module", name=kind.__name__.lower())
     def fixture():
-        need_root("the tests with real Postfix and Sendmail")
         with contextlib.ExitStack() as stack:
-            host = Host(Path(tempfile.mkdtemp(prefix="bloomgate-")))
-            stack.callback(shutil.rmtree, host.root)
-            stack.callback(host.kill)
-            host.root.chmod(0o755)
+            host = open_host(stack)
             port = unused_port()
             listen = f"inet:{port}@127.0.0.1"
             mta = kind(host.root / "mta", listen if kind is Sendmail else f"inet:127.0.0.1:{port}")

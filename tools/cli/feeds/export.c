@@ -28,8 +28,9 @@ const struct command command_export = {
 	.arguments = "LIST",
 	.summary = "print what is in force in a list, in a form that load reads",
 	.description =
-		"Prints the feed with what was added, removed and excepted by hand worked into it: text where the "
-		"list keeps it, else digests. The first line names the format and the digest, and the last the "
+		"Prints the feed with what was added, removed and excepted by hand worked into it. Listings and "
+		"`exact` feeds are text, and other feeds are digests. The first line names the format and the digest, "
+		"and the last the "
 		"count, so that `load` refuses a copy that was cut short.\n"
 		"With --format it prints text for other programs, or fails if an entry has none or the format cannot "
 		"say what it means.\n"
