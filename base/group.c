@@ -1,5 +1,11 @@
 #include "base/group.h"
 
+#include "base/env.h"
+#include "base/thread.h"
+#include "base/units.h"
+
+#define GATHER_MAX (2 * MILLISECOND)
+
 void group_init(struct group *group)
 {
 	*group = (struct group){ .end = &group->first };
@@ -11,7 +17,10 @@ void group_init(struct group *group)
 static void lead(struct group *group, void (*serve)(struct group_member *first))
 {
 	struct group_member *first = group->first;
+	size_t served = group->waiting;
+	uint64_t began = env_monotonic(env_system());
 
+	group->waiting = 0;
 	group->first = NULL;
 	group->end = &group->first;
 	group->has_leader = true;
@@ -20,6 +29,11 @@ static void lead(struct group *group, void (*serve)(struct group_member *first))
 	pthread_mutex_lock(&group->mutex);
 	for (struct group_member *member = first; member; member = member->next)
 		member->done = true;
+
+	uint64_t ended = env_monotonic(env_system());
+
+	group->expected = served + group->waiting;
+	group->gather_until = ended + smaller(ended - began, GATHER_MAX);
 	group->has_leader = false;
 	pthread_cond_broadcast(&group->moved);
 }
@@ -30,9 +44,16 @@ void group_join(struct group *group, struct group_member *member, void (*serve)(
 	pthread_mutex_lock(&group->mutex);
 	*group->end = member;
 	group->end = &member->next;
-	while (!member->done && group->has_leader)
-		pthread_cond_wait(&group->moved, &group->mutex);
-	if (!member->done)
-		lead(group, serve);
+	group->waiting++;
+	while (!member->done) {
+		uint64_t now = env_monotonic(env_system());
+
+		if (group->has_leader)
+			pthread_cond_wait(&group->moved, &group->mutex);
+		else if (group->waiting < group->expected && now < group->gather_until)
+			condition_wait(&group->moved, &group->mutex, group->gather_until - now);
+		else
+			lead(group, serve);
+	}
 	pthread_mutex_unlock(&group->mutex);
 }

@@ -1,9 +1,10 @@
-/* Work that is cheaper in company: threads queue up, and the first of them does the work of all that wait. */
+/* Work that is cheaper in company: threads queue up, and one of them does the work of all that wait. */
 #pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* The start of the caller's own struct. */
 struct group_member {
@@ -16,6 +17,9 @@ struct group {
 	pthread_cond_t moved;
 	struct group_member *first, **end;
 	bool has_leader;
+	/* Those just served tend to come straight back. Without a short wait for them, two halves would take turns. */
+	size_t waiting, expected;
+	uint64_t gather_until;
 };
 
 void group_init(struct group *group);
