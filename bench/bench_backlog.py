@@ -69,12 +69,11 @@ def during_catch_up(count: int) -> None:
         fill(sites[0], count)
         wait_for(lambda: controls[1].ask("status")["fleet"]["applied"] >= count, "the second host has all", 1200)
         wait_for(lambda: all(map(in_step, controls)), "both are in step", 1200)
-        logs = [site.root / "log" for site in sites]
         subprocess.run(["redis-cli", "-s", root / "redis.sock", "FLUSHALL", "ASYNC"], check=True, capture_output=True)
         began = time.perf_counter()
         delays: list[float] = []
         controls.append(stack.enter_context(running(sites[2])))
-        while not delays or "in step" not in logs[2].read_text() or not all(map(in_step, controls)):
+        while controls[2].ask("status")["fleet"]["applied"] < count or not all(map(in_step, controls)):
             address, asked = f"new{len(delays)}@spam.example", time.perf_counter()
             controls[len(delays) % 3].ask(f"add local {address}")
             for control in controls:

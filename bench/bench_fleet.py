@@ -35,21 +35,23 @@ def running(site: Site) -> Iterator[Control]:
         yield Control(client)
 
 
-def spread(controls: list[Control], count: int) -> None:
+def spread(controls: list[Control], addresses: list[str]) -> None:
     def change(number: int) -> float:
-        address = f"spread{number}@spam.example"
+        address = addresses[number]
         began = time.perf_counter()
         controls[number % len(controls)].ask(f"add local {address}")
         for control in controls:
             control.await_listing(address)
         return (time.perf_counter() - began) * 1000
 
+    count = len(addresses)
     times = sorted(map(change, range(count)))
     print(f"{count:,} changes, from the request until in force on all three hosts: median {times[count // 2]:.1f} ms")
     report("p99 of that, in ms", times[count * 99 // 100], at_most=100)
 
 
 def catch_up(site: Site, addresses: list[str], what: str) -> None:
+    """The addresses are all that the host lacks."""
     began = time.perf_counter()
     with running(site) as control:
         wait_for(lambda: control.ask("status")["fleet"]["applied"] >= len(addresses), "it catches up", 600)
@@ -57,11 +59,14 @@ def catch_up(site: Site, addresses: list[str], what: str) -> None:
         way = "in full" if control.ask("status")["fleet"]["catch_ups"] else "from the stream"
     checked = subprocess.run(site.command("check"), input="\n".join(addresses), text=True, capture_output=True)
     missing = len(addresses) - checked.stdout.count("\treject\t")
-    print(f"{what} caught up {len(addresses):,} changes {way} in {seconds:.2f} s; {missing} missing")
+    if missing:
+        raise SystemExit(f"{what} lacks {missing} listings")
+    print(f"{what} caught up {len(addresses):,} changes {way} in {seconds:.2f} s")
 
 
 def main() -> None:
     addresses = [f"user{number}@spam.example" for number in range(setting("BENCH_CHANGES", 100_000))]
+    early = [f"spread{number}@spam.example" for number in range(setting("BENCH_SPREAD", 2000))]
     with scratch() as root, socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
         probe.close()
@@ -70,7 +75,7 @@ def main() -> None:
         sites = [Site(root / f"mx{number}", f"[fleet]\nurl = redis://127.0.0.1:{port}/0") for number in range(4)]
         with server([*redis, "--save", "", "--dir", str(root)], path, root / "redis.log"), running(sites[0]) as first:
             with running(sites[1]) as second, running(sites[2]) as third:
-                spread([first, second, third], setting("BENCH_SPREAD", 2000))
+                spread([first, second, third], early)
 
             def add_all() -> None:
                 for start in range(0, len(addresses), 10_000):
@@ -79,7 +84,7 @@ def main() -> None:
 
             print(f"{len(addresses):,} changes made and published in {timed(add_all):.2f} s")
             catch_up(sites[1], addresses, "a host that was stopped")
-            catch_up(sites[3], addresses, "a new host")
+            catch_up(sites[3], early + addresses, "a new host")
 
 
 if __name__ == "__main__":
