@@ -72,5 +72,5 @@ bench-milter: all $(addprefix $(OUT)/bench_,addresses milter_client milter_idle 
 
 # Draws the page's plot anew from its table of speeds, so that each figure is written down once.
 bench-plot: $(OUT)/bench_plot
-	@awk -F ' *[|] *' '/^## / { speeds = /Speed/ } speeds && $$6 ~ /^[*]*[0-9]/ { gsub(/[*`]/, ""); print $$2 "\t" $$6 }' \
+	@awk -F ' *[|] *' '/^## / { speeds = /Speed/ } speeds && $$6 ~ /^[*]*[0-9]/ { gsub(/[*`]/, ""); sub(/,/, "", $$6); print $$2 "\t" $$6 }' \
 		docs/benchmarks.md | $< >docs/benchmarks.svg
