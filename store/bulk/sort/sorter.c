@@ -162,10 +162,9 @@ static void attach_texts(struct table_work *work, size_t start, struct slice rec
 	while (records.len) {
 		struct slice text;
 		struct key128 key = record_key(record_take(&records, &text), leading);
-		const size_t *bucket = &guide.starts[bucket_of(&guide, key)];
-		size_t at = bucket[0];
+		size_t bucket = bucket_of(&guide, key), at = guide.starts[bucket];
 
-		for (size_t count = bucket[1] - at; count > 1; count -= count / 2)
+		for (size_t count = guide.starts[bucket + 1] - at; count > 1; count -= count / 2)
 			at += key_number(table->keys[at + count / 2]) <= key_number(key) ? count / 2 : 0;
 		table->texts[at] = text;
 	}
