@@ -90,7 +90,7 @@ def main() -> None:
             for table in large.state.rglob("*.table"):
                 subprocess.run(["cat", table], stdout=subprocess.DEVNULL, check=False)  # a compaction may remove it
             few, many = medians(*rounds)
-            print(f"a verdict with the tables in the page cache: {many:.2f} us, and {few:.2f} us with {FEW:,} mailboxes")
+            print(f"with the tables in the page cache: {many:.2f} us, and {few:.2f} us with {FEW:,} mailboxes")
             report("the first to the second", many / few, at_most=1.5)
             report("the daemon's peak memory in MB", memory_bytes(greater.pid, "VmHWM") / 1e6, at_most=200)
             print(f"with {FEW:,} mailboxes: {memory_bytes(lesser.pid, 'VmHWM') / 1e6:.0f} MB")

@@ -6,7 +6,18 @@ import smtplib
 
 import pytest
 from rig import unused_port
-from test_real_mtas import BOB, FRIEND, Postfix, Sendmail, delivered, open_host, over_tcp, send, submit, through_the_command
+from test_real_mtas import (
+    BOB,
+    FRIEND,
+    Postfix,
+    Sendmail,
+    delivered,
+    open_host,
+    over_tcp,
+    send,
+    submit,
+    through_the_command,
+)
 
 CARL, DORA = "carl@example.org", "dora@example.org"
 LISTS = """
