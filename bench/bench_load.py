@@ -81,7 +81,8 @@ def measure_check(root: Path, count: int, postfix: Path) -> None:
     subprocess.run([*postmap, "-w", table], check=True)
     os.sync()
 
-    for cores, pinned in (("every core", []), ("one core", ["taskset", "-c", "0"])):
+    ways: dict[str, list[str]] = {"every core": [], "one core": ["taskset", "-c", "0"]}
+    for cores, pinned in ways.items():
         checking, mapping = medians(
             partial(time_filter, [*pinned, *site.command("check")], probes, root / "ours"),
             partial(time_filter, [*pinned, *postmap, "-q", "-", table], probes, root / "theirs"),
