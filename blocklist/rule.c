@@ -52,12 +52,16 @@ static void read_refusal(struct slice text, struct rule *rule, bool has_code)
 
 static bool is_header(struct slice text)
 {
-	struct slice name = slice_trim(before_first(text, ':'));
+	struct slice name = before_first(text, ':');
 
+	if (name.len > 100)
+		return false;
+	while (name.len && ascii_is_among(name.data[name.len - 1], " \t"))
+		name.len--;
 	for (size_t i = 0; i < name.len; i++)
 		if ((uint8_t)name.data[i] <= ' ' || (uint8_t)name.data[i] > '~')
 			return false;
-	return name.len && name.len <= 100 && has_char(text, ':');
+	return name.len && has_char(text, ':');
 }
 
 const char *rule_parse(struct slice text, struct rule *rule_r)

@@ -82,7 +82,8 @@ bool is_ip_address(struct slice word)
 {
 	if (slice_starts_with_word(word, "IPv6:") || slice_starts_with_word(word, "[IPv6:"))
 		return true;
-	word = before_first(word, '%');
+	if (!has_char(word, '@'))
+		word = before_first(word, '%'); /* a zone */
 	if (has_char(word, ':'))
 		return consists_of(word, "0123456789abcdefABCDEF:./[]");
 	return word.len && (ascii_is_digit(word.data[0]) || word.data[0] == '[') &&

@@ -118,6 +118,13 @@ def test_a_posix_expression_cannot_take_all_memory(host):
     )
 
 
+@pytest.mark.parametrize("nested", ["a?" + "+" * 12, "(" * 8 + "a?" + ")+" * 8])
+def test_a_posix_expression_cannot_stall_a_load(host, nested):
+    table = as_lines(["/^a@one/ REJECT", r"/^((([a-z]+\.)*b)?c)+@one/ REJECT", f"/{nested}/ REJECT"])
+    done = host.run("load", "spam", "-", "--format", "regexp", stdin=table)
+    assert "1  a pattern with too many repeats" in done.stderr
+
+
 def test_too_many_patterns_are_refused(host):
     feed = as_lines(f"p{number}*@one.example" for number in range(50_001))
     assert "50,000 patterns" in host.error("load", "spam", "-", "--patterns", "--allow-wide", stdin=feed)

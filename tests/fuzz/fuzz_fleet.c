@@ -18,6 +18,7 @@ static void try_record(struct slice record)
 	if (listing_decode(buf_slice(&encoded), &again, &err) < 0 || listing_supersedes(&listing, &again) ||
 	    !slice_equal(listing.entry, again.entry) || !slice_equal(listing.reason, again.reason))
 		abort();
+	listing.host |= 1; /* one with no host is checked against the store, and there is none here */
 	/* A name with a NUL in it would pass for another list's rows. */
 	if (amendment_validate(&amendment, &listing, &err) == 0 &&
 	    (listing.list.len > LIST_NAME_MAX || memchr(listing.list.data, '\0', listing.list.len)))

@@ -4,6 +4,8 @@
 #define DEPTH_MAX 256
 /* regcomp() makes a copy of an atom for each time that it can be repeated, and two for a +. */
 #define ATOMS_MAX 10000
+/* Its time grows much faster still with repeats that lie inside repeats. */
+#define NESTING_MAX 5
 
 /* A point in the expression. */
 struct place {
@@ -20,6 +22,7 @@ struct converter {
 	bool has_atom, is_repeated;
 	struct place groups[DEPTH_MAX];
 	size_t depth;
+	size_t nesting, deepest[DEPTH_MAX + 1]; /* of repeats: in that atom, and in each open group */
 };
 
 static bool take(struct converter *converter, const char *text)
@@ -56,6 +59,13 @@ static void begin_atom(struct converter *converter, struct place place)
 	converter->atom = place;
 	converter->has_atom = true;
 	converter->is_repeated = false;
+	converter->nesting = 0;
+}
+
+static void set_nesting(struct converter *converter, size_t nesting)
+{
+	converter->nesting = nesting;
+	converter->deepest[converter->depth] = larger(converter->deepest[converter->depth], nesting);
 }
 
 static void put_boundary(struct converter *converter, const char *text)
@@ -125,6 +135,7 @@ static void convert_repeat(struct converter *converter, char c)
 		buf_append_char(out, ')');
 	}
 	converter->is_repeated = true;
+	set_nesting(converter, converter->nesting + 1);
 	buf_append_char(out, c);
 	converter->atoms += (converter->atoms - atom.atoms) * (c == '{' ? convert_bounds(converter) : c == '+');
 }
@@ -136,10 +147,12 @@ static bool convert_operator(struct converter *converter, char c)
 		convert_repeat(converter, c);
 	} else if (c == '(') {
 		converter->groups[converter->depth++] = here(converter);
+		converter->deepest[converter->depth] = 0;
 		put_boundary(converter, "(");
 	} else if (c == ')' && converter->depth) {
 		buf_append_char(converter->out, ')');
 		begin_atom(converter, converter->groups[--converter->depth]);
+		set_nesting(converter, converter->deepest[converter->depth + 1]);
 	} else if (c == '|') {
 		put_boundary(converter, "|");
 	} else {
@@ -182,11 +195,16 @@ static bool is_anchor(const struct converter *converter, char c)
 			    slice_starts_with(rest, slice_of("\\|")));
 }
 
+static bool fits(const struct converter *converter)
+{
+	return converter->atoms <= ATOMS_MAX && converter->depth < DEPTH_MAX && converter->nesting <= NESTING_MAX;
+}
+
 bool posix_regex_convert(struct slice expression, bool extended, bool caseless, struct buf *out)
 {
 	struct converter converter = { expression, extended, caseless, out };
 
-	while (converter.rest.len && converter.atoms <= ATOMS_MAX && converter.depth < DEPTH_MAX) {
+	while (converter.rest.len && fits(&converter)) {
 		char c = take_char(&converter);
 
 		if (c == '\\' && converter.rest.len) {
@@ -203,5 +221,5 @@ bool posix_regex_convert(struct slice expression, bool extended, bool caseless, 
 				put_literal(out, c);
 		}
 	}
-	return converter.atoms <= ATOMS_MAX && converter.depth < DEPTH_MAX;
+	return fits(&converter);
 }
