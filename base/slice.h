@@ -28,10 +28,9 @@ static inline struct slice slice_of(const char *string)
 	return string ? slice_make(string, strlen(string)) : slice_make("", 0);
 }
 
-/* An empty slice may have no data, and C allows no sum with a null pointer. */
 static inline struct slice slice_skip(struct slice slice, size_t count)
 {
-	return count ? slice_make(slice.data + count, slice.len - count) : slice;
+	return slice_make(slice.data + count, slice.len - count);
 }
 
 static inline bool slice_starts_with(struct slice slice, struct slice prefix)

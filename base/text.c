@@ -143,7 +143,7 @@ void text_json(struct buf *out, struct slice text)
 
 void text_mend(struct buf *out, struct slice text)
 {
-	while (copy_plain(out, &text, '\0', '\0')) {
+	while (text.len && copy_plain(out, &text, '\0', '\0')) {
 		struct slice bytes;
 		ucs4_t c;
 
