@@ -122,7 +122,7 @@ def test_a_posix_expression_cannot_take_all_memory(host):
 def test_a_posix_expression_cannot_stall_a_load(host, nested):
     table = as_lines(["/^a@one/ REJECT", r"/^((([a-z]+\.)*b)?c)+@one/ REJECT", f"/{nested}/ REJECT"])
     done = host.run("load", "spam", "-", "--format", "regexp", stdin=table)
-    assert "1  a pattern with too many repeats" in done.stderr
+    assert done.stderr == f'stdin:3: skipped "/{nested}/ REJECT": a pattern with too many repeats\n'
 
 
 def test_too_many_patterns_are_refused(host):
