@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "blocklist/lists/list_index.h"
-#include "blocklist/verdict/lookup.h"
+#include "blocklist/verdict/levels.h"
 #include "blocklist/verdict/precedence.h"
 
 #define HEADER_BATCH 64
@@ -104,7 +104,7 @@ static void add_hit(struct judge *judge, const struct round *round, size_t value
 
 static void add_failure(struct judge *judge, const struct round *round, size_t value, const struct list *list)
 {
-	size_t audience = lookup_audience(list, &judge->scopes);
+	size_t audience = levels_audience(list, &judge->scopes);
 	struct hit hit = { list, .action = list->settings.action == ACTION_MAP ? ACTION_REJECT : list->settings.action,
 			   .failed = true };
 
@@ -142,7 +142,7 @@ static void ask_about(struct judge *judge, const struct round *round, const stru
 {
 	struct finding found;
 
-	if (lookup_find(&judge->lookup, list, values, &judge->scopes, &found) < 0)
+	if (levels_find(&judge->lookup, list, values, &judge->scopes, &found) < 0)
 		add_failure(judge, round, values.first, list);
 	else if (found.mark != MARK_ABSENT)
 		add_finding(judge, round, values.first, list, &found);
@@ -150,7 +150,7 @@ static void ask_about(struct judge *judge, const struct round *round, const stru
 
 static void ask_list(struct judge *judge, const struct round *round, const struct list *list)
 {
-	if (!is_asked(round, list) || lookup_audience(list, &judge->scopes) == judge->scopes.count)
+	if (!is_asked(round, list) || levels_audience(list, &judge->scopes) == judge->scopes.count)
 		return;
 	lookup_mark(&judge->lookup, list);
 	for (size_t i = 0; (i = lookup_skip(&judge->lookup, list, i)) < round->count; i += search_from(round, i).count)
@@ -376,8 +376,8 @@ int judge_list_for(struct judge *judge, const struct view *view, const struct li
 	int result = lookup_begin(lookup, view, role, &value, 1, list_kinds(list));
 
 	if (result == 0)
-		result = place == SIZE_MAX ? lookup_find(lookup, list, one, scopes, finding_r)
-					   : lookup_find_at(lookup, list, one, scopes, place, finding_r);
+		result = place == SIZE_MAX ? levels_find(lookup, list, one, scopes, finding_r)
+					   : match_at_level(lookup, list, one, scopes, place, finding_r);
 	lookup_end(lookup);
 	if (result < 0)
 		*err = lookup->failure;

@@ -1,4 +1,4 @@
-/* What one list says of a value: its keys, its listings at each level, its feed and its patterns. For the judge. */
+/* The keys of a batch of values, and what a list's feed says of them all at once. For the judge. */
 #pragma once
 
 #include "blocklist/address/pattern_set.h"
@@ -16,8 +16,7 @@ struct lookup {
 	struct buf texts; /* struct slice: the keys put to one list's feed */
 	struct buf answers; /* enum mark: its answers */
 	struct buf marks; /* uint8_t: the same for every key of the search */
-	bool marked; /* false if the feed must be asked key by key, as when it failed and the failure may not touch all
-		      */
+	bool marked; /* false if the feed must be asked key by key, as after a failure that may not touch them all */
 
 	struct listing_finder finder, nearer_finder; /* for the level in hand, and for those before it */
 	struct snapshot *snapshot; /* taken when first needed */
@@ -27,8 +26,7 @@ struct lookup {
 	struct error failure;
 };
 
-/* Makes the keys of those kinds for some values, which it borrows. The search's delimiters and prefixes are set first.
- */
+/* Makes the keys of those kinds for some values, which it borrows. Set the search's delimiters and prefixes first. */
 int lookup_begin(struct lookup *lookup, const struct view *view, enum role role, const struct slice *values,
 		 size_t count, unsigned kinds);
 /* Lets go of the store. */
@@ -47,17 +45,3 @@ static inline size_t lookup_first_key(const struct lookup *lookup, size_t value)
 {
 	return value ? ((const size_t *)lookup->ends.data)[value - 1] : 0;
 }
-
-/* Some values that are searched one after another until one matches, as a client's name and address are. */
-struct value_range {
-	size_t first, count;
-};
-
-/* The finding of the level that decides, and that of one level alone. Each is valid until the next call. */
-int lookup_find(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
-		struct finding *finding_r);
-int lookup_find_at(struct lookup *lookup, const struct list *list, struct value_range values,
-		   const struct scopes *scopes, size_t place, struct finding *finding_r);
-
-/* The place of the nearest of the scopes that the list is for; their count if it is for none. */
-size_t lookup_audience(const struct list *list, const struct scopes *scopes);

@@ -1,0 +1,308 @@
+#include "blocklist/verdict/match.h"
+
+#include "base/text.h"
+#include "blocklist/address/wide.h"
+#include "blocklist/lists/list_patterns.h"
+
+/* The search of one list at one level. */
+struct pass {
+	struct lookup *lookup;
+	const struct list *list;
+	const struct scopes *scopes;
+	size_t place;
+	bool at_site;
+	const struct pattern_set *hand_patterns; /* or NULL */
+	struct finding *finding;
+};
+
+/* Returns 1 if the entry has a listing in that scope that is enforced, 0 if not, -1 on error. */
+static int hand_says(const struct pass *pass, size_t place, struct slice entry, unsigned kind,
+		     struct listing *listing_r)
+{
+	struct lookup *lookup = pass->lookup;
+	const struct listing wanted = { slice_of(pass->list->settings.name), entry,
+					.scope = pass->scopes->items[place] };
+	unsigned kinds = wanted.scope.len ? pass->list->record.scoped_kinds : pass->list->listing_kinds;
+
+	if (!kinds || !(kind & (kinds | ENTRY_PUBLISHED)))
+		return 0;
+	if (!lookup->snapshot) {
+		if (snapshot_take(lookup->view->store, &lookup->snapshot, &lookup->failure) < 0)
+			return -1;
+		lookup->now = env_now(lookup->view->env);
+	}
+
+	int found = listing_get(place == pass->place ? &lookup->finder : &lookup->nearer_finder, lookup->snapshot,
+				&wanted, listing_r, &lookup->failure);
+
+	return found > 0 ? list_enforces(pass->list, listing_r, lookup->now) : found;
+}
+
+/* $1, ${1} and $(1) stand for what a group took, and $$ for a dollar sign, as in Postfix. */
+static void expand(struct buf *out, struct slice text, const struct regex_matcher *matcher)
+{
+	while (text.len) {
+		size_t open = text.len > 1 && ascii_is_among(text.data[1], "{("), end = 1 + open;
+		unsigned long group = 0;
+
+		while (text.data[0] == '$' && end < text.len && end < 8 && ascii_is_digit(text.data[end]))
+			group = 10 * group + (unsigned long)(text.data[end++] - '0');
+		if (end > 1 + open && (!open || (end < text.len && ascii_is_among(text.data[end++], "})")))) {
+			buf_append_slice(out, regex_group(matcher, group));
+		} else {
+			buf_append_char(out, text.data[0]);
+			end = slice_starts_with(text, slice_of("$$")) ? 2 : 1;
+		}
+		text = slice_skip(text, end);
+	}
+}
+
+/* Takes the rule, in which groups are filled in if `matcher` is not NULL. Only a `map` has its own actions. */
+static void take_rule(const struct pass *pass, struct slice text, const struct regex_matcher *matcher,
+		      struct finding *found)
+{
+	bool is_map = pass->list->settings.action == ACTION_MAP;
+	AUTO(buf_free) struct buf expanded = { 0 };
+	struct buf *out = &pass->lookup->rule;
+	struct rule rule;
+
+	buf_clear(out);
+	found->action = is_map ? ACTION_REJECT : pass->list->settings.action;
+	if (text.len && !rule_parse(text, &rule)) {
+		found->mark = rule.action == ACTION_ACCEPT ? MARK_EXCEPTED : found->mark;
+		found->is_ok = rule.is_ok;
+		if (matcher) {
+			expand(&expanded, rule.text, matcher);
+			rule.text = buf_slice(&expanded);
+		}
+		if (is_map) {
+			found->action = rule.action;
+			rule_append(out, &rule);
+		}
+		out->failed |= expanded.failed;
+	}
+	found->action = found->mark == MARK_EXCEPTED ? ACTION_ACCEPT : found->action;
+}
+
+/* Makes it the pass's finding, unless a nearer level has removed the entry. Returns 1 if it did, 0 if not, or -1. */
+static int settle(const struct pass *pass, struct finding found, unsigned kind, struct slice rule,
+		  const struct regex_matcher *matcher)
+{
+	struct lookup *lookup = pass->lookup;
+	bool can_be_hidden =
+		found.mark == MARK_LISTED && pass->place && !list_is_firm(pass->list, lookup->view->config);
+	struct listing nearer;
+
+	for (size_t place = 0; can_be_hidden && place < pass->place; place++) {
+		int said = hand_says(pass, place, found.entry, kind, &nearer);
+
+		if (said < 0 || (said && nearer.verb == LISTING_REMOVE))
+			return said < 0 ? -1 : 0;
+	}
+	take_rule(pass, rule, matcher, &found);
+	buf_clear(&lookup->entry);
+	buf_append_slice(&lookup->entry, found.entry);
+	found.entry = buf_slice(&lookup->entry);
+	found.rule = buf_slice(&lookup->rule);
+	found.listed_for = pass->scopes->items[pass->place];
+	*pass->finding = found;
+	return lookup->entry.failed || lookup->rule.failed ? error_no_memory(&lookup->failure) : 1;
+}
+
+/* `known` is the feed's mark if it has been asked already. */
+static int feed_says(const struct pass *pass, struct slice text, struct slice entry, unsigned kind, const char *known,
+		     enum mark *mark_r)
+{
+	const struct list *list = pass->list;
+	unsigned kinds = pass->at_site ? list->note.current.kinds : 0;
+
+	*mark_r = known && kinds ? (enum mark) * known : MARK_ABSENT;
+	if (!known && (kind & kinds) && backend_get(list->backend, &text, 1, mark_r, &pass->lookup->failure) < 0)
+		return -1;
+	/* The loader cannot see that a publisher's digest is that of a bare public suffix, so it is passed over here.
+	 */
+	if (*mark_r == MARK_LISTED && (kinds & ENTRY_PUBLISHED) && !(kinds & ENTRY_BARE_SUFFIX) && !list_allows(list) &&
+	    (kind & (ENTRY_DOMAIN | ENTRY_PUBLISHED)) && entry.len && !memchr(entry.data, '@', entry.len) &&
+	    domain_is_public_suffix(entry))
+		*mark_r = MARK_ABSENT;
+	return 0;
+}
+
+static int read_feed_rule(const struct pass *pass, struct slice text, struct slice *rule_r)
+{
+	struct lookup *lookup = pass->lookup;
+	struct key128 key;
+
+	buf_clear(&lookup->feed_text);
+	if (digest_many(pass->list->note.current.digest, &text, 1, &key, &lookup->failure) < 0 ||
+	    bulk_get_text(pass->list->bulk, key, &lookup->feed_text, &lookup->failure) < 0)
+		return -1;
+
+	const char *tab = memchr(buf_slice(&lookup->feed_text).data, '\t', lookup->feed_text.len);
+
+	*rule_r = tab ? slice_skip(buf_slice(&lookup->feed_text), (size_t)(tab + 1 - lookup->feed_text.data))
+		      : slice_of("");
+	return buf_check(&lookup->feed_text, &lookup->failure);
+}
+
+/* Returns 1 if the entry, whose key has that text, is listed or excepted; 0 if not; -1 on error. */
+static int consider(const struct pass *pass, struct finding found, struct slice text, unsigned kind, const char *known)
+{
+	enum mark in_feed = MARK_ABSENT;
+	struct listing listing;
+	int said = hand_says(pass, pass->place, found.entry, kind, &listing);
+
+	found.by_hand = said > 0 && listing.verb != LISTING_REMOVE;
+	if (said < 0 || (!found.by_hand && feed_says(pass, text, found.entry, kind, known, &in_feed) < 0))
+		return -1;
+	found.mark = said ? list_mark(&listing, in_feed) : in_feed;
+	if (found.mark == MARK_ABSENT)
+		return 0;
+
+	struct slice rule = found.by_hand ? listing.rule : slice_of("");
+
+	if (!found.by_hand && pass->list->note.current.has_rules && read_feed_rule(pass, text, &rule) < 0)
+		return -1;
+	return settle(pass, found, kind, rule, NULL);
+}
+
+/* Starts a walk, unless patterns do not see the value. Only Postfix's own see the null sender. Returns 1, 0 or -1. */
+static int begin_walk(const struct pass *pass, const struct pattern_set *set, size_t value, bool sees_null)
+{
+	struct lookup *lookup = pass->lookup;
+
+	buf_clear(&lookup->subject);
+	if (lookup->role & ADDRESS_ROLES)
+		search_spell_address(&lookup->search, lookup->values[value], &lookup->subject);
+	else
+		append_lower_case(&lookup->subject, lookup->values[value]);
+	if (!lookup->subject.len && sees_null && (lookup->role & ADDRESS_ROLES))
+		buf_append_string(&lookup->subject, "<>");
+	if (buf_check(&lookup->subject, &lookup->failure) < 0)
+		return -1;
+	if (!lookup->subject.len)
+		return 0;
+	return pattern_walk_begin(&lookup->walk, set, buf_slice(&lookup->subject), &lookup->failure) < 0 ? -1 : 1;
+}
+
+static int try_hand_patterns(const struct pass *pass, size_t value, enum listing_verb verb)
+{
+	struct lookup *lookup = pass->lookup;
+	int more = pass->hand_patterns ? begin_walk(pass, pass->hand_patterns, value, false) : 0;
+
+	for (const struct pattern_line *line;
+	     more > 0 && (more = pattern_walk_next(&lookup->walk, &line, &lookup->failure)) > 0;) {
+		struct listing listing;
+		int said = hand_says(pass, pass->place, line->shown, ENTRY_PATTERNS, &listing);
+
+		if (said > 0 && listing.verb != verb)
+			continue;
+		if (said > 0)
+			said = settle(pass, (struct finding){ list_mark(&listing, MARK_ABSENT), line->shown, true },
+				      ENTRY_PATTERNS, listing.rule,
+				      line->shown.data[0] == '/' ? &lookup->walk.matcher : NULL);
+		if (said)
+			return said;
+	}
+	return more;
+}
+
+static int try_feed_patterns(const struct pass *pass, size_t value)
+{
+	struct lookup *lookup = pass->lookup;
+	bool is_postfix = pass->list->note.current.is_postfix;
+
+	if (!pass->at_site || !pass->list->feed_patterns)
+		return 0;
+
+	const struct pattern_set *set = list_feed_patterns(pass->list, &lookup->failure);
+	int more = set ? begin_walk(pass, set, value, is_postfix) : -1;
+
+	for (const struct pattern_line *line;
+	     more > 0 && (more = pattern_walk_next(&lookup->walk, &line, &lookup->failure)) > 0;) {
+		struct listing listing;
+		int said = hand_says(pass, pass->place, line->shown, ENTRY_PATTERNS, &listing);
+
+		if (said > 0 && listing.verb == LISTING_REMOVE)
+			continue;
+		if (said >= 0)
+			said = settle(pass, (struct finding){ MARK_LISTED, line->shown }, ENTRY_PATTERNS, line->rule,
+				      is_postfix ? &lookup->walk.matcher : NULL);
+		if (said)
+			return said;
+	}
+	return more;
+}
+
+static bool is_exact(const struct search_key *key)
+{
+	return !key->wrapped && (key->kind & (ENTRY_ADDRESS | ENTRY_PUBLISHED | ENTRY_LITERAL | ENTRY_NULL));
+}
+
+/*
+ * Goes through some of a value's keys, and returns 1 once the search is over. An exception for a forwarder's domain
+ * does not shield the senders that it wraps, but one for the very address does.
+ */
+static int try_keys(const struct pass *pass, size_t first, size_t end)
+{
+	const struct lookup *lookup = pass->lookup;
+	const struct search *search = &lookup->search;
+
+	for (size_t i = first; i < end && !(search->keys[i].wrapped && list_allows(pass->list)); i++) {
+		const struct search_key *key = &search->keys[i];
+
+		if (pass->finding->mark == MARK_EXCEPTED && !key->wrapped)
+			continue;
+
+		int found = consider(
+			pass, (struct finding){ .entry = search_key_entry(search, key), .wrapped = key->wrapped },
+			search_key_text(search, key), key->kind, lookup->marked ? &lookup->marks.data[i] : NULL);
+
+		if (found < 0 ||
+		    (found && (pass->finding->mark == MARK_LISTED || key->wrapped || key->kind == ENTRY_ADDRESS)))
+			return found;
+	}
+	return 0;
+}
+
+static int try_value(const struct pass *pass, size_t value)
+{
+	size_t first = lookup_first_key(pass->lookup, value), end = lookup_first_key(pass->lookup, value + 1),
+	       wider = first;
+
+	while (wider < end && is_exact(&pass->lookup->search.keys[wider]))
+		wider++;
+
+	int over = try_keys(pass, first, wider);
+
+	if (!over && !pass->finding->mark && try_hand_patterns(pass, value, LISTING_EXCEPT) < 0)
+		return -1;
+	over = over ? over : try_keys(pass, wider, end);
+	if (!over && !pass->finding->mark)
+		over = try_hand_patterns(pass, value, LISTING_ADD);
+	return over || pass->finding->mark ? over : try_feed_patterns(pass, value);
+}
+
+int match_at_level(struct lookup *lookup, const struct list *list, struct value_range values,
+		   const struct scopes *scopes, size_t place, struct finding *finding_r)
+{
+	struct pass pass = { lookup, list, scopes, place, !scopes->items[place].len, .finding = finding_r };
+	AUTO(pattern_set_destroy) struct pattern_set *own = NULL;
+	int result = 0;
+
+	*finding_r = (struct finding){ MARK_ABSENT };
+	if (!pass.at_site && !(list->record.scoped_levels & 1U << scope_level(scopes->items[place])))
+		return 0;
+	if (pass.at_site && list->hand_patterns) {
+		pass.hand_patterns = list_hand_patterns(lookup->view, list, &lookup->failure);
+		result = pass.hand_patterns ? 0 : -1;
+	} else if (!pass.at_site && (list->record.scoped_kinds & ENTRY_PATTERNS)) {
+		result = list_read_patterns(lookup->view, list, scopes->items[place], &own, &lookup->failure);
+		pass.hand_patterns = own;
+	}
+	for (size_t i = 0; result >= 0 && !finding_r->mark && i < values.count; i++)
+		result = try_value(&pass, values.first + i);
+	if (result >= 0 && !finding_r->mark && (list_kinds(list) & ENTRY_ANY))
+		result = consider(&pass, (struct finding){ .entry = slice_of("*") }, slice_of("*"), ENTRY_ANY, NULL);
+	return result < 0 ? error_wrap(&lookup->failure, "the list %s", list->settings.name) : 0;
+}
