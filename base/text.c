@@ -60,6 +60,8 @@ static bool copy_plain(struct buf *out, struct slice *text, char stop, char othe
 {
 	size_t len = 0;
 
+	if (!text->len)
+		return false; /* its pointer may be null */
 	while (len < text->len && (uint8_t)(text->data[len] - ' ') < 0x5f && text->data[len] != stop &&
 	       text->data[len] != other_stop)
 		len++;
@@ -143,7 +145,7 @@ void text_json(struct buf *out, struct slice text)
 
 void text_mend(struct buf *out, struct slice text)
 {
-	while (text.len && copy_plain(out, &text, '\0', '\0')) {
+	while (copy_plain(out, &text, '\0', '\0')) {
 		struct slice bytes;
 		ucs4_t c;
 
