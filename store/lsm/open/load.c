@@ -18,11 +18,14 @@ static uint64_t or_default(uint64_t setting, uint64_t fallback)
 	return setting ? setting : fallback;
 }
 
+uint32_t family_block_size(const struct family_options *options)
+{
+	return (uint32_t)smaller(or_default(options->block_size, DEFAULT_BLOCK_BYTES), BLOCK_BYTES_MAX);
+}
+
 static void tune_family(struct family_state *family, const struct family_options *options)
 {
-	uint64_t block_size = or_default(options->block_size, DEFAULT_BLOCK_BYTES);
-
-	family->block_size = (uint32_t)(block_size < BLOCK_BYTES_MAX ? block_size : BLOCK_BYTES_MAX);
+	family->block_size = family_block_size(options);
 	family->versions = (uint32_t)or_default(options->versions, 1);
 	family->filter_prefix = options->filter_prefix;
 	family->low_filter_rate = options->low_filter_rate;

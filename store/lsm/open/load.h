@@ -13,3 +13,6 @@ bool lsm_has_gaps(const struct store *store);
 
 /* Replays the WALs into the MemStores. A writer keeps the active one open if it may append to it. */
 int lsm_replay(struct store *store, struct error *err);
+
+/* The size of a family's new blocks: its setting or the default, within the limit. */
+uint32_t family_block_size(const struct family_options *options);

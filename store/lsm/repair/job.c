@@ -1,6 +1,6 @@
 #include "store/lsm/repair/job.h"
 
-#define DEFAULT_BLOCK_BYTES 4096
+#include "store/lsm/open/load.h"
 
 void repair_note(struct repair_job *job, const char *name, const struct store_loss *loss)
 {
@@ -31,17 +31,14 @@ bool repair_set_has(const struct repair_job *job, uint32_t set, size_t family)
 static int begin_table(struct repair_table *table, struct error *err)
 {
 	struct repair_job *job = table->job;
-	struct table_writer_options options = { job->manifest.next_number++, table->expected_keys,
-						DEFAULT_BLOCK_BYTES };
 	size_t index = index_of(job, table->family);
+	const struct family_options unknown = { 0 };
+	const struct family_options *family =
+		index < job->options->family_count ? &job->options->families[index] : &unknown;
+	struct table_writer_options options = { job->manifest.next_number++, table->expected_keys,
+						family_block_size(family), family->filter_prefix,
+						family->low_filter_rate };
 
-	if (index < job->options->family_count) {
-		const struct family_options *family = &job->options->families[index];
-
-		options.block_size = family->block_size ? family->block_size : options.block_size;
-		options.filter_prefix = family->filter_prefix;
-		options.low_filter_rate = family->low_filter_rate;
-	}
 	return table_writer_create(job->env, job->dir, &options, &table->writer, err);
 }
 
