@@ -1,3 +1,4 @@
+#include "base/env.h"
 #include "base/group.h"
 #include "base/thread.h"
 #include "base/units.h"
@@ -63,9 +64,50 @@ static void test_those_that_wait_are_served_together(void **state)
 	assert_int_equal(firsts, 1);
 }
 
+static void test_a_member_waits_for_those_just_served(void **state)
+{
+	struct group group;
+	size_t rounds = 1;
+	struct worker early = { .group = &group, .rounds = &rounds }, late = early;
+	pthread_t thread;
+	struct error err;
+
+	group_init(&group);
+	group.expected = 2;
+	group.gather_until = env_monotonic(env_system()) + HOUR;
+	assert_ok(thread_start(&thread, "member", work, &early, &err));
+	for (bool joined = false; !joined; thread_sleep(MILLISECOND)) {
+		pthread_mutex_lock(&group.mutex);
+		joined = group.waiting || early.member.done;
+		pthread_mutex_unlock(&group.mutex);
+	}
+	work(&late);
+	pthread_join(thread, NULL);
+	assert_int_equal(early.round, late.round);
+	assert_int_equal(group.expected, 2);
+}
+
+static void test_a_member_goes_alone_if_they_do_not_come(void **state)
+{
+	struct group group;
+	size_t rounds = 1;
+	struct worker lone = { .group = &group, .rounds = &rounds };
+
+	group_init(&group);
+	group.expected = THREADS;
+	group.gather_until = env_monotonic(env_system()) + MILLISECOND;
+	work(&lone);
+	assert_int_equal(lone.round, 2);
+	assert_int_equal(group.expected, 1);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(test_those_that_wait_are_served_together) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_those_that_wait_are_served_together),
+		cmocka_unit_test(test_a_member_waits_for_those_just_served),
+		cmocka_unit_test(test_a_member_goes_alone_if_they_do_not_come),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
