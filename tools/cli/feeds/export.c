@@ -30,8 +30,7 @@ const struct command command_export = {
 	.description =
 		"Prints the feed with what was added, removed and excepted by hand worked into it. Listings and "
 		"`exact` feeds are text, and other feeds are digests. The first line names the format and the digest, "
-		"and the last the "
-		"count, so that `load` refuses a copy that was cut short.\n"
+		"and the last the count, so that `load` refuses a copy that was cut short.\n"
 		"With --format it prints text for other programs, or fails if an entry has none or the format cannot "
 		"say what it means.\n"
 		"Reasons, authors, expiry times and listings for one mailbox or domain are left out; `store backup` "
