@@ -5,6 +5,8 @@
 #define WHERE(...) \
 	.where = (char *const[]){ __VA_ARGS__ }, .where_count = sizeof((char *[]){ __VA_ARGS__ }) / sizeof(char *)
 #define TWO(column, first, second) "email," column "\n" ANN "," first "\n" BOB "," second "\n"
+#define ON_DAY(day) "user" day "@spam.example,2026-05-0" day " 10:00:00\n"
+#define SEVEN_DATES ON_DAY("1") ON_DAY("2") ON_DAY("3") ON_DAY("4") ON_DAY("5") ON_DAY("6") ON_DAY("7")
 #define STOPS "error: --where"
 #define SHIELDED "(!" US ")"
 
@@ -20,6 +22,9 @@ static const struct sample flags[] = {
 	{ TWO("HasOptedOutOfEmail", "WAHR", "FALSCH"), STOPS },
 	{ TWO("do_not_contact", "t", "f"), STOPS },
 	{ TWO("unsubscribed_at", "2026-05-03", ""), STOPS },
+	{ TWO("unsubscribed_at", "", "NULL") SEVEN_DATES, "error: --where 'unsubscribed_at=*'," },
+	{ TWO("unsubscribed_at", "", "no") SEVEN_DATES, "error: --where unsubscribed_at=VALUE," },
+	{ TWO("status", "unsubscribed", "active"), "error: feed:3: by the column \"status\"" },
 	{ TWO("subscribed", "1", "1"), STOPS },
 	{ TWO("Accepts Marketing", "no", "yes"), "error: --where 'Accepts Marketing=no'" },
 	{ TWO("can_email", "0", "1"), STOPS },
@@ -82,6 +87,13 @@ static const struct sample conditions[] = {
 	{ TWO("a", "\"x, y\"", ""), ANN, { WHERE("a=x, y") } },
 	{ TWO("a", "x", ""), BOB, { WHERE("a=") } },
 	{ TWO("a", "x", ""), ANN, { WHERE("a=*") } },
+	{ TWO("a", "x", "NULL"), ANN, { WHERE("a=*") } },
+	{ TWO("a", "x", "\\N"), ANN, { WHERE("a=*") } },
+	{ TWO("a", "2026-05-03", "0000-00-00 00:00:00"), ANN, { WHERE("a=*") } },
+	{ TWO("a", "+", "-"), ANN, { WHERE("a=*") } },
+	{ TWO("a", "+", ""), BOB, { WHERE("a=") } },
+	{ TWO("a", "0", "NULL"), BOB, { WHERE("a=") } },
+	{ TWO("a", "EU", "NA"), BOB, { WHERE("a=na") } },
 	{ ANN ",B\n" BOB ",W\n", ANN, { WHERE("2=b") } },
 	{ TWO("a", "1", "0") ",0\n", ANN, { WHERE("a=1") } },
 	{ TWO("doNotEmail,status", "1,active", "0,subscribed"), ANN, { WHERE("doNotEmail=1") } },

@@ -287,13 +287,18 @@ enum column_sense column_sense(struct slice text)
 	return flag == COLUMN_UNKNOWN && (name.traits & STATUS) && !(name.traits & DATED) ? COLUMN_STATUS : flag;
 }
 
+bool cell_is_zero(struct slice value)
+{
+	return consists_of(value, "0.,-: ");
+}
+
 static unsigned value_traits(struct slice value)
 {
 	struct slice rest = value;
 
 	if (is_filler(value) || slice_is_word(value, "\\N"))
 		return NOTHING;
-	if (consists_of(value, "0.,-: "))
+	if (cell_is_zero(value))
 		return NO;
 	if (is_one_of(value, "1 -1 1.0 1,0 1.00 1,00"))
 		return YES;
@@ -303,6 +308,12 @@ static unsigned value_traits(struct slice value)
 	if (!traits && look_up(take_name_word(&rest), NEGATES))
 		traits = look_up(rest, BAD) ? GOOD : look_up(rest, GOOD) ? BAD : 0;
 	return traits;
+}
+
+bool cell_is_empty(struct slice value)
+{
+	/* A sign such as + may be a tick. */
+	return is_filler(value) ? !value.len || consists_of(value, "-") : value_traits(value) & NOTHING;
 }
 
 static enum vote flag_vote(enum column_sense sense, struct slice value, unsigned traits)

@@ -34,6 +34,10 @@ enum column_sense column_sense(struct slice text);
 /* What a cell says of its row. The last two are a yes and a no that may mean either. */
 enum vote { VOTE_OTHER, VOTE_EMPTY, VOTE_BLOCK, VOTE_SPARE, VOTE_ON, VOTE_OFF, VOTES };
 
+/* Blank, or a database's word for that: "NULL", "n/a". */
+bool cell_is_empty(struct slice value);
+/* "0", "0000-00-00 00:00:00" */
+bool cell_is_zero(struct slice value);
 enum vote cell_vote(enum column_sense sense, struct slice value);
 /* As list_named(), but a status such as "not blocked" is only a vote. */
 enum list_sense cell_names_list(enum column_sense sense, struct slice value);

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/* More values than fit in this are not spelled out as advice. */
+#define CONDITION_MAX 120
+
 static struct slice text_of(const struct counted_value *value)
 {
 	return slice_make(value->text, value->len);
@@ -32,11 +35,16 @@ struct counted_value *value_counts_find(struct value_counts *counts, struct slic
 	return &counts->values[counts->value_count++];
 }
 
+static uint64_t count_filled(const uint64_t votes[VOTES])
+{
+	return votes[VOTE_BLOCK] + votes[VOTE_SPARE] + votes[VOTE_ON] + votes[VOTE_OFF] + votes[VOTE_OTHER];
+}
+
 bool value_counts_leave_doubt(const struct value_counts *counts, uint64_t voters, bool allows)
 {
 	const uint64_t *votes = counts->votes;
 	uint64_t block = votes[VOTE_BLOCK], spare = votes[VOTE_SPARE], on = votes[VOTE_ON], off = votes[VOTE_OFF];
-	uint64_t other = votes[VOTE_OTHER], filled = block + spare + on + off + other;
+	uint64_t other = votes[VOTE_OTHER], filled = count_filled(votes);
 	/* An allow list is made on purpose, so only rows that disagree put it in doubt. */
 	bool against = allows ? block && block < voters : spare;
 	bool unclear = (block || spare) && block + spare < voters;
@@ -98,13 +106,17 @@ static void append_condition(struct buf *out, const struct value_counts *counts,
 	buf_append_string(&condition, name);
 	for (const struct counted_value *value = counts->values; value < counts->values + counts->value_count;
 	     value++) {
-		if (value->rows && value->vote == wanted && !counts->other_rows) {
+		if (value->rows && value->vote == wanted) {
 			buf_printf(&condition, "%c%.*s", sign, SLICE_ARGS(text_of(value)));
 			sign = ',';
 		}
 	}
-	if (sign == '=')
-		buf_append_string(&condition, "=VALUE");
+	if (sign == '=' || counts->other_rows || condition.len > CONDITION_MAX) {
+		bool any_will_do = counts->votes[wanted] && counts->votes[wanted] == count_filled(counts->votes);
+
+		buf_clear(&condition);
+		buf_printf(&condition, "%s=%s", name, any_will_do ? "*" : "VALUE");
+	}
 	text_shell_word(out, buf_slice(&condition));
 }
 
@@ -113,7 +125,7 @@ uint64_t value_counts_explain(const struct value_counts *counts, uint64_t rows, 
 {
 	AUTO(buf_free) struct buf values = { 0 };
 	AUTO(buf_free) struct buf condition = { 0 };
-	uint64_t line = counts->first_line[allows ? VOTE_BLOCK : VOTE_SPARE];
+	const enum vote doubtful[] = { allows ? VOTE_BLOCK : VOTE_SPARE, VOTE_OFF, VOTE_EMPTY, VOTE_OTHER, VOTE_ON };
 
 	append_values(&values, counts, rows);
 	append_condition(&condition, counts, name, allows ? VOTE_SPARE : VOTE_BLOCK);
@@ -121,9 +133,10 @@ uint64_t value_counts_explain(const struct value_counts *counts, uint64_t rows, 
 		   "by the %s \"%.80s\", not every row is plainly to be %s: it has %.560s; "
 		   "choose the rows with --where %.160s, or load them all with --force",
 		   noun, name, allows ? "allowed" : "blocked", buf_string(&values), buf_string(&condition));
-	return line                           ? line
-	       : counts->first_line[VOTE_OFF] ? counts->first_line[VOTE_OFF]
-					      : counts->first_line[VOTE_EMPTY];
+	for (size_t i = 0; i < COUNT_OF(doubtful); i++)
+		if (counts->first_line[doubtful[i]])
+			return counts->first_line[doubtful[i]];
+	return 0;
 }
 
 void value_counts_hint(const struct value_counts *counts, const char *name, struct error *err)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "tools/loader/content/vocabulary.h"
 
 int where_check(const struct feed_options *options, struct error *err)
 {
@@ -52,9 +53,11 @@ static bool is_same_number(struct slice wanted, struct slice value)
 static bool is_value(struct slice wanted, struct slice value)
 {
 	wanted = unquote(trim_blanks(wanted));
-	if (!value.len)
-		return !wanted.len || slice_is_word(wanted, "null");
-	return slice_is_word(wanted, "*") || same_name(wanted, value) || is_same_number(wanted, value);
+	if (!wanted.len || slice_is_word(wanted, "null"))
+		return cell_is_empty(value);
+	if (slice_is_word(wanted, "*"))
+		return !cell_is_empty(value) && !cell_is_zero(value);
+	return same_name(wanted, value) || is_same_number(wanted, value);
 }
 
 static bool meets(const char *condition, struct slice value)
