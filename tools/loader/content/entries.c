@@ -8,6 +8,7 @@
 #define NAME_WORDS_MAX 10
 
 static const char in_note[] = "it is in the note after another entry; give it a line of its own";
+static const char allowed_by_note[] = "its note says that it is allowed";
 
 struct piece {
 	struct slice raw, text; /* with and without its quotes or brackets */
@@ -297,6 +298,13 @@ static bool note_allows(struct slice first_word, struct slice note)
 	       (list_named(first_word) == LIST_ALLOWS && !is_one_of(first_word, "safe trusted"));
 }
 
+/* "(whitelisted)" */
+static bool remark_allows(struct slice rest)
+{
+	rest = trim_blanks(rest);
+	return take_prefix(&rest, "(") && list_named(before_first(rest, ')')) == LIST_ALLOWS;
+}
+
 static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 {
 	struct scan scan = scan_start(text);
@@ -311,6 +319,10 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "it is an IP address or a number, and lists hold addresses and domains");
 	if (first.text.len && first.text.data[0] == '/')
 		return sink_skip(sink, text, "it is a regular expression");
+	bool blocks = !sink->allows && !sink->excepts && !first.excepted && mark == MARK_LISTED;
+
+	if (blocks && first.shape != SHAPE_NONE && remark_allows(scan.rest))
+		return sink_shield(sink, first.text, text, allowed_by_note);
 	if (alone && (first.shape != SHAPE_NONE || may_be_entry(first.text)) && !has_char(first.text, '<'))
 		return emit_piece(&first, mark, sink);
 	if (first.shape == SHAPE_NONE && has_char(text, '@'))
@@ -319,10 +331,8 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "it is not an address, a domain or a digest");
 	if (!alone && is_broken_address(&first, &second))
 		return sink_skip(sink, text, "the address has a gap in it");
-	bool blocks = !sink->allows && !sink->excepts && !first.excepted && mark == MARK_LISTED;
-
 	if (!alone && blocks && note_allows(second.text, scan.rest))
-		return sink_shield(sink, first.text, text, "its note says that it is allowed");
+		return sink_shield(sink, first.text, text, allowed_by_note);
 	if (!alone && blocks && is_negative_weight(second.text))
 		return sink_skip(sink, text, NEGATIVE_WEIGHT);
 	if (emit_piece(&first, mark, sink) < 0)

@@ -57,7 +57,7 @@ static const struct {
 	  " blacklist blacklists blacklisted blocklist blocklists blocklisted denylist denylisted " },
 	{ BLOCK_WORD | BLOCKS | BAD, " block blocked deny denied ban banned reject rejected " },
 	{ NEUTRAL, " sender senders domain domains email emails mail address addresses recipient recipients list "
-		   "lists from to auth rcvd spf dkim def entries hosts users contacts always my our the and " },
+		   "lists from to auth rcvd spf dkim def entries hosts users contacts always my our the and do " },
 	{ NEGATES, " not no non dont never without removed former " },
 
 	{ BLOCKS | BAD, " suppress suppressed listed dnc dne donotemail donotmail donotcontact donotsend gesperrt " },
