@@ -145,6 +145,7 @@ def test_entries_on_standard_input(host):
     [
         "mailbox,sender,\nbob@example.org,one.example,\nExample.ORG,two.example,\n",
         '\ufeff"Sender";"Mailbox"\r\n"one.example";"bob@example.org"\r\n;\r\ntwo.example ; example.org',
+        "Blocked senders, May\n\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
         "sep=;\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
         "mailbox\tsender\nbob@example.org\tone.example\nexample.org\ttwo.example\n".encode("utf-16"),
     ],
@@ -163,6 +164,31 @@ def test_one_bad_row_of_a_long_table_changes_nothing(host, row, cause):
     message = host.error("add", "local", "--for-column", "to", host.write("table.csv", table))
     assert cause in message and "line 20002" in message
     assert log(host) == []
+
+
+@pytest.mark.parametrize(
+    ("column", "block", "allow"),
+    [("wb", "B", "W"), ("preference", "blacklist_from", "whitelist_from"), ("blocked", "1", "0")],
+)
+def test_a_table_that_mixes_blocked_and_allowed_senders(host, column, block, allow):
+    table = host.write("table.csv", f"to,sender,{column}\n{BOB},one.example,{block}\n{BOB},two.example,{allow}\n")
+    options = ("--for-column", "to", "--column", "sender", table)
+    for name, line in (("local", 3), ("allow", 2)):
+        message = host.error("add", name, *options)
+        assert f"line {line}" in message and "--where" in message
+    assert log(host) == []
+    host.run("add", "local", *options, "--where", f"{column}={block}")
+    assert set(state(host)) == {("one.example", BOB)}
+    host.run("add", "local", *options, "--force")
+    assert set(state(host)) == {("one.example", BOB), ("two.example", BOB)}
+    host.run("forget", "local", *options)
+    assert not state(host)
+
+
+def test_a_column_named_as_an_allow_list_is_not_blocked(host):
+    table = host.write("table.csv", f"to,whitelist\n{BOB},one.example\n")
+    assert "opposite" in host.error("add", "local", "--for-column", "to", table)
+    assert "added 1" in host.run("add", "allow", "--for-column", "to", table).stdout
 
 
 def test_forgetting_a_scope(host):

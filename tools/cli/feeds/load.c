@@ -82,15 +82,6 @@ static int read_options(const struct cli *cli, struct observer *observer, struct
 	return 0;
 }
 
-/* `values` has room for every option that was given. */
-static void take_conditions(const struct cli *cli, char **values, struct load_options *load)
-{
-	load->where = values;
-	for (size_t i = 0; i < cli->given_count; i++)
-		if (strcmp(cli->given[i].option->name, "where") == 0)
-			values[load->where_count++] = (char *)cli->given[i].value;
-}
-
 /* `*count` says how many were opened, also on failure. */
 static int open_inputs(const struct cli *cli, struct load_input *inputs, size_t *count, struct error *err)
 {
@@ -125,7 +116,8 @@ static int run(struct cli *cli, struct error *err)
 		status = error_no_memory(err);
 	} else if (read_options(cli, &progress.observer, &load, err) == 0 &&
 		   open_inputs(cli, inputs, &count, err) == 0) {
-		take_conditions(cli, conditions, &load);
+		load.where = conditions;
+		load.where_count = cli_values(cli, "where", conditions, cli->given_count);
 		status = load_run(&cli->admin, inputs, count, &load, &result, err);
 	}
 	/* A dry run gives its figures even when a guard would refuse the load. */

@@ -2,8 +2,7 @@
 #include "blocklist/operations/operation.h"
 #include "blocklist/operations/section.h"
 #include "tools/cli/lists/expiry.h"
-#include "tools/cli/lists/given.h"
-#include "tools/input/records.h"
+#include "tools/cli/lists/given_table.h"
 
 /* A table is sent in parts of about so many bytes, each a change of its own. */
 #define PART_BYTES (OPERATION_REQUEST_MAX / 4)
@@ -109,11 +108,30 @@ static int take_entry(void *context, json_t *entry, struct error *err)
 	return sending->is_table && sending->bytes > PART_BYTES ? send_entries(sending, err) : 0;
 }
 
-static int send_rows(struct sending *sending, struct records *records, bool dry_run, struct error *err)
+/* Only `add` can list a sender whom the table did not mean. */
+static int choose_meaning(struct cli *cli, enum row_meaning *meaning_r, struct error *err)
+{
+	*meaning_r = ROWS_MEAN_ANYTHING;
+	if (strcmp(cli->command->name, "add") != 0)
+		return 0;
+
+	const struct view *view = admin_view(&cli->admin, err);
+	struct list list;
+
+	if (!view ||
+	    list_choose(view, cli->arguments[0], cli_value(cli, "action"), cli_value(cli, "check"), &list, err) < 0)
+		return -1;
+	*meaning_r = list_allows(&list) ? ROWS_MEAN_ALLOW : ROWS_MEAN_BLOCK;
+	admin_drop_view(&cli->admin);
+	return 0;
+}
+
+static int send_rows(struct sending *sending, struct records *records, enum row_meaning meaning, bool dry_run,
+		     struct error *err)
 {
 	if (json_object_set_new(sending->request, "dry_run", json_boolean(dry_run)) < 0)
 		return error_no_memory(err);
-	if (given_read_table(sending->cli, records, take_entry, sending, err) < 0)
+	if (given_read_table(&(struct giving){ sending->cli, take_entry, sending }, records, meaning, err) < 0)
 		return -1;
 	return json_array_size(sending->entries) ? send_entries(sending, err) : 0;
 }
@@ -123,17 +141,18 @@ static int send_table(struct sending *sending, struct error *err)
 {
 	const struct cli *cli = sending->cli;
 	AUTO(records_free) struct records records = { 0 };
+	enum row_meaning meaning;
 
 	if (cli->argument_count != 2 || cli_flag(cli, "for"))
 		return error_set(err, "--for-column takes one CSV file, or - for standard input, and no --for");
 	if (records_open(&records, cli->arguments[1], true, err) < 0 || admin_enter(&sending->cli->admin, err) < 0 ||
-	    send_rows(sending, &records, true, err) < 0)
+	    choose_meaning(sending->cli, &meaning, err) < 0 || send_rows(sending, &records, meaning, true, err) < 0)
 		return -1;
-	if (send_rows(sending, &records, false, err) < 0)
+	if (send_rows(sending, &records, meaning, false, err) < 0)
 		return error_hint(err, "%s rows were done before that, and it is safe to give them again",
 				  format_count(sending->sent).text);
 	if (!sending->sent)
-		return error_set(err, "%s has no rows below its first line", records.name);
+		return error_set(err, "%s has no rows to take below its header", records.name);
 	if (!cli->json)
 		cli_print("%s: %s %s; %s unchanged", cli->arguments[0], sending->done,
 			  format_count(sending->changed).text, format_count(sending->sent - sending->changed).text);
@@ -165,8 +184,10 @@ static int change(struct cli *cli, const char *done, struct error *err)
 		return error_set(err,
 				 "--action and --check are about the whole list, and need --create; for the action "
 				 "of one entry, give --do");
-	if (cli_flag(cli, "column") && !cli_flag(cli, "for-column"))
-		return error_set(err, "--column needs --for-column; `bloomgate load` reads other tables");
+	if ((cli_flag(cli, "column") || cli_flag(cli, "where") || cli_flag(cli, "force")) &&
+	    !cli_flag(cli, "for-column"))
+		return error_set(
+			err, "--column, --where and --force need --for-column; `bloomgate load` reads other tables");
 	request = make_request(cli, entries);
 	if (!request)
 		return error_no_memory(err);
@@ -177,7 +198,7 @@ static int change(struct cli *cli, const char *done, struct error *err)
 		return -1;
 	if (sending.is_table)
 		return send_table(&sending, err);
-	return admin_enter(&cli->admin, err) < 0 || given_read(cli, take_entry, &sending, err) < 0
+	return admin_enter(&cli->admin, err) < 0 || given_read(&(struct giving){ cli, take_entry, &sending }, err) < 0
 		       ? -1
 		       : send_entries(&sending, err);
 }
@@ -205,6 +226,7 @@ static int run_forget(struct cli *cli, struct error *err)
 /* Each verb takes those from its own on. */
 static const struct cli_option options[] = {
 	{ "allow-wide", 0, NULL, "take an entry that blocks a great deal, such as gmail.com" },
+	{ "force", 0, NULL, "with --for-column, take every row, though some say the opposite of the list" },
 	{ "do", 0, "ACTION", "in a list whose action is map, what the entry does, such as 'REJECT text'" },
 	{ "action", 0, "ACTION", "with --create, what the list does" },
 	{ "check", 0, "WHAT", "with --create, what the list looks up" },
@@ -215,6 +237,7 @@ static const struct cli_option options[] = {
 	{ "for", 0, "SCOPE", "only for mail to this mailbox or domain" },
 	{ "for-column", 0, "NAME", "read a CSV file in place of entries, with each one's scope in this column" },
 	{ "column", 0, "NAME", "the column of the entries, if that file has more than two" },
+	{ "where", 0, "COLUMN=VALUES", "take only that file's rows that have one of these values; can be repeated" },
 	{ 0 },
 };
 
@@ -227,8 +250,7 @@ const struct command command_add = {
 		"An entry is user@example.com, @example.com (that domain only), example.com (with its subdomains), "
 		".example.com (its subdomains only) or user@ (anywhere). Globs, /regular expressions/, <> and * are "
 		"entries too, and so are IP addresses and networks in a list that checks the client.\n"
-		"The list must exist, be configured, or be "
-		"`local` or `allow`; otherwise give --create.\n"
+		"The list must exist, be configured, or be `local` or `allow`; otherwise give --create.\n"
 		"With - the entries are read from standard input, one a line. To say the same again changes nothing.",
 	.options = options,
 	.examples = "bloomgate add local ann@spam.example --reason 'ticket 4711' --expires 30d\n"
@@ -244,7 +266,7 @@ const struct command command_except = {
 	.summary = "let entries pass a list, though a wider entry matches",
 	.description =
 		"Makes an exception by hand. It ends the search in its own list, and does nothing to the others.",
-	.options = options + 4,
+	.options = options + 5,
 	.examples = "bloomgate except spam friend@spam.example --reason 'a customer'\n",
 	.run = run_except,
 };
@@ -256,7 +278,7 @@ const struct command command_remove = {
 	.description =
 		"Delists exactly those entries, even if nothing lists them yet, and says so if a wider one still "
 		"matches. It never cancels an exception.",
-	.options = options + 5,
+	.options = options + 6,
 	.examples = "bloomgate remove spam ann@spam.example --reason 'account recovered'\n",
 	.run = run_remove,
 };
@@ -267,7 +289,7 @@ const struct command command_forget = {
 	.summary = "withdraw an add, remove or except",
 	.description =
 		"Withdraws what was said of the entries by hand, so that the feed decides again. Their history stays.",
-	.options = options + 6,
+	.options = options + 7,
 	.examples = "bloomgate forget spam ann@spam.example\n",
 	.run = run_forget,
 };

@@ -43,7 +43,7 @@ int json_records_close(struct json_records *records, const struct json_event *ev
 int json_records_note(struct json_records *records, const struct json_event *event, size_t column)
 {
 	bool is_null = event->kind == JSON_EVENT_OTHER && slice_is_word(event->text, "null");
-	struct cell cell = { column, is_null ? slice_of("") : trim_blanks(event->text) };
+	struct row_cell cell = { column, is_null ? slice_of("") : trim_blanks(event->text) };
 
 	if (!event->depth || column == NO_COLUMN)
 		return 0;

@@ -20,7 +20,7 @@ struct json_records {
 		size_t cells, text;
 		uint64_t held, given;
 	} frames[JSON_DEPTH_MAX + 1]; /* how things stood as each open container began */
-	struct cell cells[JSON_CELLS_MAX];
+	struct row_cell cells[JSON_CELLS_MAX];
 	size_t cell_count;
 	struct buf text, items; /* the cells' values, one after another; the entries that are held */
 	uint64_t held, given; /* entries so far; the second are among the first */

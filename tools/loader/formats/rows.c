@@ -156,7 +156,7 @@ int rows_check_columns(const struct rows *rows, struct error *err)
 	return lacks_local ? refuse_name(rows, slice_of(options->local_column), "--column", err) : 0;
 }
 
-static void look_at(struct rows *rows, struct cell cell, struct judged *judged)
+static void look_at(struct rows *rows, struct row_cell cell, struct judged *judged)
 {
 	struct row_column *column = &rows->columns[cell.column];
 	enum column_sense sense = column->counts.sense;
@@ -186,7 +186,7 @@ static bool is_weight(const struct rows *rows, size_t column)
 }
 
 /* Whoever names a column in --where has said what its values mean. */
-static void rule_on(const struct rows *rows, struct cell cell, const struct counted_value *value,
+static void rule_on(const struct rows *rows, struct row_cell cell, const struct counted_value *value,
 		    struct row_decision *decision)
 {
 	const struct feed_options *options = rows->options;
@@ -228,7 +228,7 @@ static bool is_outweighed(enum column_sense sense, bool vouched, bool blocked)
 	return sense == COLUMN_SUSPECTS ? blocked : vouched && sense != COLUMN_ENABLES && sense != COLUMN_DISABLES;
 }
 
-static void count_row(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries, uint64_t line)
+static void count_row(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries, uint64_t line)
 {
 	enum vote wanted = rows->options->allows ? VOTE_SPARE : VOTE_BLOCK;
 	bool vouched = false, blocked = false;
@@ -254,7 +254,7 @@ static void count_row(struct rows *rows, const struct cell *cells, size_t count,
 	}
 }
 
-struct row_decision rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries,
+struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
 			       uint64_t line)
 {
 	struct row_decision decision = { .local = slice_of("") };
@@ -281,7 +281,7 @@ struct row_decision rows_judge(struct rows *rows, const struct cell *cells, size
 	return decision;
 }
 
-int rows_judge_late(struct rows *rows, struct cell cell, uint64_t entries, struct sink *sink)
+int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, struct sink *sink)
 {
 	struct row_column *column = &rows->columns[cell.column];
 	struct row_decision decision = { 0 };

@@ -9,7 +9,7 @@
 
 #define NO_COLUMN SIZE_MAX
 
-struct cell {
+struct row_cell {
 	size_t column;
 	struct slice value;
 };
@@ -41,10 +41,10 @@ bool rows_column_matters(const struct rows *rows, size_t column);
 bool rows_column_names_opposite(const struct rows *rows, size_t column);
 
 /* The cells count for so many entries. A column that has no cell is empty. */
-struct row_decision rows_judge(struct rows *rows, const struct cell *cells, size_t count, uint64_t entries,
+struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
 			       uint64_t line);
 /* For a cell that comes after the entries that it is about were given out. Fails if it would have held them back. */
-int rows_judge_late(struct rows *rows, struct cell cell, uint64_t entries, struct sink *sink);
+int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, struct sink *sink);
 
 /* Does as the decision says with the text of the column of entries. */
 int rows_emit(struct rows *rows, const struct row_decision *decision, struct slice text, struct slice shown,

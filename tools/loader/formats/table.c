@@ -14,7 +14,7 @@ struct table {
 	struct buf unfinished; /* the lines so far of a record with an open quote */
 	uint64_t unfinished_line;
 	struct sections sections;
-	struct cell cells[COLUMNS_MAX];
+	struct row_cell cells[COLUMNS_MAX];
 };
 
 /* Of a title or a comment, only an entry in the very column is worth a word. */
@@ -81,7 +81,7 @@ static struct row_decision judge_row(struct table *table, bool counts, const str
 	size_t count = smaller(table->record.count, table->layout.column_count);
 
 	for (size_t i = 0; i < count; i++)
-		table->cells[i] = (struct cell){ i, table->record.fields[i] };
+		table->cells[i] = (struct row_cell){ i, table->record.fields[i] };
 	return rows_judge(table->layout.rows, table->cells, count, counts, sink->line);
 }
 

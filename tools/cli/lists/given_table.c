@@ -1,0 +1,163 @@
+#include "tools/cli/lists/given_table.h"
+
+#include "base/words.h"
+#include "tools/loader/formats/table_layout.h"
+#include "tools/loader/formats/where.h"
+
+#define TITLES_MAX 10
+
+struct scoped_table {
+	const struct giving *giving;
+	enum row_meaning meaning;
+	struct feed_options options;
+	struct csv_record record;
+	size_t columns, entry_column, scope_column;
+	char entry_name[COLUMN_NAME_MAX + 1];
+	struct rows *rows;
+	struct row_cell cells[COLUMNS_MAX];
+};
+
+static void scoped_table_free(struct scoped_table *table)
+{
+	csv_record_free(&table->record);
+	rows_destroy(&table->rows);
+}
+
+/* By number, a first row that is no header would be lost unseen. */
+static bool find_column(const struct scoped_table *table, const char *option, size_t *column_r)
+{
+	const char *name = cli_value(table->giving->cli, option);
+
+	return *name && !is_number(slice_of(name)) && csv_find_column(&table->record, name, column_r);
+}
+
+static int choose_entry_column(struct scoped_table *table, struct error *err)
+{
+	const char *wanted = cli_value(table->giving->cli, "column");
+	size_t named = table->columns;
+
+	while (named && !table->record.fields[named - 1].len)
+		named--;
+	if (wanted && !find_column(table, "column", &table->entry_column))
+		return error_set(err, "--column: the table's header names no column '%s'", wanted);
+	if (!wanted && named != 2)
+		return error_set(err, "the table has %zu columns; name that of the entries with --column", named);
+	if (!wanted)
+		table->entry_column = 1 - table->scope_column;
+	if (table->entry_column == table->scope_column)
+		return error_set(err, "--column and --for-column are the same");
+	slice_copy(table->record.fields[table->entry_column], table->entry_name, sizeof(table->entry_name));
+	return 0;
+}
+
+static int read_header(struct scoped_table *table, struct error *err)
+{
+	table->columns = table->record.count;
+	if (table->columns > COLUMNS_MAX)
+		return error_set(err, "the table has more than %d columns, the limit", COLUMNS_MAX);
+	if (choose_entry_column(table, err) < 0 ||
+	    rows_create(&table->options, "column", table->entry_name, &table->rows, err) < 0)
+		return -1;
+	for (size_t i = 0; i < table->columns; i++)
+		if (rows_add_column(table->rows, table->record.fields[i], err) < 0)
+			return -1;
+	if (table->meaning != ROWS_MEAN_ANYTHING && !cli_flag(table->giving->cli, "column") &&
+	    rows_column_names_opposite(table->rows, table->entry_column))
+		return error_set(err,
+				 "the column \"%s\" is named as the opposite kind of list; to add it all the same, "
+				 "name it with --column",
+				 table->entry_name);
+	return rows_check_columns(table->rows, err);
+}
+
+/* Passes over titles and the `sep=` that Excel knows, reads the header, and puts the rest back. */
+static int find_header(struct scoped_table *table, struct records *records, uint64_t *lines, struct error *err)
+{
+	AUTO(buf_free) struct buf chunk = { 0 };
+	char declared = '\0';
+
+	if (records_next(records, &chunk, err) < 0)
+		return -1;
+	for (struct slice rest = buf_slice(&chunk), line; (*lines)++ <= TITLES_MAX && take_line(&rest, &line);) {
+		if (take_prefix(&line, "sep=") && line.len == 1) {
+			declared = line.data[0];
+			continue;
+		}
+		records->separator = declared ? declared : csv_guess_separator(line);
+		if (records->separator && csv_split(line, records->separator, &table->record, err) < 0)
+			return -1;
+		if (records->separator && find_column(table, "for-column", &table->scope_column))
+			return read_header(table, err) < 0 ? -1 : records_unread(records, rest, err);
+		if (has_char(line, '@'))
+			break;
+	}
+	return error_set(err, "--for-column: %s has no header that names a column '%s' and one of entries",
+			 records->name, cli_value(table->giving->cli, "for-column"));
+}
+
+static int read_row(struct scoped_table *table, struct slice text, char separator, uint64_t line, struct error *err)
+{
+	const struct csv_record *record = &table->record;
+
+	if (consists_of(text, ",;\t |") || !text.len)
+		return 0;
+	if (csv_split(text, separator, &table->record, err) < 0)
+		return -1;
+	if (record->count > table->columns || record->count <= larger(table->entry_column, table->scope_column))
+		return error_set(err, "line %ju has %zu cells, but the header has %zu", (uintmax_t)line, record->count,
+				 table->columns);
+	for (size_t i = 0; i < record->count; i++)
+		table->cells[i] = (struct row_cell){ i, record->fields[i] };
+
+	struct row_decision decision = rows_judge(table->rows, table->cells, record->count, 1, line);
+
+	if (decision.unwanted)
+		return 0;
+	if (decision.skipped && !table->options.force)
+		return error_set(err, "line %ju: %s; choose the rows with --where, or add them all with --force",
+				 (uintmax_t)line, decision.skipped);
+	if (!record->fields[table->scope_column].len)
+		return error_set(err, "line %ju names no mailbox or domain, and would hold for the whole site",
+				 (uintmax_t)line);
+	return given_pass(table->giving, record->fields[table->entry_column], record->fields[table->scope_column], line,
+			  err);
+}
+
+static int read_rows(struct scoped_table *table, struct records *records, uint64_t lines, struct error *err)
+{
+	AUTO(buf_free) struct buf chunk = { 0 };
+	struct sink verdict = { .err = err };
+	int more;
+
+	while ((more = records_next(records, &chunk, err)) > 0) {
+		for (struct slice rest = buf_slice(&chunk); rest.len;) {
+			uint64_t line = lines + 1;
+			struct slice text = without_newline(take_record(&rest, records->separator, &lines));
+
+			if (read_row(table, without_byte_order_mark(text), records->separator, line, err) < 0)
+				return -1;
+		}
+	}
+	if (more == 0 && rows_finish(table->rows, &verdict) < 0)
+		return error_wrap(err, "line %ju", (uintmax_t)verdict.line);
+	return more;
+}
+
+int given_read_table(const struct giving *giving, struct records *records, enum row_meaning meaning, struct error *err)
+{
+	char *conditions[WHERE_MAX];
+	AUTO(scoped_table_free) struct scoped_table table = { giving, meaning };
+	uint64_t lines = 0;
+
+	table.options = (struct feed_options){
+		.allows = meaning == ROWS_MEAN_ALLOW,
+		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force"),
+		.where = conditions,
+		.where_count = cli_values(giving->cli, "where", conditions, WHERE_MAX),
+		.is_sole_input = true,
+	};
+	if (where_check(&table.options, err) < 0 || records_begin(records, READ_TEXT, err) < 0 ||
+	    find_header(&table, records, &lines, err) < 0)
+		return -1;
+	return read_rows(&table, records, lines, err);
+}
