@@ -157,7 +157,12 @@ def test_a_table_of_scopes(host, table):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [(",two.example", "whole site"), ("bob,two.example", "no mailbox"), ("example.org,gmail.com", "too wide")],
+    [
+        (",two.example", "whole site"),
+        ("bob,two.example", "no mailbox"),
+        ("example.org,gmail.com", "too wide"),
+        (f"{BOB},NULL", "no entry"),
+    ],
 )
 def test_one_bad_row_of_a_long_table_changes_nothing(host, row, cause):
     table = as_lines(["to,entry", *(f"{BOB},{sender}" for sender in senders(20_000)), row])

@@ -1,6 +1,7 @@
 #include "tools/cli/lists/given_table.h"
 
 #include "base/words.h"
+#include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/table_layout.h"
 #include "tools/loader/formats/where.h"
 
@@ -119,6 +120,9 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 	if (!record->fields[table->scope_column].len)
 		return error_set(err, "line %ju names no mailbox or domain, and would hold for the whole site",
 				 (uintmax_t)line);
+	if (cell_is_empty(record->fields[table->entry_column]))
+		return error_set(err, "line %ju has no entry; leave such rows out with --where '%s=*'", (uintmax_t)line,
+				 table->entry_name);
 	return given_pass(table->giving, record->fields[table->entry_column], record->fields[table->scope_column], line,
 			  err);
 }
