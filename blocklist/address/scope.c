@@ -7,23 +7,38 @@
 
 #define WRITTEN_MAX 2048
 
-int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
+static bool spell_scope(struct slice text, struct entry *scope_r)
 {
 	struct scopes scopes;
 
 	if (entry_parse(text, scope_r) || !(scope_r->kind & (ENTRY_ADDRESS | ENTRY_AT_DOMAIN | ENTRY_DOMAIN)) ||
 	    has_char(text, '*') || (scope_r->kind != ENTRY_ADDRESS && !strchr(scope_r->text, '.')))
-		return error_code(err, EINVAL,
-				  "'%.*s' is no mailbox or domain; give one such as bob@example.org or example.org",
-				  (int)smaller(text.len, 200), text.data ? text.data : "");
+		return false;
 	scopes_of(entry_slice(scope_r), "+", &scopes);
 	if (scopes.count < 2)
-		return error_no_memory(err);
+		return false;
 	if (scope_r->kind == ENTRY_ADDRESS && scopes.count > 2)
 		entry_set(scope_r, ENTRY_ADDRESS, scopes.items[scopes.count - 3]);
 	else
 		entry_set(scope_r, ENTRY_DOMAIN, scopes.items[0]);
-	return 0;
+	return true;
+}
+
+/* What one BATV signature wraps may be another, or no mailbox at all. */
+static bool is_final(struct slice spelling)
+{
+	struct entry again;
+
+	return spell_scope(spelling, &again) && slice_equal(entry_slice(&again), spelling);
+}
+
+int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
+{
+	if (spell_scope(text, scope_r) && (slice_equal(entry_slice(scope_r), text) || is_final(entry_slice(scope_r))))
+		return 0;
+	return error_code(err, EINVAL,
+			  "'%.*s' is no mailbox or domain; give one such as bob@example.org or example.org",
+			  (int)smaller(text.len, 200), text.data ? text.data : "");
 }
 
 enum level scope_level(struct slice scope)
