@@ -1,6 +1,7 @@
 #include "tools/cli/lists/given_table.h"
 
 #include "base/words.h"
+#include "tools/loader/content/sample.h"
 #include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/table_layout.h"
 #include "tools/loader/formats/where.h"
@@ -100,7 +101,7 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 {
 	const struct csv_record *record = &table->record;
 
-	if (consists_of(text, ",;\t |") || !text.len)
+	if (is_layout(text))
 		return 0;
 	if (csv_split(text, separator, &table->record, err) < 0)
 		return -1;
