@@ -255,3 +255,8 @@ def test_the_include_check_can_fail(tmp_path):
     assert check(("tools/loader/a.c", "tools/cli/cli.h")) == 1
     assert check(("base/a.c", "base/../store/a.h")) == 1
     assert check(("tools/input/a.c", "tools/input/b.h"), ("tools/input/b.c", "tools/input/a.h")) == 1
+
+
+def test_check_says_that_a_hyphen_is_not_standard_input(host):
+    result = host.run("check", "-", stdin="ann@spam.example\n", status=(1,))
+    assert result.stdout == "-\taccept\t-\t-\n" and "give no argument" in result.stderr

@@ -154,6 +154,8 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 	if (check->question.role == ROLE_ENVELOPE && (check->view->roles & ROLE_CLIENT) &&
 	    is_ip_address(slice_of(cli->arguments[0])))
 		cli_say("an IP address is no sender; to ask the lists of clients, give --as client");
+	if (strcmp(cli->arguments[0], "-") == 0)
+		cli_say("- is taken for an address; to check those on standard input, give no argument");
 	for (int i = 0; result == 0 && i < cli->argument_count; i++)
 		result = take(check, &worker, slice_of(cli->arguments[i]), err);
 	if (result == 0)
