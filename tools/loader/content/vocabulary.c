@@ -312,8 +312,8 @@ static unsigned value_traits(struct slice value)
 
 bool cell_is_empty(struct slice value)
 {
-	/* A sign such as + may be a tick. */
-	return is_filler(value) ? !value.len || consists_of(value, "-") : value_traits(value) & NOTHING;
+	/* Any other sign, such as +, may be a tick. */
+	return !value.len || consists_of(value, "-") || slice_is_word(value, "\\N") || look_up(value, NOTHING);
 }
 
 static enum vote flag_vote(enum column_sense sense, struct slice value, unsigned traits)
