@@ -28,14 +28,15 @@ const char *cli_value(const struct cli *cli, const char *name)
 	return given ? given->value : NULL;
 }
 
-size_t cli_values(const struct cli *cli, const char *name, char **values_r, size_t room)
+char **cli_values(const struct cli *cli, const char *name, size_t *count_r)
 {
-	size_t count = 0;
+	char **values = calloc(cli->given_count + 1, sizeof(*values));
 
-	for (size_t i = 0; i < cli->given_count; i++)
-		if (strcmp(cli->given[i].option->name, name) == 0 && count++ < room)
-			values_r[count - 1] = (char *)cli->given[i].value;
-	return count;
+	*count_r = 0;
+	for (size_t i = 0; values && i < cli->given_count; i++)
+		if (strcmp(cli->given[i].option->name, name) == 0)
+			values[(*count_r)++] = (char *)cli->given[i].value;
+	return values;
 }
 
 int cli_number(const struct cli *cli, const char *name, int (*parse)(const char *, uint64_t *, struct error *),

@@ -49,9 +49,8 @@ struct cli {
 bool cli_flag(const struct cli *cli, const char *name);
 /* The last value given, or NULL. */
 const char *cli_value(const struct cli *cli, const char *name);
-/* The values of an option that can be repeated. Returns how many were given, which may be more than there is room for.
- */
-size_t cli_values(const struct cli *cli, const char *name, char **values_r, size_t room);
+/* The values of an option that can be repeated, in an array for the caller to free. NULL if memory runs out. */
+char **cli_values(const struct cli *cli, const char *name, size_t *count_r);
 /* Reads the option with one of units.h's parsers, naming it in an error. If it was not given, `*value` stays. */
 int cli_number(const struct cli *cli, const char *name, int (*parse)(const char *, uint64_t *, struct error *),
 	       uint64_t *value, struct error *err);

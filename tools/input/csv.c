@@ -132,6 +132,16 @@ char csv_guess_separator(struct slice line)
 	return best;
 }
 
+char csv_declared_separator(struct slice text)
+{
+	struct slice line = slice_of("");
+
+	take_line(&text, &line);
+	line = slice_skip(line, blank_length(line));
+	line = slice_skip(line, line.len && line.data[0] == '"');
+	return line.len > 4 && slice_starts_with_word(line, "sep=") ? line.data[4] : '\0';
+}
+
 bool csv_find_column(const struct csv_record *header, const char *name, size_t *column_r)
 {
 	for (size_t i = 0; i < header->count; i++) {

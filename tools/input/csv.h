@@ -30,6 +30,8 @@ void csv_record_free(struct csv_record *record);
 
 /* The comma, semicolon, tab or bar that occurs most often outside quotes; '\0' if there is none. */
 char csv_guess_separator(struct slice line);
+/* The one that a first line such as Excel's "sep=;" names; '\0' if the text starts with no such line. */
+char csv_declared_separator(struct slice text);
 
 /* Finds a column by its name in the header, whatever the case, or else by its number from 1. */
 bool csv_find_column(const struct csv_record *header, const char *name, size_t *column_r);

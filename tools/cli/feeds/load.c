@@ -105,7 +105,8 @@ static int open_inputs(const struct cli *cli, struct load_input *inputs, size_t 
 static int run(struct cli *cli, struct error *err)
 {
 	struct load_input *inputs = calloc(cli->argument_count, sizeof(*inputs));
-	char **conditions = calloc(cli->given_count + 1, sizeof(*conditions));
+	size_t condition_count;
+	char **conditions = cli_values(cli, "where", &condition_count);
 	struct load_result result = { 0 };
 	struct progress progress = progress_make();
 	struct load_options load;
@@ -117,7 +118,7 @@ static int run(struct cli *cli, struct error *err)
 	} else if (read_options(cli, &progress.observer, &load, err) == 0 &&
 		   open_inputs(cli, inputs, &count, err) == 0) {
 		load.where = conditions;
-		load.where_count = cli_values(cli, "where", conditions, cli->given_count);
+		load.where_count = condition_count;
 		status = load_run(&cli->admin, inputs, count, &load, &result, err);
 	}
 	/* A dry run gives its figures even when a guard would refuse the load. */

@@ -1,12 +1,12 @@
 #include "tools/cli/lists/given_table.h"
 
+#include <stdlib.h>
+
 #include "base/words.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/table_layout.h"
 #include "tools/loader/formats/where.h"
-
-#define TITLES_MAX 10
 
 struct scoped_table {
 	const struct giving *giving;
@@ -23,6 +23,7 @@ static void scoped_table_free(struct scoped_table *table)
 {
 	csv_record_free(&table->record);
 	rows_destroy(&table->rows);
+	free((void *)table->options.where);
 }
 
 /* By number, a first row that is no header would be lost unseen. */
@@ -80,11 +81,9 @@ static int find_header(struct scoped_table *table, struct records *records, uint
 
 	if (records_next(records, &chunk, err) < 0)
 		return -1;
-	for (struct slice rest = buf_slice(&chunk), line; (*lines)++ <= TITLES_MAX && take_line(&rest, &line);) {
-		if (take_prefix(&line, "sep=") && line.len == 1) {
-			declared = line.data[0];
+	for (struct slice rest = buf_slice(&chunk), line; (*lines)++ <= TITLE_LINES_MAX && take_line(&rest, &line);) {
+		if (!declared && (declared = csv_declared_separator(line)))
 			continue;
-		}
 		records->separator = declared ? declared : csv_guess_separator(line);
 		if (records->separator && csv_split(line, records->separator, &table->record, err) < 0)
 			return -1;
@@ -150,17 +149,16 @@ static int read_rows(struct scoped_table *table, struct records *records, uint64
 
 int given_read_table(const struct giving *giving, struct records *records, enum row_meaning meaning, struct error *err)
 {
-	char *conditions[WHERE_MAX];
 	AUTO(scoped_table_free) struct scoped_table table = { giving, meaning };
 	uint64_t lines = 0;
 
 	table.options = (struct feed_options){
 		.allows = meaning == ROWS_MEAN_ALLOW,
 		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force"),
-		.where = conditions,
-		.where_count = cli_values(giving->cli, "where", conditions, WHERE_MAX),
 		.is_sole_input = true,
 	};
+	if (!(table.options.where = cli_values(giving->cli, "where", &table.options.where_count)))
+		return error_no_memory(err);
 	if (where_check(&table.options, err) < 0 || records_begin(records, READ_TEXT, err) < 0 ||
 	    find_header(&table, records, &lines, err) < 0)
 		return -1;

@@ -237,17 +237,6 @@ static int choose_separator(struct survey *survey, struct slice sample, enum tab
 	return 0;
 }
 
-/* Excel reads and writes a first line such as "sep=;". */
-static char declared_separator(struct slice sample)
-{
-	struct slice line = slice_of("");
-
-	take_line(&sample, &line);
-	line = slice_skip(line, blank_length(line));
-	line = slice_skip(line, line.len && line.data[0] == '"');
-	return line.len > 4 && slice_starts_with_word(line, "sep=") ? line.data[4] : '\0';
-}
-
 /* A single column is a table too if it has quotes all through or a header, so that a cut inside a quote is noticed. */
 static bool is_quoted_column(struct slice sample)
 {
@@ -376,7 +365,7 @@ static int find_layout(struct survey *survey, struct slice sample, enum table_pr
 
 	if (proof == TABLE_BY_CONTENT && has_inline_list(sample))
 		return 0;
-	if (!*separator && !(*separator = declared_separator(sample)) &&
+	if (!*separator && !(*separator = csv_declared_separator(sample)) &&
 	    choose_separator(survey, sample, proof, separator) < 0)
 		return -1;
 	if (!*separator && proof != TABLE_BY_DECREE && !(proof == TABLE_BY_CONTENT && is_quoted_column(sample)))
