@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/text.h"
+#include "base/units.h"
 
 json_t *json_text(struct slice text)
 {
@@ -45,4 +46,9 @@ int json_merge(json_t *object, json_t *more, struct error *err)
 int json_push(json_t *array, json_t *value, struct error *err)
 {
 	return json_array_append_new(array, value) < 0 ? error_no_memory(err) : 0;
+}
+
+json_t *json_moment(uint64_t moment)
+{
+	return moment ? json_string(format_moment(moment).text) : json_null();
 }

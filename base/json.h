@@ -13,10 +13,18 @@ static inline json_t *json_text_or_null(struct slice text)
 	return text.len ? json_text(text) : json_null();
 }
 
+/* As format_moment() spells it, or null for 0. */
+json_t *json_moment(uint64_t moment);
+
 /* The string under that key; empty if there is none. */
 struct slice json_get_text(const json_t *object, const char *key);
 
-/* Likewise 0, and false. */
+/* Likewise NULL, 0 and false. */
+static inline const char *json_get_string(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
 static inline uint64_t json_get_count(const json_t *object, const char *key)
 {
 	return (uint64_t)json_integer_value(json_object_get(object, key));

@@ -12,3 +12,13 @@ static inline uint64_t larger(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
 }
+
+static inline uint64_t less_or_zero(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}

@@ -1,3 +1,3 @@
 #pragma once
 
-#define BLOOMGATE_VERSION "0.1.0"
+#define BLOOMGATE_VERSION "0.2.0"

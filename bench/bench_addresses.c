@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 
 #define NUMBER_BITS 40
 #define PIECE_BITS 10

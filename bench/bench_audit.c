@@ -6,11 +6,11 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "bench/measure.h"
-#include "blocklist/audit/keys.h"
-#include "blocklist/audit/query.h"
-#include "blocklist/audit/size_limit.h"
-#include "blocklist/queries/explain.h"
+#include "bench/common/measure.h"
+#include "blocklist/service/why/explain.h"
+#include "blocklist/state/audit/keys.h"
+#include "blocklist/state/audit/query.h"
+#include "blocklist/state/audit/size_limit.h"
 
 #define BATCH 128
 #define QUESTIONS 51
@@ -61,9 +61,9 @@ static void put_record(struct bench *bench, struct audit_keys *keys, struct batc
 					     .time = id_of(bench, number).time,
 					     .action = ACTION_REJECT,
 					     .role = ROLE_ENVELOPE,
-					     .client = slice_of("192.0.2.1"),
-					     .sender = slice_of(sender.text),
-					     .recipient = slice_of(recipient.text),
+					     .mail.client = slice_of("192.0.2.1"),
+					     .mail.sender = slice_of(sender.text),
+					     .mail.recipient = slice_of(recipient.text),
 					     .list = slice_of("spam"),
 					     .entry = slice_of(strchr(sender.text, '@') + 1) };
 
@@ -103,34 +103,45 @@ static int count_record(void *context, const struct audit_record *record, struct
 	return 0;
 }
 
+static size_t count_sent(const struct explanation *answer)
+{
+	size_t count = 0;
+
+	for (const struct past_verdict *past = answer->sent; past; past = past->next)
+		count++;
+	return count;
+}
+
 /* Each returns how many records it found. */
 static size_t ask_reference(struct bench *bench, const struct view *view, uint64_t number)
 {
 	struct audit_record record;
 	struct buf scratch = { 0 };
-	json_t *answer = NULL;
+	struct explanation answer = { 0 };
+	const struct caller owner = caller_owner("bench");
 	int found = audit_find(view->store, id_of(bench, number), &scratch, &record, &bench->err);
 
-	measure_check(found > 0 ? explain_record(view, &record, &answer, &bench->err) : found, &bench->err);
+	measure_check(found > 0 ? explain_record(view, &owner, &record, &answer, &bench->err) : found, &bench->err);
 
-	size_t count = json_array_size(json_object_get(answer, "sent"));
+	size_t count = count_sent(&answer);
 
-	json_decref(answer);
+	explanation_free(&answer);
 	buf_free(&scratch);
 	return count;
 }
 
 static size_t ask_address(struct bench *bench, const struct view *view, uint64_t number)
 {
-	json_t *answer = NULL;
+	struct explanation answer = { 0 };
+	const struct caller owner = caller_owner("bench");
 
-	measure_check(explain_value(view, &(struct question){ ROLE_ENVELOPE }, sender_of(bench, number).text, &answer,
-				    &bench->err),
+	measure_check(explain_value(view, &owner, &(struct question){ ROLE_ENVELOPE },
+				    slice_of(sender_of(bench), number).text, &answer, &bench->err),
 		      &bench->err);
 
-	size_t count = json_array_size(json_object_get(answer, "sent"));
+	size_t count = count_sent(&answer);
 
-	json_decref(answer);
+	explanation_free(&answer);
 	return count;
 }
 

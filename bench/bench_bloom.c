@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/cpu.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "store/bloom/bloom.h"
 
 /* libbloom uses the same names as we do, so its header is read under others and its code is found at run time. */

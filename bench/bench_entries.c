@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "bench/measure.h"
-#include "blocklist/address/search.h"
-#include "blocklist/address/simple.h"
+#include "bench/common/measure.h"
+#include "blocklist/mail/search.h"
+#include "blocklist/mail/simple.h"
 
 /* More than a branch predictor can learn by heart. */
 #define SAMPLE 65536

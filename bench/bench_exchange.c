@@ -11,7 +11,7 @@
 #include "base/env.h"
 #include "base/io.h"
 #include "base/words.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "blocklist/config/endpoint.h"
 
 #define READ_SIZE 65536

@@ -8,7 +8,7 @@
 
 #include "base/env.h"
 #include "base/thread.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "tools/cli/try/mta.h"
 
 struct connection {
@@ -88,9 +88,9 @@ int main(int argc, char **argv)
 		if (senders.data[i] == '\n')
 			senders.data[i] = '\0';
 	for (size_t i = 0; i < count; i++)
-		measure_check(
-			mta_open(&milter, &(struct mta_client){ "192.0.2.1" }, NULL, NULL, &connections[i].mta, &err),
-			&err);
+		measure_check(mta_open(&milter, &(struct envelope){ slice_of("192.0.2.1") }, NULL, NULL,
+				       &connections[i].mta, &err),
+			      &err);
 
 	double began = measure_now();
 	for (size_t i = 0; i < count; i++) {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/env.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "blocklist/config/endpoint.h"
 
 #define READ_SIZE 65536

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "tools/cli/plot.h"
 
 enum { MOST_BARS = 24, LONGEST_LINE = 128 };

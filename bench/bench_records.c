@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 
 #define VOCABULARY 5000000
 /* Keywords are drawn evenly from the words past this rank, so that most comments have none. */

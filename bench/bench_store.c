@@ -9,7 +9,7 @@
 #include <time.h>
 
 #include "base/thread.h"
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "bench/store/engine.h"
 
 enum { OURS, THEIRS, SIDES, ROUNDS = 5, WRITERS = 8, VERDICTS_A_BATCH = 100, GROWTH_STEPS = 10 };

@@ -14,7 +14,7 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 SECTIONS = "[list newsletters]\naction = tag\n[list disposable]\naction = quarantine\n"
 FEEDS = {
     "spam": (4200, "cheap-pills.example lucky-draw.example paper-supplier.example"),
-    "phishing": (860, "bank-verify.example parcel-notice.example"),
+    "phishing": (860, "bank-verify.example listing_array-notice.example"),
     "disposable": (1500, "ten-minutes.example"),
     "newsletters": (120, "daily-deals.example"),
 }

@@ -10,9 +10,9 @@
 
 #include "base/coding.h"
 #include "base/units.h"
-#include "blocklist/audit/keys.h"
-#include "blocklist/audit/query.h"
-#include "blocklist/db.h"
+#include "blocklist/state/audit/keys.h"
+#include "blocklist/state/audit/query.h"
+#include "blocklist/state/db.h"
 
 #define SPAN (7 * DAY)
 #define BATCH 128
@@ -28,7 +28,7 @@ static const struct {
 	{ "sales", "seo-experts.example", "local", ACTION_REJECT },
 	{ "x7k2", "ten-minutes.example", "disposable", ACTION_QUARANTINE },
 	{ "invoices", "paper-supplier.example", "spam", ACTION_REJECT },
-	{ "support", "parcel-notice.example", "phishing", ACTION_REJECT },
+	{ "support", "listing_array-notice.example", "phishing", ACTION_REJECT },
 };
 static const char *const recipients[] = { "bob@example.org", "carol@example.org", "info@example.org",
 					  "dan@example.net" };
@@ -65,9 +65,9 @@ static int put(struct audit_keys *keys, struct batch *batch, struct audit_id id,
 		.time = id.time,
 		.action = senders[kind].action,
 		.role = ROLE_ENVELOPE,
-		.client = slice_of(client),
-		.sender = slice_of(sender),
-		.recipient = slice_of(recipients[checksum(&number, sizeof(number), 3) % COUNT_OF(recipients)]),
+		.mail.client = slice_of(client),
+		.mail.sender = slice_of(sender),
+		.mail.recipient = slice_of(recipients[checksum(&number, sizeof(number), 3) % COUNT_OF(recipients)]),
 		.list = slice_of(senders[kind].list),
 		.entry = slice_of(senders[kind].domain),
 	};

@@ -10,8 +10,9 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/version.h"
-#include "blocklist/operations/unfinished.h"
-#include "milter/mail/door.h"
+#include "blocklist/service/erase/unfinished.h"
+#include "blocklist/state/audit/writer.h"
+#include "milter/mail/acceptor.h"
 #include "milter/mail/session.h"
 #include "milter/web/web.h"
 
@@ -70,7 +71,7 @@ static void on_grace(evutil_socket_t fd, short what, void *argument)
 	uint64_t now = env_monotonic(env_system());
 	unsigned open = sessions_open();
 
-	if (now < loop->grace_ends && (open || now < door_last_used() + NEGOTIATION))
+	if (now < loop->grace_ends && (open || now < acceptor_last_used() + NEGOTIATION))
 		return;
 	if (open)
 		log_warning("stopping", "the MTA still has %u connection%s open, whose mail it will defer", open,
@@ -92,7 +93,7 @@ static void begin_stop(struct loop *loop)
 	log_info("stopping", "on a signal");
 	if (thread_start(&thread, "deadline", enforce_deadline, NULL, &ignored) == 0)
 		pthread_detach(thread);
-	door_close();
+	acceptor_close();
 	for (size_t i = 0; i < SOCKETS; i++)
 		if (i != SOCKET_CONTROL)
 			server_stop_accepting(daemon->servers[i]);
@@ -171,10 +172,20 @@ static int start_servers(struct daemon *daemon, struct error *err)
 {
 	for (size_t i = 0; i < SOCKETS; i++)
 		if (protocols[i].serve && daemon->listeners[i].open &&
-		    server_start(daemon->base, daemon->listeners[i].fd, &protocols[i], daemon->pools, daemon,
+		    server_start(daemon->base, daemon->listeners[i].fd, &protocols[i], daemon->pools, &daemon->service,
 				 &daemon->servers[i], err) < 0)
 			return -1;
 	return 0;
+}
+
+static int reload(void *daemon, json_t *warnings, struct error *err)
+{
+	return daemon_reload(daemon, warnings, err);
+}
+
+static uint64_t log_dropped(void *daemon)
+{
+	return log_relay_dropped(((struct daemon *)daemon)->log);
 }
 
 /* Threads that work on the db start here, and stop in stop(). */
@@ -182,21 +193,18 @@ static int start(struct loop *loop, struct error *err)
 {
 	struct daemon *daemon = loop->daemon;
 
-	daemon->started_at = env_monotonic(env_system());
+	daemon->service.reload = reload;
+	daemon->service.log_dropped = log_dropped;
+	daemon->service.daemon = daemon;
 	if (evthread_use_pthreads() < 0 || !(daemon->base = event_base_new()))
 		return error_set(err, "cannot start the event loop");
-	if (counters_create(env_system(), &daemon->counters, err) < 0 ||
-	    audit_writer_start(daemon->db, &daemon->audit, err) < 0 ||
-	    hits_start(db_store(daemon->db), db_env(daemon->db), &daemon->hits, err) < 0 ||
-	    timekeeper_start(daemon->db, &daemon->timekeeper, err) < 0 ||
-	    fleet_start(daemon->db, timekeeper_clock(daemon->timekeeper), &daemon->fleet, err) < 0 ||
-	    start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 || start_servers(daemon, err) < 0 ||
-	    web_start(daemon, &daemon->web, err) < 0)
+	if (service_start(&daemon->service, err) < 0 || start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 ||
+	    start_servers(daemon, err) < 0 || web_start(&daemon->service, daemon->listeners, &daemon->web, err) < 0)
 		return -1;
-	loop->resume = (struct pool_job){ run_resume, daemon->db };
+	loop->resume = (struct pool_job){ run_resume, daemon->service.db };
 	if (!daemon->read_only)
 		pool_submit(daemon->pools[POOL_SLOW], &loop->resume);
-	return sessions_start(daemon, err);
+	return sessions_start(&daemon->service, daemon->listeners[SOCKET_MILTER].fd, err);
 }
 
 static void stop(struct loop *loop)
@@ -205,22 +213,19 @@ static void stop(struct loop *loop)
 
 	sessions_stop();
 	/* A command that finds no daemon takes the trail for complete. */
-	if (daemon->audit)
-		audit_writer_drain(daemon->audit);
+	if (daemon->service.audit)
+		audit_writer_drain(daemon->service.audit);
 	for (size_t i = 0; i < SOCKETS; i++) {
 		listener_withdraw(&daemon->listeners[i]);
 		server_wind_down(daemon->servers[i]);
 	}
-	store_interrupt(db_store(daemon->db));
+	store_interrupt(db_store(daemon->service.db));
 	web_stop(&daemon->web);
 	for (size_t i = 0; i < POOLS; i++)
 		pool_stop(&daemon->pools[i]);
 	for (size_t i = 0; i < SOCKETS; i++)
 		server_stop(&daemon->servers[i]);
-	audit_writer_stop(&daemon->audit);
-	hits_stop(&daemon->hits);
-	fleet_stop(&daemon->fleet);
-	timekeeper_stop(&daemon->timekeeper);
+	service_stop(&daemon->service);
 
 	for (size_t i = 0; i < EVENTS; i++)
 		event_drop(loop->events[i]);
@@ -228,8 +233,6 @@ static void stop(struct loop *loop)
 		close(loop->signals);
 	if (daemon->base)
 		event_base_free(daemon->base);
-
-	counters_destroy(&daemon->counters);
 }
 
 static int serve(struct loop *loop, struct error *err)
@@ -258,7 +261,7 @@ void daemon_signals(sigset_t *signals_r)
 int daemon_run(struct daemon *daemon, struct error *err)
 {
 	struct loop loop = { .daemon = daemon, .signals = -1, .reload = { run_reload, &loop } };
-	int result = daemon_claim(daemon, err);
+	int result = daemon_acquire(daemon, err);
 
 	if (result > 0) {
 		pthread_mutex_init(&daemon->reload_lock, NULL);

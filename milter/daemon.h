@@ -4,11 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "blocklist/audit/writer.h"
-#include "blocklist/fleet/fleet.h"
-#include "blocklist/lists/hits.h"
-#include "blocklist/timekeeper/timekeeper.h"
-#include "blocklist/verdict/counters.h"
+#include "blocklist/service/service.h"
 #include "milter/log_relay.h"
 #include "milter/sockets/inherited.h"
 #include "milter/sockets/protocols.h"
@@ -18,25 +14,17 @@ struct daemon {
 	const char *config_option; /* as given on the command line, or NULL */
 	struct log_relay *log;
 
-	/* From daemon_claim(). */
+	/* From daemon_acquire(). */
 	struct config *first_config; /* what the sockets and the user were chosen by */
 	struct listener listeners[SOCKETS];
 	struct inherited inherited;
 	bool read_only; /* the state directory is */
 	struct file *lock;
-	struct db *db;
+	struct service service;
 
-	uint64_t started_at; /* on the monotonic clock */
-	struct counters *counters;
-	struct audit_writer *audit;
-	struct hits *hits;
-	struct timekeeper *timekeeper;
-	struct fleet *fleet;
 	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;
 	struct web *web;
-	/* The policy server's: hashes of the latest messages that were given a header. */
-	_Atomic uint64_t prepended[4096];
 
 	/* Only the event loop touches these. */
 	struct event_base *base;
@@ -58,7 +46,7 @@ int daemon_run(struct daemon *daemon, struct error *err);
  * Reads the configuration, takes or binds the sockets, gives up root and opens the store. Returns 1, 0 if a signal to
  * stop came while it waited for the store, or -1. Release it in any case.
  */
-int daemon_claim(struct daemon *daemon, struct error *err);
+int daemon_acquire(struct daemon *daemon, struct error *err);
 /* For a daemon that reads a snapshot: if the directory has become writable, keeps commands from changing it unseen. */
 void daemon_guard_snapshot(struct daemon *daemon);
 void daemon_release(struct daemon *daemon);

@@ -39,7 +39,7 @@ static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *er
 
 	if (config_read(config_choose_path(daemon->config_option), &config, err) < 0)
 		return -1;
-	int result = db_reconfigure(daemon->db, config, err);
+	int result = db_reconfigure(daemon->service.db, config, err);
 	if (result == 0) {
 		warn_of_fixed_settings(daemon->first_config, config, warnings);
 		log_info("reload", "in force: %s", config->path ? config->path : "the built-in defaults");

@@ -1,4 +1,4 @@
-# A benchmark is a target bench-NAME. Its C programs are bench/bench_NAME.c; the other C files there are their support.
+# A benchmark is a target bench-NAME. Its C programs are bench/bench_NAME.c; bench/common has their support.
 # They run one at a time, since they are timed. `make bench` leaves out bench-billions, which takes many minutes and
 # some 70 GB of disk.
 
@@ -20,7 +20,7 @@ bench:
 $(BENCH_SOURCES:bench/%.c=$(OUT)/%): $(OUT)/%: $(OUT)/obj/bench/%.o $(BENCH_SUPPORT) $(LIBRARY)
 	$(LINK)
 
-$(BENCH_SUPPORT): $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard bench/*.c)))
+$(BENCH_SUPPORT): $(call objects,$(wildcard bench/common/*.c))
 	$(ARCHIVE)
 
 $(OUT)/bench_milter_idle: $(call objects,$(OVERRIDES))

@@ -32,7 +32,7 @@ install: all manual
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" $(OUT)/manual/*.5
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man8" $(OUT)/manual/*.8
 	install -D -m 644 $(OUT)/manual/bloomgate.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/bloomgate"
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md CHANGELOG.md
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(wildcard docs/*.*)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs/formats" $(wildcard docs/formats/*.*)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(OUT)/manual/bloomgate.conf $(wildcard examples/*.*)

@@ -1,7 +1,7 @@
 # A unit test is tests/**/test_NAME.c, run under ASan and UBSan; one named test_*threads.c runs under TSan as well.
 # The other C files under tests/, the fuzz targets apart, are their support. tests/e2e drives the built programs.
 
-TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist redis-server util-linux libfaketime groff-base systemd openssl time
+TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist redis-server util-linux libfaketime groff-base systemd openssl time debhelper
 PYTHON ?= /usr/bin/python3
 
 UNIT_SOURCES := $(call find,tests,test_*.c)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "store/unique.h"
+#include "store/common/unique.h"
 
 #define PREFIX "staging-"
 #define ID_LEN 16
@@ -61,7 +61,7 @@ void staging_clear(struct env *env, const char *dir)
 }
 
 /* Until the new folder is locked another process may clear it, which shows as ENOENT or EWOULDBLOCK. */
-static int claim_folder(struct staging *staging, const char *dir, struct error *err)
+static int make_folder(struct staging *staging, const char *dir, struct error *err)
 {
 	AUTO(file_close) struct file *still_there = NULL;
 	uint64_t number;
@@ -90,7 +90,7 @@ int staging_create(struct env *env, const char *dir, struct staging **staging_r,
 		if (!staging)
 			return error_no_memory(err);
 		staging->env = env;
-		if (claim_folder(staging, dir, err) == 0) {
+		if (make_folder(staging, dir, err) == 0) {
 			*staging_r = staging;
 			return 0;
 		}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/units.h"
 #include "store/bulk/bulk.h"
 
 #define FAMILY_NAME_MAX 63
@@ -196,8 +197,19 @@ void store_interrupt(struct store *store);
 /* For the caller's own long work, which should then end too. */
 bool store_is_interrupted(const struct store *store);
 
+/* Clocks may differ by this much. */
+#define CLOCK_TOLERANCE (5 * MINUTE)
+
+/* A move of the clock by over CLOCK_TOLERANCE. Both are 0 for none. */
+struct clock_jump {
+	uint64_t from, to;
+};
+
 /* A gap is over a day, either way, between two looks at the clock. Downtime and a jump cannot be told apart. */
 struct store_clock {
+	uint64_t now;
+	uint64_t jumps; /* while the store was open */
+	struct clock_jump jump; /* the latest one */
 	uint64_t last_use; /* before the store was opened, to within an hour; 0 if it never was */
 	uint64_t gaps; /* since then */
 	uint64_t gap_from, gap_to; /* the latest one */

@@ -5,7 +5,7 @@
 #include <rocksdb/c.h>
 #include <stdlib.h>
 
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "bench/store/engine.h"
 
 enum { FEED = FAMILIES, COLUMNS, CHECKSUM_XXH3 = 4, PARTS = 256, FILES = 16, BUCKETS = 1 << 16 };

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "bench/measure.h"
+#include "bench/common/measure.h"
 #include "bench/store/engine.h"
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 #include "store/staging.h"
 
 struct ours {
@@ -56,7 +56,7 @@ static double ours_ingest(void *db, const struct key128 *keys, size_t count)
 	for (size_t at = 0; at < count; at += AT_ONCE) {
 		size_t part = count - at < AT_ONCE ? count - at : AT_ONCE;
 
-		measure_check(builder_add(builder, 0, keys + at, NULL, part, MARK_LISTED, &err), &err);
+		measure_check(builder_add(builder, 0, keys + at, NULL, part, KEY_LISTED, &err), &err);
 	}
 	measure_check(builder_finish(builder, &built, &err), &err);
 	builder_destroy(&builder);
@@ -85,10 +85,10 @@ static bool ours_contains(void *db, struct key128 key)
 {
 	struct ours *ours = db;
 	struct error err;
-	enum mark mark;
+	enum key_state state;
 
-	measure_check(bulk_get(ours->bulk, &key, 1, &mark, &err), &err);
-	return mark == MARK_LISTED;
+	measure_check(bulk_get(ours->bulk, &key, 1, &state, &err), &err);
+	return state == KEY_LISTED;
 }
 
 static void ours_write(void *db, const struct engine_write *writes, size_t count, bool sync)

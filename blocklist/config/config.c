@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "blocklist/audit/record.h"
 #include "blocklist/config/pending.h"
 
 #define DEFAULT_DIR "/var/lib/bloomgate"
@@ -95,7 +94,7 @@ int list_config_check(const struct list_config *list, struct error *err)
 	if (always_allows(list->name) && list->action != ACTION_ALLOW)
 		return error_code(err, EINVAL,
 				  "the list named allow always allows; give a list that does otherwise another name");
-	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_type(list->roles)->can_allow))
+	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_is(list->roles, TRAIT_CAN_ALLOW)))
 		return error_code(
 			err, EINVAL,
 			"list %s allows, which only the envelope sender and the client can; set check = envelope",
@@ -194,6 +193,7 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 			return -1;
 	config->families[FAMILY_AUDIT_ADDRESS].filter_prefix = AUDIT_ADDRESS_PREFIX;
 	config->families[FAMILY_LISTINGS].low_filter_rate = true;
+	snprintf(config->all_delimiters, sizeof(config->all_delimiters), "+%s", config_delimiters(config));
 	config->feed_block_size = feeds.block_size;
 	config->feed_cache_bytes = feeds.cache_bytes;
 	return apply_lists(config, pending, err);

@@ -3,11 +3,11 @@
 
 #include <sys/socket.h>
 
-#include "blocklist/action.h"
-#include "blocklist/address/entry.h"
 #include "blocklist/config/endpoint.h"
-#include "blocklist/families.h"
-#include "blocklist/role.h"
+#include "blocklist/config/families.h"
+#include "blocklist/mail/action.h"
+#include "blocklist/mail/entry.h"
+#include "blocklist/mail/role.h"
 #include "store/store.h"
 
 #define LIST_NAME_MAX 40
@@ -65,6 +65,7 @@ struct config {
 	char *socket_group;
 	struct networks trusted_networks;
 	char *recipient_delimiter;
+	char all_delimiters[32]; /* those and the plus sign, which starts the tag of any sender */
 	bool exempt_authenticated;
 	struct words exempt_recipients; /* as entry_parse() spells them */
 	bool accept_on_error;
@@ -108,8 +109,7 @@ const struct list_config *config_find_list(const struct config *config, const ch
 struct list_config config_list(const struct config *config, const char *name);
 
 int config_control_path(const struct config *config, const char *dir, char path_r[PATH_MAX], struct error *err);
-/* The client may be NULL. */
-bool networks_contain(const struct networks *networks, const struct sockaddr *client);
+bool networks_contain(const struct networks *networks, struct slice client);
 /* The characters that start a recipient's tag. */
 static inline const char *config_delimiters(const struct config *config)
 {

@@ -87,11 +87,11 @@ static void release_exempt(void *field)
 const struct value_type value_networks = { parse_networks, release_networks, .is_list = true };
 const struct value_type value_exempt = { parse_exempt, release_exempt, .is_list = true };
 
-bool networks_contain(const struct networks *networks, const struct sockaddr *client)
+bool networks_contain(const struct networks *networks, struct slice client)
 {
 	struct network address;
 
-	if (!networks->count || !network_of_address(client, &address))
+	if (!networks->count || !network_of_client(client, &address))
 		return false;
 	for (size_t i = 0; i < networks->count; i++)
 		if (network_contains(&networks->items[i], &address))

@@ -1,11 +1,9 @@
 /*
- * inih tells sections, keys and comments apart. It cuts lines at 200 bytes, takes any indented line for a continuation
- * and any " ;" for a comment, and never reports a section that has no key. So it is shown only the start of each line,
- * with an empty key after each heading, and values are taken from the whole line.
+ * Reads the lines of a configuration. No INI library does what its documented form needs: lines of any length, an
+ * indented setting that is no continuation, a ; within a message, and a section that has no key.
  */
 #include "blocklist/config/pending.h"
 
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,21 +11,16 @@
 #include "base/words.h"
 
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-/* What inih keeps of a heading. */
 #define HEADING_MAX 49
 #define SECTIONS_MAX 4096
 
 struct reader {
 	struct pending_config *pending;
 	const char *path;
-	struct slice rest, line;
+	struct slice line;
 	unsigned number;
-	bool probe_due; /* inih is given two lines for each of the file's, of which this is the second */
-	bool in_heading;
 	struct pending_section *section;
 	const struct setting *setting; /* the latest, which an indented line goes on with */
-	unsigned failed_at;
-	struct error *err;
 };
 
 struct pending_section *pending_find(const struct pending_config *pending, enum section_id id, const char *name)
@@ -91,14 +84,13 @@ static struct slice without_comment(struct slice text)
 	return text;
 }
 
-static int take_heading(struct reader *reader, const char *heading, struct error *err)
+static int take_heading(struct reader *reader, struct error *err)
 {
-	struct slice rest = slice_of(heading), word = slice_of("");
-	struct slice written = slice_trim(without_comment(reader->line));
+	struct slice heading = before_first(slice_skip(reader->line, 1), ']'), rest = heading, word = slice_of("");
 	char kind[HEADING_MAX + 1], name[HEADING_MAX + 1];
 	struct suggestion suggestion = { .word = kind };
 
-	if (written.len != rest.len + 2)
+	if (slice_trim(without_comment(reader->line)).len != heading.len + 2 || heading.len > HEADING_MAX)
 		return error_set(err, "a heading stands alone on its line, and a name has at most %d characters",
 				 LIST_NAME_MAX);
 	slice_next_word(&rest, " \t", &word);
@@ -109,7 +101,7 @@ static int take_heading(struct reader *reader, const char *heading, struct error
 			return enter_section(reader, id, name, err);
 		suggestion_offer(&suggestion, config_sections[id].name);
 	}
-	error_fill(err, 0, "unknown section [%s]", heading);
+	error_fill(err, 0, "unknown section [%.*s]", SLICE_ARGS(heading));
 	return suggest(&suggestion, "there are milter, control, audit, fleet, list NAME and family NAME", err);
 }
 
@@ -156,31 +148,20 @@ static int append_value(struct reader *reader, struct slice text, struct error *
 	return buf_check(value, err);
 }
 
-static int take_setting(struct reader *reader, const char *key, struct error *err)
+static int take_setting(struct reader *reader, struct slice name, struct error *err)
 {
 	const struct section *section = reader->section ? &config_sections[reader->section->id] : NULL;
-	struct slice value = reader->line;
+	char key[HEADING_MAX + 1];
 
+	slice_copy(slice_trim(name), key, sizeof(key));
 	reader->setting = section ? find_setting(section, key) : NULL;
 	if (!reader->setting)
 		return refuse_key(section, key, err);
-	while (value.data[0] != '=' && value.data[0] != ':')
-		value = slice_skip(value, 1);
 	current_value(reader)->path = reader->path;
 	current_value(reader)->line = reader->number;
 	if (!reader->setting->type->is_list)
 		buf_clear(&current_value(reader)->text);
-	return append_value(reader, slice_skip(value, 1), err);
-}
-
-static int on_key(void *context, const char *heading, const char *key, const char *cut_value)
-{
-	struct reader *reader = context;
-	struct error *err = reader->err;
-
-	if ((reader->in_heading ? take_heading(reader, heading, err) : take_setting(reader, key, err)) < 0)
-		reader->failed_at = reader->number;
-	return 1;
+	return append_value(reader, slice_skip(reader->line, name.len + 1), err);
 }
 
 /* An indented line goes on with the setting above, unless it is a setting or a heading itself. */
@@ -200,59 +181,32 @@ static bool is_continuation(const struct reader *reader, bool indented)
 	return reader->setting->type->is_list || reader->setting->type->is_prose || !current_value(reader)->text.len;
 }
 
-/* Leaves in `line` what inih should see. */
-static int next_line(struct reader *reader, struct error *err)
+static int read_line(struct reader *reader, struct slice whole, struct error *err)
 {
-	struct slice whole = reader->rest;
+	struct slice line = reader->line = slice_trim(whole), key = before_first(before_first(line, '='), ':');
 
-	take_line(&reader->rest, &whole);
-	reader->line = slice_trim(whole);
-	reader->number++;
-	for (size_t i = 0; i < reader->line.len; i++)
-		if ((uint8_t)reader->line.data[i] < ' ' && reader->line.data[i] != '\t')
+	for (size_t i = 0; i < line.len; i++)
+		if ((uint8_t)line.data[i] < ' ' && line.data[i] != '\t')
 			return error_set(err, "this line has a control character; save the file as plain UTF-8 text");
-	if (!is_continuation(reader, reader->line.data != whole.data))
+	if (is_continuation(reader, line.data != whole.data))
+		return append_value(reader, line, err);
+	if (!line.len || ascii_is_among(line.data[0], "#;"))
 		return 0;
-
-	struct slice more = reader->line;
-
-	reader->line.len = 0;
-	return append_value(reader, more, err);
-}
-
-static char *on_line_wanted(char *out, int size, void *context)
-{
-	struct reader *reader = context;
-
-	if (reader->failed_at || (!reader->probe_due && !reader->rest.len))
-		return NULL;
-	reader->probe_due = !reader->probe_due;
-	if (!reader->probe_due) {
-		snprintf(out, (size_t)size, "%s\n", reader->in_heading ? "=" : "");
-		return out;
-	}
-	if (next_line(reader, reader->err) < 0) {
-		reader->failed_at = reader->number;
-		return NULL;
-	}
-	reader->in_heading = slice_starts_with(reader->line, slice_of("["));
-	snprintf(out, (size_t)size, "%.*s\n", reader->line.len < (size_t)size - 3 ? (int)reader->line.len : size - 3,
-		 reader->line.data);
-	return out;
+	if (line.data[0] == '[' && has_char(line, ']'))
+		return take_heading(reader, err);
+	if (line.data[0] != '[' && key.len < without_comment(line).len)
+		return take_setting(reader, key, err);
+	return error_set(err, "this line is none of [SECTION], KEY = VALUE and # COMMENT");
 }
 
 int pending_parse(struct pending_config *pending, const char *path, struct slice text, struct error *err)
 {
-	struct reader reader = { .pending = pending, .path = path, .rest = without_byte_order_mark(text), .err = err };
+	struct reader reader = { pending, path, .number = 1 };
 
-	int result = ini_parse_stream(on_line_wanted, &reader, on_key, &reader);
-
-	if (result < 0)
-		return error_no_memory(err);
-	if (result > 0)
-		return error_set(err, "%s:%d: this line is none of [SECTION], KEY = VALUE and # COMMENT", path,
-				 (result + 1) / 2);
-	return reader.failed_at ? error_wrap(err, "%s:%u", path, reader.failed_at) : 0;
+	for (struct slice rest = without_byte_order_mark(text), line; take_line(&rest, &line); reader.number++)
+		if (read_line(&reader, line, err) < 0)
+			return error_wrap(err, "%s:%u", path, reader.number);
+	return 0;
 }
 
 void pending_free(struct pending_config *pending)

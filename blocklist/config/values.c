@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "base/url.h"
 #include "base/words.h"
-#include "blocklist/address/scope.h"
-#include "blocklist/fleet/url.h"
-#include "blocklist/rule.h"
+#include "blocklist/config/fleet_url.h"
+#include "blocklist/mail/rule.h"
+#include "blocklist/mail/scope.h"
 
 #define WORD_MAX 255
 
@@ -189,10 +190,7 @@ static int parse_message(const char *text, void *field, struct error *err)
 
 static int parse_source(const char *text, void *field, struct error *err)
 {
-	struct slice source = slice_of(text);
-
-	if (strstr(text, "://") && !slice_starts_with_word(source, "http://") &&
-	    !slice_starts_with_word(source, "https://"))
+	if (strstr(text, "://") && !url_is_http(text))
 		return error_set(err, "that sort of URL cannot be fetched; give a path, or an http or https URL");
 	return parse_text(text, field, err);
 }

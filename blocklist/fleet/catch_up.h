@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "blocklist/fleet/arrivals.h"
+#include "blocklist/fleet/member.h"
 #include "blocklist/fleet/redis.h"
 
 enum catch_up_phase {
@@ -31,11 +31,10 @@ struct catch_up {
 void catch_up_free(struct catch_up *catch_up);
 
 /* `synced_at` is when the host was last in step through this server, or 0. */
-int catch_up_start(struct catch_up *catch_up, struct db *db, struct link *link, uint64_t synced_at, struct error *err);
-int catch_up_step(struct catch_up *catch_up, struct db *db, struct link *link, struct arrival_counts *counts,
-		  struct error *err);
+int catch_up_start(struct catch_up *catch_up, struct member *member, uint64_t synced_at, struct error *err);
+int catch_up_step(struct catch_up *catch_up, struct member *member, struct error *err);
 /* Whether it waits for another host, and the cards show one. It should then be started again. */
-bool catch_up_can_go_on(const struct catch_up *catch_up, struct db *db, const json_t *cards);
+bool catch_up_can_go_on(const struct catch_up *catch_up, struct member *member, const json_t *cards);
 
 static inline bool catch_up_is_running(const struct catch_up *catch_up)
 {

@@ -7,9 +7,9 @@
 
 #include "base/log.h"
 #include "base/thread.h"
-#include "blocklist/fleet/exchange.h"
-#include "blocklist/fleet/hosts.h"
-#include "blocklist/timekeeper/purge.h"
+#include "blocklist/fleet/replica.h"
+#include "blocklist/state/hosts.h"
+#include "blocklist/state/retention.h"
 
 #define HEARTBEAT SECOND
 /* Counting a long outbox takes no more than one part in so many of the thread's time. */
@@ -21,10 +21,9 @@ struct fleet {
 	pthread_t thread;
 	int stop_fd;
 	atomic_bool stopping;
-	struct clock_watch *clock;
 
 	/* The thread's own. */
-	struct exchange exchange;
+	struct replica replica;
 	struct config *config; /* under which it connected */
 	struct link watch; /* a second connection, which waits for the stream to grow */
 	uint64_t watching_since; /* 0 while no request is out on it */
@@ -46,7 +45,7 @@ int fleet_find_server(const struct config *config, struct fleet_url *url_r, stru
 
 static uint64_t now(const struct fleet *fleet)
 {
-	return env_monotonic(db_env(fleet->exchange.db));
+	return env_monotonic(db_env(fleet->replica.member.db));
 }
 
 static void show_status(struct fleet *fleet, bool connected, bool in_step)
@@ -57,9 +56,9 @@ static void show_status(struct fleet *fleet, bool connected, bool in_step)
 		.connected = connected,
 		.outbox = fleet->outbox,
 		.held = fleet->held,
-		.published = fleet->exchange.published,
-		.catch_ups = fleet->exchange.catch_ups,
-		.arrivals = fleet->exchange.counts,
+		.published = fleet->replica.published,
+		.catch_ups = fleet->replica.catch_ups,
+		.arrivals = fleet->replica.member.counts,
 	};
 	if (in_step)
 		fleet->in_step_at = now(fleet);
@@ -77,7 +76,7 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 		status_r->lag = 0;
 
 	/* The thread may have yet to see the configuration, just after a start or a reload. */
-	AUTO(view_release) struct view *view = db_view(fleet->exchange.db);
+	AUTO(view_release) struct view *view = db_view(fleet->replica.member.db);
 
 	status_r->configured = view->config->fleet_url != NULL;
 }
@@ -86,7 +85,7 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 static bool pause_for(struct fleet *fleet, int other, int milliseconds)
 {
 	struct pollfd waits[] = { { other, POLLIN },
-				  { db_change_fd(fleet->exchange.db), POLLIN },
+				  { db_change_fd(fleet->replica.member.db), POLLIN },
 				  { fleet->stop_fd, POLLIN } };
 	eventfd_t changes;
 
@@ -98,7 +97,7 @@ static bool pause_for(struct fleet *fleet, int other, int milliseconds)
 /* Takes the db's configuration, and returns whether it is a new one. */
 static bool adopt_config(struct fleet *fleet)
 {
-	AUTO(view_release) struct view *view = db_view(fleet->exchange.db);
+	AUTO(view_release) struct view *view = db_view(fleet->replica.member.db);
 	bool changed = view->config != fleet->config;
 
 	config_release(&fleet->config);
@@ -109,17 +108,18 @@ static bool adopt_config(struct fleet *fleet)
 /* What needs no server. */
 static int tend(struct fleet *fleet, struct error *err)
 {
-	struct store *store = db_store(fleet->exchange.db);
+	struct store *store = db_store(fleet->replica.member.db);
 
-	if (arrivals_release(fleet->exchange.db, &fleet->exchange.counts, err) < 0)
+	if (fleet->replica.member.receiver.release_held(fleet->replica.member.db, &fleet->replica.member.counts, err) <
+	    0)
 		return -1;
 
 	uint64_t began = now(fleet);
 
 	if (began < fleet->next_count)
 		return 0;
-	if (fleet_rows_count(store, ROW_HELD, &fleet->held, err) < 0 ||
-	    fleet_rows_count(store, ROW_OUTBOX, &fleet->outbox, err) < 0)
+	if (queued_listings_count(store, ROW_HELD, &fleet->held, err) < 0 ||
+	    queued_listings_count(store, ROW_OUTBOX, &fleet->outbox, err) < 0)
 		return -1;
 	fleet->next_count = began + COUNTING_SHARE * (now(fleet) - began);
 	return 0;
@@ -127,13 +127,13 @@ static int tend(struct fleet *fleet, struct error *err)
 
 static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 {
-	const struct exchange *exchange = &fleet->exchange;
+	const struct replica *replica = &fleet->replica;
 	struct purge_record purge;
 
-	if (purge_record_read(exchange->db, &purge, err) < 0)
+	if (purge_record_read(replica->member.db, &purge, err) < 0)
 		return -1;
 
-	struct view *view = db_view(fleet->exchange.db);
+	struct view *view = db_view(fleet->replica.member.db);
 	json_t *feeds = json_object();
 
 	for (size_t i = 0; i < view->list_count; i++)
@@ -141,11 +141,11 @@ static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 			json_object_set_new(feeds, view->lists[i].settings.name,
 					    json_string(view->lists[i].note.current.checksum));
 	view_release(&view);
-	*card_r = json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:o}", "name",
-			    json_text(slice_of(fleet_own_name(fleet->config).text)), "place",
-			    catch_up_is_running(&exchange->catch_up) ? "" : exchange->place.id, "outbox",
-			    (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
-			    (json_int_t)exchange->counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
+	*card_r = json_pack(
+		"{s:o, s:s, s:I, s:I, s:I, s:I, s:o}", "name", json_text(slice_of(host_own_name(fleet->config).text)),
+		"place", catch_up_is_running(&replica->catch_up) ? "" : replica->place.id, "outbox",
+		(json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
+		(json_int_t)replica->member.counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
 	return *card_r ? 0 : error_no_memory(err);
 }
 
@@ -158,8 +158,8 @@ static int learn_names(struct fleet *fleet, const json_t *cards, struct error *e
 		struct slice name = json_get_text(card, "name");
 
 		if (name.len <= LISTING_NAME_MAX)
-			result = fleet_remember_host(db_store(fleet->exchange.db),
-						     strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
+			result = host_remember(db_store(fleet->replica.member.db),
+					       strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
 	}
 	return result;
 }
@@ -167,18 +167,18 @@ static int learn_names(struct fleet *fleet, const json_t *cards, struct error *e
 /* A second clock tells a wrong one from downtime. */
 static int compare_clocks(struct fleet *fleet, struct error *err)
 {
-	uint64_t before = env_now(db_env(fleet->exchange.db)), theirs;
+	uint64_t before = env_now(db_env(fleet->replica.member.db)), theirs;
 
-	if (redis_time(&fleet->exchange.link, &theirs, err) < 0)
+	if (redis_time(&fleet->replica.member.link, &theirs, err) < 0)
 		return -1;
-	clock_watch_compare(fleet->clock, before, theirs);
+	fleet->replica.member.receiver.clocks(fleet->replica.member.receiver.context, before, theirs);
 	return 0;
 }
 
 static int beat(struct fleet *fleet, struct error *err)
 {
 	AUTO(json_decrefp) json_t *card = NULL, *cards = NULL;
-	struct exchange *exchange = &fleet->exchange;
+	struct replica *replica = &fleet->replica;
 
 	if (now(fleet) < fleet->next_beat)
 		return 0;
@@ -186,17 +186,18 @@ static int beat(struct fleet *fleet, struct error *err)
 	if (tend(fleet, err) < 0 || compare_clocks(fleet, err) < 0 || make_card(fleet, &card, err) < 0)
 		return -1;
 
-	int intact = redis_post_card(&exchange->link, store_id(db_store(exchange->db)), card, err);
+	int intact = redis_post_card(&replica->member.link, store_id(db_store(replica->member.db)), card, err);
 
-	if (intact < 0 || redis_read_cards(&exchange->link, &cards, err) < 0 || learn_names(fleet, cards, err) < 0)
+	if (intact < 0 || redis_read_cards(&replica->member.link, &cards, err) < 0 ||
+	    learn_names(fleet, cards, err) < 0)
 		return -1;
-	return exchange_review(exchange, intact, cards, err);
+	return replica_review(replica, intact, cards, err);
 }
 
 static int await_news(struct fleet *fleet, struct error *err)
 {
 	if (!fleet->watching_since) {
-		if (redis_watch(&fleet->watch, &fleet->exchange.place, err) < 0)
+		if (redis_watch(&fleet->watch, &fleet->replica.place, err) < 0)
 			return -1;
 		fleet->watching_since = now(fleet);
 	}
@@ -213,15 +214,15 @@ static int keep_in_step(struct fleet *fleet, const char *server, struct error *e
 	uint64_t first_report = now(fleet) + HEARTBEAT / 2;
 
 	for (bool announced = false; !fleet->stopping && !adopt_config(fleet);) {
-		uint64_t published = fleet->exchange.published;
-		int in_step = exchange_round(&fleet->exchange, err);
+		uint64_t published = fleet->replica.published;
+		int in_step = replica_round(&fleet->replica, err);
 
 		/* A short catch-up is over before the host shows as connected. */
 		if (in_step == 0 && !announced && now(fleet) < first_report)
 			continue;
 		/* Only a count can tell that it is empty. */
-		if (fleet->outbox > fleet->exchange.published - published)
-			fleet->outbox -= fleet->exchange.published - published;
+		if (fleet->outbox > fleet->replica.published - published)
+			fleet->outbox -= fleet->replica.published - published;
 
 		int due = in_step < 0 ? -1 : beat(fleet, err);
 
@@ -248,18 +249,18 @@ static int connect_and_serve(struct fleet *fleet, struct error *err)
 {
 	struct fleet_url url;
 
-	if (db_check_writable(fleet->exchange.db, err) < 0 || fleet_find_server(fleet->config, &url, err) < 0)
+	if (db_check_writable(fleet->replica.member.db, err) < 0 || fleet_find_server(fleet->config, &url, err) < 0)
 		return -1;
 
 	struct endpoint_text server = endpoint_for_postfix(&url.server);
 	int result = -1;
 
 	fleet->watching_since = fleet->next_beat = fleet->next_count = 0;
-	fleet->exchange.server = checksum(server.text, strlen(server.text), url.database);
-	if (link_open(&fleet->exchange.link, &url, fleet->stop_fd, err) == 0 &&
+	fleet->replica.server = checksum(server.text, strlen(server.text), url.database);
+	if (link_open(&fleet->replica.member.link, &url, fleet->stop_fd, err) == 0 &&
 	    link_open(&fleet->watch, &url, fleet->stop_fd, err) == 0)
 		result = keep_in_step(fleet, server.text, err);
-	exchange_close(&fleet->exchange);
+	replica_close(&fleet->replica);
 	link_close(&fleet->watch);
 	return result < 0 ? error_wrap(err, "%s", server.text) : 0;
 }
@@ -304,14 +305,14 @@ static void destroy(struct fleet *fleet)
 	free(fleet);
 }
 
-int fleet_start(struct db *db, struct clock_watch *clock, struct fleet **fleet_r, struct error *err)
+int fleet_start(struct db *db, const struct fleet_receiver *receiver, struct fleet **fleet_r, struct error *err)
 {
 	struct fleet *fleet = calloc(1, sizeof(*fleet));
 
 	if (!fleet)
 		return error_no_memory(err);
-	fleet->exchange.db = db;
-	fleet->clock = clock;
+	fleet->replica.member.db = db;
+	fleet->replica.member.receiver = *receiver;
 	fleet->back_off = FIRST_BACK_OFF;
 	pthread_mutex_init(&fleet->mutex, NULL);
 	fleet->stop_fd = eventfd(0, EFD_CLOEXEC);

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "blocklist/fleet/arrivals.h"
-#include "blocklist/fleet/url.h"
-#include "blocklist/timekeeper/clock_watch.h"
+#include "blocklist/config/fleet_url.h"
+#include "blocklist/fleet/member.h"
+#include "blocklist/state/retention.h"
 
 struct fleet;
 
@@ -18,7 +18,7 @@ struct fleet_status {
 	struct arrival_counts arrivals;
 };
 
-int fleet_start(struct db *db, struct clock_watch *clock, struct fleet **fleet_r, struct error *err);
+int fleet_start(struct db *db, const struct fleet_receiver *receiver, struct fleet **fleet_r, struct error *err);
 void fleet_stop(struct fleet **fleet);
 /* From any thread. It never waits for I/O. */
 void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r);

@@ -5,7 +5,7 @@
 
 #include "base/slice.h"
 #include "base/units.h"
-#include "blocklist/fleet/url.h"
+#include "blocklist/config/fleet_url.h"
 
 #define LINK_PATIENCE (5 * SECOND)
 

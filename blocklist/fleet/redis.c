@@ -161,22 +161,23 @@ static int spell_offer(void *context, const struct listing *given, struct error 
 	return 1;
 }
 
-int redis_offer(struct link *link, const struct parcel *parcel, enum offer offer, struct parcel *absent,
-		struct error *err)
+int redis_offer(struct link *link, const struct listing_array *listing_array, enum offer offer,
+		struct listing_array *absent, struct error *err)
 {
 	static const char *const modes[] = { "if newer", "if known", "always", "fresh", "withdraw" };
 	AUTO(command_words_free) struct command_words words = { 0 };
 	AUTO(redis_page_free) struct redis_page answer = { 0 };
 	struct listing listing;
 
-	if (!parcel->count)
+	if (!listing_array->count)
 		return 0;
 	add_words(&words, WORDS("EVAL", offer_script, "3", CHANGES, NEWEST, FRESH, modes[offer]));
-	if (parcel_each(parcel, spell_offer, &words, err) < 0 || call_words(link, &words, &answer.reply, err) < 0)
+	if (listing_array_each(listing_array, spell_offer, &words, err) < 0 ||
+	    call_words(link, &words, &answer.reply, err) < 0)
 		return -1;
 	for (size_t i = 0; absent && i < reply_count(answer.reply); i++)
 		if (listing_decode(reply_text(reply_at(answer.reply, i)), &listing, err) < 0 ||
-		    parcel_add(absent, &listing, err) < 0)
+		    listing_array_add(absent, &listing, err) < 0)
 			return -1;
 	return 0;
 }

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "blocklist/fleet/link.h"
-#include "blocklist/fleet/parcel.h"
-#include "blocklist/fleet/rows.h"
+#include "blocklist/state/listing_array.h"
+#include "blocklist/state/outbox.h"
 
 #define REDIS_BATCH 1000
 
@@ -25,8 +25,8 @@ enum offer {
 	OFFER_WITHDRAW, /* the server forgets the listing, unless it has been superseded */
 };
 
-int redis_offer(struct link *link, const struct parcel *parcel, enum offer offer, struct parcel *absent,
-		struct error *err);
+int redis_offer(struct link *link, const struct listing_array *listing_array, enum offer offer,
+		struct listing_array *absent, struct error *err);
 /* Drops the streams' entries from before that time. Given 0 it drops all, and every host then catches up. */
 int redis_trim(struct link *link, uint64_t before, struct error *err);
 /* Adds this host's erasures to the server's, and gives all. Both are objects from digests in hex to times. */

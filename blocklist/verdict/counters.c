@@ -73,14 +73,14 @@ void counters_judge_values(struct counters *counters, struct judge *judge, const
 }
 
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
-			 const struct facts *facts, size_t lookups)
+			 const struct envelope *mail, size_t lookups)
 {
 	uint64_t began = env_monotonic(counters->env);
 	struct verdict verdict;
 
-	judge_mail(judge, view, facts, &verdict);
+	judge_mail(judge, view, &(struct question){ 0 }, mail, &verdict);
 	count_lookups(counters, began, lookups);
-	if (verdict.failure && !facts->headers_unread)
+	if (verdict.failure && !mail->headers_unread)
 		counters_failures(counters, 1, judge_failure(judge));
 }
 

@@ -28,7 +28,7 @@ void counters_judge_values(struct counters *counters, struct judge *judge, const
 			   const struct question *question, const struct slice *values, size_t count,
 			   struct verdict *verdicts_r);
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
-			 const struct facts *facts, size_t lookups);
+			 const struct envelope *mail, size_t lookups);
 /* Counts failed lookups, and logs their cause, though not more than a few times a second. */
 void counters_failures(struct counters *counters, uint64_t count, const struct error *cause);
 void counters_message(struct counters *counters);

@@ -1,7 +1,7 @@
 /* Puts the facts of a mail, or a batch of values, to each list that is asked about them. */
 #include <stdlib.h>
 
-#include "blocklist/lists/list_index.h"
+#include "blocklist/state/lists/list_index.h"
 #include "blocklist/verdict/levels.h"
 #include "blocklist/verdict/precedence.h"
 
@@ -21,7 +21,7 @@ struct judge {
 /* One role's values on their way to the lists. */
 struct round {
 	const struct view *view;
-	const struct facts *facts; /* NULL if each value stands alone */
+	const struct envelope *mail; /* NULL if each value stands alone */
 	const struct list *only;
 	enum role role;
 	const struct slice *values;
@@ -53,19 +53,6 @@ const struct error *judge_failure(const struct judge *judge)
 	return &judge->lookup.failure;
 }
 
-bool list_spares(const struct list *list, const struct config *config, const struct facts *facts)
-{
-	const struct exempt *exempt = &list->settings.exempt;
-	unsigned kinds = list_exemptions(list, config);
-
-	for (size_t i = 0; i < exempt->port_count; i++)
-		if (exempt->ports[i] == facts->port)
-			return true;
-	return ((kinds & EXEMPT_LOCAL) && facts->local) || ((kinds & EXEMPT_AUTHENTICATED) && facts->login.len) ||
-	       ((kinds & EXEMPT_TRUSTED) && networks_contain(&config->trusted_networks, &facts->client.any)) ||
-	       networks_contain(&exempt->networks, &facts->client.any);
-}
-
 static bool has_own_delimiters(const struct config *config)
 {
 	return strcmp(config_delimiters(config), "+") != 0;
@@ -73,7 +60,7 @@ static bool has_own_delimiters(const struct config *config)
 
 static bool wants_postfix_tags(const struct config *config, const struct list *list, enum role role)
 {
-	return list->note.current.is_postfix && (role & (ROLE_ENVELOPE | ROLE_HEADERS)) && has_own_delimiters(config);
+	return list->note.current.is_postfix && role_is(role, TRAIT_SENDER) && has_own_delimiters(config);
 }
 
 static bool is_asked(const struct round *round, const struct list *list)
@@ -83,12 +70,12 @@ static bool is_asked(const struct round *round, const struct list *list)
 		return false;
 	if (list_allows(list) && !list->settings.exempt.given)
 		return !round->skips_allows;
-	return !round->facts || !list_spares(list, round->view->config, round->facts);
+	return !round->mail || !list_spares(list, round->view->config, round->mail);
 }
 
 static void add_hit(struct judge *judge, const struct round *round, size_t value, struct hit hit)
 {
-	size_t *first = (size_t *)judge->firsts.data + (round->facts ? 0 : value);
+	size_t *first = (size_t *)judge->firsts.data + (round->mail ? 0 : value);
 
 	hit.role = round->role;
 	hit.value = value < round->count ? round->values[value] : slice_of("");
@@ -104,13 +91,13 @@ static void add_hit(struct judge *judge, const struct round *round, size_t value
 
 static void add_failure(struct judge *judge, const struct round *round, size_t value, const struct list *list)
 {
-	size_t audience = levels_audience(list, &judge->scopes);
+	size_t served = levels_first_served(list, &judge->scopes);
 	struct hit hit = { list, .action = list->settings.action == ACTION_MAP ? ACTION_REJECT : list->settings.action,
 			   .failed = true };
 
-	if (audience == judge->scopes.count)
+	if (served == judge->scopes.count)
 		return;
-	hit.level = scope_level(judge->scopes.items[list->record.scoped_kinds ? 0 : audience]);
+	hit.level = scope_level(judge->scopes.items[list->record.scoped_kinds ? 0 : served]);
 	add_hit(judge, round, value, hit);
 }
 
@@ -134,7 +121,7 @@ static void add_finding(struct judge *judge, const struct round *round, size_t v
 /* A client's name and address are one search. */
 static struct value_range search_from(const struct round *round, size_t value)
 {
-	return (struct value_range){ value, round->facts && round->role == ROLE_CLIENT ? round->count - value : 1 };
+	return (struct value_range){ value, round->mail && role_is(round->role, TRAIT_IP) ? round->count - value : 1 };
 }
 
 static void ask_about(struct judge *judge, const struct round *round, const struct list *list,
@@ -144,15 +131,15 @@ static void ask_about(struct judge *judge, const struct round *round, const stru
 
 	if (levels_find(&judge->lookup, list, values, &judge->scopes, &found) < 0)
 		add_failure(judge, round, values.first, list);
-	else if (found.mark != MARK_ABSENT)
+	else if (found.state != KEY_ABSENT)
 		add_finding(judge, round, values.first, list, &found);
 }
 
 static void ask_list(struct judge *judge, const struct round *round, const struct list *list)
 {
-	if (!is_asked(round, list) || levels_audience(list, &judge->scopes) == judge->scopes.count)
+	if (!is_asked(round, list) || levels_first_served(list, &judge->scopes) == judge->scopes.count)
 		return;
-	lookup_mark(&judge->lookup, list);
+	lookup_ask_feed(&judge->lookup, list);
 	for (size_t i = 0; (i = lookup_skip(&judge->lookup, list, i)) < round->count; i += search_from(round, i).count)
 		ask_about(judge, round, list, search_from(round, i));
 }
@@ -203,7 +190,7 @@ static void run_round(struct judge *judge, const struct round *round)
 {
 	const struct view *view = round->view;
 
-	reset_search(&judge->lookup.search, view, round->role == ROLE_RECIPIENT || round->postfix_tags);
+	reset_search(&judge->lookup.search, view, role_is(round->role, TRAIT_RECIPIENT) || round->postfix_tags);
 
 	bool ready = lookup_begin(&judge->lookup, view, round->role, round->values, round->count,
 				  view->kinds[round->role]) == 0;
@@ -227,7 +214,7 @@ static void ask(struct judge *judge, struct round round, enum role role, const s
 		return;
 	run_round(judge, &round);
 	round.postfix_tags = true;
-	if ((role & (ROLE_ENVELOPE | ROLE_HEADERS)) && has_own_delimiters(round.view->config))
+	if (role_is(role, TRAIT_SENDER) && has_own_delimiters(round.view->config))
 		run_round(judge, &round);
 }
 
@@ -266,7 +253,7 @@ static void decide(struct judge *judge, size_t chain, enum part part, struct ver
 
 void judge_scopes(const struct config *config, unsigned roles, struct slice party, struct scopes *scopes_r)
 {
-	scopes_of(party, roles == ROLE_RECIPIENT ? "+" : config_delimiters(config), scopes_r);
+	scopes_of(party, role_is(roles, TRAIT_RECIPIENT) ? "+" : config_delimiters(config), scopes_r);
 }
 
 void judge_values(struct judge *judge, const struct view *view, const struct question *question,
@@ -282,20 +269,20 @@ void judge_values(struct judge *judge, const struct view *view, const struct que
 			decide(judge, i, PART_WHOLE, &verdicts_r[i]);
 }
 
-static bool skips_allows(const struct view *view, const struct facts *facts)
+static bool skips_allows(const struct view *view, const struct envelope *mail)
 {
 	static const struct list usual = { .settings.roles = ROLE_ENVELOPE };
 
-	return !view->sparing_needs_allows && list_spares(&usual, view->config, facts);
+	return !view->sparing_needs_allows && list_spares(&usual, view->config, mail);
 }
 
 static void ask_about_client(struct judge *judge, struct round round)
 {
-	const struct facts *facts = round.facts;
-	bool has_name = facts->client_name.len && facts->client_name.data[0] != '[';
-	struct slice values[2] = { has_name ? facts->client_name : slice_of("unknown") };
+	const struct envelope *mail = round.mail;
+	bool has_name = mail->client_name.len && mail->client_name.data[0] != '[';
+	struct slice values[2] = { has_name ? mail->client_name : slice_of("unknown") };
 	struct network address;
-	bool has_address = network_of_address(&facts->client.any, &address);
+	bool has_address = network_of_client(mail->client, &address);
 
 	if (has_address)
 		values[1] = slice_make(judge->client, network_format(&address, judge->client));
@@ -310,36 +297,39 @@ static void fail_header_lists(struct judge *judge, struct round round)
 	error_fill(&judge->lookup.failure, E2BIG, "the From, Sender and Reply-To headers are too long to be checked");
 	for (const struct list *list = round.view->lists;
 	     !judge->out_of_memory && list < round.view->lists + round.view->list_count; list++)
-		if ((list->settings.roles & ROLE_HEADERS) && !list_spares(list, round.view->config, round.facts))
+		if (role_is(list->settings.roles, TRAIT_IN_HEADER) &&
+		    !list_spares(list, round.view->config, round.mail))
 			add_failure(judge, &round, 0, list);
 }
 
-void judge_mail(struct judge *judge, const struct view *view, const struct facts *facts, struct verdict *verdict_r)
+void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
+		const struct envelope *mail, struct verdict *verdict_r)
 {
-	const struct round round = { view, facts, facts->only, .skips_allows = skips_allows(view, facts) };
+	const struct round round = { view, mail, question->only, .skips_allows = skips_allows(view, mail) };
 
-	begin(judge, view, 1, facts->with_shadow);
-	judge_scopes(view->config, ROLE_ENVELOPE, view->personal ? facts->recipient : slice_of(""), &judge->scopes);
-	if (view->roles & ROLE_CLIENT)
+	begin(judge, view, 1, question->with_shadow);
+	judge_scopes(view->config, ROLE_ENVELOPE, view->personal ? mail->recipient : slice_of(""), &judge->scopes);
+	if (role_is(view->roles, TRAIT_IP))
 		ask_about_client(judge, round);
-	if (facts->helo.len)
-		ask(judge, round, ROLE_HELO, &facts->helo, 1);
-	if (facts->login.len)
-		ask(judge, round, ROLE_LOGIN, &facts->login, 1);
-	ask(judge, round, ROLE_ENVELOPE, &facts->sender, 1);
-	for (size_t at = 0; at < facts->header_count; at += HEADER_BATCH)
-		ask(judge, round, ROLE_HEADERS, facts->headers + at, smaller(facts->header_count - at, HEADER_BATCH));
-	if (facts->headers_unread)
+	if (mail->helo.len)
+		ask(judge, round, ROLE_HELO, &mail->helo, 1);
+	if (mail->login.len)
+		ask(judge, round, ROLE_LOGIN, &mail->login, 1);
+	ask(judge, round, ROLE_ENVELOPE, &mail->sender, 1);
+	for (size_t at = 0; at < mail->header_count; at += HEADER_BATCH)
+		ask(judge, round, ROLE_HEADERS, mail->headers + at, smaller(mail->header_count - at, HEADER_BATCH));
+	if (mail->headers_unread)
 		fail_header_lists(judge, round);
-	if (facts->recipient.len && (view->roles & ROLE_RECIPIENT)) {
-		judge_scopes(view->config, ROLE_RECIPIENT, view->personal ? facts->sender : slice_of(""),
+	if (mail->recipient.len && role_is(view->roles, TRAIT_RECIPIENT)) {
+		judge_scopes(view->config, ROLE_RECIPIENT, view->personal ? mail->sender : slice_of(""),
 			     &judge->scopes);
-		ask(judge, round, ROLE_RECIPIENT, &facts->recipient, 1);
+		ask(judge, round, ROLE_RECIPIENT, &mail->recipient, 1);
 	}
 	lookup_end(&judge->lookup);
-	if (facts->recipient.len && judge->hits.len) {
-		int exempt = envelope_exempts(view->config, &judge->lookup.search,
-					      &(struct mail_path){ facts->recipient }, &judge->lookup.failure);
+	if (mail->recipient.len && judge->hits.len) {
+		int exempt = recipient_is_exempt(view->config, &judge->lookup.search,
+						 mail_path_address(&(struct mail_path){ mail->recipient }),
+						 &judge->lookup.failure);
 
 		judge->weighing.spares_recipient = exempt > 0;
 		judge->out_of_memory |= exempt < 0;
@@ -371,7 +361,8 @@ int judge_list_for(struct judge *judge, const struct view *view, const struct li
 	enum role role = list->settings.roles & -list->settings.roles;
 	struct lookup *lookup = &judge->lookup;
 
-	reset_search(&lookup->search, view, role == ROLE_RECIPIENT || wants_postfix_tags(view->config, list, role));
+	reset_search(&lookup->search, view,
+		     role_is(role, TRAIT_RECIPIENT) || wants_postfix_tags(view->config, list, role));
 
 	int result = lookup_begin(lookup, view, role, &value, 1, list_kinds(list));
 

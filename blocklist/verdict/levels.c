@@ -7,7 +7,7 @@ static int compare_scope(const void *scope, const void *word)
 	return slice_compare(*(const struct slice *)scope, slice_of(*(char *const *)word));
 }
 
-size_t levels_audience(const struct list *list, const struct scopes *scopes)
+size_t levels_first_served(const struct list *list, const struct scopes *scopes)
 {
 	const struct words *words = &list->settings.scopes;
 	size_t place = words->count ? 0 : scopes->count - 1;
@@ -18,7 +18,7 @@ size_t levels_audience(const struct list *list, const struct scopes *scopes)
 	return place;
 }
 
-/* In a firm list a nearer level may only make things worse, so the place that decides is that of the strongest. */
+/* In a mandatory list a nearer level may only make things worse, so the place that decides is that of the strongest. */
 static int find_strongest(struct lookup *lookup, const struct list *list, struct value_range values,
 			  const struct scopes *scopes, size_t *place_r)
 {
@@ -40,18 +40,18 @@ static int find_strongest(struct lookup *lookup, const struct list *list, struct
 int levels_find(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
 		struct finding *finding_r)
 {
-	size_t audience = levels_audience(list, scopes), place = list->record.scoped_kinds ? 0 : scopes->count - 1;
+	size_t served = levels_first_served(list, scopes), place = list->record.scoped_kinds ? 0 : scopes->count - 1;
 
-	*finding_r = (struct finding){ MARK_ABSENT };
-	if (audience == scopes->count)
+	*finding_r = (struct finding){ KEY_ABSENT };
+	if (served == scopes->count)
 		return 0;
-	if (place + 1 < scopes->count && list_is_firm(list, lookup->view->config) &&
+	if (place + 1 < scopes->count && list_is_mandatory(list, lookup->view->config) &&
 	    find_strongest(lookup, list, values, scopes, &place) < 0)
 		return -1;
-	for (; !finding_r->mark && place < scopes->count; place++) {
+	for (; !finding_r->state && place < scopes->count; place++) {
 		if (match_at_level(lookup, list, values, scopes, place, finding_r) < 0)
 			return -1;
-		finding_r->scope = scopes->items[smaller(place, audience)];
+		finding_r->scope = scopes->items[smaller(place, served)];
 	}
 	return 0;
 }

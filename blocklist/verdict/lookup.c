@@ -16,7 +16,7 @@ int lookup_begin(struct lookup *lookup, const struct view *view, enum role role,
 	lookup->role = role;
 	lookup->values = values;
 	lookup->count = count;
-	lookup->marked = false;
+	lookup->has_states = false;
 	if (!ends)
 		return error_no_memory(&lookup->failure);
 	search_clear(&lookup->search);
@@ -35,7 +35,7 @@ void lookup_end(struct lookup *lookup)
 
 void lookup_free(struct lookup *lookup)
 {
-	struct buf *bufs[] = { &lookup->ends,    &lookup->texts,     &lookup->answers, &lookup->marks,
+	struct buf *bufs[] = { &lookup->ends,    &lookup->texts,     &lookup->answers, &lookup->states,
 			       &lookup->subject, &lookup->feed_text, &lookup->entry,   &lookup->rule };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
@@ -46,18 +46,18 @@ void lookup_free(struct lookup *lookup)
 	pattern_walk_free(&lookup->walk);
 }
 
-void lookup_mark(struct lookup *lookup, const struct list *list)
+void lookup_ask_feed(struct lookup *lookup, const struct list *list)
 {
 	const struct search *search = &lookup->search;
 	struct slice *texts = reserve_array(&lookup->texts, search->count, sizeof(*texts));
-	enum mark *answers = reserve_array(&lookup->answers, search->count, sizeof(*answers));
-	uint8_t *marks = reserve_array(&lookup->marks, search->count, sizeof(*marks));
+	enum key_state *answers = reserve_array(&lookup->answers, search->count, sizeof(*answers));
+	uint8_t *states = reserve_array(&lookup->states, search->count, sizeof(*states));
 	unsigned kinds = list->note.current.kinds;
 	struct error err;
 	size_t asked = 0;
 
-	lookup->marked = false;
-	if (!texts || !answers || !marks)
+	lookup->has_states = false;
+	if (!texts || !answers || !states)
 		return;
 	for (size_t i = 0; i < search->count; i++)
 		if (search->keys[i].kind & kinds)
@@ -65,8 +65,8 @@ void lookup_mark(struct lookup *lookup, const struct list *list)
 	if (asked && backend_get(list->backend, texts, asked, answers, &err) < 0)
 		return;
 	for (size_t i = 0; i < search->count; i++)
-		marks[i] = search->keys[i].kind & kinds ? *answers++ : MARK_ABSENT;
-	lookup->marked = true;
+		states[i] = search->keys[i].kind & kinds ? *answers++ : KEY_ABSENT;
+	lookup->has_states = true;
 }
 
 const struct key128 *lookup_digests(struct lookup *lookup)
@@ -75,7 +75,7 @@ const struct key128 *lookup_digests(struct lookup *lookup)
 	struct slice *texts = reserve_array(&lookup->texts, search->count, sizeof(*texts));
 	struct key128 *keys = reserve_array(&lookup->answers, search->count, sizeof(*keys));
 
-	lookup->marked = false;
+	lookup->has_states = false;
 	if (!texts || !keys) {
 		error_fill(&lookup->failure, ENOMEM, "out of memory");
 		return NULL;
@@ -87,13 +87,13 @@ const struct key128 *lookup_digests(struct lookup *lookup)
 
 size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t from)
 {
-	if (!lookup->marked || list->listing_kinds || list->record.scoped_kinds ||
+	if (!lookup->has_states || list->listing_kinds || list->record.scoped_kinds ||
 	    (list_kinds(list) & (ENTRY_PATTERNS | ENTRY_ANY)))
 		return from;
 
 	size_t key = lookup_first_key(lookup, from);
 
-	while (key < lookup->search.count && !lookup->marks.data[key])
+	while (key < lookup->search.count && !lookup->states.data[key])
 		key++;
 	while (from < lookup->count && lookup_first_key(lookup, from + 1) <= key)
 		from++;

@@ -1,7 +1,7 @@
 /* The keys of a batch of values, and what a list's feed says of them all at once. For the judge. */
 #pragma once
 
-#include "blocklist/address/pattern_set.h"
+#include "blocklist/mail/pattern_set.h"
 #include "blocklist/verdict/verdict.h"
 
 /* Working memory for one thread at a time; { 0 } is ready for use. */
@@ -14,9 +14,10 @@ struct lookup {
 	struct search search;
 	struct buf ends; /* size_t: where each value's keys end in the search */
 	struct buf texts; /* struct slice: the keys put to one list's feed */
-	struct buf answers; /* enum mark: its answers */
-	struct buf marks; /* uint8_t: the same for every key of the search */
-	bool marked; /* false if the feed must be asked key by key, as after a failure that may not touch them all */
+	struct buf answers; /* enum key_state: its answers */
+	struct buf states; /* uint8_t: the same for every key of the search */
+	bool has_states; /* false if the feed must be asked key by key, as after a failure that may not touch them all
+			  */
 
 	struct listing_finder finder, nearer_finder; /* for the level in hand, and for those before it */
 	struct snapshot *snapshot; /* taken when first needed */
@@ -34,7 +35,7 @@ void lookup_end(struct lookup *lookup);
 void lookup_free(struct lookup *lookup);
 
 /* Asks the list's feed about every key at once, so that its digests and filter probes overlap. */
-void lookup_mark(struct lookup *lookup, const struct list *list);
+void lookup_ask_feed(struct lookup *lookup, const struct list *list);
 /* After that, the first value from that place on of which the list may have something to say; or their count. */
 size_t lookup_skip(const struct lookup *lookup, const struct list *list, size_t from);
 

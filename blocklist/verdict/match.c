@@ -1,8 +1,8 @@
 #include "blocklist/verdict/match.h"
 
 #include "base/text.h"
-#include "blocklist/address/wide.h"
-#include "blocklist/lists/list_patterns.h"
+#include "blocklist/mail/wide.h"
+#include "blocklist/state/lists/list_patterns.h"
 
 /* The search of one list at one level. */
 struct pass {
@@ -69,7 +69,7 @@ static void take_rule(const struct pass *pass, struct slice text, const struct r
 	buf_clear(out);
 	found->action = is_map ? ACTION_REJECT : pass->list->settings.action;
 	if (text.len && !rule_parse(text, &rule)) {
-		found->mark = rule.action == ACTION_ACCEPT ? MARK_EXCEPTED : found->mark;
+		found->state = rule.action == ACTION_ACCEPT ? KEY_EXCEPTED : found->state;
 		found->is_ok = rule.is_ok;
 		if (matcher) {
 			expand(&expanded, rule.text, matcher);
@@ -81,7 +81,7 @@ static void take_rule(const struct pass *pass, struct slice text, const struct r
 		}
 		out->failed |= expanded.failed;
 	}
-	found->action = found->mark == MARK_EXCEPTED ? ACTION_ACCEPT : found->action;
+	found->action = found->state == KEY_EXCEPTED ? ACTION_ACCEPT : found->action;
 }
 
 /* Makes it the pass's finding, unless a nearer level has removed the entry. Returns 1 if it did, 0 if not, or -1. */
@@ -90,7 +90,7 @@ static int settle(const struct pass *pass, struct finding found, unsigned kind, 
 {
 	struct lookup *lookup = pass->lookup;
 	bool can_be_hidden =
-		found.mark == MARK_LISTED && pass->place && !list_is_firm(pass->list, lookup->view->config);
+		found.state == KEY_LISTED && pass->place && !list_is_mandatory(pass->list, lookup->view->config);
 	struct listing nearer;
 
 	for (size_t place = 0; can_be_hidden && place < pass->place; place++) {
@@ -109,22 +109,22 @@ static int settle(const struct pass *pass, struct finding found, unsigned kind, 
 	return lookup->entry.failed || lookup->rule.failed ? error_no_memory(&lookup->failure) : 1;
 }
 
-/* `known` is the feed's mark if it has been asked already. */
+/* `known` is the feed's state if it has been asked already. */
 static int feed_says(const struct pass *pass, struct slice text, struct slice entry, unsigned kind, const char *known,
-		     enum mark *mark_r)
+		     enum key_state *state_r)
 {
 	const struct list *list = pass->list;
 	unsigned kinds = pass->at_site ? list->note.current.kinds : 0;
 
-	*mark_r = known && kinds ? (enum mark) * known : MARK_ABSENT;
-	if (!known && (kind & kinds) && backend_get(list->backend, &text, 1, mark_r, &pass->lookup->failure) < 0)
+	*state_r = known && kinds ? (enum key_state) * known : KEY_ABSENT;
+	if (!known && (kind & kinds) && backend_get(list->backend, &text, 1, state_r, &pass->lookup->failure) < 0)
 		return -1;
 	/* The loader cannot see that a publisher's digest is that of a bare public suffix, so it is passed over here.
 	 */
-	if (*mark_r == MARK_LISTED && (kinds & ENTRY_PUBLISHED) && !(kinds & ENTRY_BARE_SUFFIX) && !list_allows(list) &&
+	if (*state_r == KEY_LISTED && (kinds & ENTRY_PUBLISHED) && !(kinds & ENTRY_BARE_SUFFIX) && !list_allows(list) &&
 	    (kind & (ENTRY_DOMAIN | ENTRY_PUBLISHED)) && entry.len && !memchr(entry.data, '@', entry.len) &&
 	    domain_is_public_suffix(entry))
-		*mark_r = MARK_ABSENT;
+		*state_r = KEY_ABSENT;
 	return 0;
 }
 
@@ -148,15 +148,15 @@ static int read_feed_rule(const struct pass *pass, struct slice text, struct sli
 /* Returns 1 if the entry, whose key has that text, is listed or excepted; 0 if not; -1 on error. */
 static int consider(const struct pass *pass, struct finding found, struct slice text, unsigned kind, const char *known)
 {
-	enum mark in_feed = MARK_ABSENT;
+	enum key_state in_feed = KEY_ABSENT;
 	struct listing listing;
 	int said = hand_says(pass, pass->place, found.entry, kind, &listing);
 
 	found.by_hand = said > 0 && listing.verb != LISTING_REMOVE;
 	if (said < 0 || (!found.by_hand && feed_says(pass, text, found.entry, kind, known, &in_feed) < 0))
 		return -1;
-	found.mark = said ? list_mark(&listing, in_feed) : in_feed;
-	if (found.mark == MARK_ABSENT)
+	found.state = said ? list_key_state(&listing, in_feed) : in_feed;
+	if (found.state == KEY_ABSENT)
 		return 0;
 
 	struct slice rule = found.by_hand ? listing.rule : slice_of("");
@@ -172,11 +172,11 @@ static int begin_walk(const struct pass *pass, const struct pattern_set *set, si
 	struct lookup *lookup = pass->lookup;
 
 	buf_clear(&lookup->subject);
-	if (lookup->role & ADDRESS_ROLES)
+	if (role_is(lookup->role, TRAIT_ADDRESS))
 		search_spell_address(&lookup->search, lookup->values[value], &lookup->subject);
 	else
 		append_lower_case(&lookup->subject, lookup->values[value]);
-	if (!lookup->subject.len && sees_null && (lookup->role & ADDRESS_ROLES))
+	if (!lookup->subject.len && sees_null && role_is(lookup->role, TRAIT_ADDRESS))
 		buf_append_string(&lookup->subject, "<>");
 	if (buf_check(&lookup->subject, &lookup->failure) < 0)
 		return -1;
@@ -198,7 +198,7 @@ static int try_hand_patterns(const struct pass *pass, size_t value, enum listing
 		if (said > 0 && listing.verb != verb)
 			continue;
 		if (said > 0)
-			said = settle(pass, (struct finding){ list_mark(&listing, MARK_ABSENT), line->shown, true },
+			said = settle(pass, (struct finding){ list_key_state(&listing, KEY_ABSENT), line->shown, true },
 				      ENTRY_PATTERNS, listing.rule,
 				      line->shown.data[0] == '/' ? &lookup->walk.matcher : NULL);
 		if (said)
@@ -226,7 +226,7 @@ static int try_feed_patterns(const struct pass *pass, size_t value)
 		if (said > 0 && listing.verb == LISTING_REMOVE)
 			continue;
 		if (said >= 0)
-			said = settle(pass, (struct finding){ MARK_LISTED, line->shown }, ENTRY_PATTERNS, line->rule,
+			said = settle(pass, (struct finding){ KEY_LISTED, line->shown }, ENTRY_PATTERNS, line->rule,
 				      is_postfix ? &lookup->walk.matcher : NULL);
 		if (said)
 			return said;
@@ -251,15 +251,15 @@ static int try_keys(const struct pass *pass, size_t first, size_t end)
 	for (size_t i = first; i < end && !(search->keys[i].wrapped && list_allows(pass->list)); i++) {
 		const struct search_key *key = &search->keys[i];
 
-		if (pass->finding->mark == MARK_EXCEPTED && !key->wrapped)
+		if (pass->finding->state == KEY_EXCEPTED && !key->wrapped)
 			continue;
 
 		int found = consider(
 			pass, (struct finding){ .entry = search_key_entry(search, key), .wrapped = key->wrapped },
-			search_key_text(search, key), key->kind, lookup->marked ? &lookup->marks.data[i] : NULL);
+			search_key_text(search, key), key->kind, lookup->has_states ? &lookup->states.data[i] : NULL);
 
 		if (found < 0 ||
-		    (found && (pass->finding->mark == MARK_LISTED || key->wrapped || key->kind == ENTRY_ADDRESS)))
+		    (found && (pass->finding->state == KEY_LISTED || key->wrapped || key->kind == ENTRY_ADDRESS)))
 			return found;
 	}
 	return 0;
@@ -275,12 +275,12 @@ static int try_value(const struct pass *pass, size_t value)
 
 	int over = try_keys(pass, first, wider);
 
-	if (!over && !pass->finding->mark && try_hand_patterns(pass, value, LISTING_EXCEPT) < 0)
+	if (!over && !pass->finding->state && try_hand_patterns(pass, value, LISTING_EXCEPT) < 0)
 		return -1;
 	over = over ? over : try_keys(pass, wider, end);
-	if (!over && !pass->finding->mark)
+	if (!over && !pass->finding->state)
 		over = try_hand_patterns(pass, value, LISTING_ADD);
-	return over || pass->finding->mark ? over : try_feed_patterns(pass, value);
+	return over || pass->finding->state ? over : try_feed_patterns(pass, value);
 }
 
 int match_at_level(struct lookup *lookup, const struct list *list, struct value_range values,
@@ -290,7 +290,7 @@ int match_at_level(struct lookup *lookup, const struct list *list, struct value_
 	AUTO(pattern_set_destroy) struct pattern_set *own = NULL;
 	int result = 0;
 
-	*finding_r = (struct finding){ MARK_ABSENT };
+	*finding_r = (struct finding){ KEY_ABSENT };
 	if (!pass.at_site && !(list->record.scoped_levels & 1U << scope_level(scopes->items[place])))
 		return 0;
 	if (pass.at_site && list->hand_patterns) {
@@ -300,9 +300,9 @@ int match_at_level(struct lookup *lookup, const struct list *list, struct value_
 		result = list_read_patterns(lookup->view, list, scopes->items[place], &own, &lookup->failure);
 		pass.hand_patterns = own;
 	}
-	for (size_t i = 0; result >= 0 && !finding_r->mark && i < values.count; i++)
+	for (size_t i = 0; result >= 0 && !finding_r->state && i < values.count; i++)
 		result = try_value(&pass, values.first + i);
-	if (result >= 0 && !finding_r->mark && (list_kinds(list) & ENTRY_ANY))
+	if (result >= 0 && !finding_r->state && (list_kinds(list) & ENTRY_ANY))
 		result = consider(&pass, (struct finding){ .entry = slice_of("*") }, slice_of("*"), ENTRY_ANY, NULL);
 	return result < 0 ? error_wrap(&lookup->failure, "the list %s", list->settings.name) : 0;
 }

@@ -1,16 +1,16 @@
 #include <stdlib.h>
 
 #include "base/coding.h"
-#include "blocklist/address/header.h"
+#include "blocklist/mail/header.h"
 #include "blocklist/verdict/message_state.h"
 
-int message_create(const struct message_outlet *outlet, struct message **message_r, struct error *err)
+int message_create(const struct verdict_sink *sink, struct message **message_r, struct error *err)
 {
 	struct message *message = calloc(1, sizeof(*message));
 
 	if (!message)
 		return error_no_memory(err);
-	message->outlet = *outlet;
+	message->sink = *sink;
 	if (judge_create(&message->judge, err) < 0) {
 		free(message);
 		return -1;
@@ -28,6 +28,7 @@ void message_destroy(struct message **message)
 	judge_destroy(&old->judge);
 	search_free(&old->search);
 	buf_free(&old->scratch);
+	buf_free(&old->mail_text);
 	buf_free(&old->text);
 	buf_free(&old->hits);
 	buf_free(&old->header_text);
@@ -46,7 +47,7 @@ static bool removes_tags(const struct view *view)
 
 bool message_needs_headers(const struct view *view)
 {
-	return (view->roles & ROLE_HEADERS) || view->tags;
+	return (role_is(view->roles, TRAIT_IN_HEADER)) || view->tags;
 }
 
 /* What the message lacks from here on could change its fate, so it is deferred. */
@@ -55,7 +56,7 @@ static void run_out_of_memory(struct message *message)
 	struct error err;
 
 	error_fill(&err, ENOMEM, "out of memory");
-	counters_failures(message->outlet.counters, 1, &err);
+	counters_failures(message->sink.counters, 1, &err);
 	message->out_of_memory = true;
 }
 
@@ -84,15 +85,15 @@ static void keep_part(struct message *message, const struct view *view, enum par
 				   .allow_failed = verdict.allow_failed };
 	if (!verdict.list)
 		return;
-	if (message->discards_all && verdict.action == ACTION_DISCARD &&
-	    (view->personal || verdict.role == ROLE_RECIPIENT)) {
+	if (message->sink.discards_all && verdict.action == ACTION_DISCARD &&
+	    (view->personal || role_is(verdict.role, TRAIT_RECIPIENT))) {
 		match_r->action = verdict.action = ACTION_REJECT;
 		verdict.rule.len = 0;
 	}
 	memcpy(match_r->list, verdict.list->settings.name, sizeof(match_r->list));
 	match_r->entry = keep(message, verdict.entry);
 	match_r->scope = keep(message, verdict.scope);
-	match_r->header_address = keep(message, verdict.role == ROLE_HEADERS ? verdict.value : slice_of(""));
+	match_r->header_address = keep(message, role_is(verdict.role, TRAIT_IN_HEADER) ? verdict.value : slice_of(""));
 	match_r->headers = keep(message, buf_slice(&message->scratch));
 	if (message->scratch.failed)
 		run_out_of_memory(message);
@@ -112,29 +113,25 @@ static void count_hit(void *context, const char *list, struct slice scope, struc
 	if (message->hits.len && memmem(message->hits.data, message->hits.len, &sum, sizeof(sum)))
 		return;
 	buf_append(&message->hits, &sum, sizeof(sum));
-	message->outlet.hit(message->outlet.hit_context, list, scope, entry);
+	message->sink.hit(message->sink.context, list, scope, entry);
 }
 
 /* Its texts move when the message keeps another. */
-static struct facts facts_of(const struct message *message, const struct recipient *recipient)
+static struct envelope envelope_for(const struct message *message, const struct recipient *recipient)
 {
-	return (struct facts){
-		.client = message->client,
-		.client_name = message_text(message, message->client_name),
-		.helo = message_text(message, message->helo),
-		.login = message_text(message, message->login),
-		.sender = message_text(message, message->sender_address),
-		.recipient = message_text(message, recipient->address),
-		.local = message->local || message->client.any.sa_family == AF_UNSPEC,
-		.port = message->port,
-	};
+	struct envelope mail = message->mail;
+
+	mail.sender = message_text(message, message->sender_address);
+	mail.recipient = message_text(message, recipient->address);
+	mail.local |= !mail.client.len;
+	return mail;
 }
 
-static void judge_recipient(struct message *message, const struct view *view, const struct facts *facts,
+static void judge_recipient(struct message *message, const struct view *view, const struct envelope *mail,
 			    struct recipient *recipient)
 {
-	counters_judge_mail(message->outlet.counters, message->judge, view, facts, larger(facts->header_count, 1));
-	if (message->outlet.hit)
+	counters_judge_mail(message->sink.counters, message->judge, view, mail, larger(mail->header_count, 1));
+	if (message->sink.hit)
 		judge_each_hit(message->judge, count_hit, message);
 	keep_part(message, view, PART_SENDER, &recipient->sender);
 	keep_part(message, view, PART_RECIPIENT, &recipient->own);
@@ -159,11 +156,11 @@ static void forget_last_message(struct message *message, const struct view *view
 static bool checks_headers(const struct message *message, const struct view *view)
 {
 	bool allowed = message->anyone.sender.action == ACTION_ALLOW && !view->personal;
-	const struct facts facts = facts_of(message, &message->anyone);
+	const struct envelope mail = envelope_for(message, &message->anyone);
 
 	for (const struct list *list = view->lists;
-	     (view->roles & ROLE_HEADERS) && list < view->lists + view->list_count; list++)
-		if ((list->settings.roles & ROLE_HEADERS) && !list_spares(list, view->config, &facts) &&
+	     role_is(view->roles, TRAIT_IN_HEADER) && list < view->lists + view->list_count; list++)
+		if (role_is(list->settings.roles, TRAIT_IN_HEADER) && !list_spares(list, view->config, &mail) &&
 		    !(allowed && (list_exemptions(list, view->config) & EXEMPT_ALLOWED)))
 			return true;
 	return false;
@@ -174,31 +171,30 @@ static bool needs_later_steps(const struct message *message, const struct view *
 	const struct match *match = &message->anyone.sender;
 
 	return message->removes_tags || message->checks_headers || message->out_of_memory || view->personal ||
-	       (view->roles & ROLE_RECIPIENT) || (match->action != ACTION_ACCEPT && match->action != ACTION_ALLOW) ||
-	       match->failed_action || message->anyone.shadow.action;
+	       role_is(view->roles, TRAIT_RECIPIENT) ||
+	       (match->action != ACTION_ACCEPT && match->action != ACTION_ALLOW) || match->failed_action ||
+	       message->anyone.shadow.action;
 }
 
-enum fate message_begin(struct message *message, const struct view *view, const struct mail_origin *origin,
-			const struct mail_path *sender)
+enum fate message_begin(struct message *message, const struct view *view, const struct envelope *mail,
+			struct slice parsed_sender)
 {
+	struct error err;
+
 	forget_last_message(message, view);
-	counters_message(message->outlet.counters);
-	message->client = origin->client;
-	message->port = origin->port;
-	message->discards_all = origin->discards_all;
-	message->local = envelope_is_local(&origin->client, sender);
+	counters_message(message->sink.counters);
+	message->mail = *mail;
+	message->mail.sender = mail_path_bare(mail->sender);
+	if (envelope_keep(&message->mail, &message->mail_text, &err) < 0)
+		run_out_of_memory(message);
 	message->removes_tags = removes_tags(view);
-	message->client_name = keep(message, origin->client_name);
-	message->helo = keep(message, origin->helo);
-	message->login = keep(message, origin->login);
-	message->sender = keep(message, mail_path_bare(sender->seen));
-	message->sender_address = keep(message, mail_path_address(sender));
+	message->sender_address = keep(message, mail_path_address(&(struct mail_path){ mail->sender, parsed_sender }));
 
-	const struct facts facts = facts_of(message, &message->anyone);
+	const struct envelope judged = envelope_for(message, &message->anyone);
 
-	judge_recipient(message, view, &facts, &message->anyone);
+	judge_recipient(message, view, &judged, &message->anyone);
 	if (message->anyone.sender.action == ACTION_ALLOW)
-		counters_verdict(message->outlet.counters, message->anyone.sender.list, ACTION_ALLOW);
+		counters_verdict(message->sink.counters, message->anyone.sender.list, ACTION_ALLOW);
 	message->checks_headers = checks_headers(message, view);
 	return needs_later_steps(message, view) ? FATE_CONTINUE : FATE_ACCEPT;
 }
@@ -209,15 +205,15 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 	size_t text_before = message->text.len;
 	struct recipient recipient = message->anyone;
 	struct error err;
-	int exempt = envelope_exempts(message->config, &message->search, path, &err);
+	int exempt = recipient_is_exempt(message->config, &message->search, mail_path_address(path), &err);
 
 	recipient.exempt = exempt > 0;
 	recipient.seen = keep(message, path->seen);
 	recipient.address = keep(message, mail_path_address(path));
-	if (view->personal || (view->roles & ROLE_RECIPIENT)) {
-		const struct facts facts = facts_of(message, &recipient);
+	if (view->personal || role_is(view->roles, TRAIT_RECIPIENT)) {
+		const struct envelope mail = envelope_for(message, &recipient);
 
-		judge_recipient(message, view, &facts, &recipient);
+		judge_recipient(message, view, &mail, &recipient);
 	}
 	if (exempt < 0 || array_reserve(&message->recipients, &message->recipient_capacity,
 					message->recipient_count + 1, sizeof(recipient), &err) < 0)
@@ -226,7 +222,7 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 		return FATE_CONTINUE;
 
 	/* Postfix takes a refusal of its local mail here for a broken milter, and keeps the message for ever. */
-	if (!message->local && message_refuses_at_once(message, &recipient, queue_id, reply_r)) {
+	if (!message->mail.local && message_refuses_at_once(message, &recipient, queue_id, reply_r)) {
 		message->text.len = text_before;
 		return message->config->shadow ? FATE_CONTINUE : FATE_REFUSE;
 	}
@@ -254,9 +250,8 @@ static void give_up_on_headers(struct message *message)
 	error_fill(&err, E2BIG,
 		   "a From, Sender or Reply-To header has over %d addresses or %d bytes, or they have too many "
 		   "together, in mail from <%.*s>",
-		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX,
-		   SLICE_ARGS(message_text(message, message->sender)));
-	counters_failures(message->outlet.counters, 1, &err);
+		   MESSAGE_HEADER_ADDRESSES_MAX, MESSAGE_HEADER_MAX, SLICE_ARGS(message->mail.sender));
+	counters_failures(message->sink.counters, 1, &err);
 }
 
 static bool names_senders(struct slice header)
@@ -281,12 +276,12 @@ void message_header(struct message *message, const struct view *view, struct sli
 static void judge_with_headers(struct message *message, const struct view *view, const struct slice *addresses,
 			       size_t count, struct recipient *recipient)
 {
-	struct facts facts = facts_of(message, recipient);
+	struct envelope mail = envelope_for(message, recipient);
 
-	facts.headers = addresses;
-	facts.header_count = count;
-	facts.headers_unread = message->headers_unread;
-	judge_recipient(message, view, &facts, recipient);
+	mail.headers = addresses;
+	mail.header_count = count;
+	mail.headers_unread = message->headers_unread;
+	judge_recipient(message, view, &mail, recipient);
 }
 
 /* The headers can change each recipient's verdict, but only scopes make them change it differently. */
@@ -322,10 +317,10 @@ static void judge_headers(struct message *message, const struct view *view)
 }
 
 enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
-		      struct edits *edits_r)
+		      struct modifications *modifications_r)
 {
 	if (message->recipient_count && !message->out_of_memory &&
 	    (message->header_ends.len || message->headers_unread))
 		judge_headers(message, view);
-	return message_decide(message, queue_id, reply_r, edits_r);
+	return message_decide(message, queue_id, reply_r, modifications_r);
 }

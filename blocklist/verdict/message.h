@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "blocklist/audit/record.h"
+#include "blocklist/mail/envelope.h"
+#include "blocklist/state/audit/record.h"
 #include "blocklist/verdict/counters.h"
-#include "blocklist/verdict/envelope.h"
 #include "blocklist/verdict/reply.h"
 
 /*
@@ -22,19 +22,11 @@
 struct message;
 
 /* Where verdicts are reported. `audit` must not wait. */
-struct message_outlet {
+struct verdict_sink {
 	struct counters *counters;
 	struct audit_id (*audit)(void *context, const struct audit_record *record);
 	void *context;
 	hit_visitor *hit; /* shown each entry that matched, once for a message; may be NULL */
-	void *hit_context;
-};
-
-/* Where a message comes from. What is not known is empty. */
-struct mail_origin {
-	union mail_client client;
-	struct slice client_name, helo, login;
-	unsigned port; /* the MTA's own */
 	bool discards_all; /* the MTA cannot discard for one recipient, so such a verdict becomes `reject` */
 };
 
@@ -46,7 +38,7 @@ enum fate {
 };
 
 /* What to do to a message that is accepted at its end. */
-struct edits {
+struct modifications {
 	size_t forged_tags; /* how many TAG_HEADERs to remove */
 	bool add_tag, quarantine;
 	bool logged; /* a list whose action is `log` has matched, and nothing stronger */
@@ -55,17 +47,20 @@ struct edits {
 	struct slice headers; /* to prepend, as "Name: value", likewise */
 };
 
-int message_create(const struct message_outlet *outlet, struct message **message_r, struct error *err);
+int message_create(const struct verdict_sink *sink, struct message **message_r, struct error *err);
 void message_destroy(struct message **message);
 
 /* Whether message_header() has any use under this view. */
 bool message_needs_headers(const struct view *view);
 
-/* The steps. The first forgets the message before, and never refuses. With FATE_REFUSE comes `reply_r`. */
-enum fate message_begin(struct message *message, const struct view *view, const struct mail_origin *origin,
-			const struct mail_path *sender);
+/*
+ * The steps. The first forgets the message before, and never refuses; its envelope has the sender as the client wrote
+ * it, and is `local` if it was handed to Postfix's sendmail command. With FATE_REFUSE comes `reply_r`.
+ */
+enum fate message_begin(struct message *message, const struct view *view, const struct envelope *mail,
+			struct slice parsed_sender);
 enum fate message_recipient(struct message *message, const struct view *view, const struct mail_path *path,
 			    struct slice queue_id, struct reply *reply_r);
 void message_header(struct message *message, const struct view *view, struct slice name, struct slice value);
 enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
-		      struct edits *edits_r);
+		      struct modifications *modifications_r);

@@ -59,37 +59,30 @@ static bool loses_mail(struct decision decision)
 static struct reference audit(struct message *message, const struct match *match, enum action action,
 			      const struct recipient *recipient, struct slice queue_id)
 {
-	struct slice name = message_text(message, message->client_name);
-	char client[INET6_ADDRSTRLEN];
-
-	mail_client_format(&message->client, client);
 	struct audit_record record = {
 		.action = action,
 		.role = match->role,
 		.shadow = message->config->shadow || match->shadow,
 		.by_hand = match->by_hand,
-		.client = slice_of(client),
-		.queue_id = queue_id,
-		.sender = message_text(message, message->sender),
-		.recipient = mail_path_bare(message_text(message, recipient->seen)),
+		.mail = message->mail,
 		.header_address = message_text(message, match->header_address),
 		.list = slice_of(match->list),
 		.entry = message_text(message, match->entry),
-		.client_name =
-			slice_starts_with(name, slice_of("[")) || slice_is_word(name, "unknown") ? slice_of("") : name,
-		.helo = message_text(message, message->helo),
-		.login = message_text(message, message->login),
 		.scope = message_text(message, match->scope),
 	};
-	counters_verdict(message->outlet.counters, match->list, action);
-	return reference_format(message->outlet.audit(message->outlet.context, &record));
+
+	record.mail.client_name = envelope_verified_name(&message->mail);
+	record.mail.recipient = mail_path_bare(message_text(message, recipient->seen));
+	record.mail.queue_id = queue_id;
+	counters_verdict(message->sink.counters, match->list, action);
+	return reference_format(message->sink.audit(message->sink.context, &record));
 }
 
 static void audit_shadow(struct message *message, const struct recipient *recipient, struct slice queue_id)
 {
 	const struct match *match = &recipient->shadow;
 
-	if (match->action != ACTION_ACCEPT && (!recipient->exempt || match->role == ROLE_RECIPIENT))
+	if (match->action != ACTION_ACCEPT && (!recipient->exempt || role_is(match->role, TRAIT_RECIPIENT)))
 		audit(message, match, match->action, recipient, queue_id);
 }
 
@@ -184,7 +177,7 @@ static struct decision decide_on_message(const struct message *message)
 /* Whether the lists of senders have a say for this recipient. For an exempt one, only if another brings it about. */
 static bool follows_sender(const struct message *message, const struct recipient *recipient, struct decision whole)
 {
-	return !recipient->exempt || (whole.match && whole.match->role != ROLE_RECIPIENT &&
+	return !recipient->exempt || (whole.match && !role_is(whole.match->role, TRAIT_RECIPIENT) &&
 				      settle(message, &recipient->sender).action == whole.action);
 }
 
@@ -203,14 +196,15 @@ static struct decision decide_on_recipient(const struct message *message, const 
 	if (recipient->split_off)
 		return (struct decision){ ACTION_DISCARD, false, sender.match };
 	if (recipient->removed)
-		return loses_mail(whole) && whole.match && whole.match->role != ROLE_RECIPIENT ? stronger(sender, own)
-											       : own;
+		return loses_mail(whole) && whole.match && !role_is(whole.match->role, TRAIT_RECIPIENT)
+			       ? stronger(sender, own)
+			       : own;
 	return stronger(sender, own);
 }
 
 /* Returns the reference of the record that stands for the whole, and notes the first that calls for our header. */
 static struct reference audit_recipients(struct message *message, struct decision whole, struct slice queue_id,
-					 struct edits *edits)
+					 struct modifications *modifications)
 {
 	struct reference chosen = { "" };
 
@@ -224,9 +218,9 @@ static struct reference audit_recipients(struct message *message, struct decisio
 
 		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
 
-		if (decision.action == ACTION_TAG && !decision.match->prepends && !edits->add_tag) {
-			edits->add_tag = true;
-			edits->tag = reply_tag(decision.match->list, reference.text);
+		if (decision.action == ACTION_TAG && !decision.match->prepends && !modifications->add_tag) {
+			modifications->add_tag = true;
+			modifications->tag = reply_tag(decision.match->list, reference.text);
 		}
 		if (!chosen.text[0] && whole.match && decision.action == whole.action &&
 		    strcmp(decision.match->list, whole.match->list) == 0)
@@ -252,7 +246,7 @@ static void add_headers(struct message *message, const struct match *match)
 }
 
 /* Lists the recipients to remove in the scratch buffer, and the headers to add. */
-static bool list_edits(struct message *message)
+static bool list_modifications(struct message *message)
 {
 	buf_clear(&message->scratch);
 	buf_clear(&message->prepended);
@@ -270,22 +264,23 @@ static bool list_edits(struct message *message)
 	return !message->scratch.failed && !message->prepended.failed;
 }
 
-enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r)
+enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r,
+			 struct modifications *modifications_r)
 {
 	mark_removed(message);
 
 	struct decision whole = decide_on_message(message);
 	bool shadow = message->config->shadow;
 
-	*edits_r = (struct edits){ 0 };
-	if (whole.in_doubt || message->out_of_memory || !list_edits(message)) {
+	*modifications_r = (struct modifications){ 0 };
+	if (whole.in_doubt || message->out_of_memory || !list_modifications(message)) {
 		reply_failure(reply_r);
 		return shadow ? FATE_ACCEPT : FATE_REFUSE;
 	}
 
-	struct edits edits = { message->forged_tags, .removed = buf_slice(&message->scratch),
-			       .headers = buf_slice(&message->prepended) };
-	struct reference reference = audit_recipients(message, whole, queue_id, &edits);
+	struct modifications modifications = { message->forged_tags, .removed = buf_slice(&message->scratch),
+					       .headers = buf_slice(&message->prepended) };
+	struct reference reference = audit_recipients(message, whole, queue_id, &modifications);
 
 	if (shadow)
 		return FATE_ACCEPT;
@@ -296,10 +291,10 @@ enum fate message_decide(struct message *message, struct slice queue_id, struct 
 		return FATE_REFUSE;
 	}
 
-	edits.quarantine = whole.action == ACTION_QUARANTINE;
-	edits.logged = whole.action == ACTION_LOG;
-	if (whole.match && !edits.add_tag)
-		edits.tag = reply_tag(whole.match->list, reference.text);
-	*edits_r = edits;
+	modifications.quarantine = whole.action == ACTION_QUARANTINE;
+	modifications.logged = whole.action == ACTION_LOG;
+	if (whole.match && !modifications.add_tag)
+		modifications.tag = reply_tag(whole.match->list, reference.text);
+	*modifications_r = modifications;
 	return FATE_ACCEPT;
 }

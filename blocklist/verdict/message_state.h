@@ -27,20 +27,20 @@ struct recipient {
 };
 
 struct message {
-	struct message_outlet outlet;
+	struct verdict_sink sink;
 	struct judge *judge;
 	struct search search;
 	struct buf scratch;
 
 	struct config *config; /* as it was when the message began */
-	union mail_client client;
-	unsigned port;
-	bool local, discards_all, checks_headers, removes_tags;
+	struct envelope mail; /* without a recipient, and with the sender as it was seen, without brackets */
+	struct buf mail_text;
+	bool checks_headers, removes_tags;
 	bool out_of_memory;
 	struct buf text;
-	struct span client_name, helo, login, sender, sender_address;
+	struct span sender_address;
 	struct recipient anyone; /* the verdict for a recipient of whom no list knows */
-	struct buf hits; /* that the outlet has been shown: checksums, as uint64_t */
+	struct buf hits; /* that the sink has been shown: checksums, as uint64_t */
 
 	struct buf header_text, header_ends; /* the addresses in its headers, and where each ends, as size_t */
 	size_t header_bytes, forged_tags;
@@ -61,4 +61,5 @@ static inline struct slice message_text(const struct message *message, struct sp
 bool message_refuses_at_once(struct message *message, const struct recipient *recipient, struct slice queue_id,
 			     struct reply *reply_r);
 /* What message_end() does once every verdict is in. */
-enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r, struct edits *edits_r);
+enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r,
+			 struct modifications *modifications_r);

@@ -30,9 +30,9 @@ static bool ends_search(const struct weighing *weighing, const struct hit *earli
 	if (!acts(weighing, earlier))
 		return false;
 	if (earlier->is_ok || earlier->action == ACTION_ALLOW)
-		return earlier->level == LEVEL_SITE || !list_is_firm(later->list, weighing->config);
+		return earlier->level == LEVEL_SITE || !list_is_mandatory(later->list, weighing->config);
 	return earlier->action >= ACTION_TEMPFAIL && !is_lifted(weighing, earlier, allowed_at) &&
-	       (earlier->role == ROLE_RECIPIENT || !weighing->spares_recipient);
+	       (role_is(earlier->role, TRAIT_RECIPIENT) || !weighing->spares_recipient);
 }
 
 enum order { ASKED, PASSED_OVER, PERHAPS_ASKED };
@@ -57,7 +57,7 @@ static enum order order_of(const struct weighing *weighing, const struct hit *hi
 
 static bool is_in_part(const struct weighing *weighing, const struct hit *hit)
 {
-	bool on_recipient = hit->role == ROLE_RECIPIENT, applies = on_recipient || !weighing->spares_recipient;
+	bool on_recipient = role_is(hit->role, TRAIT_RECIPIENT), applies = on_recipient || !weighing->spares_recipient;
 
 	if (weighing->part == PART_SHADOW)
 		return hit->shadow && applies && !list_allows(hit->list);

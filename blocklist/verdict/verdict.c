@@ -3,23 +3,6 @@
 #include "base/text.h"
 #include "blocklist/verdict/reply.h"
 
-int question_read(const struct view *view, const char *role, const char *scope, const char *list,
-		  struct question *question_r, struct error *err)
-{
-	struct entry parsed;
-
-	*question_r = (struct question){ ROLE_ENVELOPE, slice_of(scope) };
-	if (list && !(question_r->only = view_require(view, list, err)))
-		return -1;
-	if (list) {
-		question_r->role = question_r->only->settings.roles & -question_r->only->settings.roles;
-		question_r->with_shadow = true;
-	}
-	if (role && role_from_name(slice_of(role), &question_r->role, err) < 0)
-		return error_wrap(err, "--as");
-	return scope && scope_parse(question_r->scope, &parsed, err) < 0 ? error_wrap(err, "--for") : 0;
-}
-
 bool verdict_is_unknown(const struct verdict *verdict)
 {
 	return verdict->failed_action > verdict->action || (verdict->allow_failed && verdict->action != ACTION_ALLOW);

@@ -1,10 +1,10 @@
 /* What the lists say of a mail. The milter, `check`, `why`, `replay` and every socket ask here. */
 #pragma once
 
-#include "blocklist/address/scope.h"
-#include "blocklist/lists/view.h"
-#include "blocklist/rule.h"
-#include "blocklist/verdict/envelope.h"
+#include "blocklist/mail/rule.h"
+#include "blocklist/mail/scope.h"
+#include "blocklist/state/lists/view.h"
+#include "blocklist/verdict/exempt.h"
 
 /* Its texts are valid until the judge is used again. */
 struct verdict {
@@ -31,22 +31,16 @@ void judge_destroy(struct judge **judge);
 /* A failure, lack of memory too, shows in the verdicts that it touches. This is the last one's cause. */
 const struct error *judge_failure(const struct judge *judge);
 
-/* What is known of a mail to one recipient. What is not known is empty; so is the null sender. */
-struct facts {
-	union mail_client client;
-	struct slice client_name, helo, login, sender, recipient;
-	const struct slice *headers; /* the addresses in From, Sender and Reply-To */
-	size_t header_count;
-	bool headers_unread; /* there were more than can be read */
-	bool local; /* it did not come by SMTP */
-	unsigned port; /* the MTA's own */
+/* What is asked besides the mail or the values. */
+struct question {
+	enum role role; /* of the values */
+	struct slice scope; /* for values: the recipient, or its domain; where they are recipients, the sender */
 	const struct list *only; /* if not NULL, no other list is asked */
 	bool with_shadow; /* lists in shadow mode count as the others do */
 };
 
-void judge_mail(struct judge *judge, const struct view *view, const struct facts *facts, struct verdict *verdict_r);
-/* Whether the list's `exempt` spares that mail, whatever the allow lists say. */
-bool list_spares(const struct list *list, const struct config *config, const struct facts *facts);
+void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
+		const struct envelope *mail, struct verdict *verdict_r);
 
 /* What judge_mail() has just weighed, in parts. The first counts even where the recipient is exempt. */
 enum part {
@@ -62,15 +56,7 @@ void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, 
 typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context);
 
-/* For values of which nothing else is known, so that no exemption applies but `allowed`. */
-struct question {
-	enum role role;
-	struct slice scope; /* the recipient, or its domain; for ROLE_RECIPIENT, the sender */
-	const struct list *only;
-	bool with_shadow;
-};
-
-/* Hundreds at a time are much faster than one. */
+/* For values of which nothing else is known, so no exemption applies but `allowed`. Hundreds at a time are fastest. */
 void judge_values(struct judge *judge, const struct view *view, const struct question *question,
 		  const struct slice *values, size_t count, struct verdict *verdicts_r);
 
@@ -79,10 +65,6 @@ static inline void judge_addresses(struct judge *judge, const struct view *view,
 {
 	judge_values(judge, view, &(struct question){ role }, addresses, count, verdicts_r);
 }
-
-/* Reads --as, --for and --list, any of which may be NULL. */
-int question_read(const struct view *view, const char *role, const char *scope, const char *list,
-		  struct question *question_r, struct error *err);
 
 /* Whether a list that failed could have changed what happens to the mail. */
 bool verdict_in_doubt(const struct verdict *verdict);
@@ -97,7 +79,7 @@ void verdict_append_json(struct buf *out, struct slice address, const struct ver
 /* What one list says of one value: the entry that ends its search. Its texts are valid until the judge is used again.
  */
 struct finding {
-	enum mark mark; /* MARK_ABSENT if no entry does */
+	enum key_state state; /* KEY_ABSENT if no entry does */
 	struct slice entry;
 	bool by_hand, wrapped;
 	bool is_ok; /* an exception that also ends the lists that come after this one */

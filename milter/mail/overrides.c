@@ -15,7 +15,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/units.h"
-#include "milter/mail/door.h"
+#include "milter/mail/acceptor.h"
 
 /* libmilter's signal thread would take SIGHUP for a stop. */
 int sigwait(const sigset_t *signals, int *signal_r) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
@@ -35,14 +35,14 @@ static bool next_descriptor_is_too_high(int listener)
 /* libmilter would serve only one socket. */
 int listen(int listener, int backlog) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
 {
-	return door_listen(listener, backlog);
+	return acceptor_listen(listener, backlog);
 }
 
 /* libmilter would spin while there are no descriptors. The connection waits in the backlog instead. */
 int accept(int listener, __SOCKADDR_ARG address, socklen_t *len) /* NOLINT(readability-inconsistent-declaration-*) */
 {
 	bool capped = next_descriptor_is_too_high(listener);
-	int fd = capped ? -1 : door_accept(listener, address.__sockaddr__, len);
+	int fd = capped ? -1 : acceptor_accept(listener, address.__sockaddr__, len);
 
 	if (fd < 0 && (capped || errno == EMFILE || errno == ENFILE)) {
 		log_error("no-descriptors", "mail must wait for a file descriptor; %s",

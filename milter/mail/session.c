@@ -1,13 +1,13 @@
 #include "milter/mail/session.h"
 
 #include <libmilter/mfapi.h>
+#include <netdb.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/words.h"
 #include "blocklist/verdict/message.h"
-#include "milter/outlet.h"
 
 /* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
 #define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
@@ -19,7 +19,8 @@
 #define PACKET_MAX (1024 * 1024 - 1)
 
 struct session {
-	union mail_client client;
+	char client[NETWORK_TEXT_MAX]; /* empty if the MTA does not know it, or it came by no network */
+	bool is_portless_loopback;
 	unsigned port;
 	struct buf client_name, helo;
 	struct message *message; /* from the first MAIL on */
@@ -28,7 +29,7 @@ struct session {
 static struct {
 	/* Read-locked by each callback that uses the daemon. A waiting writer keeps new readers out. */
 	pthread_rwlock_t lock;
-	struct daemon *daemon; /* NULL once stopped */
+	struct service *service; /* NULL once stopped */
 
 	atomic_bool ended;
 	atomic_uint open;
@@ -38,7 +39,7 @@ static struct {
 static struct view *enter(void)
 {
 	pthread_rwlock_rdlock(&shared.lock);
-	return shared.daemon ? db_view(shared.daemon->db) : NULL;
+	return shared.service ? db_view(shared.service->db) : NULL;
 }
 
 static sfsistat leave(struct view *view, sfsistat status)
@@ -123,12 +124,26 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 	return leave(view, SMFIS_CONTINUE);
 }
 
+static void note_client(struct session *session, const struct sockaddr *address)
+{
+	char port[NI_MAXSERV] = "";
+	bool known =
+		address && (address->sa_family == AF_INET || address->sa_family == AF_INET6) &&
+		!getnameinfo(address,
+			     address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
+			     session->client, sizeof(session->client), port, sizeof(port),
+			     NI_NUMERICHOST | NI_NUMERICSERV);
+
+	session->client[known ? strcspn(session->client, "%") : 0] = '\0';
+	session->is_portless_loopback = strcmp(port, "0") == 0 && is_one_of(slice_of(session->client), "127.0.0.1 ::1");
+}
+
 static sfsistat on_connect(SMFICTX *context, char *name, struct sockaddr *address)
 {
 	struct session *session = session_of(context);
 
 	if (session) {
-		session->client = mail_client_of(address);
+		note_client(session, address);
 		session->port = (unsigned)strtoul(macro(context, "{daemon_port}").data, NULL, 10);
 		buf_clear(&session->helo);
 		buf_clear(&session->client_name);
@@ -151,19 +166,28 @@ static sfsistat on_helo(SMFICTX *context, char *name)
 
 static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
 {
-	struct message_outlet outlet = daemon_outlet(shared.daemon);
-	struct mail_path sender = { slice_of(argument), macro(context, "{mail_addr}") };
+	struct verdict_sink sink = service_sink(shared.service);
 	struct session *session = session_of(context);
 	struct error err;
 
 	if (!session || session->client_name.failed || session->helo.failed ||
-	    (!session->message && message_create(&outlet, &session->message, &err) < 0)) {
+	    (!session->message && message_create(&sink, &session->message, &err) < 0)) {
 		log_error("mail-deferred", "out of memory");
 		return defer(context);
 	}
-	const struct mail_origin origin = { session->client, buf_slice(&session->client_name),
-					    buf_slice(&session->helo), macro(context, "{auth_authen}"), session->port };
-	enum fate fate = message_begin(session->message, view, &origin, &sender);
+
+	const struct envelope mail = {
+		slice_of(session->client),
+		buf_slice(&session->client_name),
+		buf_slice(&session->helo),
+		macro(context, "{auth_authen}"),
+		slice_of(argument),
+		/* XCLIENT can name such a client too, but an SMTP sender comes in brackets. */
+		.local = session->is_portless_loopback && argument[0] != '<',
+		.port = session->port,
+	};
+	enum fate fate = message_begin(session->message, view, &mail, macro(context, "{mail_addr}"));
+
 	return fate == FATE_ACCEPT ? SMFIS_ACCEPT : SMFIS_CONTINUE;
 }
 
@@ -207,21 +231,21 @@ static bool prepend(SMFICTX *context, struct slice header)
 	return smfi_addheader(context, name, value) == MI_SUCCESS;
 }
 
-static bool apply_edits(SMFICTX *context, struct edits *edits)
+static bool apply_modifications(SMFICTX *context, struct modifications *modifications)
 {
 	/* From the last, since Postfix renumbers those that are left. */
-	for (size_t i = edits->forged_tags; i > 0; i--)
+	for (size_t i = modifications->forged_tags; i > 0; i--)
 		if (smfi_chgheader(context, TAG_HEADER, (int)i, NULL) != MI_SUCCESS)
 			return false;
-	for (struct slice rest = edits->removed; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
+	for (struct slice rest = modifications->removed; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
 		if (smfi_delrcpt(context, (char *)rest.data) != MI_SUCCESS)
 			return false;
-	for (struct slice rest = edits->headers; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
+	for (struct slice rest = modifications->headers; rest.len; rest = slice_skip(rest, strlen(rest.data) + 1))
 		if (!prepend(context, slice_of(rest.data)))
 			return false;
-	if (edits->add_tag && smfi_addheader(context, TAG_HEADER, edits->tag.text) != MI_SUCCESS)
+	if (modifications->add_tag && smfi_addheader(context, TAG_HEADER, modifications->tag.text) != MI_SUCCESS)
 		return false;
-	return !edits->quarantine || smfi_quarantine(context, edits->tag.text) == MI_SUCCESS;
+	return !modifications->quarantine || smfi_quarantine(context, modifications->tag.text) == MI_SUCCESS;
 }
 
 static sfsistat on_end(SMFICTX *context)
@@ -229,15 +253,15 @@ static sfsistat on_end(SMFICTX *context)
 	struct message *message = message_of(context);
 	struct view *view = enter();
 	struct reply reply;
-	struct edits edits;
+	struct modifications modifications;
 
 	if (!view || !message)
 		return leave(view, defer(context));
-	enum fate fate = message_end(message, view, macro(context, "i"), &reply, &edits);
+	enum fate fate = message_end(message, view, macro(context, "i"), &reply, &modifications);
 
-	/* The edits are written to the MTA, for which a stop must not wait. */
+	/* The modifications are written to the MTA, for which a stop must not wait. */
 	leave(view, SMFIS_CONTINUE);
-	if (fate == FATE_ACCEPT && !apply_edits(context, &edits)) {
+	if (fate == FATE_ACCEPT && !apply_modifications(context, &modifications)) {
 		log_error("mail-deferred", "the MTA has gone, or does not let a milter edit or quarantine mail");
 		return defer(context);
 	}
@@ -266,9 +290,8 @@ static void *run_libmilter(void *unused)
 	return NULL;
 }
 
-int sessions_start(struct daemon *daemon, struct error *err)
+int sessions_start(struct service *service, int listener, struct error *err)
 {
-	const struct listener *listener = &daemon->listeners[SOCKET_MILTER];
 	struct smfiDesc description = {
 		.xxfi_name = "bloomgate",
 		.xxfi_version = SMFI_VERSION,
@@ -285,9 +308,9 @@ int sessions_start(struct daemon *daemon, struct error *err)
 	char socket[32];
 	pthread_t thread;
 
-	shared.daemon = daemon;
+	shared.service = service;
 
-	snprintf(socket, sizeof(socket), "fd:%d", listener->fd);
+	snprintf(socket, sizeof(socket), "fd:%d", listener);
 	smfi_setmaxdatasize(PACKET_MAX);
 	if (smfi_register(description) != MI_SUCCESS || smfi_setconn(socket) != MI_SUCCESS ||
 	    smfi_opensocket(false) != MI_SUCCESS)
@@ -313,6 +336,6 @@ unsigned sessions_open(void)
 void sessions_stop(void)
 {
 	pthread_rwlock_wrlock(&shared.lock);
-	shared.daemon = NULL;
+	shared.service = NULL;
 	pthread_rwlock_unlock(&shared.lock);
 }

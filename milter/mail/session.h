@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include "milter/daemon.h"
+#include "blocklist/service/service.h"
 
-/* Serves the daemon's SOCKET_MILTER. */
-int sessions_start(struct daemon *daemon, struct error *err);
+int sessions_start(struct service *service, int listener, struct error *err);
 /* False once libmilter has given up. */
 bool sessions_are_served(void);
 /* How many connections have been negotiated and not yet closed. */

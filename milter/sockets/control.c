@@ -3,23 +3,29 @@
 
 #include "base/text.h"
 #include "base/user.h"
-#include "blocklist/operations/operation.h"
-#include "milter/sockets/figures.h"
+#include "base/words.h"
+#include "blocklist/service/core/request.h"
+#include "blocklist/service/queries/check.h"
+#include "blocklist/service/requests.h"
+#include "blocklist/verdict/counters.h"
+#include "milter/sockets/protocols.h"
 #include "milter/sockets/request.h"
 
 #define CHECK_BATCH 256
 
-/* Takes `--NAME VALUE` off the front of a request. Returns whether it was there. */
-static bool take_option(struct slice *rest, const char *name, char *value_r, size_t size)
+/* Moves each `--NAME VALUE` from the front of a text request to the parameters. */
+static int take_options(struct slice *rest, json_t *parameters, struct error *err)
 {
-	struct slice after = *rest, word = slice_of("");
-
-	if (!slice_next_word(&after, " \t", &word) || !slice_equal(word, slice_of(name)))
-		return false;
-	if (!slice_next_word(&after, " \t", &word) || !slice_copy(word, value_r, size))
-		slice_copy(slice_of("?"), value_r, size);
-	*rest = slice_trim(after);
-	return true;
+	for (struct slice after = *rest, name, value;
+	     slice_next_word(&after, " \t", &name) && is_one_of(name, "--as --for"); *rest = slice_trim(after)) {
+		name = slice_skip(name, strlen("--"));
+		if (!slice_next_word(&after, " \t", &value) || !text_is_printable(value) ||
+		    json_object_getn(parameters, name.data, name.len))
+			return error_code(err, EINVAL, "--%.*s needs one value, in UTF-8", SLICE_ARGS(name));
+		if (json_object_setn_new(parameters, name.data, name.len, json_text(value)) < 0)
+			return error_no_memory(err);
+	}
+	return 0;
 }
 
 static bool is_plain_check(const struct control_request *request)
@@ -28,31 +34,31 @@ static bool is_plain_check(const struct control_request *request)
 }
 
 /* Answers the first address together with the `check` requests that follow it, if none of them has options. */
-static int check_addresses(struct daemon *daemon, struct slice first, struct exchange *exchange, struct error *err)
+static int check_addresses(struct service *service, struct slice first, struct exchange *exchange, struct error *err)
 {
 	struct slice addresses[CHECK_BATCH], rest = exchange->input;
 	struct verdict verdicts[CHECK_BATCH];
-	AUTO(view_release) struct view *view = db_view(daemon->db);
+	AUTO(request_close) struct request check = { service, caller_owner("") };
+	AUTO(json_decrefp) json_t *options = json_object();
 	AUTO(judge_destroy) struct judge *judge = NULL;
-	char role[32] = "", scope[ENTRY_MAX + 1] = "";
 	struct control_request request;
 	struct question question;
 	size_t count = 0;
 
-	while (take_option(&first, "--as", role, sizeof(role)) || take_option(&first, "--for", scope, sizeof(scope)))
-		if (!first.len)
-			return error_code(err, EINVAL,
-					  "the request needs an address: check [--as ROLE] [--for SCOPE] ADDRESS");
-	if (question_read(view, *role ? role : NULL, *scope ? scope : NULL, NULL, &question, err) < 0 ||
-	    judge_create(&judge, err) < 0)
+	if (take_options(&first, options, err) < 0)
+		return -1;
+	if (!first.len)
+		return error_code(err, EINVAL, "the request needs an address: check [--as ROLE] [--for SCOPE] ADDRESS");
+	if (request_open(&check, request_find(slice_of("check"), err), options, err) < 0 ||
+	    question_of(&check, &question, err) < 0 || judge_create(&judge, err) < 0)
 		return -1;
 	addresses[count++] = first;
-	while (!*role && !*scope && count < CHECK_BATCH &&
+	while (!json_object_size(options) && count < CHECK_BATCH &&
 	       request_take_control(&rest, false, &request) == REQUEST_WHOLE && is_plain_check(&request)) {
 		addresses[count++] = request.rest;
 		exchange->input = rest;
 	}
-	counters_judge_values(daemon->counters, judge, view, &question, addresses, count, verdicts);
+	counters_judge_values(service->counters, judge, check.view, &question, addresses, count, verdicts);
 	for (size_t i = 0; i < count; i++)
 		verdict_append_json(exchange->output, addresses[i], &verdicts[i]);
 	return 0;
@@ -60,10 +66,10 @@ static int check_addresses(struct daemon *daemon, struct slice first, struct exc
 
 static int read_change(struct control_request *text, json_t **request_r, struct error *err)
 {
-	char scope[ENTRY_MAX + 1] = "";
 	struct slice list;
 
-	take_option(&text->rest, "--for", scope, sizeof(scope));
+	if (take_options(&text->rest, *request_r = json_object(), err) < 0)
+		return -1;
 	if (!slice_next_word(&text->rest, " \t", &list) || !slice_trim(text->rest).len)
 		return error_code(err, EINVAL, "the request needs a list and an entry: %.*s [--for SCOPE] LIST ENTRY",
 				  SLICE_ARGS(text->word));
@@ -71,12 +77,13 @@ static int read_change(struct control_request *text, json_t **request_r, struct 
 	struct slice entry = slice_trim(text->rest);
 
 	/* JSON would mend bytes that are not UTF-8 into another entry. */
-	if (!text_is_printable(entry) || !text_is_printable(slice_of(scope)))
+	if (!text_is_printable(entry))
 		return error_code(err, EINVAL,
 				  "that is not an entry: it has a control character, or bytes that are not UTF-8");
-	*request_r = json_pack("{s:o, s:o, s:[o], s:s*}", "op", json_text(text->word), "list", json_text(list),
-			       "entries", json_text(entry), "for", *scope ? scope : NULL);
-	return *request_r ? 0 : error_no_memory(err);
+	return json_merge(*request_r,
+			  json_pack("{so so so}", "op", json_text(text->word), "list", json_text(list), "entry",
+				    json_text(entry)),
+			  err);
 }
 
 /* Turns any request but `check` into the JSON that a command would have sent. */
@@ -106,38 +113,32 @@ static struct user_name name_author(const json_t *request, int fd)
 	struct user_name author = { "" };
 
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	if (!json_get_text(request, "author").len || (peer.uid != 0 && peer.uid != geteuid()))
+	if (!json_get_text(request, "caller").len || (peer.uid != 0 && peer.uid != geteuid()))
 		return user_name(peer.uid);
-	slice_copy(json_get_text(request, "author"), author.text, sizeof(author.text));
+	slice_copy(json_get_text(request, "caller"), author.text, sizeof(author.text));
 	return author;
 }
 
-static int operate(struct daemon *daemon, json_t *request, int fd, json_t **reply_r, struct error *err)
+static int operate(struct service *service, json_t *request, int fd, json_t **reply_r, struct error *err)
 {
 	struct slice meant = json_get_text(request, "directory");
 
-	if (meant.len && !slice_equal(meant, slice_of(operation_directory(daemon->dir).text)))
-		return error_code(err, ENXIO, "this daemon serves another state directory, %s", daemon->dir);
-	if (json_says(request, "op", "status"))
-		return (*reply_r = status_report(daemon)) ? 0 : error_no_memory(err);
-	if (json_says(request, "op", "reload")) {
-		*reply_r = json_pack("{s:b, s:[]}", "reloaded", true, "warnings");
-		return daemon_reload(daemon, json_object_get(*reply_r, "warnings"), err);
-	}
-	struct user_name author = name_author(request, fd);
-
-	return operation_run(&(struct operation_context){ daemon->db, daemon->audit, author.text }, request, reply_r,
-			     err);
+	if (meant.len && !slice_equal(meant, slice_of(request_directory(db_dir(service->db)).text)))
+		return error_code(err, ENXIO, "this daemon serves another state directory, %s", db_dir(service->db));
+	return request_call_object(service, name_author(request, fd).text, request, reply_r, err);
 }
 
 static enum pool_id pool_for(const json_t *request)
 {
-	if (!request || json_says(request, "op", "status"))
-		return POOL_LOOKUPS;
-	return operation_is_slow(request) ? POOL_SLOW : POOL_CHANGES;
+	struct error ignored;
+	const struct request_type *type = request ? request_find(json_get_text(request, "op"), &ignored) : NULL;
+
+	return !type || type->cost == COST_LOOKUP ? POOL_LOOKUPS
+	       : type->cost == COST_REWRITE       ? POOL_SLOW
+						  : POOL_CHANGES;
 }
 
-void control_serve(struct daemon *daemon, struct exchange *exchange)
+void control_serve(struct service *service, struct exchange *exchange)
 {
 	struct slice rest = exchange->input;
 	struct control_request text;
@@ -159,8 +160,8 @@ void control_serve(struct daemon *daemon, struct exchange *exchange)
 	}
 	exchange->input = rest;
 	if (result == 0)
-		result = checks ? check_addresses(daemon, text.rest, exchange, &err)
-				: operate(daemon, request, exchange->fd, &reply, &err);
+		result = checks ? check_addresses(service, text.rest, exchange, &err)
+				: operate(service, request, exchange->fd, &reply, &err);
 	if (result < 0) {
 		json_decref(reply);
 		reply = json_pack("{s:o, s:i}", "error", json_text(slice_of(err.text)), "code", err.code);

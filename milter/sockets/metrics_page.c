@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/version.h"
-#include "blocklist/changes/update_failure.h"
-#include "milter/sockets/figures.h"
+#include "blocklist/service/status.h"
+#include "blocklist/state/changes/update_failure.h"
 
 /* Prometheus's convention tells the type from the name. */
 static void declare(struct buf *page, const char *name, const char *help)
@@ -143,20 +143,20 @@ static void append_update_failures(struct buf *page, const struct view *view)
 	}
 }
 
-void metrics_append_page(struct buf *page, struct daemon *daemon)
+void metrics_append_page(struct buf *page, struct service *service)
 {
-	AUTO(view_release) struct view *view = db_view(daemon->db);
+	AUTO(view_release) struct view *view = db_view(service->db);
 	struct counters_totals totals;
 	struct figures figures;
 
-	counters_get_totals(daemon->counters, &totals);
-	figures_gather(daemon, &figures);
+	counters_get_totals(service->counters, &totals);
+	figures_gather(service, &figures);
 	declare(page, "build_info", "The version that runs.");
 	sample(page, "build_info", "version", BLOOMGATE_VERSION, 1);
 	append_figures(page, figures.general, COUNT_OF(figures.general));
 	append_figures(page, figures.fleet, figures.has_fleet ? COUNT_OF(figures.fleet) : 0);
 	append_lookup_times(page, &totals);
-	append_verdicts(page, daemon->counters);
+	append_verdicts(page, service->counters);
 	append_families(page, view);
 	append_lists(page, view);
 	append_update_failures(page, view);

@@ -4,19 +4,9 @@
 #include "base/coding.h"
 #include "base/log.h"
 #include "base/words.h"
-#include "milter/outlet.h"
+#include "blocklist/service/service.h"
 #include "milter/sockets/policy_request.h"
-
-static union mail_client read_client(struct slice address)
-{
-	union mail_client v4 = { .v4.sin_family = AF_INET }, v6 = { .v6.sin6_family = AF_INET6 };
-	char text[INET6_ADDRSTRLEN];
-
-	slice_copy(before_first(address, '%'), text, sizeof(text));
-	if (inet_pton(AF_INET, text, &v4.v4.sin_addr) == 1)
-		return v4;
-	return mail_client_of(inet_pton(AF_INET6, text, &v6.v6.sin6_addr) == 1 ? &v6.any : NULL);
-}
+#include "milter/sockets/protocols.h"
 
 static uint16_t read_port(struct slice text)
 {
@@ -30,81 +20,70 @@ static uint16_t read_port(struct slice text)
 		       : 0;
 }
 
-/* The MTA has taken the brackets off, and without them the mail would look as if it had not come by SMTP. */
-static struct mail_path bracketed(struct buf *scratch, struct slice address)
-{
-	buf_append_char(scratch, '<');
-	buf_append_slice(scratch, address);
-	buf_append_char(scratch, '>');
-	return (struct mail_path){ buf_slice(scratch), address };
-}
-
 /* The MTA asks for each recipient, perhaps on another connection, and would add the header each time. */
-static bool is_first_header(struct daemon *daemon, const struct policy_request *request)
+static bool is_first_header(struct exchange *exchange, const struct policy_request *request)
 {
-	struct slice instance = request->instance, client = request->client_address;
+	struct slice instance = request->instance, client = request->mail.client;
+	_Atomic uint64_t *prepended = exchange->shared;
 	uint64_t hash = checksum(instance.data, instance.len, checksum(client.data, client.len, 0));
 
-	return !instance.len || atomic_exchange(&daemon->prepended[hash % COUNT_OF(daemon->prepended)], hash) != hash;
-}
-
-static void append_refusal(struct buf *output, const struct reply *reply)
-{
-	buf_printf(output, "%s %s %s", reply->code, reply->status, reply->text);
+	return !instance.len || atomic_exchange(&prepended[hash % POLICY_MESSAGES], hash) != hash;
 }
 
 /* The action is never OK, which would skip the restrictions that follow, and could open a relay. */
-static void append_edits(struct buf *output, struct daemon *daemon, const struct policy_request *request,
-			 const struct edits *edits)
+static void append_modifications(struct exchange *exchange, const struct policy_request *request,
+				 const struct modifications *modifications)
 {
-	if (edits->quarantine)
-		buf_printf(output, "HOLD %s", edits->tag.text);
-	else if (edits->add_tag && is_first_header(daemon, request))
-		buf_printf(output, "PREPEND " TAG_HEADER ": %s", edits->tag.text);
-	else if (edits->headers.len && is_first_header(daemon, request))
-		buf_printf(output, "PREPEND %s", edits->headers.data);
-	else if (edits->logged)
-		buf_printf(output, "WARN %s", edits->tag.text);
+	struct buf *output = exchange->output;
+
+	if (modifications->quarantine)
+		buf_printf(output, "HOLD %s", modifications->tag.text);
+	else if (modifications->add_tag && is_first_header(exchange, request))
+		buf_printf(output, "PREPEND " TAG_HEADER ": %s", modifications->tag.text);
+	else if (modifications->headers.len && is_first_header(exchange, request))
+		buf_printf(output, "PREPEND %s", modifications->headers.data);
+	else if (modifications->logged)
+		buf_printf(output, "WARN %s", modifications->tag.text);
 	else
 		buf_append_string(output, "DUNNO");
 }
 
-static void append_action(struct buf *output, struct daemon *daemon, const struct policy_request *request)
+static void append_action(struct service *service, struct exchange *exchange, const struct policy_request *request)
 {
-	struct message_outlet outlet = daemon_outlet(daemon);
-	struct mail_origin origin = { .client = read_client(request->client_address),
-				      .client_name = request->client_name,
-				      .helo = request->helo_name,
-				      .login = request->sasl_username,
-				      .port = read_port(request->server_port),
-				      .discards_all = true };
-	AUTO(buf_free) struct buf from = { 0 }, to = { 0 };
-	struct mail_path sender = bracketed(&from, request->sender), recipient = bracketed(&to, request->recipient);
-	AUTO(view_release) struct view *view = db_view(daemon->db);
+	struct verdict_sink sink = service_sink(service);
+	struct envelope mail = request->mail;
+	AUTO(view_release) struct view *view = db_view(service->db);
 	AUTO(message_destroy) struct message *message = NULL;
-	struct edits edits = { 0 };
+	struct modifications modifications = { 0 };
+	char client[NETWORK_TEXT_MAX];
+	struct network address;
 	struct reply reply;
 	struct error err;
 	enum fate fate = FATE_REFUSE;
 
-	if (from.failed || to.failed || message_create(&outlet, &message, &err) < 0)
+	sink.discards_all = true;
+	mail.port = read_port(request->server_port);
+	mail.client =
+		slice_make(client, network_of_client(mail.client, &address) ? network_format(&address, client) : 0);
+	if (message_create(&sink, &message, &err) < 0)
 		reply_failure(&reply);
 	else
-		fate = message_begin(message, view, &origin, &sender);
+		fate = message_begin(message, view, &mail, mail.sender);
 	if (fate == FATE_CONTINUE)
-		fate = message_recipient(message, view, &recipient, request->queue_id, &reply);
+		fate = message_recipient(message, view, &(struct mail_path){ mail.recipient, mail.recipient },
+					 mail.queue_id, &reply);
 	if (fate == FATE_CONTINUE)
-		fate = message_end(message, view, request->queue_id, &reply, &edits);
+		fate = message_end(message, view, mail.queue_id, &reply, &modifications);
 
 	if (fate == FATE_REFUSE)
-		append_refusal(output, &reply);
+		buf_append_string(exchange->output, reply_line(&reply).text);
 	else if (fate == FATE_DISCARD)
-		buf_append_string(output, "DISCARD");
+		buf_append_string(exchange->output, "DISCARD");
 	else
-		append_edits(output, daemon, request, &edits);
+		append_modifications(exchange, request, &modifications);
 }
 
-void policy_serve(struct daemon *daemon, struct exchange *exchange)
+void policy_serve(struct service *service, struct exchange *exchange)
 {
 	struct policy_request request;
 	const char *cause;
@@ -117,7 +96,7 @@ void policy_serve(struct daemon *daemon, struct exchange *exchange)
 		return;
 	buf_append_string(exchange->output, "action=");
 	if (slice_is_word(request.protocol_state, "rcpt"))
-		append_action(exchange->output, daemon, &request);
+		append_action(service, exchange, &request);
 	else
 		buf_append_string(exchange->output, "DUNNO");
 	buf_append_string(exchange->output, "\n\n");

@@ -6,13 +6,21 @@ static const struct {
 	struct slice name;
 	size_t offset;
 } attributes[] = {
-#define ATTRIBUTE(name) \
+#define ATTRIBUTE(name, field) \
 	{ \
-		{ #name, sizeof(#name) - 1 }, offsetof(struct policy_request, name) \
+		{ name, sizeof(name) - 1 }, offsetof(struct policy_request, field) \
 	}
-	ATTRIBUTE(request),        ATTRIBUTE(protocol_state), ATTRIBUTE(instance),  ATTRIBUTE(queue_id),
-	ATTRIBUTE(client_address), ATTRIBUTE(client_name),    ATTRIBUTE(helo_name), ATTRIBUTE(server_port),
-	ATTRIBUTE(sasl_username),  ATTRIBUTE(sender),         ATTRIBUTE(recipient),
+	ATTRIBUTE("request", request),
+	ATTRIBUTE("protocol_state", protocol_state),
+	ATTRIBUTE("instance", instance),
+	ATTRIBUTE("server_port", server_port),
+	ATTRIBUTE("queue_id", mail.queue_id),
+	ATTRIBUTE("client_address", mail.client),
+	ATTRIBUTE("client_name", mail.client_name),
+	ATTRIBUTE("helo_name", mail.helo),
+	ATTRIBUTE("sasl_username", mail.login),
+	ATTRIBUTE("sender", mail.sender),
+	ATTRIBUTE("recipient", mail.recipient),
 #undef ATTRIBUTE
 };
 
@@ -40,6 +48,7 @@ enum request_state policy_request_take(struct slice *input, struct policy_reques
 	struct slice rest = slice_make(input->data, input->len < POLICY_REQUEST_MAX ? input->len : POLICY_REQUEST_MAX);
 	struct slice line;
 
+	*request_r = (struct policy_request){ 0 };
 	for (size_t i = 0; i < COUNT_OF(attributes); i++)
 		*(struct slice *)(void *)((char *)request_r + attributes[i].offset) = slice_of("");
 	while (has_char(rest, '\n') && take_line(&rest, &line)) {

@@ -1,15 +1,15 @@
 /* Takes the requests of Postfix's policy delegation protocol off a stream of any bytes. */
 #pragma once
 
+#include "blocklist/mail/envelope.h"
 #include "milter/sockets/request.h"
 
 #define POLICY_REQUEST_MAX 65536
 
 /* An attribute that was not sent is empty. */
 struct policy_request {
-	struct slice request, protocol_state, instance, queue_id;
-	struct slice client_address, client_name, helo_name, server_port, sasl_username;
-	struct slice sender, recipient;
+	struct slice request, protocol_state, instance, server_port;
+	struct envelope mail;
 };
 
 /* With REQUEST_BROKEN, `cause_r` is a constant phrase. */

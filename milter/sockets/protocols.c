@@ -7,7 +7,8 @@ const struct protocol protocols[SOCKETS] = {
 	[SOCKET_MILTER] = { "milter", "listen", offsetof(struct config, listen) },
 	[SOCKET_CONTROL] = { "control", "socket", 0, control_serve },
 	[SOCKET_SOCKETMAP] = { "control", "socketmap", offsetof(struct config, socketmap), socketmap_serve },
-	[SOCKET_POLICY] = { "control", "policy", offsetof(struct config, policy), policy_serve },
+	[SOCKET_POLICY] = { "control", "policy", offsetof(struct config, policy), policy_serve,
+			    POLICY_MESSAGES * sizeof(uint64_t) },
 	[SOCKET_METRICS] = { "control", "metrics", offsetof(struct config, metrics) },
 	[SOCKET_HTTP] = { "control", "http", offsetof(struct config, http) },
 };

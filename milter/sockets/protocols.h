@@ -8,6 +8,8 @@ enum socket_id { SOCKET_MILTER, SOCKET_CONTROL, SOCKET_SOCKETMAP, SOCKET_POLICY,
 
 extern const struct protocol protocols[SOCKETS];
 
-void control_serve(struct daemon *daemon, struct exchange *exchange);
-void socketmap_serve(struct daemon *daemon, struct exchange *exchange);
-void policy_serve(struct daemon *daemon, struct exchange *exchange);
+void control_serve(struct service *service, struct exchange *exchange);
+void socketmap_serve(struct service *service, struct exchange *exchange);
+/* It shares the hashes of so many messages that were given a header. */
+#define POLICY_MESSAGES 4096
+void policy_serve(struct service *service, struct exchange *exchange);

@@ -1,6 +1,6 @@
 #include "milter/sockets/request.h"
 
-#include "blocklist/operations/operation.h"
+#include "blocklist/service/core/request.h"
 
 static const struct {
 	const char *word;
@@ -59,7 +59,7 @@ enum request_state request_take_control(struct slice *input, bool ended, struct 
 	struct slice rest = *input, line;
 	bool whole = take_line(&rest, &line);
 
-	if (line.len > (slice_starts_with(line, slice_of("{\"")) ? OPERATION_REQUEST_MAX : REQUEST_LINE_MAX))
+	if (line.len > (slice_starts_with(line, slice_of("{\"")) ? REQUEST_BYTES_MAX : REQUEST_LINE_MAX))
 		return REQUEST_BROKEN;
 	if (!whole && !(ended && input->len))
 		return REQUEST_PARTIAL;

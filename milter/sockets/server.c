@@ -35,7 +35,6 @@ struct client {
 	struct buf input, output;
 	bool ended, closing;
 	bool starved; /* the input holds no whole request */
-	max_align_t state[];
 };
 
 TAILQ_HEAD(clients, client);
@@ -45,13 +44,14 @@ struct server {
 	struct event *acceptable, *pause;
 	const struct protocol *protocol;
 	struct pool *const *pools;
-	struct daemon *daemon;
+	struct service *service;
 	atomic_bool winding_down;
 
 	struct clients clients; /* the one silent longest first */
 	size_t client_count, client_limit;
 	atomic_size_t memory;
 	char incoming[READ_MAX];
+	max_align_t shared[];
 };
 
 void event_drop(struct event *event)
@@ -110,7 +110,7 @@ static void serve_requests(void *argument)
 	struct client *client = argument;
 	struct server *server = client->server;
 	struct exchange exchange = {
-		buf_slice(&client->input), client->ended, &client->output, client->fd, client->state, client->pool
+		buf_slice(&client->input), client->ended, &client->output, client->fd, server->shared, client->pool
 	};
 	uint64_t deadline = env_monotonic(env_system()) + TURN;
 
@@ -120,7 +120,7 @@ static void serve_requests(void *argument)
 		if (server->winding_down)
 			exchange.close = true;
 		else
-			server->protocol->serve(server->daemon, &exchange);
+			server->protocol->serve(server->service, &exchange);
 		client->starved =
 			!exchange.input.len || (exchange.input.len == before && exchange.pool == client->pool);
 	} while (!client->starved && !exchange.close && exchange.pool == client->pool &&
@@ -226,7 +226,7 @@ static void on_writable_or_served(evutil_socket_t fd, short what, void *argument
 
 static void client_create(struct server *server, int fd)
 {
-	struct client *client = calloc(1, sizeof(*client) + server->protocol->state_size);
+	struct client *client = calloc(1, sizeof(*client));
 
 	if (!client) {
 		close(fd);
@@ -302,16 +302,16 @@ size_t server_client_limit(void)
 }
 
 int server_start(struct event_base *base, int listener, const struct protocol *protocol, struct pool *const *pools,
-		 struct daemon *daemon, struct server **server_r, struct error *err)
+		 struct service *service, struct server **server_r, struct error *err)
 {
-	struct server *server = calloc(1, sizeof(*server));
+	struct server *server = calloc(1, sizeof(*server) + protocol->shared_size);
 
 	if (!server)
 		return error_no_memory(err);
 	server->base = base;
 	server->protocol = protocol;
 	server->pools = pools;
-	server->daemon = daemon;
+	server->service = service;
 	server->client_limit = server_client_limit();
 	TAILQ_INIT(&server->clients);
 	server->acceptable = event_new(base, listener, EV_READ | EV_PERSIST, on_acceptable, server);

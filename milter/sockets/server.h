@@ -14,14 +14,14 @@
 /* Each has its own threads, so that a long job holds up none of another kind. */
 enum pool_id { POOL_LOOKUPS, POOL_CHANGES, POOL_SLOW, POOLS };
 
-struct daemon;
+struct service;
 
 struct exchange {
 	struct slice input; /* what has not been served yet */
 	bool ended; /* no more input will come */
 	struct buf *output;
 	int fd; /* only to ask who is at the other end */
-	void *state; /* the connection's own; it starts as zeros */
+	void *shared; /* for all the connections of the socket; it starts as zeros */
 	enum pool_id pool;
 	bool close; /* set by the protocol: the connection is closed once the output has gone */
 };
@@ -39,14 +39,14 @@ struct protocol {
 	const char *section, *key; /* of the setting that says where it listens */
 	size_t endpoint; /* that setting's offset in struct config */
 	/* Takes one or a few whole requests off the input and answers them. If there is none yet, it takes nothing. */
-	void (*serve)(struct daemon *daemon, struct exchange *exchange);
-	size_t state_size;
+	void (*serve)(struct service *service, struct exchange *exchange);
+	size_t shared_size;
 };
 
 struct server;
 
 int server_start(struct event_base *base, int listener, const struct protocol *protocol, struct pool *const *pools,
-		 struct daemon *daemon, struct server **server_r, struct error *err);
+		 struct service *service, struct server **server_r, struct error *err);
 /* From now on, new connections stay in the backlog. */
 void server_stop_accepting(struct server *server);
 /* From now on no request is begun. */

@@ -1,8 +1,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "blocklist/service/service.h"
 #include "blocklist/verdict/reply.h"
-#include "milter/daemon.h"
+#include "milter/sockets/protocols.h"
 #include "milter/sockets/request.h"
 
 static void PRINTF_LIKE(2, 3) append_netstring(struct buf *output, const char *format, ...)
@@ -37,9 +38,9 @@ static void append_action(struct buf *output, const struct verdict *verdict)
 	}
 }
 
-static void look_up(struct daemon *daemon, enum role role, struct slice address, struct buf *output)
+static void look_up(struct service *service, enum role role, struct slice address, struct buf *output)
 {
-	AUTO(view_release) struct view *view = db_view(daemon->db);
+	AUTO(view_release) struct view *view = db_view(service->db);
 	enum action action = ACTION_ACCEPT;
 	struct verdict verdict = { ACTION_ACCEPT };
 	AUTO(judge_destroy) struct judge *judge = NULL;
@@ -47,7 +48,8 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 	struct error err;
 
 	if (judge_create(&judge, &err) == 0)
-		counters_judge_values(daemon->counters, judge, view, &(struct question){ role }, &address, 1, &verdict);
+		counters_judge_values(service->counters, judge, view, &(struct question){ role }, &address, 1,
+				      &verdict);
 	if (!judge || (!view->config->shadow && !reply_settle(&verdict, view->config, &action))) {
 		reply_failure(&reply);
 		append_netstring(output, "TEMP %s", reply.text);
@@ -55,13 +57,13 @@ static void look_up(struct daemon *daemon, enum role role, struct slice address,
 		append_netstring(output, "NOTFOUND ");
 	} else {
 		/* The MTA would discard the mail for its other recipients too. */
-		if (action == ACTION_DISCARD && role == ROLE_RECIPIENT)
+		if (action == ACTION_DISCARD && role_is(role, TRAIT_RECIPIENT))
 			verdict = (struct verdict){ ACTION_REJECT, role, verdict.list };
 		append_action(output, &verdict);
 	}
 }
 
-void socketmap_serve(struct daemon *daemon, struct exchange *exchange)
+void socketmap_serve(struct service *service, struct exchange *exchange)
 {
 	struct socketmap_request request;
 	enum request_state state = request_take_socketmap(&exchange->input, &request);
@@ -76,7 +78,7 @@ void socketmap_serve(struct daemon *daemon, struct exchange *exchange)
 	}
 	for (unsigned role = 1; role < ROLES_END; role <<= 1) {
 		if (role_type(role)->map && slice_equal(request.map, slice_of(role_type(role)->map))) {
-			look_up(daemon, role, request.key, exchange->output);
+			look_up(service, role, request.key, exchange->output);
 			return;
 		}
 	}

@@ -1,9 +1,7 @@
 /* Takes a request to its route, past the one check of its token, and turns the result into a reply. */
 #include "base/log.h"
 #include "base/words.h"
-#include "milter/web/access.h"
-
-#define FLAG_KEYS "allow_wide force"
+#include "milter/web/routes.h"
 
 /* `part_r` is cut to one byte more than any name of a list. */
 static bool path_matches(const char *pattern, const char *path, char part_r[LIST_NAME_MAX + 2])
@@ -53,9 +51,9 @@ static int authenticate(struct call *call, const struct http_request *request, s
 {
 	struct slice secret = slice_of(request->authorization);
 	bool has_token = take_prefix(&secret, "bearer ");
-	int found = has_token ? token_find(call->view->store, slice_trim(secret), env_now(call->view->env),
-					   &call->token, err)
-			      : 0;
+	struct db *db = call->web->service->db;
+	int found =
+		has_token ? token_find(db_store(db), slice_trim(secret), env_now(db_env(db)), &call->token, err) : 0;
 
 	if (found)
 		return found < 0 ? -1 : 0;
@@ -82,37 +80,30 @@ static int read_body(struct call *call, const struct http_request *request, stru
 	return json_is_object(call->input) ? 0 : error_code(err, EINVAL, "the body must be a JSON object");
 }
 
-/* A mistyped key must not be passed over: without its `for`, a listing would hold for the whole site. */
-static int check_keys(struct call *call, struct error *err)
-{
-	const char *keys = call->route->keys;
-
-	for (void *at = json_object_iter(call->input), *next; at; at = next) {
-		const char *key = json_object_iter_key(at);
-		const json_t *value = json_object_iter_value(at);
-		bool is_flag = is_one_of(slice_of(key), FLAG_KEYS);
-
-		next = json_object_iter_next(call->input, at);
-		if (!consists_of(slice_of(key), "abcdefghijklmnopqrstuvwxyz_") || !is_one_of(slice_of(key), keys))
-			return error_code(err, EINVAL, "'%.64s' is unknown here; this route takes %s", key,
-					  keys[0] ? keys : "nothing");
-		if (json_is_null(value))
-			json_object_del(call->input, key);
-		else if (is_flag ? !json_is_boolean(value) : !json_is_string(value))
-			return error_code(err, EINVAL, "'%s' must be %s", key, is_flag ? "true or false" : "a string");
-	}
-	return 0;
-}
-
 static int read_input(struct call *call, const struct http_request *request, struct error *err)
 {
 	if (request->bad_parameters)
 		return error_code(err, EINVAL, "%s", request->bad_parameters);
-	if (strcmp(request->method, "GET") == 0)
-		call->input = json_incref(request->parameters);
-	else if (read_body(call, request, err) < 0)
-		return -1;
-	return check_keys(call, err);
+	if (strcmp(request->method, "GET") != 0)
+		return read_body(call, request, err);
+	call->input = json_incref(request->parameters);
+	return call->route->request || !json_object_size(call->input)
+		       ? 0
+		       : error_code(err, EINVAL, "this route takes no parameters");
+}
+
+static const struct request_type *type_of(const struct route *route)
+{
+	struct error ignored;
+
+	return route && route->request ? request_find(slice_of(route->request), &ignored) : NULL;
+}
+
+static int check_rights(const struct call *call, unsigned needs, struct error *err)
+{
+	const struct caller caller = caller_of_token(&call->token);
+
+	return caller_check(&caller, needs, err);
 }
 
 static int dispatch(struct call *call, const struct http_request *request, struct error *err)
@@ -121,17 +112,20 @@ static int dispatch(struct call *call, const struct http_request *request, struc
 		return error_code(err, ENOENT, "there is no such route; /openapi.json describes those that there are");
 	if (strcmp(call->route->method, request->method) != 0)
 		return refuse_method(call, err);
-	if (call->route->access != ACCESS_PUBLIC &&
-	    (authenticate(call, request, err) < 0 || access_check_route(call, err) < 0))
+
+	const struct request_type *type = type_of(call->route);
+	bool is_public = !call->route->request && !call->route->needs;
+
+	if (!is_public && (authenticate(call, request, err) < 0 ||
+			   check_rights(call, type ? type->needs : call->route->needs, err) < 0))
 		return -1;
 	if (request->too_large) {
 		call->reply->status = 413;
 		return error_set(err, "a body can have at most %s", format_size(HTTP_BODY_MAX).text);
 	}
-	if (call->route->access != ACCESS_PUBLIC &&
-	    (read_input(call, request, err) < 0 || access_confine(call, err) < 0))
+	if (!is_public && read_input(call, request, err) < 0)
 		return -1;
-	return call->route->run(call, err);
+	return call->route->run ? call->route->run(call, err) : route_call(call, call->route->request, err);
 }
 
 static unsigned status_of(const struct error *err)
@@ -157,7 +151,7 @@ static json_t *describe_failure(struct call *call, const struct error *err)
 	if (call->reply->status == 500) {
 		log_error("http", "%s", err->text);
 		/* The cause names files and lists, which are the site's business. */
-		if (call_is_scoped(call) || !call->token.name[0])
+		if (call->token.scope[0] || !call->token.name[0])
 			text = "the server could not do that; its log has the cause";
 	}
 	return json_pack("{so}", "error", json_text(slice_of(text)));
@@ -165,8 +159,7 @@ static json_t *describe_failure(struct call *call, const struct error *err)
 
 static void answer(void *context, const struct http_request *request, struct http_reply *reply)
 {
-	struct web *web = context;
-	struct call call = { web, .view = db_view(web->daemon->db), .reply = reply };
+	struct call call = { context, .reply = reply };
 	struct error err;
 
 	if (dispatch(&call, request, &err) < 0) {
@@ -180,15 +173,17 @@ static void answer(void *context, const struct http_request *request, struct htt
 	}
 	json_decref(call.input);
 	json_decref(call.output);
-	view_release(&call.view);
 }
 
 static enum http_pool choose_pool(const struct http_request *request)
 {
 	char part[LIST_NAME_MAX + 2];
 	const struct route *route = find_route(request, part);
+	const struct request_type *type = type_of(route);
 
-	return route ? route->pool : HTTP_LOOKUPS;
+	if (!type)
+		return route && (route->needs & RIGHT_SITE) ? HTTP_SCANS : HTTP_LOOKUPS;
+	return type->cost == COST_LOOKUP ? HTTP_LOOKUPS : type->cost == COST_SCAN ? HTTP_SCANS : HTTP_CHANGES;
 }
 
 const struct http_service api_service = { { [HTTP_LOOKUPS] = 4, [HTTP_SCANS] = 2, [HTTP_CHANGES] = 4 },

@@ -9,7 +9,7 @@ void metrics_reply(struct web *web, struct http_reply *reply)
 	reply->status = 200;
 	reply->type = METRICS_TYPE;
 	pthread_mutex_lock(&web->metrics_lock);
-	metrics_append_page(&reply->body, web->daemon);
+	metrics_append_page(&reply->body, web->service);
 	pthread_mutex_unlock(&web->metrics_lock);
 }
 

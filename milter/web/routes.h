@@ -1,23 +1,13 @@
-/* The routes of the HTTP API. Each translates to a query or an operation; access.h says who may call it. */
+/* The routes of the HTTP API. Most only name a request, whose declaration says who may call it, and with what. */
 #pragma once
 
-#include "blocklist/tokens/token.h"
+#include "blocklist/service/requests.h"
 #include "milter/web/services.h"
 
-/* A route that names none is refused to everyone. */
-enum access {
-	ACCESS_NOBODY,
-	ACCESS_PUBLIC,
-	ACCESS_READ, /* any token, within its scope */
-	ACCESS_READ_SITE, /* a token that has no scope */
-	ACCESS_WRITE, /* a token that writes, within its scope */
-};
-
-/* One request that has found its route. */
+/* One HTTP request that has found its route. */
 struct call {
 	struct web *web;
 	const struct route *route;
-	struct view *view;
 	struct token token;
 	char part[LIST_NAME_MAX + 2]; /* what stood for the braces in the route's path */
 	json_t *input; /* the parameters of a GET, or the body of a POST */
@@ -26,18 +16,16 @@ struct call {
 };
 
 struct route {
-	const char *method, *path;
-	enum access access;
-	enum http_pool pool;
-	const char *keys; /* that its input may have, with spaces between */
-	/* The error's code gives the status: EINVAL 400, EPERM 403, ENOENT 404, EBUSY 409. */
+	const char *method, *path; /* a name in braces is a parameter of the request */
+	const char *request; /* NULL for one that only reads, and needs no token unless `needs` says so */
+	/* NULL just calls the request. The error's code gives the status: EINVAL 400, EPERM 403, ENOENT 404, EBUSY 409.
+	 */
 	int (*run)(struct call *call, struct error *err);
+	unsigned needs;
 };
 
 /* It ends with { 0 }. */
 extern const struct route routes[];
 
-static inline bool call_is_scoped(const struct call *call)
-{
-	return call->token.scope[0];
-}
+/* Calls the request of that name with the input, as the token's holder. */
+int route_call(struct call *call, const char *name, struct error *err);

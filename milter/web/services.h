@@ -1,12 +1,12 @@
 /* The two HTTP services, and what the threads that answer them share. */
 #pragma once
 
-#include "milter/daemon.h"
+#include "blocklist/service/service.h"
 #include "milter/web/http.h"
 #include "milter/web/throttle.h"
 
 struct web {
-	struct daemon *daemon;
+	struct service *service;
 	struct http_server *api, *metrics;
 	struct throttle wrong_tokens;
 	pthread_mutex_t metrics_lock;

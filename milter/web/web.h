@@ -3,9 +3,11 @@
 
 #include "base/error.h"
 
-struct daemon;
+#include "milter/sockets/listener.h"
+#include "milter/sockets/protocols.h"
+
 struct web;
 
 /* Serves those of them that are open. */
-int web_start(struct daemon *daemon, struct web **web_r, struct error *err);
+int web_start(struct service *service, const struct listener listeners[SOCKETS], struct web **web_r, struct error *err);
 void web_stop(struct web **web);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "store/key128.h"
+#include "store/common/key128.h"
 
 #define BLOOM_LINE_BYTES 64
 #define BLOOM_LINE_WORDS 8

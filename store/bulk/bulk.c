@@ -88,31 +88,31 @@ void bulk_get_stats(const struct bulk *bulk, struct run_stats *stats_r)
 	}
 }
 
-int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum mark *marks_r, struct error *err)
+int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum key_state *states_r, struct error *err)
 {
 	if (bulk_check(bulk, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		marks_r[i] = MARK_ABSENT;
+		states_r[i] = KEY_ABSENT;
 	for (size_t i = bulk->count; i > 0; i--)
-		if (run_get(bulk->runs[i - 1], keys, count, marks_r, err) < 0)
+		if (run_get(bulk->runs[i - 1], keys, count, states_r, err) < 0)
 			return -1;
 	for (size_t i = 0; i < count; i++)
-		marks_r[i] = marks_r[i] == MARK_DELETED ? MARK_ABSENT : marks_r[i];
+		states_r[i] = states_r[i] == KEY_DELETED ? KEY_ABSENT : states_r[i];
 	return 0;
 }
 
 int bulk_get_text(struct bulk *bulk, struct key128 key, struct buf *text, struct error *err)
 {
 	size_t len = text->len;
-	int mark = bulk_check(bulk, err) < 0 ? -1 : MARK_ABSENT;
+	int state = bulk_check(bulk, err) < 0 ? -1 : KEY_ABSENT;
 
-	for (size_t i = bulk->count; mark == MARK_ABSENT && i > 0; i--)
-		mark = run_get_text(bulk->runs[i - 1], key, text, err);
-	if (mark != MARK_DELETED)
-		return mark;
+	for (size_t i = bulk->count; state == KEY_ABSENT && i > 0; i--)
+		state = run_get_text(bulk->runs[i - 1], key, text, err);
+	if (state != KEY_DELETED)
+		return state;
 	text->len = len;
-	return MARK_ABSENT;
+	return KEY_ABSENT;
 }
 
 int bulk_warm(struct bulk *bulk, const atomic_bool *stop, struct error *err)

@@ -22,10 +22,10 @@ struct run *bulk_run(const struct bulk *bulk, size_t index);
 void bulk_get_stats(const struct bulk *bulk, struct run_stats *stats_r);
 
 /*
- * Gives MARK_LISTED, MARK_EXCEPTED or MARK_ABSENT for each key, asking the filters that are in memory first, with
+ * Gives KEY_LISTED, KEY_EXCEPTED or KEY_ABSENT for each key, asking the filters that are in memory first, with
  * prefetching. If any key fails, so does the call.
  */
-int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum mark *marks_r, struct error *err);
+int bulk_get(struct bulk *bulk, const struct key128 *keys, size_t count, enum key_state *states_r, struct error *err);
 /* Returns the same for one key, or -1, and appends its text, if the newest run that has the key keeps text. */
 int bulk_get_text(struct bulk *bulk, struct key128 key, struct buf *text, struct error *err);
 
@@ -38,7 +38,7 @@ bool bulk_is_warm(const struct bulk *bulk);
 
 struct bulk_item {
 	struct key128 key;
-	enum mark mark;
+	enum key_state state;
 	struct slice text; /* empty unless the run keeps text; valid until the next item */
 };
 
@@ -55,7 +55,7 @@ void bulk_cursor_close(struct bulk_cursor **cursor);
 /* Shows each item that a cursor would give, but counts no reads. Fails with ECANCELED once `*stop` is set. */
 typedef int bulk_visitor(void *context, const struct bulk_item *item, struct error *err);
 int bulk_visit(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);
-/* As bulk_visit(), but it also shows the keys whose newest mark is MARK_DELETED. */
+/* As bulk_visit(), but it also shows the keys whose newest state is KEY_DELETED. */
 int bulk_visit_all(struct bulk *bulk, const atomic_bool *stop, bulk_visitor *visit, void *context, struct error *err);
 
 /* Some neighbouring tables of a run, so that threads can read it side by side. It borrows the run. */

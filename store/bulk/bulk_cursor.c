@@ -49,7 +49,7 @@ void bulk_cursor_pass_damage(struct bulk_cursor *cursor, struct error *damage)
 		cursor->sources[i].cursor.damage = damage;
 }
 
-/* Gives the least key as the newest run has it, and marks that key as spent in every run. */
+/* Gives the least key as the newest run has it, and flags that key as spent in every run. */
 static int take_least(struct bulk_cursor *cursor, struct bulk_item *item_r, struct error *err)
 {
 	struct source *end = cursor->sources + cursor->count;
@@ -81,7 +81,7 @@ int bulk_cursor_next(struct bulk_cursor *cursor, struct bulk_item *item_r, struc
 	while (!cursor->failed) {
 		int found = take_least(cursor, item_r, &cursor->failure);
 
-		if (found == 0 || (found > 0 && (item_r->mark != MARK_DELETED || cursor->show_deleted)))
+		if (found == 0 || (found > 0 && (item_r->state != KEY_DELETED || cursor->show_deleted)))
 			return found;
 		cursor->failed = found < 0;
 	}

@@ -65,7 +65,7 @@ void contents_encode(struct buf *out, const struct contents *contents)
 	encode_le64(out, checksum(buf_slice(out).data, out->len, 0));
 }
 
-/* Whether the table's numbers agree, and it fits the `*space` bytes of the file that no other has claimed. */
+/* Whether the table's numbers agree, and it fits the `*space` bytes of the file that no other takes. */
 static bool table_fits(const struct table_entry *table, uint64_t file_bytes, uint64_t *space)
 {
 	if (!table->blocks || table->keys < table->blocks || table->keys / 8 > table->blocks_bytes ||

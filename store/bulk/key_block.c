@@ -9,14 +9,14 @@
 #define ZEROS_PER_KEY 8
 #define MAX_WORDS (KEY_BLOCK_MAX_KEYS * (ZEROS_PER_KEY + 1) / 64)
 
-static size_t marks_bytes(struct key_block_shape shape)
+static size_t states_bytes(struct key_block_shape shape)
 {
-	return shape.mark == MARK_ABSENT ? ((size_t)shape.count + 3) / 4 : 0;
+	return shape.state == KEY_ABSENT ? ((size_t)shape.count + 3) / 4 : 0;
 }
 
 static size_t bytes_before_texts(struct key_block_shape shape)
 {
-	return HEADER_BYTES + (size_t)shape.count * shape.width + (size_t)shape.words * 8 + marks_bytes(shape);
+	return HEADER_BYTES + (size_t)shape.count * shape.width + (size_t)shape.words * 8 + states_bytes(shape);
 }
 
 struct key_block_plan key_block_plan(const struct sorted_keys *sorted, size_t start, uint32_t size)
@@ -30,14 +30,14 @@ struct key_block_plan key_block_plan(const struct sorted_keys *sorted, size_t st
 			count = i + 1;
 	}
 
-	const uint8_t *marks = sorted->marks + start;
+	const uint8_t *states = sorted->states + start;
 	uint128 zeros = key_number(sorted->keys[start + count - 1]) - key_number(sorted->keys[start]);
 	struct key_block_shape shape = { .count = (uint16_t)count };
 
 	for (; zeros > (uint128)count * ZEROS_PER_KEY && shape.width < MAX_WIDTH; zeros >>= 8)
 		shape.width++;
 	shape.words = (uint16_t)((zeros + count + 63) / 64);
-	shape.mark = memcmp(marks, marks + 1, count - 1) == 0 ? marks[0] : MARK_ABSENT;
+	shape.state = memcmp(states, states + 1, count - 1) == 0 ? states[0] : KEY_ABSENT;
 	return (struct key_block_plan){ shape, (uint32_t)(bytes_before_texts(shape) + text_bytes + CHECKSUM_BYTES) };
 }
 
@@ -67,14 +67,14 @@ void key_block_encode(const struct sorted_keys *sorted, size_t start, struct key
 
 	save_le16(out, shape.count);
 	out[2] = (char)shape.width;
-	out[3] = (char)shape.mark;
+	out[3] = (char)shape.state;
 	save_le16(out + 4, shape.words);
 	out = encode_keys(sorted->keys + start, shape, out + HEADER_BYTES);
 
-	memset(out, 0, marks_bytes(shape));
-	for (size_t i = 0; shape.mark == MARK_ABSENT && i < shape.count; i++)
-		out[i / 4] = (char)(out[i / 4] | sorted->marks[start + i] << (i % 4 * 2));
-	out += marks_bytes(shape);
+	memset(out, 0, states_bytes(shape));
+	for (size_t i = 0; shape.state == KEY_ABSENT && i < shape.count; i++)
+		out[i / 4] = (char)(out[i / 4] | sorted->states[start + i] << (i % 4 * 2));
+	out += states_bytes(shape);
 
 	for (size_t i = 0; sorted->texts && i < shape.count; i++) {
 		struct slice text = sorted->texts[start + i];
@@ -96,7 +96,7 @@ bool key_block_open(struct key_block *block, struct slice bytes, struct key128 f
 					 load_le16(bytes.data + 4) };
 	size_t texts_at = bytes_before_texts(shape);
 
-	if (!shape.count || !shape.words || shape.width > MAX_WIDTH || shape.mark > MARK_DELETED ||
+	if (!shape.count || !shape.words || shape.width > MAX_WIDTH || shape.state > KEY_DELETED ||
 	    texts_at + CHECKSUM_BYTES > bytes.len)
 		return false;
 	*block = (struct key_block){
@@ -104,7 +104,7 @@ bool key_block_open(struct key_block *block, struct slice bytes, struct key128 f
 		.first = key_number(first),
 		.lows = bytes.data + HEADER_BYTES,
 		.unary = bytes.data + HEADER_BYTES + (size_t)shape.count * shape.width,
-		.marks = bytes.data + texts_at - marks_bytes(shape),
+		.states = bytes.data + texts_at - states_bytes(shape),
 		.texts = { slice_make(bytes.data + texts_at, bytes.len - texts_at - CHECKSUM_BYTES) },
 		.has_texts = has_texts,
 	};
@@ -128,11 +128,11 @@ static uint64_t word_at(const struct key_block *block, size_t word)
 	return load_le64(block->unary + word * 8);
 }
 
-static int mark_at(const struct key_block *block, size_t index)
+static int state_at(const struct key_block *block, size_t index)
 {
-	int mark = block->shape.mark ? block->shape.mark : (uint8_t)block->marks[index / 4] >> (index % 4 * 2) & 3;
+	int state = block->shape.state ? block->shape.state : (uint8_t)block->states[index / 4] >> (index % 4 * 2) & 3;
 
-	return mark == MARK_ABSENT ? -1 : mark;
+	return state == KEY_ABSENT ? -1 : state;
 }
 
 /* The place just past that many zeros of the unary part, or its end if it has fewer. */
@@ -161,7 +161,7 @@ int key_block_find(const struct key_block *block, struct key128 key)
 	size_t bits = (size_t)block->shape.words * 64;
 
 	if (zeros >= bits)
-		return MARK_ABSENT;
+		return KEY_ABSENT;
 	for (size_t bit = bit_after_zeros(block, (size_t)zeros); bit < bits; bit++) {
 		size_t index = bit - (size_t)zeros;
 
@@ -170,9 +170,9 @@ int key_block_find(const struct key_block *block, struct key128 key)
 		if (index >= block->shape.count)
 			return -1;
 		if (low_at(block, index) == low_part(block, distance))
-			return mark_at(block, index);
+			return state_at(block, index);
 	}
-	return MARK_ABSENT;
+	return KEY_ABSENT;
 }
 
 /* Moves to the next one of the unary part. False if there is none. */
@@ -194,16 +194,16 @@ int key_block_next(struct key_block *block, struct bulk_item *item_r)
 	if (block->index == block->shape.count)
 		return seek_one(block) || block->texts.rest.len ? -1 : 0;
 
-	int mark = mark_at(block, block->index);
+	int state = state_at(block, block->index);
 
-	if (mark < 0 || !seek_one(block))
+	if (state < 0 || !seek_one(block))
 		return -1;
 
 	unsigned low_bits = 8 * block->shape.width;
 	uint128 zeros = block->bit - block->index, high_part = zeros << low_bits;
 
 	item_r->key = number_key(block->first + (high_part | low_at(block, block->index)));
-	item_r->mark = (enum mark)mark;
+	item_r->state = (enum key_state)state;
 	item_r->text = slice_of(NULL);
 	if (block->has_texts) {
 		struct slice length = decode_bytes(&block->texts, TEXT_LENGTH_BYTES);

@@ -2,7 +2,7 @@
 
 #include "store/bulk/run_parts.h"
 #include "store/bulk/stop.h"
-#include "store/mend.h"
+#include "store/common/mend.h"
 
 /* With 16 entries for each table, the guide nearly always names the right one. */
 #define GUIDE_EXTRA_BITS 4

@@ -5,12 +5,12 @@
 #pragma once
 
 #include "base/env.h"
-#include "store/cache.h"
-#include "store/counters.h"
-#include "store/key128.h"
+#include "store/common/cache.h"
+#include "store/common/counters.h"
+#include "store/common/key128.h"
 
-/* What a run says of a key. Where one input gives a key two marks, the greater stands. */
-enum mark { MARK_ABSENT, MARK_LISTED, MARK_EXCEPTED, MARK_DELETED };
+/* What a run says of a key. Where one input gives a key two states, the greater stands. */
+enum key_state { KEY_ABSENT, KEY_LISTED, KEY_EXCEPTED, KEY_DELETED };
 
 /* The longest text that a key may carry. */
 #define RUN_TEXT_MAX 2048

@@ -100,12 +100,12 @@ static int find_with_text(struct key_block *block, struct key128 key, struct buf
 	while ((found = key_block_next(block, &item)) > 0 && key128_less(item.key, key))
 		;
 	if (found <= 0 || !key128_equal(item.key, key))
-		return found < 0 ? -1 : MARK_ABSENT;
+		return found < 0 ? -1 : KEY_ABSENT;
 	buf_append_slice(text, item.text);
-	return (int)item.mark;
+	return (int)item.state;
 }
 
-/* Returns the key's mark, or -1. `text` may be NULL. */
+/* Returns the key's state, or -1. `text` may be NULL. */
 static int ask_table(const struct run *run, struct run_table *table, struct key128 key, struct buf *text,
 		     struct counts *counts, struct error *err)
 {
@@ -117,7 +117,7 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	struct block_place place = find_block(table, index, key);
 	struct cache_block *held = run->cache ? cache_find(run->cache, run->cache_owner, place.offset) : NULL;
 	struct key_block block;
-	int mark = -1;
+	int state = -1;
 
 	if (!held) {
 		counts->block_reads++;
@@ -126,19 +126,19 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	}
 	if (key_block_open(&block, slice_make(cache_block_data(held), place.size), place.first,
 			   run->contents.has_texts))
-		mark = text ? find_with_text(&block, key, text) : key_block_find(&block, key);
+		state = text ? find_with_text(&block, key, text) : key_block_find(&block, key);
 	cache_release(&held);
-	return mark < 0 ? run_damage(run, err, "block", place.offset) : mark;
+	return state < 0 ? run_damage(run, err, "block", place.offset) : state;
 }
 
 /* Lists the keys that are still undecided and within a table's range, and prefetches their filter lines. */
-static size_t aim(const struct run *run, const struct key128 *keys, size_t count, const enum mark *marks,
+static size_t aim(const struct run *run, const struct key128 *keys, size_t count, const enum key_state *states,
 		  struct probe *probes_r)
 {
 	size_t aimed = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct run_table *table = marks[i] == MARK_ABSENT ? find_table(run, keys[i]) : NULL;
+		struct run_table *table = states[i] == KEY_ABSENT ? find_table(run, keys[i]) : NULL;
 
 		if (!table)
 			continue;
@@ -153,11 +153,11 @@ static size_t aim(const struct run *run, const struct key128 *keys, size_t count
 	return aimed;
 }
 
-static int get_batch(const struct run *run, const struct key128 *keys, size_t count, enum mark *marks,
+static int get_batch(const struct run *run, const struct key128 *keys, size_t count, enum key_state *states,
 		     struct counts *counts, struct error *err)
 {
 	struct probe probes[BATCH];
-	size_t aimed = aim(run, keys, count, marks, probes);
+	size_t aimed = aim(run, keys, count, states, probes);
 
 	for (const struct probe *probe = probes; probe < probes + aimed; probe++) {
 		counts->probes += probe->filtered;
@@ -165,23 +165,23 @@ static int get_batch(const struct run *run, const struct key128 *keys, size_t co
 			continue;
 		counts->hits += probe->filtered;
 
-		int mark = ask_table(run, probe->table, keys[probe->at], NULL, counts, err);
+		int state = ask_table(run, probe->table, keys[probe->at], NULL, counts, err);
 
-		if (mark < 0)
+		if (state < 0)
 			return -1;
-		counts->false_positives += probe->filtered && mark == MARK_ABSENT;
-		marks[probe->at] = (enum mark)mark;
+		counts->false_positives += probe->filtered && state == KEY_ABSENT;
+		states[probe->at] = (enum key_state)state;
 	}
 	return 0;
 }
 
-int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark *marks, struct error *err)
+int run_get(struct run *run, const struct key128 *keys, size_t count, enum key_state *states, struct error *err)
 {
 	struct counts counts = { 0 };
 	int result = 0;
 
 	for (size_t at = 0; result == 0 && run->contents.count && at < count; at += BATCH)
-		result = get_batch(run, keys + at, smaller(count - at, BATCH), marks + at, &counts, err);
+		result = get_batch(run, keys + at, smaller(count - at, BATCH), states + at, &counts, err);
 	if (run->counters) {
 		counter_add(&run->counters->filter_probes, counts.probes);
 		counter_add(&run->counters->filter_hits, counts.hits);
@@ -198,11 +198,11 @@ int run_get_text(struct run *run, struct key128 key, struct buf *text, struct er
 
 	if (!table ||
 	    (table->warm && !run->filter_type->may_contain(&table->filter, stretch_key(&table->stretch, key))))
-		return MARK_ABSENT;
+		return KEY_ABSENT;
 
-	int mark = ask_table(run, table, key, text, &counts, err);
+	int state = ask_table(run, table, key, text, &counts, err);
 
 	if (run->counters)
 		counter_add(&run->counters->block_reads, counts.block_reads);
-	return mark < 0 || buf_check(text, err) < 0 ? error_name_repair(err) : mark;
+	return state < 0 || buf_check(text, err) < 0 ? error_name_repair(err) : state;
 }

@@ -5,7 +5,7 @@
 
 #include "base/region.h"
 #include "store/bulk/contents.h"
-#include "store/damage.h"
+#include "store/common/damage.h"
 
 struct run_table {
 	struct key128 first, last;
@@ -53,9 +53,9 @@ int run_read_index(const struct run *run, const struct table_entry *table, char 
 struct block_place run_block_place(const struct table_entry *table, const char *index, size_t block);
 int run_read_filter(const struct run *run, const struct table_entry *table, uint8_t *bits_r, struct error *err);
 
-/* Replaces each MARK_ABSENT among `marks` with what this run says of that key. */
-int run_get(struct run *run, const struct key128 *keys, size_t count, enum mark *marks, struct error *err);
-/* Returns the key's mark, or -1, and appends its text. */
+/* Replaces each KEY_ABSENT among `states` with what this run says of that key. */
+int run_get(struct run *run, const struct key128 *keys, size_t count, enum key_state *states, struct error *err);
+/* Returns the key's state, or -1, and appends its text. */
 int run_get_text(struct run *run, struct key128 key, struct buf *text, struct error *err);
 /* As bulk_warm(). */
 int run_warm(struct run *run, const atomic_bool *stop, struct error *err);

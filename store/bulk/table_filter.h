@@ -3,7 +3,7 @@
 
 #include "base/region.h"
 #include "store/bloom/bloom.h"
-#include "store/bulk/number.h"
+#include "store/common/key_number.h"
 #include "store/ribbon/ribbon.h"
 
 /* The numbers are stored. */

@@ -1,4 +1,4 @@
-/* Deleting by prefix: the manifest hides the cells at once, and a purge then takes them off the disk. */
+/* Deleting by prefix: the manifest hides the cells at once, and lsm_reclaim() then takes them off the disk. */
 #include "store/lsm/maintenance/background.h"
 #include "store/lsm/maintenance/edit.h"
 

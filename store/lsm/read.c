@@ -4,7 +4,7 @@
 #include "store/bloom/bloom.h"
 #include "store/lsm/cells/merge.h"
 #include "store/lsm/cells/retention.h"
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 struct snapshot {
 	struct store *store;

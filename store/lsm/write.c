@@ -11,17 +11,22 @@
 #define PAUSE_MAX (100 * MILLISECOND)
 
 struct queued_write {
+	struct group_member member;
+	struct store *store;
 	struct slice changes; /* with families named by their places; empty for a bare sync */
 	struct buf renamed; /* holds them, where places differ from the caller's indexes */
 	uint64_t count;
 	size_t space[FAMILIES_MAX]; /* that it needs in each MemStore */
 	bool sync, slowed;
 
-	struct queued_write *next;
-	bool done;
-	int result;
+	int result; /* as commit_group() gives it, but 1 for only one write of the group */
 	struct error *err;
 };
+
+static struct queued_write *next_of(const struct queued_write *write)
+{
+	return (struct queued_write *)write->member.next;
+}
 
 static int rename_family(struct queued_write *write, size_t at, int place, struct error *err)
 {
@@ -62,7 +67,7 @@ static int reserve_space(const struct tree *tree, const struct queued_write *gro
 	for (size_t i = 0; i < tree->manifest.family_count; i++) {
 		size_t space = 0;
 
-		for (const struct queued_write *write = group; write; write = write->next)
+		for (const struct queued_write *write = group; write; write = next_of(write))
 			space += write->space[i];
 		if (space && memstore_reserve(tree->families[i].active, space, err) < 0)
 			return -1;
@@ -75,7 +80,7 @@ static int log_group(struct store *store, const struct queued_write *group, uint
 	uint64_t sequence = store->sequence + 1;
 	bool sync = false;
 
-	for (const struct queued_write *write = group; write; write = write->next) {
+	for (const struct queued_write *write = group; write; write = next_of(write)) {
 		if (write->count)
 			wal_add(store->wal, &(struct wal_record){ sequence, now, write->changes });
 		sequence += write->count;
@@ -90,7 +95,7 @@ static void apply_group(struct store *store, const struct tree *tree, const stru
 	struct stored_cell cell = { .sequence = store->sequence, .timestamp = now };
 	unsigned place;
 
-	for (const struct queued_write *write = group; write; write = write->next) {
+	for (const struct queued_write *write = group; write; write = next_of(write)) {
 		for (struct decoder in = { write->changes }; batch_next_change(&in, &place, &cell);) {
 			cell.sequence++;
 			memstore_add(tree->families[place].active, &cell);
@@ -110,7 +115,7 @@ static bool is_full(const struct store *store, const struct tree *tree)
 static bool has_changes(const struct queued_write *group)
 {
 	while (group && !group->count)
-		group = group->next;
+		group = next_of(group);
 	return group != NULL;
 }
 
@@ -143,54 +148,33 @@ static int commit_group(struct store *store, const struct queued_write *group, s
 	return result;
 }
 
-/* Called, and returns, with the queue locked. */
-static int lead_group(struct store *store, struct error *err)
+static void serve(struct group_member *members)
 {
-	struct queued_write *group = store->queue;
-
-	store->queue = NULL;
-	store->queue_end = &store->queue;
-	store->queue_has_leader = true;
-	pthread_mutex_unlock(&store->queue_mutex);
+	struct queued_write *first = (struct queued_write *)members;
+	struct store *store = first->store;
 
 	pthread_mutex_lock(&store->writing);
-	int result = commit_group(store, group, err);
+	int result = commit_group(store, first, first->err);
 	pthread_mutex_unlock(&store->writing);
 
-	pthread_mutex_lock(&store->queue_mutex);
-	for (struct queued_write *write = group; write; write = write->next) {
-		write->done = true;
-		write->result = result < 0 ? -1 : 0;
-		if (result < 0 && write->err != err)
-			*write->err = *err;
+	for (struct queued_write *write = first; write; write = next_of(write)) {
+		write->result = write == first || result < 0 ? result : 0;
+		if (result < 0 && write != first)
+			*write->err = *first->err;
 	}
-	store->queue_has_leader = false;
-	pthread_cond_broadcast(&store->queue_moved);
-	return result;
 }
 
 static int submit(struct store *store, struct queued_write *write)
 {
-	bool froze = false;
-
-	write->next = NULL;
-	write->done = false;
-	pthread_mutex_lock(&store->queue_mutex);
-	*store->queue_end = write;
-	store->queue_end = &write->next;
-	while (!write->done && store->queue_has_leader)
-		pthread_cond_wait(&store->queue_moved, &store->queue_mutex);
-	if (!write->done)
-		froze = lead_group(store, write->err) > 0;
-	pthread_mutex_unlock(&store->queue_mutex);
-	if (froze)
+	group_commit_join(&store->writers, &write->member, serve);
+	if (write->result > 0)
 		lsm_request_maintenance(store);
-	return write->result;
+	return write->result < 0 ? -1 : 0;
 }
 
 int store_write(struct store *store, const struct batch *batch, bool sync, struct error *err)
 {
-	struct queued_write write = { .sync = sync, .err = err };
+	struct queued_write write = { .store = store, .sync = sync, .err = err };
 	int result = lsm_need_writer(store, err) < 0 ? -1 : prepare_write(store, batch, &write, err);
 
 	if (result == 0 && write.slowed) {

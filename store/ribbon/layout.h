@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "store/bulk/number.h"
+#include "store/common/key_number.h"
 #include "store/ribbon/ribbon.h"
 
 #if HAVE_AVX2

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/region.h"
-#include "store/key128.h"
+#include "store/common/key128.h"
 
 /* How many slots one key's equation covers. */
 #define RIBBON_WIDTH 128

@@ -250,7 +250,7 @@ def test_the_include_check_can_fail(tmp_path):
         return status
 
     assert check(("tools/cli/a.c", "store/store.h")) == 0
-    assert check(("store/a.c", "blocklist/db.h")) == 1
+    assert check(("store/a.c", "blocklist/state/db.h")) == 1
     assert check(("tools/cli/a.c", "milter/daemon.h")) == 1
     assert check(("tools/loader/a.c", "tools/cli/cli.h")) == 1
     assert check(("base/a.c", "base/../store/a.h")) == 1

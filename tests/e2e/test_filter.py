@@ -56,7 +56,7 @@ def test_records_in_utf16_or_with_stray_bytes_come_out_as_they_are(host):
     wide = host.write("wide", "a bloom\r\nother\r\n\u010a bloom".encode("utf-16"))
     with host.spawn("filter", "apply", words, wide, stdout=-1) as applying:
         assert applying.stdout.read() == "a bloom\r\n\u010a bloom".encode("utf-16")
-    noisy = "\udcff\udcfe bloom\0\ncaf\udce9\n"
+    noisy = "\udcfe\udcfe bloom\0\ncaf\udce9\n"
     assert apply(host, words, stdin=noisy) == noisy
 
 

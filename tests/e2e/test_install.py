@@ -1,6 +1,7 @@
 """What `make install` puts in place: programs, manual, completion, example configuration and units."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -94,6 +95,31 @@ def test_the_package_depends_on_what_the_build_needs():
     needed = shell("make", "-C", PROJECT, "-sn", "build-packages").stdout.split()[1:]
     declared = re.findall(r"[\w.+-]+", (PROJECT / "debian/control").read_text().split("Standards-Version")[0])
     assert len(needed) > 10 and set(needed) - {"build-essential"} <= set(declared)
+
+
+def test_the_package_has_the_version_of_the_programs(host):
+    version = host.run("--version").stdout.split()[1]
+    assert (PROJECT / "debian/changelog").read_text().startswith(f"bloomgate ({version})")
+    assert f"\n## {version}\n" in (PROJECT / "CHANGELOG.md").read_text()
+
+
+def test_an_upgrade_of_the_package_restarts_the_daemon_and_leaves_its_sockets_open(tmp_path):
+    shutil.copytree(PROJECT / "debian", tmp_path / "debian")
+    shutil.copytree(PROJECT / "systemd", tmp_path / "debian/bloomgate/lib/systemd/system")
+    shell("debian/rules", "override_dh_installsystemd", cwd=tmp_path)
+    shell("dh_installdeb", cwd=tmp_path)
+    (tmp_path / "bin").mkdir()
+    for name in ("deb-systemd-invoke", "deb-systemd-helper", "systemctl", "adduser", "install"):
+        (tmp_path / "bin" / name).write_text(f'#!/bin/sh\necho "{name} $*" >>{tmp_path}/calls\n')
+        (tmp_path / "bin" / name).chmod(0o755)
+    for script, *arguments in (("prerm", "upgrade", "9"), ("preinst", "upgrade", "0"), ("postinst", "configure", "0")):
+        if (path := tmp_path / "debian/bloomgate/DEBIAN" / script).exists():
+            # The scripts act only where systemd runs.
+            text = path.read_text().replace("/run/systemd/system", str(tmp_path))
+            shell("/bin/sh", "-c", text, script, *arguments, env={"PATH": str(tmp_path / "bin")})
+    calls = (tmp_path / "calls").read_text().splitlines()
+    interrupted = " ".join(call for call in calls if re.search(r" (stop|restart|try-restart) ", call))
+    assert "bloomgate.service" in interrupted and ".socket" not in interrupted
 
 
 def test_the_links_of_the_docs_lead_somewhere():

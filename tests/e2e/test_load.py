@@ -362,12 +362,27 @@ def test_a_full_disk_costs_the_previous_version_and_never_the_list(host):
     assert done.stdout.count('"loaded"') == 3 and "\treject\t" in done.stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "latin-1", "utf-8-sig"])
 def test_one_file_gives_each_command_the_same_addresses(host, encoding):
-    text = "ann@one.example\nrené@müller.example\nšárka@one.example\n"
+    text = "ann@one.example\nrené@müller.example\nåsa@one.example\n"
     content = text.encode(encoding)
     assert host.load("spam", content)["entries"] == 3
     assert [row["action"] for row in host.rows("check", stdin=content)] == ["reject"] * 3
     host.run("filter", "train", host.root / "feed", "--tokens", "addresses", "-o", host.root / "filter")
     assert host.run("filter", "apply", host.root / "filter", stdin=text).stdout == text
-    assert host.run("filter", "apply", host.root / "filter", stdin=text.encode("cp1252")).stdout.count("\n") == 3
+    assert host.run("filter", "apply", host.root / "filter", stdin=text.encode("latin-1")).stdout.count("\n") == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("title", ["", "名单 表\n"])
+def test_utf16_without_a_mark_needs_its_name(host, encoding, title):
+    feed = host.write("feed", f"{title}ann@one.example\nšárka@one.example\n".encode(encoding))
+    assert "--encoding" in host.error("load", "spam", feed)
+    host.run("load", "spam", feed, "--encoding", encoding.replace("16-", "16"))
+    assert host.actions("šárka@one.example") == ["reject"]
+
+
+def test_each_line_is_utf8_or_else_latin1(host):
+    many = "".join(f"zoë{number}@one.example\n" for number in range(30_000)).encode()
+    assert host.load("spam", many + b"\xc3\xa9\xe9@one.example\nren\xe9@one.example")["entries"] == 30_002
+    assert host.actions("zoë29999@one.example", "ã©é@one.example", "rené@one.example") == ["reject"] * 3

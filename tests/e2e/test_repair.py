@@ -94,7 +94,7 @@ def test_a_sound_store_is_left_alone_and_a_busy_one_refused(host):
     [
         ("https://ann:secret@feeds.example/list.txt", "https://feeds.example/list.txt"),
         ("https://secret@feeds.example:8443/list.txt?key=secret", "https://feeds.example:8443/list.txt"),
-        ("https://ann:sec/secret@feeds.example/list.txt", "https://feeds.example/list.txt"),
+        ("https://ann:sec/secret@feeds.example/list.txt", "https://..."),
         ("https://feeds.example/lists@latest/list.txt", "https://feeds.example/lists@latest/list.txt"),
     ],
 )

@@ -84,7 +84,7 @@ def test_only_root_and_the_daemons_user_may_name_an_author(host, nobody):
     host.control.chmod(0o666)
 
     def request(entry):
-        return json.dumps({"op": "add", "list": "spam", "entries": [entry], "author": "claimed"})
+        return json.dumps({"op": "add", "list": "spam", "entries": [entry], "caller": "claimed"})
 
     host.ask(request("one.example"))
     os.seteuid(nobody.pw_uid)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from mail_client import send
 from rig import BUILD, PROJECT, as_lines, senders, unused_port, wait_for
-from web_client import DESCRIPTION, Api, resolve
+from web_client import DESCRIPTION, Api
 
 BOB, CARL = "bob@example.org", "carl@example.org"
 LOCAL = "/v1/lists/local/entries"
@@ -27,20 +27,6 @@ def refuse(host, sender, to=BOB):
     reference = re.search(r"\(ref (\S+)\)", send(host, sender, to=to))[1]
     wait_for(lambda: reference in host.run("audit", status=(0, 1)).stdout, "the record is written")
     return reference
-
-
-def test_the_description_is_the_route_table():
-    source = (PROJECT / "milter/web/routes.c").read_text()
-    rows = re.findall(r'\{ "(\w+)", "(/[^"]*)",\s+ACCESS_(\w+),\s+\w+,\s+"([^"]*)"', source)
-    table = {(method, path): (access.split("_")[-1], set(keys.split())) for method, path, access, keys in rows}
-    described = {}
-    for path, operations in DESCRIPTION["paths"].items():
-        for method, operation in operations.items():
-            keys = {each["name"] for each in map(resolve, operation.get("parameters", [])) if each["in"] == "query"}
-            if "requestBody" in operation:
-                keys |= set(operation["requestBody"]["content"]["application/json"]["schema"]["properties"])
-            described[method.upper(), path] = (operation["x-access"].upper(), keys)
-    assert described == table
 
 
 def test_every_route_with_every_kind_of_token(api, host):

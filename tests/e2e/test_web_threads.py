@@ -4,10 +4,11 @@ import contextlib
 import http.client
 import itertools
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from mail_client import send
-from rig import BUILD, skip_unless, wait_for
+from rig import BUILD, as_bytes, skip_unless, wait_for
 from socket_clients import converse
 from web_client import Api
 
@@ -30,23 +31,37 @@ def test_stopping_under_load_loses_no_change(host):
         assert call("POST", "/v1/lists/local/entries", body=f'{{"entry": "{number}.example"}}') == 200
         durable.append(f"a@{number}.example")
 
-    def until_it_stops(work):
-        with contextlib.suppress(OSError, http.client.HTTPException):
-            for number in itertools.count():
+    def get(path, secret=token, status=200):
+        assert call("GET", path, secret) == status
+
+    def ask_policy(_):
+        replies = converse(host, host.root / "policy", POLICY * 5)
+        assert stopping.is_set() or as_bytes(replies).count(b"action=") == 5
+
+    def until_it_stops(place, work):
+        for number in itertools.count():
+            try:
                 work(number)
+            except (OSError, http.client.HTTPException):
+                if stopping.is_set():
+                    return
+                raise
+            done[place] += 1
 
     works = [
         change,
-        lambda _: call("GET", "/v1/status", "wrong"),
-        lambda _: converse(host, host.root / "policy", POLICY * 5),
-        *(lambda _, path=path: call("GET", path) for path in ("/metrics", "/metrics", "/v1/report", "/v1/audit")),
+        lambda _: get("/v1/status", "wrong", 401),
+        ask_policy,
+        *(lambda _, path=path: get(path) for path in ("/metrics", "/metrics", "/v1/report", "/v1/audit")),
     ]
+    stopping, done = threading.Event(), [0] * len(works)
     with ThreadPoolExecutor(len(works)) as pool:
-        running = [pool.submit(until_it_stops, work) for work in works]
+        running = [pool.submit(until_it_stops, *work) for work in enumerate(works)]
         try:
-            wait_for(lambda: len(durable) > 20, "changes are made")
+            wait_for(lambda: len(durable) > 20 and all(done) or any(each.done() for each in running), "all are at work")
             assert send(host, durable[0]).startswith("550")
         finally:
+            stopping.set()
             host.stop()
         for each in running:
             each.result()

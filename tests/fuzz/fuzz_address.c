@@ -1,5 +1,5 @@
 /* The input as an entry and as a sender. */
-#include "blocklist/address/search.h"
+#include "blocklist/mail/search.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool has_key(const struct search *search, struct slice text)

@@ -1,5 +1,5 @@
 /* The input as a reference and as a stored record. */
-#include "blocklist/audit/record.h"
+#include "blocklist/state/audit/record.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "blocklist/lists/feed.h"
+#include "blocklist/state/lists/feed.h"
 
 /* A note that was read can be written and read again. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -44,8 +44,8 @@ static void load_file(struct slice content)
 		bool maybe = false;
 
 		require(summary.expected_rate >= 0 && summary.expected_rate <= 1);
-		bloom_add(&filter.layers[0].bloom, key);
-		filter_probe(&filter, 0, filter.layer_count, &key, 1, &maybe);
+		bloom_add(&filter.stages[0].bloom, key);
+		filter_probe(&filter, 0, filter.stage_count, &key, 1, &maybe);
 		require(maybe);
 		filter_free(&filter);
 	}

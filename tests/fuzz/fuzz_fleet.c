@@ -1,13 +1,13 @@
 /* Records from the fleet's server, and its URL. */
-#include "blocklist/fleet/url.h"
-#include "blocklist/lists/amendment.h"
+#include "blocklist/config/fleet_url.h"
+#include "blocklist/state/lists/listing_batch.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_record(struct slice record)
 {
 	struct config config = { 0 };
 	const struct view view = { .config = &config };
-	struct amendment amendment = { .view = &view };
+	struct listing_batch listing_batch = { .view = &view };
 	struct listing listing, again;
 	struct buf encoded = { 0 };
 	struct error err;
@@ -20,10 +20,10 @@ static void try_record(struct slice record)
 		abort();
 	listing.host |= 1; /* one with no host is checked against the store, and there is none here */
 	/* A name with a NUL in it would pass for another list's rows. */
-	if (amendment_validate(&amendment, &listing, &err) == 0 &&
+	if (listing_batch_validate(&listing_batch, &listing, &err) == 0 &&
 	    (listing.list.len > LIST_NAME_MAX || memchr(listing.list.data, '\0', listing.list.len)))
 		abort();
-	amendment_free(&amendment);
+	listing_batch_free(&listing_batch);
 	buf_free(&encoded);
 }
 

@@ -1,4 +1,4 @@
-#include "blocklist/address/header.h"
+#include "blocklist/mail/header.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,9 +1,9 @@
 #include "base/coding.h"
 #include "base/units.h"
-#include "blocklist/replay/log_reader.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/replay/log_reader.h"
 
-static int add_up(void *context, const struct logged_mail *mail, struct error *err)
+static int add_up(void *context, struct slice time, const struct envelope *mail, struct error *err)
 {
 	const struct slice parts[] = { mail->queue_id, mail->client, mail->client_name,
 				       mail->login,    mail->sender, mail->recipient };
@@ -11,7 +11,7 @@ static int add_up(void *context, const struct logged_mail *mail, struct error *e
 
 	if (!mail->recipient.len || !mail->queue_id.len)
 		abort();
-	*sum += mail_log_moment(mail->time, 20000 * DAY);
+	*sum += mail_log_moment(time, 20000 * DAY);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		*sum = checksum(parts[i].data, parts[i].len, *sum);
 	return 0;

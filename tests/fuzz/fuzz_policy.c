@@ -20,9 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct slice whole = slice_make(input.data, input.len - rest.len);
 		struct slice half = slice_make(whole.data, whole.len / 2), most = slice_make(whole.data, whole.len - 1);
 
-		require_one_line_of(request.sender, whole);
-		require_one_line_of(request.recipient, whole);
-		require_one_line_of(request.helo_name, whole);
+		require_one_line_of(request.mail.sender, whole);
+		require_one_line_of(request.mail.recipient, whole);
+		require_one_line_of(request.mail.helo, whole);
 		/* However the network cuts a request, its beginning must be waited on. */
 		if (whole.len > POLICY_REQUEST_MAX || policy_request_take(&half, &request, &cause) != REQUEST_PARTIAL ||
 		    policy_request_take(&most, &request, &cause) != REQUEST_PARTIAL)

@@ -1,5 +1,5 @@
 /* The input as an entry, and as a value to look up, in a list of each role. */
-#include "blocklist/role.h"
+#include "blocklist/mail/role.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool finds(const struct role_type *type, struct slice value, const struct entry *entry)

@@ -1,5 +1,5 @@
 /* The input as an access map's action. What is stored is printable, short, and means what was given. */
-#include "blocklist/rule.h"
+#include "blocklist/mail/rule.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

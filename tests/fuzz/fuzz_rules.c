@@ -1,6 +1,6 @@
 /* The readers of Postfix's tables and of lists with networks, patterns and actions. The first byte chooses the options.
  */
-#include "blocklist/role.h"
+#include "blocklist/mail/role.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/tools/loader/transcript.h"
 #include "tools/import/postconf.h"

@@ -77,9 +77,9 @@ static int look_up(void *context, const struct bulk_item *item, struct error *er
 {
 	const struct reading *reading = context;
 	struct key128 keys[] = { item->key, { item->key.high + item->key.low % 4096, ~item->key.low } };
-	enum mark marks[COUNT_OF(keys)];
-	bool right = bulk_get(reading->bulk, keys, COUNT_OF(keys), marks, err) == 0 &&
-		     marks[0] == (item->mark == MARK_DELETED ? MARK_ABSENT : item->mark);
+	enum key_state states[COUNT_OF(keys)];
+	bool right = bulk_get(reading->bulk, keys, COUNT_OF(keys), states, err) == 0 &&
+		     states[0] == (item->state == KEY_DELETED ? KEY_ABSENT : item->state);
 
 	if (reading->verified && !right)
 		abort();
@@ -94,7 +94,7 @@ static void read_run(struct run *run)
 	if (bulk_create(&run, 1, &reading.bulk, &err) < 0)
 		abort();
 	for (size_t i = 0; i < run->contents.count; i++)
-		bulk_get(reading.bulk, &run->tables[i].last, 1, &(enum mark){ MARK_ABSENT }, &err);
+		bulk_get(reading.bulk, &run->tables[i].last, 1, &(enum key_state){ KEY_ABSENT }, &err);
 	for (int pass = 0; pass < 2; pass++) {
 		int visited = bulk_visit_all(reading.bulk, NULL, look_up, &reading, &err);
 

@@ -1,5 +1,5 @@
 /* The input as a scope and as a recipient. */
-#include "blocklist/address/scope.h"
+#include "blocklist/mail/scope.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool holds(struct slice scope, struct slice recipient, const char *delimiters)

@@ -1,7 +1,7 @@
 /* The plain twin of a pattern set: every line of the table is put to PCRE2 in turn. */
 #pragma once
 
-#include "blocklist/address/pattern_set.h"
+#include "blocklist/mail/pattern_set.h"
 
 /*
  * Returns how many lines match if the set gives the same ones in the same order, and -1 if it does not. The comparison

@@ -1,6 +1,6 @@
 #include "tests/support/runs.h"
 
-#include "store/bulk/number.h"
+#include "store/common/key_number.h"
 #include "tests/support/unit.h"
 
 struct key128 random_key(uint64_t *seed)
@@ -16,7 +16,7 @@ struct addition *random_additions(uint64_t seed, size_t count)
 
 	require(additions);
 	for (size_t i = 0; i < count; i++)
-		additions[i] = (struct addition){ random_key(&seed), MARK_LISTED };
+		additions[i] = (struct addition){ random_key(&seed), KEY_LISTED };
 	return additions;
 }
 
@@ -37,7 +37,7 @@ int build_additions(struct env *env, const char *path, const struct builder_opti
 		struct slice text = text_of(additions[i].key);
 
 		result = builder_add(builder, i / 7 % options->threads, &additions[i].key,
-				     options->keep_text ? &text : NULL, 1, additions[i].mark, err);
+				     options->keep_text ? &text : NULL, 1, additions[i].state, err);
 	}
 	if (result == 0)
 		result = builder_finish(builder, result_r, err);
@@ -73,8 +73,8 @@ size_t settle_additions(struct addition *additions, size_t count, uint64_t *conf
 		bool conflict = false;
 
 		for (; i < count && key128_equal(additions[i].key, first.key); i++) {
-			conflict |= additions[i].mark != first.mark;
-			first.mark = (enum mark)larger(first.mark, additions[i].mark);
+			conflict |= additions[i].state != first.state;
+			first.state = (enum key_state)larger(first.state, additions[i].state);
 		}
 		*conflicts_r += conflict;
 		additions[kept++] = first;
@@ -90,10 +90,10 @@ static void assert_cursor_gives(struct bulk *bulk, const struct addition *settle
 
 	assert_ok(bulk_cursor_open(bulk, &cursor, &err));
 	for (size_t i = 0; i < count; i++) {
-		if (settled[i].mark == MARK_DELETED)
+		if (settled[i].state == KEY_DELETED)
 			continue;
 		require(bulk_cursor_next(cursor, &item, &err) == 1);
-		require(key128_equal(item.key, settled[i].key) && item.mark == settled[i].mark);
+		require(key128_equal(item.key, settled[i].key) && item.state == settled[i].state);
 		require(slice_equal(item.text, with_text ? text_of(item.key) : slice_of("")));
 	}
 	require(bulk_cursor_next(cursor, &item, &err) == 0);
@@ -108,14 +108,14 @@ static void assert_lookups_give(struct bulk *bulk, const struct addition *settle
 	for (size_t i = 0; i < count; i += count / 1500 + 1) {
 		uint128 number = key_number(settled[i].key);
 		struct key128 keys[] = { number_key(number - 1), settled[i].key, number_key(number + 1) };
-		enum mark marks[COUNT_OF(keys)];
+		enum key_state states[COUNT_OF(keys)];
 
-		assert_ok(bulk_get(bulk, keys, COUNT_OF(keys), marks, &err));
+		assert_ok(bulk_get(bulk, keys, COUNT_OF(keys), states, &err));
 		for (size_t k = 0; k < COUNT_OF(keys); k++) {
 			struct addition wanted = { keys[k] };
 			const struct addition *found = bsearch(&wanted, settled, count, sizeof(wanted), compare_keys);
 
-			require(marks[k] == (found && found->mark != MARK_DELETED ? found->mark : MARK_ABSENT));
+			require(states[k] == (found && found->state != KEY_DELETED ? found->state : KEY_ABSENT));
 		}
 	}
 }

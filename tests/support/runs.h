@@ -1,11 +1,11 @@
 /* Runs made from a list of what was added, and that list as the model of what they must say. */
 #pragma once
 
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 
 struct addition {
 	struct key128 key;
-	enum mark mark;
+	enum key_state state;
 };
 
 struct key128 random_key(uint64_t *seed);
@@ -18,7 +18,7 @@ int build_additions(struct env *env, const char *path, const struct builder_opti
 /* A version of that one run, with no cache. */
 int open_as_bulk(const char *path, struct read_counters *counters, struct bulk **bulk_r, struct error *err);
 
-/* Sorts them and keeps each key's greatest mark. Returns how many are left. */
+/* Sorts them and keeps each key's greatest state. Returns how many are left. */
 size_t settle_additions(struct addition *additions, size_t count, uint64_t *conflicts_r);
 /* Asserts that a cursor and lookups, cold and then warm, give just these settled keys. */
 void assert_bulk_holds(struct bulk *bulk, const struct addition *settled, size_t count, bool with_text);

@@ -1,6 +1,7 @@
 #include "tests/support/scratch_db.h"
 
 #include "base/units.h"
+#include "blocklist/service/requests.h"
 #include "tests/support/unit.h"
 
 static uint64_t read_set_clock(struct env *env)
@@ -51,7 +52,6 @@ int scratch_db_configure(struct scratch_db *scratch, const char *settings, struc
 
 int scratch_db_run(struct scratch_db *scratch, const char *request, struct error *err)
 {
-	const struct operation_context context = { scratch->db, .author = "tester" };
 	char text[1024];
 
 	require(slice_copy(slice_of(request), text, sizeof(text)));
@@ -62,7 +62,7 @@ int scratch_db_run(struct scratch_db *scratch, const char *request, struct error
 
 	require(parsed);
 
-	int result = operation_run(&context, parsed, &reply, err);
+	int result = request_call_object(&(struct service){ scratch->db }, "tester", parsed, &reply, err);
 
 	json_decref(parsed);
 	json_decref(reply);

@@ -1,7 +1,7 @@
 /* A writer's db on a scratch folder, with a clock that the test sets. */
 #pragma once
 
-#include "blocklist/operations/operation.h"
+#include "blocklist/state/db.h"
 #include "blocklist/verdict/verdict.h"
 
 struct scratch_db {

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 
 static const struct cli_given *last_given(const struct cli *cli, const char *name)
 {
@@ -126,18 +127,62 @@ const struct view *cli_view(struct cli *cli, struct error *err)
 	return view;
 }
 
-int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err)
+static bool is_common(const struct cli_option *option)
 {
-	AUTO(json_decrefp) json_t *request = json_pack("{ss?}", "query", NULL);
-	bool failed = !request;
+	return is_one_of(slice_of(option->name), "dir config json");
+}
 
-	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++)
-		failed |= json_object_set_new(request, given->option->name,
-					      given->value ? json_string_nocheck(given->value) : json_true()) < 0;
-	if (cli->argument_count)
-		failed |= json_object_set_new(request, "query", json_string_nocheck(cli->arguments[0])) < 0;
-	struct query query = { failed ? NULL : cli_view(cli, err), request, take, context };
-	int found = failed ? error_no_memory(err) : query.view ? run(&query, err) : -1;
+json_t *cli_parameters(const struct cli *cli, const char *names)
+{
+	json_t *parameters = json_object();
+	struct slice rest = slice_of(names), name;
+	bool failed = false;
 
-	return found < 0 ? -1 : found ? CLI_DONE : CLI_NOTHING_FOUND;
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++) {
+		char key[32];
+
+		slice_copy(slice_of(given->option->name), key, sizeof(key));
+		for (char *hyphen; (hyphen = strchr(key, '-'));)
+			*hyphen = '_';
+		if (!is_common(given->option))
+			failed |=
+				json_object_set_new(parameters, key,
+						    given->value ? json_string_nocheck(given->value) : json_true()) < 0;
+	}
+	for (int i = 0; i < cli->argument_count && slice_next_word(&rest, " ", &name); i++)
+		failed |= json_object_setn_new(parameters, name.data, name.len,
+					       json_string_nocheck(cli->arguments[i])) < 0;
+	if (!failed)
+		return parameters;
+	json_decref(parameters);
+	return NULL;
+}
+
+int cli_open(struct cli *cli, const char *name, json_t *parameters, struct request *request, struct error *err)
+{
+	AUTO(json_decrefp) json_t *given = parameters;
+	const struct request_type *type = request_find(slice_of(name), err);
+
+	if (!type || !cli_view(cli, err))
+		return -1;
+	request->service = &cli->admin.service;
+	request->caller = caller_owner(cli->admin.author);
+	return given ? request_open(request, type, given, err) : error_no_memory(err);
+}
+
+int cli_query(struct cli *cli, const char *name, const char *names, row_taker *take, void *context, struct error *err)
+{
+	AUTO(request_close) struct request request = { .take = take, .context = context };
+	int found = cli_open(cli, name, cli_parameters(cli, names), &request, err) < 0
+			    ? -1
+			    : request.type->run(&request, err);
+
+	if (found < 0 || (request.type->shape == RESULT_OBJECT && take(context, request.reply, err) < 0))
+		return -1;
+	return found ? CLI_DONE : CLI_NOTHING_FOUND;
+}
+
+int cli_operate(struct cli *cli, const char *name, const char *names, json_t **reply_r, struct error *err)
+{
+	return admin_operate(&cli->admin, name, cli_parameters(cli, names), reply_r, err);
 }

@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "blocklist/admin/admin.h"
-#include "blocklist/queries/query.h"
+#include "blocklist/service/core/request.h"
+#include "tools/admin/admin.h"
 
 /* What a command returns. On -1, main prints the error and exits with 2. */
 enum { CLI_DONE = 0, CLI_NOTHING_FOUND = 1, CLI_FAILED = 2 /* and the command has said why */ };
@@ -70,5 +70,15 @@ int cli_save(const char *path, struct buf *content, struct error *err);
 
 /* admin_view(), with a warning if the state directory has never been written. */
 const struct view *cli_view(struct cli *cli, struct error *err);
-/* Runs a query with the command's options, and its argument as "query". Returns what the command should. */
-int cli_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err);
+
+/*
+ * The command's options as a request's parameters, with its arguments under the names that spaces part in `names`.
+ * NULL if memory runs out.
+ */
+json_t *cli_parameters(const struct cli *cli, const char *names);
+/* Opens a request that only reads, on a snapshot. It takes over the parameters. On failure too, it must be closed. */
+int cli_open(struct cli *cli, const char *name, json_t *parameters, struct request *request, struct error *err);
+/* Runs one with cli_parameters(), and shows `take` each row, or the reply. Returns what the command should. */
+int cli_query(struct cli *cli, const char *name, const char *names, row_taker *take, void *context, struct error *err);
+/* admin_operate(), with cli_parameters(). */
+int cli_operate(struct cli *cli, const char *name, const char *names, json_t **reply_r, struct error *err);

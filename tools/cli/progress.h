@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/periodic.h"
-#include "tools/loader/observer.h"
+#include "tools/loader/report/observer.h"
 
 struct progress_state {
 	const char *phase;

@@ -31,6 +31,6 @@ void table_addf(struct text_table *table, const char *format, ...) PRINTF_LIKE(2
 void table_add_heading(struct text_table *table, const char *titles);
 void table_end_row(struct text_table *table);
 /* A row of the columns' values, with "-" for any that is missing. The first brings the heading. */
-query_row_taker table_add_object;
+row_taker table_add_object;
 /* Prints the rest and frees it. Passes `result` on, unless some of it could not be printed. */
 int table_finish(struct text_table *table, int result, struct error *err);

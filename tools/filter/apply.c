@@ -43,10 +43,10 @@ static void note_hits(void *context, const struct key128 *keys, const uint32_t *
 	const struct filter *filter = worker->apply->filter;
 	bool maybe[TOKEN_BATCH] = { false };
 
-	if (filter && filter->layer_count == 1)
-		bloom_probe_many(&filter->layers[0].bloom, keys, count, maybe);
+	if (filter && filter->stage_count == 1)
+		bloom_probe_many(&filter->stages[0].bloom, keys, count, maybe);
 	else if (filter)
-		filter_probe(filter, 0, filter->layer_count, keys, count, maybe);
+		filter_probe(filter, 0, filter->stage_count, keys, count, maybe);
 	else
 		key_set_probe(worker->apply->exact, keys, count, maybe);
 	for (const bool *hit = maybe; (hit = memchr(hit, 1, count - (size_t)(hit - maybe))); hit++)

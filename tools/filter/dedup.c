@@ -17,7 +17,7 @@
 struct dedup {
 	const struct dedup_settings *settings;
 	uint64_t next_look; /* the reader's own */
-	atomic_size_t full_layers;
+	atomic_size_t full_stages;
 
 	pthread_mutex_t mutex; /* held from adding lines until they are written */
 	struct filter filter;
@@ -50,7 +50,7 @@ static int probe_lines(const void *context, void *own, struct slice chunk, struc
 	worker->count = lines;
 	if (worker->keys.failed || worker->ends.failed || !buf_reserve(&worker->seen, lines))
 		return error_no_memory(err);
-	worker->probed = dedup->full_layers;
+	worker->probed = dedup->full_stages;
 	filter_probe(&dedup->filter, 0, worker->probed, (const void *)worker->keys.data, lines,
 		     memset(worker->seen.data, false, lines));
 	return 0;
@@ -80,7 +80,7 @@ static int write_fresh(struct dedup *dedup, struct worker *worker, struct error 
 	if (seen_add(&dedup->filter, worker->probed, (const void *)worker->keys.data, worker->count,
 		     (bool *)worker->seen.data, err) < 0)
 		return -1;
-	dedup->full_layers = dedup->filter.layer_count - 1;
+	dedup->full_stages = dedup->filter.stage_count - 1;
 	gather_fresh(worker);
 	if (worker->fresh.len && !dedup->unsaved) {
 		dedup->unsaved = true;

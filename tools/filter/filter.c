@@ -2,24 +2,24 @@
 
 #include "base/units.h"
 
-int filter_add_layer(struct filter *filter, uint64_t capacity, double rate, struct error *err)
+int filter_add_stage(struct filter *filter, uint64_t capacity, double rate, struct error *err)
 {
-	if (filter->layer_count == FILTER_MAX_LAYERS)
-		return error_set(err, "the filter has %d layers, the limit; start a new one", FILTER_MAX_LAYERS);
+	if (filter->stage_count == FILTER_MAX_STAGES)
+		return error_set(err, "the filter has %d stages, the limit; start a new one", FILTER_MAX_STAGES);
 
-	struct filter_layer *layer = &filter->layers[filter->layer_count];
+	struct filter_stage *stage = &filter->stages[filter->stage_count];
 
-	*layer = (struct filter_layer){ .capacity = capacity };
-	if (bloom_init(&layer->bloom, bloom_shape_for(capacity, rate), err) < 0)
+	*stage = (struct filter_stage){ .capacity = capacity };
+	if (bloom_init(&stage->bloom, bloom_shape_for(capacity, rate), err) < 0)
 		return -1;
-	filter->layer_count++;
+	filter->stage_count++;
 	return 0;
 }
 
 void filter_free(struct filter *filter)
 {
-	while (filter->layer_count)
-		bloom_free(&filter->layers[--filter->layer_count].bloom);
+	while (filter->stage_count)
+		bloom_free(&filter->stages[--filter->stage_count].bloom);
 }
 
 void filter_probe(const struct filter *filter, size_t first, size_t end, const struct key128 *keys, size_t count,
@@ -27,20 +27,20 @@ void filter_probe(const struct filter *filter, size_t first, size_t end, const s
 {
 	for (size_t done = 0; done < count; done += TOKEN_BATCH) {
 		size_t batch = count - done < TOKEN_BATCH ? count - done : TOKEN_BATCH;
-		bool in_layer[TOKEN_BATCH];
+		bool in_stage[TOKEN_BATCH];
 
-		for (size_t layer = first; layer < end; layer++) {
-			bloom_probe_many(&filter->layers[layer].bloom, keys + done, batch, in_layer);
+		for (size_t stage = first; stage < end; stage++) {
+			bloom_probe_many(&filter->stages[stage].bloom, keys + done, batch, in_stage);
 			for (size_t i = 0; i < batch; i++)
-				maybe[done + i] |= in_layer[i];
+				maybe[done + i] |= in_stage[i];
 		}
 	}
 }
 
 int filter_merge(struct filter *filter, const struct filter *other, struct error *err)
 {
-	struct filter_layer *ours = &filter->layers[0];
-	const struct filter_layer *theirs = &other->layers[0];
+	struct filter_stage *ours = &filter->stages[0];
+	const struct filter_stage *theirs = &other->stages[0];
 
 	if (filter->tokens == TOKENS_SEEN || other->tokens == TOKENS_SEEN)
 		return error_set(err, "the state of `filter dedup` cannot be merged; give filters from `filter train`");
@@ -63,14 +63,14 @@ struct filter_summary filter_summarize(const struct filter *filter)
 	struct filter_summary summary = { 0 };
 	double set_bytes = 0;
 
-	for (size_t i = 0; i < filter->layer_count; i++) {
-		const struct filter_layer *layer = &filter->layers[i];
-		struct bloom_shape shape = layer->bloom.shape;
-		double fill = bloom_fill(&layer->bloom);
-		uint64_t tokens = filter->tokens == TOKENS_SEEN ? layer->added : bloom_estimate_count(shape, fill);
+	for (size_t i = 0; i < filter->stage_count; i++) {
+		const struct filter_stage *stage = &filter->stages[i];
+		struct bloom_shape shape = stage->bloom.shape;
+		double fill = bloom_fill(&stage->bloom);
+		uint64_t tokens = filter->tokens == TOKENS_SEEN ? stage->added : bloom_estimate_count(shape, fill);
 
 		summary.bytes += bloom_size(shape);
-		summary.capacity += layer->capacity;
+		summary.capacity += stage->capacity;
 		summary.tokens += tokens;
 		summary.expected_rate += (1 - summary.expected_rate) * bloom_expected_rate(shape, tokens);
 		set_bytes += fill * (double)bloom_size(shape);

@@ -1,13 +1,13 @@
-/* A stand-alone filter and its file. A trained filter has one layer; the state of `filter dedup` grows more. */
+/* A stand-alone filter and its file. A trained filter has one stage; the state of `filter dedup` grows more. */
 #pragma once
 
 #include "store/bloom/bloom.h"
 #include "tools/filter/tokens.h"
 
-#define FILTER_MAX_LAYERS 48
+#define FILTER_MAX_STAGES 48
 #define FILTER_DEFAULT_RATE 1e-6
 
-struct filter_layer {
+struct filter_stage {
 	struct bloom bloom;
 	uint64_t capacity;
 	/* Only dedup counts. A trained filter does not, so that a union is byte for byte the filter of the whole. */
@@ -18,14 +18,14 @@ struct filter_layer {
 struct filter {
 	enum token_kind tokens;
 	double rate; /* as asked for */
-	size_t layer_count;
-	struct filter_layer layers[FILTER_MAX_LAYERS];
+	size_t stage_count;
+	struct filter_stage stages[FILTER_MAX_STAGES];
 };
 
-int filter_add_layer(struct filter *filter, uint64_t capacity, double rate, struct error *err);
+int filter_add_stage(struct filter *filter, uint64_t capacity, double rate, struct error *err);
 void filter_free(struct filter *filter);
 
-/* Marks the keys that a layer from `first` up to `end` may have, and leaves the other marks as they are. */
+/* Marks the keys that a stage from `first` up to `end` may have, and leaves the other marks as they are. */
 void filter_probe(const struct filter *filter, size_t first, size_t end, const struct key128 *keys, size_t count,
 		  bool *maybe);
 /* Refuses a filter that differs in shape or in its kind of token. */

@@ -16,39 +16,39 @@ union rate_bits {
 	uint64_t bits;
 };
 
-static struct slice layer_bytes(const struct filter_layer *layer)
+static struct slice stage_bytes(const struct filter_stage *stage)
 {
-	return slice_make(layer->bloom.bits, bloom_size(layer->bloom.shape));
+	return slice_make(stage->bloom.bits, bloom_size(stage->bloom.shape));
 }
 
-static uint64_t layer_checksum(const struct filter *filter, size_t number)
+static uint64_t stage_checksum(const struct filter *filter, size_t number)
 {
-	struct slice bytes = layer_bytes(&filter->layers[number]);
+	struct slice bytes = stage_bytes(&filter->stages[number]);
 
 	return checksum(bytes.data, bytes.len, number);
 }
 
 int filter_save(const struct filter *filter, const char *path, struct error *err)
 {
-	struct slice parts[1 + FILTER_MAX_LAYERS];
+	struct slice parts[1 + FILTER_MAX_STAGES];
 	AUTO(buf_free) struct buf header = { 0 };
 
 	buf_append(&header, MAGIC, MAGIC_SIZE);
 	encode_le32(&header, VERSION);
 	encode_u8(&header, (uint8_t)filter->tokens);
-	encode_u8(&header, (uint8_t)filter->layer_count);
+	encode_u8(&header, (uint8_t)filter->stage_count);
 	encode_le64(&header, (union rate_bits){ .rate = filter->rate }.bits);
-	for (size_t i = 0; i < filter->layer_count; i++) {
-		bloom_shape_encode(&header, filter->layers[i].bloom.shape);
-		encode_le64(&header, filter->layers[i].capacity);
-		encode_le64(&header, filter->layers[i].added);
-		encode_le64(&header, layer_checksum(filter, i));
-		parts[1 + i] = layer_bytes(&filter->layers[i]);
+	for (size_t i = 0; i < filter->stage_count; i++) {
+		bloom_shape_encode(&header, filter->stages[i].bloom.shape);
+		encode_le64(&header, filter->stages[i].capacity);
+		encode_le64(&header, filter->stages[i].added);
+		encode_le64(&header, stage_checksum(filter, i));
+		parts[1 + i] = stage_bytes(&filter->stages[i]);
 	}
 	encode_le64(&header, checksum(header.data, header.len, 0));
 	parts[0] = buf_slice(&header);
 
-	return buf_check(&header, err) < 0 ? -1 : io_replace_file(path, parts, 1 + filter->layer_count, err);
+	return buf_check(&header, err) < 0 ? -1 : io_replace_file(path, parts, 1 + filter->stage_count, err);
 }
 
 static int damaged(const struct records *stream, const char *how, struct error *err)
@@ -91,12 +91,12 @@ static int read_header(struct records *stream, char *header, struct decoder *in_
 	struct decoder in = { slice_make(header + MAGIC_SIZE, FIXED_SIZE - MAGIC_SIZE) };
 	uint32_t version = decode_le32(&in);
 	const char *fields = in.rest.data;
-	size_t layers = (uint8_t)fields[1], size = FIXED_SIZE + layers * LAYER_SIZE;
+	size_t stages = (uint8_t)fields[1], size = FIXED_SIZE + stages * LAYER_SIZE;
 
 	if (version > VERSION)
 		return error_set(err, "%s has format version %u, and this program reads %d; use a newer bloomgate",
 				 stream->name, version, VERSION);
-	if (!version || !layers || layers > FILTER_MAX_LAYERS)
+	if (!version || !stages || stages > FILTER_MAX_STAGES)
 		return damaged(stream, "its header makes no sense", err);
 	if (read_part(stream, header + FIXED_SIZE, size + CHECKSUM_SIZE - FIXED_SIZE, err) < 0)
 		return -1;
@@ -106,45 +106,45 @@ static int read_header(struct records *stream, char *header, struct decoder *in_
 	return 0;
 }
 
-static int read_layer(struct records *stream, struct decoder *in, struct filter *filter, struct error *err)
+static int read_stage(struct records *stream, struct decoder *in, struct filter *filter, struct error *err)
 {
-	size_t number = filter->layer_count;
-	struct filter_layer *layer = &filter->layers[number];
+	size_t number = filter->stage_count;
+	struct filter_stage *stage = &filter->stages[number];
 	struct bloom_shape shape = bloom_shape_decode(in);
 
-	layer->capacity = decode_le64(in);
-	layer->added = decode_le64(in);
-	if (in->failed || layer->added > layer->capacity || layer->capacity > UINT64_MAX / 4 / FILTER_MAX_LAYERS)
+	stage->capacity = decode_le64(in);
+	stage->added = decode_le64(in);
+	if (in->failed || stage->added > stage->capacity || stage->capacity > UINT64_MAX / 4 / FILTER_MAX_STAGES)
 		return damaged(stream, "its header makes no sense", err);
-	if (bloom_init(&layer->bloom, shape, err) < 0)
+	if (bloom_init(&stage->bloom, shape, err) < 0)
 		return error_wrap(err, "%s", stream->name);
-	filter->layer_count++;
-	if (read_part(stream, layer->bloom.bits, bloom_size(shape), err) < 0)
+	filter->stage_count++;
+	if (read_part(stream, stage->bloom.bits, bloom_size(shape), err) < 0)
 		return -1;
-	if (decode_le64(in) != layer_checksum(filter, number))
+	if (decode_le64(in) != stage_checksum(filter, number))
 		return damaged(stream, "the checksum of its bits is wrong", err);
 	return 0;
 }
 
 static int read_filter(struct records *stream, struct filter *filter, struct error *err)
 {
-	char header[FIXED_SIZE + FILTER_MAX_LAYERS * LAYER_SIZE + CHECKSUM_SIZE], extra;
+	char header[FIXED_SIZE + FILTER_MAX_STAGES * LAYER_SIZE + CHECKSUM_SIZE], extra;
 	struct decoder in;
 
 	if (read_header(stream, header, &in, err) < 0)
 		return -1;
 	filter->tokens = decode_u8(&in);
 
-	size_t layers = decode_u8(&in);
+	size_t stages = decode_u8(&in);
 
 	filter->rate = (union rate_bits){ .bits = decode_le64(&in) }.rate;
 	if (filter->tokens < TOKENS_WORDS || filter->tokens > TOKENS_SEEN || !(filter->rate > 0 && filter->rate < 1) ||
-	    (layers > 1 && filter->tokens != TOKENS_SEEN))
+	    (stages > 1 && filter->tokens != TOKENS_SEEN))
 		return damaged(stream, "its header makes no sense", err);
 	do {
-		if (read_layer(stream, &in, filter, err) < 0)
+		if (read_stage(stream, &in, filter, err) < 0)
 			return -1;
-	} while (filter->layer_count < layers);
+	} while (filter->stage_count < stages);
 
 	int more = read_exactly(stream, &extra, 1, err);
 

@@ -1,7 +1,7 @@
 /* A set of keys. With a limit it keeps an even sample of them instead of growing, and so can still count them. */
 #pragma once
 
-#include "store/key128.h"
+#include "store/common/key128.h"
 
 /* Start with zeros, and perhaps a limit. */
 struct key_set {

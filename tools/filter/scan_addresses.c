@@ -1,7 +1,7 @@
 /* Mail addresses in running text, such as a log. Each is spelt as an entry of a list would be. */
 #include <unistr.h>
 
-#include "blocklist/address/entry.h"
+#include "blocklist/mail/entry.h"
 #include "store/bloom/bloom.h"
 #include "tools/filter/tokens.h"
 

@@ -33,9 +33,9 @@ static int measure_rate(const struct apply *exact, struct records *records, stru
 			       exact->format, .output = -1, exact->encoding };
 	uint64_t began = env_monotonic(env_system());
 
-	if (filter_add_layer(&filter, key_set_estimate(exact->exact), row->rate, err) < 0)
+	if (filter_add_stage(&filter, key_set_estimate(exact->exact), row->rate, err) < 0)
 		return -1;
-	key_set_fill(exact->exact, &filter.layers[0].bloom);
+	key_set_fill(exact->exact, &filter.stages[0].bloom);
 
 	int result = apply_run(&apply, records, err);
 
@@ -43,7 +43,7 @@ static int measure_rate(const struct apply *exact, struct records *records, stru
 	row->seconds = (double)(env_monotonic(env_system()) - began + 1) / SECOND;
 	row->records_per_second = (double)apply.records / row->seconds;
 	row->records = apply.kept;
-	row->filter_bytes = bloom_size(filter.layers[0].bloom.shape);
+	row->filter_bytes = bloom_size(filter.stages[0].bloom.shape);
 	return result;
 }
 

@@ -1,7 +1,7 @@
 /* Finds the tokens of a text and gives each one's key. Saved filters depend on both: see docs/formats/filter.md. */
 #pragma once
 
-#include "store/key128.h"
+#include "store/common/key128.h"
 
 /* They are stored: never renumber them. */
 enum token_kind {

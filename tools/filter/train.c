@@ -101,9 +101,9 @@ static int fill_filter(const struct training *training, struct records *streams,
 		count = key_set_estimate(counter) + key_set_doubt(counter);
 		takers.counter = NULL;
 	}
-	if (filter_add_layer(filter, count, filter->rate, err) < 0)
+	if (filter_add_stage(filter, count, filter->rate, err) < 0)
 		return error_hint(err, "give a lower --count or a higher --fpr");
-	takers.bloom = &filter->layers[0].bloom;
+	takers.bloom = &filter->stages[0].bloom;
 	if (training->count || counter->halvings)
 		return read_streams(streams, training->path_count, filter->tokens, takers, err);
 	/* The counter has kept every key, which spares a second reading. */

@@ -19,5 +19,5 @@ struct training {
 	bool overfull; /* more than `count`, beyond doubt */
 };
 
-/* The filter has its kind of token and its rate, and gets its layer. */
+/* The filter has its kind of token and its rate, and gets its stage. */
 int train_filter(struct training *training, struct filter *filter, struct error *err);

@@ -163,7 +163,7 @@ static void weigh_table(const struct plan *plan, const struct restrictions *list
 }
 
 static void weigh_user(const struct plan *plan, const struct restrictions *list, struct restriction *table,
-		       const struct service *service)
+		       const struct smtpd_service *service)
 {
 	const struct site *site = &plan->site;
 
@@ -185,7 +185,7 @@ static void weigh_user(const struct plan *plan, const struct restrictions *list,
 }
 
 static void weigh_service(const struct plan *plan, const struct restrictions *list, struct restriction *table,
-			  const struct service *service)
+			  const struct smtpd_service *service)
 {
 	const char *name;
 	json_t *value;

@@ -109,7 +109,7 @@ int import_apply(struct import *import, struct error *err)
 	size_t count = 0;
 	int result = open_tables(&import->plan, &opened, &count, err) < 0 ? -1 : configure(import, err);
 
-	if (result == 0 && admin_ask_daemon(import->admin, json_pack("{s:s}", "op", "reload"), NULL, err) < 0)
+	if (result == 0 && admin_ask_daemon(import->admin, "reload", json_object(), NULL, err) < 0)
 		result = error_wrap(err, "the daemon did not take %s", import->path);
 	for (size_t i = 0; i < count; i++) {
 		if (result == 0)

@@ -23,7 +23,7 @@ void plan_free(struct plan *plan);
 int plan_decide(struct plan *plan, const struct config *config, struct error *err);
 
 /* Whether the service applies main.cf's list of restrictions, and not one of its own. */
-static inline bool service_uses(const struct service *service, const struct restrictions *list)
+static inline bool service_uses(const struct smtpd_service *service, const struct restrictions *list)
 {
 	return !json_object_get(service->overrides, list->setting);
 }

@@ -16,9 +16,10 @@ static void write_word(struct buf *out, size_t *line_start, struct slice word)
 	buf_printf(out, " %.*s", SLICE_ARGS(word));
 }
 
-static bool is_first_to_exempt(const struct plan *plan, const struct restrictions *list, const struct service *service)
+static bool is_first_to_exempt(const struct plan *plan, const struct restrictions *list,
+			       const struct smtpd_service *service)
 {
-	for (const struct service *earlier = plan->site.services; earlier < service; earlier++)
+	for (const struct smtpd_service *earlier = plan->site.services; earlier < service; earlier++)
 		if (earlier->port == service->port)
 			return false;
 	return service->port && !plan_port_uses(plan, list, service->port);

@@ -54,7 +54,7 @@ static unsigned screened_port(struct slice services)
 
 /* `all` has the options of every service, under "service/type/name". */
 static int read_overrides(const struct site *site, const struct slice columns[COLUMNS], json_t *all,
-			  struct service *service, struct error *err)
+			  struct smtpd_service *service, struct error *err)
 {
 	AUTO(buf_free) struct buf prefix = { 0 };
 	const char *name;
@@ -88,9 +88,9 @@ static int read_services(struct site *site, struct error *err)
 		if (array_reserve(&site->services, &site->service_capacity, site->service_count + 1,
 				  sizeof(*site->services), err) < 0)
 			return -1;
-		struct service *service = &site->services[site->service_count++];
+		struct smtpd_service *service = &site->services[site->service_count++];
 
-		*service = (struct service){ .chrooted = slice_is_word(columns[CHROOT], "y") };
+		*service = (struct smtpd_service){ .chrooted = slice_is_word(columns[CHROOT], "y") };
 		slice_copy(columns[SERVICE], service->name, sizeof(service->name));
 		if (slice_is_word(columns[TYPE], "inet"))
 			service->port = port_of(columns[SERVICE]);
@@ -168,7 +168,7 @@ void site_free(struct site *site)
 	*site = (struct site){ 0 };
 }
 
-bool service_differs(const struct site *site, const struct service *service, const char *name)
+bool service_differs(const struct site *site, const struct smtpd_service *service, const char *name)
 {
 	return !slice_equal(json_get_text(service->settings, name), site_setting(site, name));
 }
@@ -220,7 +220,7 @@ bool site_names_milter(const struct site *site, const json_t *settings, const st
 	return false;
 }
 
-bool service_runs_milter(const struct site *site, const struct service *service, const struct endpoint *listen)
+bool service_runs_milter(const struct site *site, const struct smtpd_service *service, const struct endpoint *listen)
 {
 	const char *own = json_string_value(json_object_get(service->overrides, "smtpd_milters"));
 

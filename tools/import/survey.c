@@ -5,8 +5,8 @@
 
 #include "base/io.h"
 #include "base/words.h"
-#include "blocklist/role.h"
-#include "blocklist/rule.h"
+#include "blocklist/mail/role.h"
+#include "blocklist/mail/rule.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/source.h"
 
@@ -86,7 +86,7 @@ static int take_action(const struct reading *reading, uint64_t line, struct slic
 	else if (verb->needs_postfix)
 		buf_printf(obstacle, "line %" PRIu64 " has the action %.*s, which a milter cannot take", line,
 			   SLICE_ARGS(word));
-	else if ((verb->powers & CAN_DISCARD) && reading->table->role == ROLE_RECIPIENT)
+	else if ((verb->powers & CAN_DISCARD) && role_is(reading->table->role, TRAIT_RECIPIENT))
 		buf_printf(obstacle,
 			   "line %" PRIu64 " has DISCARD, which in Postfix drops the mail for the other recipients too",
 			   line);
@@ -104,7 +104,7 @@ static int take_item(void *context, const struct feed_item *item, struct error *
 		struct pattern_line rule = rule_item_line(item);
 
 		/* Postfix folds the case of an address too, but not of a name. */
-		if ((reading->table->role & (ROLE_CLIENT | ROLE_HELO)) && !survey->obstacle.len &&
+		if (role_is(reading->table->role, TRAIT_HOST) && !survey->obstacle.len &&
 		    memmem(rule.regex.data, rule.regex.len, "(?-i", 4))
 			buf_printf(&survey->obstacle,
 				   "line %" PRIu64 " minds the case of a name, which a list does not see", item->line);

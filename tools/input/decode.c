@@ -1,53 +1,63 @@
 #include "tools/input/decode.h"
 
+#include <stdlib.h>
+#include <uniconv.h>
 #include <unistr.h>
 
 #include "base/coding.h"
+#include "base/words.h"
 
-#define DETECTED_FROM 4096
+/* A longer line is judged in pieces of about this size, so that a file without line ends is not held in memory. */
+#define LINE_HELD_MAX (1 << 20)
 
-/* UTF-16 shows in the NUL beside each ASCII character. Its byte-order mark alone could be two bytes of noise. */
-const char *decode_detect(struct slice start)
+const char *decode_marked(struct slice start)
 {
-	size_t len = smaller(start.len, DETECTED_FROM), nuls[2] = { 0, 0 };
-	uint32_t first = len >= 4 ? load_le32(start.data) : 0;
-	bool marked = (uint16_t)first == 0xfeff || (uint16_t)first == 0xfffe;
+	static const struct {
+		struct slice mark;
+		const char *encoding;
+	} marks[] = { { { "\xff\xfe\0\0", 4 }, "UTF-32LE" },
+		      { { "\0\0\xfe\xff", 4 }, "UTF-32BE" },
+		      { { "\xff\xfe", 2 }, "UTF-16LE" },
+		      { { "\xfe\xff", 2 }, "UTF-16BE" } };
 
-	if (first == 0xfeff || first == 0xfffe0000)
-		return first == 0xfeff ? "UTF-32LE" : "UTF-32BE";
-	for (size_t i = 0; i < len; i++)
-		nuls[i % 2] += start.data[i] == '\0';
-	for (int big = 0; big < 2; big++)
-		if (nuls[!big] > 1 &&
-		    (marked ? (first & 1) != (unsigned)big : nuls[!big] > larger(len / 8, 8 * nuls[big])))
-			return big ? "UTF-16BE" : "UTF-16LE";
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (slice_starts_with(start, marks[i].mark))
+			return marks[i].encoding;
 	return NULL;
 }
 
 /* u8_check() takes a byte at a time, which is slower than the rest of a load's reading, so ASCII is passed first. */
-static size_t utf8_length(struct slice text)
+static size_t ascii_length(struct slice text)
 {
-	enum { STEP = 64 };
 	size_t at = 0;
 
-	for (ucs4_t ignored; at < text.len;) {
-		uint64_t bits = at + STEP <= text.len ? 0 : UINT64_MAX;
-
-		for (size_t i = 0; i < STEP && at + STEP <= text.len; i += sizeof(bits))
-			bits |= load_le64(text.data + at + i);
-		size_t end = smaller(at + STEP, text.len);
-
-		for (int len = 0; (bits & 0x8080808080808080) && at < end; at += (size_t)len)
-			if ((len = u8_mbtoucr(&ignored, (const uint8_t *)text.data + at, text.len - at)) < 0)
-				return at;
-		at = larger(at, end);
-	}
+	while (at + 16 <= text.len &&
+	       !((load_le64(text.data + at) | load_le64(text.data + at + 8)) & 0x8080808080808080))
+		at += 16;
+	while (at < text.len && !(text.data[at] & 0x80))
+		at++;
 	return at;
+}
+
+/* Up to the next CR or LF. */
+static struct slice rest_of_line(struct slice text)
+{
+	size_t len = 0;
+
+	while (len < text.len && text.data[len] != '\n' && text.data[len] != '\r')
+		len++;
+	return slice_make(text.data, len);
 }
 
 bool decode_is_needless(struct slice bytes)
 {
-	return utf8_length(bytes) == bytes.len;
+	for (struct slice line; (bytes = slice_skip(bytes, ascii_length(bytes))).len;
+	     bytes = slice_skip(bytes, line.len)) {
+		line = rest_of_line(bytes);
+		if (u8_check((const uint8_t *)line.data, line.len))
+			return false;
+	}
+	return true;
 }
 
 /* Moves `*bytes` past what could be converted, and returns 0 or an errno value. */
@@ -65,38 +75,56 @@ static int convert(struct decoding *decoding, struct slice *bytes, struct buf *t
 	return code;
 }
 
-static bool was_guessed(const struct decoding *decoding, const char *character, size_t len)
-{
-	return decoding->guessed.len && memmem(decoding->guessed.data, decoding->guessed.len, character, len);
-}
-
 bool decoding_guessed_in(const struct decoding *decoding, struct slice text)
 {
-	for (size_t at = 0; decoding->guessed.len && at < text.len; at++) {
-		int len = (uint8_t)text.data[at] >= 0xc2 ? u8_mblen((const uint8_t *)text.data + at, text.len - at) : 0;
-
-		if (len > 0 && was_guessed(decoding, text.data + at, (size_t)len))
+	for (size_t at = 0; decoding->has_guessed && at + 1 < text.len; at++)
+		if (((uint8_t)text.data[at] | 1) == 0xc3 &&
+		    decoding->guessed[(text.data[at] & 1) << 6 | (text.data[at + 1] & 0x3f)])
 			return true;
-	}
 	return false;
 }
 
-static void convert_strays(struct decoding *decoding, struct slice *bytes, struct buf *text, bool ended)
+/* Appends each whole line as UTF-8, and moves `*bytes` past it. The ASCII that a line starts with need not wait. */
+static void convert_lines(struct decoding *decoding, struct slice *bytes, struct buf *text, bool ended)
 {
-	for (ucs4_t ignored;; *bytes = slice_skip(*bytes, 1)) {
-		size_t len = utf8_length(*bytes);
+	for (;;) {
+		size_t ascii = ascii_length(*bytes), len = 0;
+		struct slice line = rest_of_line(slice_skip(*bytes, ascii));
 
-		buf_append(text, bytes->data, len);
-		*bytes = slice_skip(*bytes, len);
-		if (!bytes->len || (!ended && u8_mbtoucr(&ignored, (const uint8_t *)bytes->data, bytes->len) == -2))
+		buf_append(text, bytes->data, ascii);
+		*bytes = slice_skip(*bytes, ascii);
+		if (!line.len || (line.len == bytes->len && !ended && line.len < LINE_HELD_MAX))
 			return;
-		size_t start = text->len;
+		for (int back = 0; line.len == bytes->len - back && !ended && back < 4 &&
+				   (!back || (line.data[line.len] & 0xc0) == 0x80);
+		     back++)
+			line.len--;
 
-		if (convert(decoding, &(struct slice){ bytes->data, 1 }, text))
-			buf_append_string(text, "\ufffd");
-		if (text->len > start && !was_guessed(decoding, text->data + start, text->len - start))
-			buf_append(&decoding->guessed, text->data + start, text->len - start);
+		if (decode_is_needless(line)) {
+			buf_append_slice(text, line);
+			*bytes = slice_skip(*bytes, line.len);
+			continue;
+		}
+
+		uint8_t *utf8 =
+			u8_conv_from_encoding("autodetect_utf8", iconveh_error, line.data, line.len, NULL, NULL, &len);
+
+		text->failed |= !utf8;
+		buf_append(text, utf8, utf8 ? len : 0);
+		free(utf8);
+		for (size_t i = 0; i < line.len; i++)
+			decoding->guessed[line.data[i] & 0x7f] |= line.data[i] >> 7 & 1;
+		decoding->has_guessed = true;
+		*bytes = slice_skip(*bytes, line.len);
 	}
+}
+
+/* Whether it is UTF-8, and what follows cannot show that its last line is not. */
+static bool is_settled(struct slice bytes, bool ended)
+{
+	struct slice last = after_last(bytes, '\n');
+
+	return (ended || ascii_length(last) == last.len) && decode_is_needless(bytes);
 }
 
 static int open_converter(const char *encoding, iconv_t *converter_r, struct error *err)
@@ -124,19 +152,19 @@ int decode_check_name(const char *encoding, struct error *err)
 
 int decode(struct decoding *decoding, struct buf *text, size_t start, bool ended, struct error *err)
 {
-	const char *encoding = decoding->encoding ? decoding->encoding : "WINDOWS-1252";
+	const char *encoding = decoding->encoding;
 	struct buf *undecoded = &decoding->undecoded;
 
-	if (!decoding->encoding && !undecoded->len && decode_is_needless(slice_skip(buf_slice(text), start)))
+	if (!encoding && !undecoded->len && is_settled(slice_skip(buf_slice(text), start), ended))
 		return 0;
-	if (!decoding->converter && open_converter(encoding, &decoding->converter, err) < 0)
+	if (encoding && !decoding->converter && open_converter(encoding, &decoding->converter, err) < 0)
 		return -1;
 	buf_append_slice(undecoded, slice_skip(buf_slice(text), start));
 	text->len = start;
 	struct slice bytes = buf_slice(undecoded);
 
 	if (!decoding->encoding)
-		convert_strays(decoding, &bytes, text, ended);
+		convert_lines(decoding, &bytes, text, ended);
 	else if (convert(decoding, &bytes, text) == EILSEQ)
 		return error_set(err, "the %s text is damaged, or is in another encoding; save the file again",
 				 encoding);
@@ -169,6 +197,5 @@ void decoding_free(struct decoding *decoding)
 	if (decoding->converter)
 		iconv_close(decoding->converter);
 	buf_free(&decoding->undecoded);
-	buf_free(&decoding->guessed);
 	*decoding = (struct decoding){ 0 };
 }

@@ -73,7 +73,10 @@ static int take_row(struct field *field, struct records *records, struct buf *se
 
 	if (peek_first(records, seen, &row, err) < 0)
 		return -1;
-	char separator = csv_guess_separator(row);
+	if (!field->declared_separator)
+		field->declared_separator = csv_declared_separator(without_newline(row));
+
+	char separator = field->declared_separator ? field->declared_separator : csv_guess_separator(row);
 
 	records->separator = field->separator = separator ? separator : ',';
 	if (read_first(records, seen, &row, &lines, err) < 0)
@@ -100,46 +103,52 @@ static void blame_header(const struct field *field, const char *name, struct sli
 {
 	row = trim_blanks(row);
 	row.len = row.len < HEADER_SHOWN ? row.len : HEADER_SHOWN;
-	error_fill(err, 0,
+	error_fill(err, ENOENT,
 		   "%s:%ju: no column is named '%s' in the header '%.*s'; give --field one of those, "
 		   "or --format if this is not CSV",
 		   name, (uintmax_t)field->header_lines, field->name, SLICE_ARGS(row));
 }
 
-/* Titles may stand above the header. They have fewer cells, which keeps a row of data from passing for it. */
+/*
+ * Titles may stand above the header. So that a row of data does not pass for it, titles have fewer cells or, in a table
+ * of addresses, no @.
+ */
 static int take_header(struct field *field, struct records *records, struct buf *seen, struct error *err)
 {
-	AUTO(csv_record_free) struct csv_record cells = { 0 };
 	size_t widest = 0;
-	int result = -1;
 
 	for (size_t rows = 0, start = 0; rows <= TITLE_LINES_MAX; rows++, start = field->header.len) {
-		if (take_row(field, records, seen, &cells, err) < 0)
-			break;
-		if (rows && count_filled(&cells) <= widest)
+		if (take_row(field, records, seen, &field->columns, err) < 0)
+			return -1;
+
+		struct slice row = slice_skip(buf_slice(&field->header), start);
+
+		if (rows && count_filled(&field->columns) <= widest)
 			continue;
-		widest = count_filled(&cells);
-		if (csv_find_column(&cells, field->name, &field->column)) {
-			result = 0;
+		widest = field->has_addresses                       ? 1
+			 : csv_declared_separator(trim_blanks(row)) ? 0
+								    : count_filled(&field->columns);
+		if (csv_find_column(&field->columns, field->name, &field->column))
+			return 0;
+		blame_header(field, records->name, row, err);
+		if (field->has_addresses && has_char(row, '@'))
 			break;
-		}
-		blame_header(field, records->name, slice_skip(buf_slice(&field->header), start), err);
 	}
-	return result;
+	return -1;
 }
 
 int field_begin(struct field *field, struct records *records, struct error *err)
 {
-	AUTO(buf_free) struct buf seen = { 0 };
+	struct buf *seen = &field->seen;
 	struct slice first;
 
 	if (field->format == FIELD_XML || field->format == FIELD_JSON)
 		return 0;
-	int result = peek_first(records, &seen, &first, err);
+	int result = peek_first(records, seen, &first, err);
 
 	if (result == 0 && first.len && (field->format == FIELD_CSV || guess_format(trim_blanks(first)) == FIELD_CSV)) {
 		field->format = FIELD_CSV;
-		result = take_header(field, records, &seen, err);
+		result = take_header(field, records, seen, err);
 	}
 	return result;
 }
@@ -147,6 +156,8 @@ int field_begin(struct field *field, struct records *records, struct error *err)
 void field_free(struct field *field)
 {
 	buf_free(&field->header);
+	buf_free(&field->seen);
+	csv_record_free(&field->columns);
 }
 
 static enum field_outcome read_json(const char *name, struct field_reader *reader, struct slice record,

@@ -9,14 +9,18 @@ enum field_format { FIELD_GUESS, FIELD_XML, FIELD_JSON, FIELD_CSV };
 /* NULL is FIELD_GUESS. */
 int field_format_parse(const char *name, enum field_format *format_r, struct error *err);
 
-/* Start with zeros and set the first two fields. */
+/* Start with zeros and set the first fields. */
 struct field {
 	const char *name;
 	enum field_format format; /* still FIELD_GUESS after field_begin() if each record shows its own */
-	char separator;
+	bool has_addresses; /* its rows of data do */
+
+	char separator, declared_separator; /* the second by the `sep=` line that Excel knows */
 	size_t column;
 	struct buf header; /* of CSV, with any titles above it, as it stands in the input */
 	uint64_t header_lines;
+	struct csv_record columns; /* the cells of the header, which point into `seen` */
+	struct buf seen;
 };
 
 /* Looks at the first record that is not blank. If the input is CSV, takes its header off and finds the column. */

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "tools/input/csv.h"
-#include "tools/input/scratch.h"
+#include "tools/input/stream/scratch.h"
 
 /* A chunk and what is made of it stay in a core's own cache. */
 #define READ_SIZE (128 * KIB)
@@ -58,14 +58,30 @@ static void unify_line_ends(struct records *records, struct buf *text, size_t st
 	text->len = to - text->data;
 }
 
+/* Two ASCII characters in a row, in the first line or at its end, each with a NUL beside it. */
+static bool is_unmarked_utf16(struct slice start)
+{
+	size_t end = before_first(start, '\n').len + 2;
+
+	for (size_t i = 0; i < end && i + 2 < start.len; i++)
+		if (!start.data[i] && start.data[i + 1] && !start.data[i + 2])
+			return true;
+	return false;
+}
+
 static int look_at_start(struct records *records, struct slice start, struct error *err)
 {
-	const char *marked = records->reading == READ_ANYTHING ? NULL : decode_detect(start);
+	const char *marked = records->reading == READ_ANYTHING ? NULL : decode_marked(start);
 
 	records->begun = true;
 	if (marked && records->reading == READ_BYTES)
 		return error_set(err, "%s is in %.6s; convert it with `iconv -f %s -t UTF-8`", records->name, marked,
 				 marked);
+	if (!marked && !records->encoding && records->reading != READ_ANYTHING && is_unmarked_utf16(start))
+		return error_set(err, "%s has NUL bytes, as UTF-16 without a byte-order mark has; if it is that, %s",
+				 records->name,
+				 records->reading == READ_BYTES ? "convert it with iconv"
+								: "give --encoding UTF-16LE or UTF-16BE");
 	if (records->encoding && decode_check_name(records->encoding, err) < 0)
 		return -1;
 	records->decoding.encoding = marked ? marked : records->encoding;

@@ -5,7 +5,7 @@
 #include "base/coding.h"
 
 static int deliver(struct batcher *batcher, const struct key128 *keys, const struct slice *texts, size_t count,
-		   enum mark mark, struct error *err)
+		   enum key_state state, struct error *err)
 {
 	struct key128 sum = { 0 };
 
@@ -13,12 +13,12 @@ static int deliver(struct batcher *batcher, const struct key128 *keys, const str
 		sum.high += keys[i].high;
 		sum.low += keys[i].low;
 	}
-	/* An odd factor for each mark, so that the sum changes when a key changes its mark. */
-	batcher->content.high += sum.high * (2 * mark - 1);
-	batcher->content.low += sum.low * (2 * mark - 1);
+	/* An odd factor for each state, so that the sum changes when a key changes its state. */
+	batcher->content.high += sum.high * (2 * state - 1);
+	batcher->content.low += sum.low * (2 * state - 1);
 	batcher->used += count;
-	batcher->exceptions += mark == MARK_EXCEPTED ? count : 0;
-	return batcher->sink->add(batcher->sink->context, batcher->thread, keys, texts, count, mark, err);
+	batcher->exceptions += state == KEY_EXCEPTED ? count : 0;
+	return batcher->sink->add(batcher->sink->context, batcher->thread, keys, texts, count, state, err);
 }
 
 int batcher_flush_texts(struct batcher *batcher, struct pending *pending, struct error *err)
@@ -31,7 +31,7 @@ int batcher_flush_texts(struct batcher *batcher, struct pending *pending, struct
 	pending->text_count = pending->text_bytes = 0;
 	if (digest_many(batcher->digest, pending->texts, count, batcher->digests, err) < 0)
 		return -1;
-	return deliver(batcher, batcher->digests, pending->texts, count, pending->mark, err);
+	return deliver(batcher, batcher->digests, pending->texts, count, pending->state, err);
 }
 
 static int flush_keys(struct batcher *batcher, struct pending *pending, struct error *err)
@@ -39,19 +39,19 @@ static int flush_keys(struct batcher *batcher, struct pending *pending, struct e
 	size_t count = pending->key_count;
 
 	pending->key_count = 0;
-	return count ? deliver(batcher, pending->keys, NULL, count, pending->mark, err) : 0;
+	return count ? deliver(batcher, pending->keys, NULL, count, pending->state, err) : 0;
 }
 
-int batcher_add_key(struct batcher *batcher, struct key128 key, enum mark mark, struct error *err)
+int batcher_add_key(struct batcher *batcher, struct key128 key, enum key_state state, struct error *err)
 {
-	struct pending *pending = batcher_pending(batcher, mark);
+	struct pending *pending = batcher_pending(batcher, state);
 
 	pending->keys[pending->key_count++] = key;
 	return pending->key_count < BATCH_ENTRIES ? 0 : flush_keys(batcher, pending, err);
 }
 
-int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum mark mark, bool counted,
-		      struct error *err)
+int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum key_state state,
+		      bool counted, struct error *err)
 {
 	const struct gather_sink *sink = batcher->sink;
 	char bytes[RUN_TEXT_MAX];
@@ -60,14 +60,14 @@ int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice 
 	snprintf(bytes, sizeof(bytes), "%.*s%s%.*s", SLICE_ARGS(entry), rule.len ? "\t" : "", SLICE_ARGS(rule));
 	struct slice text = slice_of(bytes);
 
-	if (digest_many(batcher->digest, &entry, 1, &key, err) < 0 || deliver(batcher, &key, &text, 1, mark, err) < 0)
+	if (digest_many(batcher->digest, &entry, 1, &key, err) < 0 || deliver(batcher, &key, &text, 1, state, err) < 0)
 		return -1;
 	batcher->text_bytes += text.len;
 	batcher->content.low += rule.len ? checksum(text.data, text.len, 0) : 0;
 	if (counted)
 		return 0;
 	batcher->used--;
-	batcher->exceptions -= mark == MARK_EXCEPTED;
+	batcher->exceptions -= state == KEY_EXCEPTED;
 	return sink->uncount ? sink->uncount(sink->context, key, err) : 0;
 }
 

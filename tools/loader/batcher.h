@@ -7,16 +7,16 @@
 #define BATCH_ENTRIES 512
 #define BATCH_TEXT_BYTES (BATCH_ENTRIES * 48)
 
-/* Entries of one mark. The texts wait to be digested; the keys came as digests. */
+/* Entries of one state. The texts wait to be digested; the keys came as digests. */
 struct pending {
-	enum mark mark;
+	enum key_state state;
 	size_t text_count, text_bytes, key_count;
 	struct slice texts[BATCH_ENTRIES];
 	struct key128 keys[BATCH_ENTRIES];
 	char bytes[BATCH_TEXT_BYTES + ENTRY_MAX + 1];
 };
 
-/* Start with zeros, and set the first three fields and the marks of the next two. */
+/* Start with zeros, and set the first three fields and the states of the next two. */
 struct batcher {
 	unsigned thread;
 	enum digest_kind digest;
@@ -27,9 +27,9 @@ struct batcher {
 	struct key128 content;
 };
 
-static inline struct pending *batcher_pending(struct batcher *batcher, enum mark mark)
+static inline struct pending *batcher_pending(struct batcher *batcher, enum key_state state)
 {
-	return mark == MARK_EXCEPTED ? &batcher->excepted : &batcher->listed;
+	return state == KEY_EXCEPTED ? &batcher->excepted : &batcher->listed;
 }
 
 /* Where the next entry's text is to be written. */
@@ -50,8 +50,8 @@ static inline int batcher_commit_text(struct batcher *batcher, struct pending *p
 	return batcher_flush_texts(batcher, pending, err);
 }
 
-int batcher_add_key(struct batcher *batcher, struct key128 key, enum mark mark, struct error *err);
+int batcher_add_key(struct batcher *batcher, struct key128 key, enum key_state state, struct error *err);
 /* For an entry that has a rule, which is otherwise empty, or that is not counted. */
-int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum mark mark, bool counted,
-		      struct error *err);
+int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum key_state state,
+		      bool counted, struct error *err);
 int batcher_flush(struct batcher *batcher, struct error *err);

@@ -5,7 +5,7 @@
 
 #include "base/coding.h"
 #include "base/units.h"
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/state/lists/feed_patterns.h"
 
 /* Duplicates are not known until the end, so the text of more entries than will keep it is carried along. */
 #define TEXT_CARRIED_MAX (2 * (uint64_t)TEXT_ENTRIES_MAX)
@@ -13,9 +13,9 @@
 #define FORECAST_FROM 20000
 
 static int add_keys(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
-		    enum mark mark, struct error *err)
+		    enum key_state state, struct error *err)
 {
-	return pending_run_add(&((struct job *)context)->run, thread, keys, texts, count, mark, err);
+	return pending_run_add(&((struct job *)context)->run, thread, keys, texts, count, state, err);
 }
 
 static int uncount(void *context, struct key128 key, struct error *err)
@@ -56,7 +56,7 @@ static int advance(void *context, const struct gather_progress *progress, struct
 	uint64_t needed = space_needed(progress->keys, text_bytes, job->building.rate);
 	uint64_t foreseen = share > 0 && !job->options->force ? (uint64_t)((double)needed / share) : 0;
 
-	return job_claim_space(job, needed, foreseen, err);
+	return job_require_space(job, needed, foreseen, err);
 }
 
 static int read_inputs(struct job *job, struct error *err)
@@ -95,7 +95,7 @@ static void report_input(const struct job *job)
 			format_count(job->gathered.mended).text, job->gathered.mended == 1 ? "entry" : "entries");
 	if (job->gathered.guessed_input)
 		job->observer->say(job->observer,
-				   "note: %s is not UTF-8, so some entries were read as Windows-1252; "
+				   "note: %s is not UTF-8, so some entries were read as Latin-1; "
 				   "if that is wrong, name its encoding with %s",
 				   job->gathered.guessed_input,
 				   job->options->only_if_changed ? "the setting `encoding`" : "--encoding");

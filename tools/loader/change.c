@@ -1,6 +1,6 @@
 #include "tools/loader/job.h"
 
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/state/lists/feed_patterns.h"
 
 /* Each failed attempt means that another change has landed. */
 #define ATTEMPTS 100
@@ -47,7 +47,7 @@ static int claim_space(struct job *job, const struct merge *merge, struct error 
 
 	if (env_free_space(env_system(), staging_path(job->staging), &job->space.free, err) < 0)
 		return -1;
-	return job_claim_space(job, merge->count ? 2 * change_bytes + merge->bytes : change_bytes, 0, err);
+	return job_require_space(job, merge->count ? 2 * change_bytes + merge->bytes : change_bytes, 0, err);
 }
 
 /* The feed's table is stored anew as a whole. */
@@ -83,7 +83,7 @@ static int count_change(struct job *job, struct bulk *feed, struct builder *effe
 	return 0;
 }
 
-/* Writes a run of just those keys whose mark changes. */
+/* Writes a run of just those keys whose state changes. */
 static int build_change(struct job *job, struct bulk *feed, const char *path, struct error *err)
 {
 	AUTO(builder_destroy) struct builder *builder = NULL;

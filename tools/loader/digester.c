@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/words.h"
-#include "blocklist/role.h"
+#include "blocklist/mail/role.h"
 #include "tools/loader/batcher.h"
 #include "tools/loader/entry_action.h"
 
@@ -30,8 +30,8 @@ int digester_create(unsigned number, const struct gather_options *options, const
 	digester->batcher.thread = number;
 	digester->batcher.digest = options->digest;
 	digester->batcher.sink = sink;
-	digester->batcher.listed.mark = MARK_LISTED;
-	digester->batcher.excepted.mark = MARK_EXCEPTED;
+	digester->batcher.listed.state = KEY_LISTED;
+	digester->batcher.excepted.state = KEY_EXCEPTED;
 	*digester_r = digester;
 	return 0;
 }
@@ -77,7 +77,7 @@ static int skip_item(struct digester *digester, const struct feed_item *item, co
 
 static bool is_guarded(const struct digester *digester, const struct feed_item *item)
 {
-	return digester->options->guard && item->mark == MARK_LISTED;
+	return digester->options->guard && item->state == KEY_LISTED;
 }
 
 static int check_digest(struct digester *digester, const struct feed_item *item, enum digest_kind kind,
@@ -110,7 +110,7 @@ static int take_digest(struct digester *digester, const struct feed_item *item, 
 		return skip_item(digester, item, cause, true);
 	digester->counts.kinds |= exported ? digester->chunk->kinds : ENTRY_PLAIN_KINDS | ENTRY_PUBLISHED;
 	digester->counts.has_suffix |= !exported || (digester->chunk->kinds & ENTRY_SUBDOMAINS);
-	return batcher_add_key(&digester->batcher, key, item->mark, err);
+	return batcher_add_key(&digester->batcher, key, item->state, err);
 }
 
 static bool is_whole_suffix(const struct entry *entry)
@@ -139,10 +139,10 @@ static int add_pattern(struct digester *digester, const struct feed_item *item, 
 
 	if (!digester->options->patterns)
 		return skip_item(digester, item, "it is a pattern", false);
-	if (is_rule && item->mark == MARK_EXCEPTED && !line.rule.len)
+	if (is_rule && item->state == KEY_EXCEPTED && !line.rule.len)
 		line.rule = slice_of("DUNNO");
 	digester->batcher.used += place.counted;
-	digester->batcher.exceptions += place.counted && item->mark == MARK_EXCEPTED;
+	digester->batcher.exceptions += place.counted && item->state == KEY_EXCEPTED;
 	return pattern_pile_add(digester->options->patterns, place, &line, err);
 }
 
@@ -183,14 +183,14 @@ static void note_entry(struct digester *digester, const struct feed_item *item, 
 	/* The guard has already turned bare suffixes away, and asking again would be slow. */
 	if (entry->kind == ENTRY_DOMAIN && !is_guarded(digester, item) && domain_is_public_suffix(entry_slice(entry)))
 		counts->kinds |= ENTRY_BARE_SUFFIX;
-	if (!counts->has_suffix && item->mark == MARK_LISTED)
+	if (!counts->has_suffix && item->state == KEY_LISTED)
 		counts->has_suffix = is_whole_suffix(entry);
 	prefixes_add(&counts->traits.prefixes, entry);
 }
 
 static int take_entry(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
 {
-	struct pending *pending = batcher_pending(&digester->batcher, item->mark);
+	struct pending *pending = batcher_pending(&digester->batcher, item->state);
 	struct entry entry;
 	const char *cause = parse_entry(digester, item, &entry);
 
@@ -203,7 +203,7 @@ static int take_entry(struct digester *digester, const struct feed_item *item, s
 	if (entry.kind & ENTRY_PATTERNS)
 		return take_pattern_entry(digester, item, &entry, rule, err);
 	if (item->uncounted || rule.len)
-		return batcher_add_alone(&digester->batcher, entry_slice(&entry), rule, item->mark, !item->uncounted,
+		return batcher_add_alone(&digester->batcher, entry_slice(&entry), rule, item->state, !item->uncounted,
 					 err);
 	memcpy(pending_space(pending), entry.text, entry.len);
 	return batcher_commit_text(&digester->batcher, pending, entry.len, err);
@@ -211,7 +211,7 @@ static int take_entry(struct digester *digester, const struct feed_item *item, s
 
 static int take_text(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
 {
-	struct pending *pending = batcher_pending(&digester->batcher, item->mark);
+	struct pending *pending = batcher_pending(&digester->batcher, item->state);
 	enum digest_kind kind;
 	struct key128 key;
 
@@ -256,7 +256,7 @@ static void skip_rule(struct digester *digester, const struct feed_item *item, s
 static int take_ruled(struct digester *digester, const struct feed_item *encoded, struct error *err)
 {
 	struct pattern_line line = rule_item_line(encoded);
-	struct feed_item item = { line.shown, encoded->line, MARK_LISTED, .uncounted = encoded->uncounted };
+	struct feed_item item = { line.shown, encoded->line, KEY_LISTED, .uncounted = encoded->uncounted };
 
 	if (line.rule.len) {
 		struct entry_action meant = entry_action_of(line.rule, &digester->options->feed, &digester->rule);
@@ -265,7 +265,7 @@ static int take_ruled(struct digester *digester, const struct feed_item *encoded
 			return -1;
 		if (meant.skipped)
 			skip_rule(digester, &item, line.rule, meant.skipped);
-		item.mark = meant.mark;
+		item.state = meant.state;
 		item.uncounted |= meant.skipped != NULL;
 		line.rule = meant.rule;
 		digester->counts.mended += meant.was_mended && !item.uncounted;
@@ -292,7 +292,7 @@ static int take_item(void *context, const struct feed_item *item, struct error *
 
 static int take_other_line(struct digester *digester, struct slice line, uint64_t number, struct error *err)
 {
-	struct feed_item item = { .text = line, .line = number, .mark = MARK_LISTED };
+	struct feed_item item = { .text = line, .line = number, .state = KEY_LISTED };
 	enum digest_kind kind;
 	struct key128 key;
 

@@ -4,8 +4,8 @@
 #include "tools/loader/formats/format.h"
 
 struct entry_action {
-	enum mark mark;
-	struct slice rule; /* as it is stored; empty if the mark says it all */
+	enum key_state state;
+	struct slice rule; /* as it is stored; empty if the state says it all */
 	const char
 		*skipped; /* if not NULL, why the line is skipped; the entry then only shields itself from wider ones */
 	bool was_mended; /* the text had to be made safe for an MTA */

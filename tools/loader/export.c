@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "blocklist/address/domain.h"
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/mail/domain.h"
+#include "blocklist/state/lists/feed_patterns.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/loader/export_patterns.h"
 
@@ -42,9 +42,9 @@ static int flush(struct job *job, size_t threshold, struct error *err)
 	return status;
 }
 
-static int write_text(struct job *job, struct slice entry, enum mark mark, struct error *err)
+static int write_text(struct job *job, struct slice entry, enum key_state state, struct error *err)
 {
-	export_write_text(&job->out, entry, mark);
+	export_write_text(&job->out, entry, state);
 	job->count++;
 	return flush(job, FLUSH_BYTES, err);
 }
@@ -81,25 +81,25 @@ static int remove_published(struct job *job, struct slice entry, struct error *e
 		return 0;
 	if (judge_list(job->judge, job->view, job->list, entry, &finding, err) < 0)
 		return -1;
-	return finding.mark == MARK_ABSENT ? write_text(job, entry, MARK_EXCEPTED, err) : 0;
+	return finding.state == KEY_ABSENT ? write_text(job, entry, KEY_EXCEPTED, err) : 0;
 }
 
 static int write_listing(void *context, const struct listing *listing, struct error *err)
 {
 	struct job *job = context;
-	enum mark mark = list_mark(listing, MARK_ABSENT);
+	enum key_state state = list_key_state(listing, KEY_ABSENT);
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (listing->scope.len || !list_enforces(job->list, listing, env_now(job->view->env)))
 		return 1;
 	if (entry_is_pattern(listing->entry))
 		return hand_patterns_add(&job->patterns, listing, err) < 0 ? -1 : 1;
-	if (override(job, listing->entry, mark == MARK_ABSENT, err) < 0)
+	if (override(job, listing->entry, state == KEY_ABSENT, err) < 0)
 		return -1;
 	buf_printf(&text, "%.*s%s%.*s", SLICE_ARGS(listing->entry), listing->rule.len ? "\t" : "",
 		   SLICE_ARGS(listing->rule));
-	if (mark != MARK_ABSENT)
-		return buf_check(&text, err) < 0 || write_text(job, buf_slice(&text), mark, err) < 0 ? -1 : 1;
+	if (state != KEY_ABSENT)
+		return buf_check(&text, err) < 0 || write_text(job, buf_slice(&text), state, err) < 0 ? -1 : 1;
 	if ((job->list->note.current.kinds & ENTRY_PUBLISHED) && remove_published(job, listing->entry, err) < 0)
 		return -1;
 	return 1;
@@ -131,7 +131,7 @@ static bool is_overridden(const struct job *job, const struct bulk_item *item, s
 		++*next;
 	if (*next == job->override_count || !key128_equal(job->overrides[*next].key, item->key))
 		return false;
-	return item->mark != MARK_EXCEPTED || !job->overrides[*next].spares_exception;
+	return item->state != KEY_EXCEPTED || !job->overrides[*next].spares_exception;
 }
 
 /* Text that is kept only for `show` stays here, as it does for a feed that is too large to keep it. */
@@ -152,9 +152,9 @@ static int write_feed(struct job *job, struct bulk_cursor *cursor, struct error 
 		if (feed_item_is_chunk(&item) || is_overridden(job, &item, &next))
 			continue;
 		if (item.text.len && shows_text(job->list))
-			export_write_text(&job->out, item.text, item.mark);
+			export_write_text(&job->out, item.text, item.state);
 		else
-			export_write_key(&job->out, item.key, item.mark);
+			export_write_key(&job->out, item.key, item.state);
 		job->count++;
 		if (flush(job, FLUSH_BYTES, err) < 0)
 			return -1;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "blocklist/lists/view.h"
+#include "blocklist/state/lists/view.h"
 #include "tools/loader/formats/export.h"
 
 struct hand_pattern {
@@ -14,20 +14,20 @@ struct hand_pattern {
 int hand_patterns_add(struct hand_patterns *patterns, const struct listing *listing, struct error *err)
 {
 	AUTO(buf_free) struct buf regex = { 0 };
-	enum mark mark = list_mark(listing, MARK_ABSENT);
-	struct slice rule = mark == MARK_EXCEPTED && !listing->rule.len ? slice_of("DUNNO") : listing->rule;
+	enum key_state state = list_key_state(listing, KEY_ABSENT);
+	struct slice rule = state == KEY_EXCEPTED && !listing->rule.len ? slice_of("DUNNO") : listing->rule;
 
-	if (!patterns->marks)
-		patterns->marks = json_object();
-	if (json_object_setn_new_nocheck(patterns->marks, listing->entry.data, listing->entry.len, json_integer(mark)) <
-	    0)
+	if (!patterns->states)
+		patterns->states = json_object();
+	if (json_object_setn_new_nocheck(patterns->states, listing->entry.data, listing->entry.len,
+					 json_integer(state)) < 0)
 		return error_no_memory(err);
-	if (mark == MARK_ABSENT)
+	if (state == KEY_ABSENT)
 		return 0;
 	if (array_reserve(&patterns->items, &patterns->capacity, patterns->count + 1, sizeof(*patterns->items), err) <
 	    0)
 		return -1;
-	patterns->items[patterns->count++] = (struct hand_pattern){ mark == MARK_EXCEPTED && !listing->rule.len,
+	patterns->items[patterns->count++] = (struct hand_pattern){ state == KEY_EXCEPTED && !listing->rule.len,
 								    listing->clock, patterns->texts.len };
 	pattern_to_regex(listing->entry, &regex);
 	pattern_line_append(&patterns->texts,
@@ -39,7 +39,7 @@ void hand_patterns_free(struct hand_patterns *patterns)
 {
 	free(patterns->items);
 	buf_free(&patterns->texts);
-	json_decref(patterns->marks);
+	json_decref(patterns->states);
 	*patterns = (struct hand_patterns){ 0 };
 }
 
@@ -71,7 +71,7 @@ uint64_t export_patterns(struct hand_patterns *by_hand, struct slice feed_table,
 		export_write_pattern(out, &line);
 	}
 	while (pattern_line_take(&feed_table, &line))
-		if (line.op != PATTERN_MATCH || !json_object_getn(by_hand->marks, line.shown.data, line.shown.len)) {
+		if (line.op != PATTERN_MATCH || !json_object_getn(by_hand->states, line.shown.data, line.shown.len)) {
 			export_write_pattern(out, &line);
 			count++;
 		}

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/json.h"
-#include "blocklist/lists/listing.h"
+#include "blocklist/state/lists/listing.h"
 
 /* { 0 } is empty. */
 struct hand_patterns {
 	struct hand_pattern *items;
 	size_t count, capacity;
 	struct buf texts;
-	json_t *marks; /* by entry */
+	json_t *states; /* by entry */
 };
 
 /* The listing is in force. */

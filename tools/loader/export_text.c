@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "base/words.h"
-#include "blocklist/lists/contents.h"
+#include "blocklist/state/lists/contents.h"
 #include "blocklist/verdict/reply.h"
 
 #define FLUSH_BYTES (256 * KIB)
@@ -47,9 +47,9 @@ static bool spell(struct job *job, const struct entry *entry, const char *bad_st
 /* What neither a plain list nor a table can say. */
 static const char *check_plain(const struct job *job, const struct entry *entry, const struct feed_text_item *said)
 {
-	if (said->rule.len && !slice_is_word(said->rule, said->mark == MARK_LISTED ? "REJECT" : "DUNNO"))
+	if (said->rule.len && !slice_is_word(said->rule, said->state == KEY_LISTED ? "REJECT" : "DUNNO"))
 		return "it has an action of its own; try --format access";
-	if ((entry->kind & ENTRY_PATTERNS) && said->mark == MARK_EXCEPTED)
+	if ((entry->kind & ENTRY_PATTERNS) && said->state == KEY_EXCEPTED)
 		return "what an excepted pattern spares depends on its place among the others";
 	return NULL;
 }
@@ -58,7 +58,7 @@ static const char *write_plain(struct job *job, const struct entry *entry, const
 {
 	if (!spell(job, entry, entry->kind & ENTRY_PATTERNS ? "!#;" : "!#;/"))
 		return "it would be read as a comment or an exception";
-	buf_printf(&job->out, "%s%s\n", said->mark == MARK_EXCEPTED ? "!" : "", buf_string(&job->spelling));
+	buf_printf(&job->out, "%s%s\n", said->state == KEY_EXCEPTED ? "!" : "", buf_string(&job->spelling));
 	return check_plain(job, entry, said);
 }
 
@@ -72,7 +72,7 @@ static const char *write_csv(struct job *job, const struct entry *entry, const s
 	const char *text = buf_string(&job->spelling);
 	const char *quote = strpbrk(text, ",;|\t ") ? "\"" : "";
 
-	buf_printf(&job->out, "%s%s%s%s\r\n", quote, said->mark == MARK_EXCEPTED ? "!" : "", text, quote);
+	buf_printf(&job->out, "%s%s%s%s\r\n", quote, said->state == KEY_EXCEPTED ? "!" : "", text, quote);
 	return check_plain(job, entry, said);
 }
 
@@ -102,7 +102,7 @@ static void write_action(struct job *job, const struct feed_text_item *said)
 
 	if (said->rule.len)
 		buf_printf(&job->out, "\t%.*s\n", SLICE_ARGS(said->rule));
-	else if (said->mark == MARK_EXCEPTED)
+	else if (said->state == KEY_EXCEPTED)
 		buf_append_string(&job->out, "\tDUNNO\n");
 	else if (settings->action == ACTION_TAG)
 		buf_printf(&job->out, "\tPREPEND %s: list=%s\n", TAG_HEADER, settings->name);
@@ -154,7 +154,7 @@ static int write_item(void *context, const struct list_item *item, struct error 
 	const char *cause = "only the table that it came from can hold it";
 	struct entry entry;
 
-	if (said->mark == MARK_ABSENT)
+	if (said->state == KEY_ABSENT)
 		return 1;
 	if (!said->is_conditional && !entry_parse_for(said->entry, role_type(job->list->settings.roles)->kinds, &entry))
 		cause = job->format->write(job, &entry, said);
@@ -168,7 +168,7 @@ static int write_item(void *context, const struct list_item *item, struct error 
 static int write_list(struct job job, const struct view *view, struct error *err)
 {
 	/* To a list of hosts or logins, a heading would be one more name. */
-	if (job.list->settings.roles & ADDRESS_ROLES)
+	if (role_is(job.list->settings.roles, TRAIT_ADDRESS))
 		buf_append_string(&job.out, job.format->heading);
 
 	int result =

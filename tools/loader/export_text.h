@@ -1,7 +1,7 @@
 /* A list's entries as text for other programs. */
 #pragma once
 
-#include "blocklist/lists/view.h"
+#include "blocklist/state/lists/view.h"
 
 /*
  * `format` is plain, csv or access. It fails, having written nothing, if an entry has no text or the format cannot say

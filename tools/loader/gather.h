@@ -1,10 +1,10 @@
 /* The path from files to keys: reads, parses, guards and digests on many threads, and hands batches to a sink. */
 #pragma once
 
-#include "blocklist/address/wide.h"
+#include "blocklist/mail/wide.h"
 #include "tools/loader/content/rule_items.h"
-#include "tools/loader/observer.h"
 #include "tools/loader/pattern_pile.h"
+#include "tools/loader/report/observer.h"
 #include "tools/loader/source.h"
 
 struct gather_progress {
@@ -16,7 +16,7 @@ struct gather_sink {
 	void *context;
 	/* As builder_add(). Duplicates come too, and `texts` is NULL for digests. */
 	int (*add)(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
-		   enum mark mark, struct error *err);
+		   enum key_state state, struct error *err);
 	/* Forgets all so far, which is coming again under another digest. Never with `keep_text` or `digest_fixed_by`.
 	 */
 	int (*restart)(void *context, struct error *err);
@@ -48,7 +48,7 @@ struct gather_result {
 	uint64_t inert; /* of the skipped lines, those that could never match */
 	uint64_t mended; /* entries whose text had to be made safe for an MTA */
 	struct feed_traits traits;
-	struct key128 content; /* a sum over the keys and their marks */
+	struct key128 content; /* a sum over the keys and their states */
 	uint64_t checksum;
 	const char *idle_input; /* the name of the first that gave no entry, or NULL */
 	const char *guessed_input; /* see source_guessed_input() */

@@ -70,4 +70,4 @@ int job_change(struct job *job, struct error *err);
 /* ESTALE means that the feed is no longer `base`. */
 int job_publish(struct job *job, size_t keep_runs, struct error *err);
 /* Makes sure of room for that many bytes in all, at the price of the previous version if need be. */
-int job_claim_space(struct job *job, uint64_t needed, uint64_t foreseen, struct error *err);
+int job_require_space(struct job *job, uint64_t needed, uint64_t foreseen, struct error *err);

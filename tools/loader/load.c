@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/state/lists/feed_patterns.h"
 #include "tools/loader/job.h"
 
 /* A dry run writes nothing in the state directory. Its folder has a fixed name, so that the next can clear it. */

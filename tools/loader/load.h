@@ -1,10 +1,10 @@
 /* Loads files into a list's feed, for `load` and `update`. */
 #pragma once
 
-#include "blocklist/action.h"
-#include "blocklist/admin/admin.h"
-#include "blocklist/lists/feed.h"
-#include "tools/loader/observer.h"
+#include "blocklist/mail/action.h"
+#include "blocklist/state/lists/feed.h"
+#include "tools/admin/admin.h"
+#include "tools/loader/report/observer.h"
 #include "tools/loader/source.h"
 
 enum load_step { LOAD_REPLACE, LOAD_APPEND, LOAD_DELETE };

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "blocklist/address/pattern.h"
+#include "blocklist/mail/pattern.h"
 #include "tools/loader/runs.h"
 
 struct pattern_place {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/state/lists/feed_patterns.h"
 
 static int open_builder(struct pending_run *run, struct error *err)
 {
@@ -27,12 +27,12 @@ int pending_run_start(struct pending_run *run, struct error *err)
 }
 
 int pending_run_add(struct pending_run *run, unsigned thread, const struct key128 *keys, const struct slice *texts,
-		    size_t count, enum mark mark, struct error *err)
+		    size_t count, enum key_state state, struct error *err)
 {
 	pthread_rwlock_rdlock(&run->lock);
-	int result = run->builder
-			     ? builder_add(run->builder, thread, keys, run->keeps_text ? texts : NULL, count, mark, err)
-			     : error_set(err, "the load has failed");
+	int result = run->builder ? builder_add(run->builder, thread, keys, run->keeps_text ? texts : NULL, count,
+						state, err)
+				  : error_set(err, "the load has failed");
 	pthread_rwlock_unlock(&run->lock);
 	return result;
 }
@@ -70,7 +70,7 @@ int pending_run_open(const struct pending_run *run, struct bulk **feed_r, struct
 
 static int add_key(void *builder, const struct bulk_item *item, struct error *err)
 {
-	return builder_add(builder, 0, &item->key, feed_item_is_chunk(item) ? &item->text : NULL, 1, item->mark, err);
+	return builder_add(builder, 0, &item->key, feed_item_is_chunk(item) ? &item->text : NULL, 1, item->state, err);
 }
 
 /* An open run outlives its files, so the new one can take its path. */

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 
 /* Start with zeros, and set the first four fields. */
 struct pending_run {
@@ -25,7 +25,7 @@ void pending_run_free(struct pending_run *run);
 
 /* These three are safe from many threads. The first is as builder_add(). */
 int pending_run_add(struct pending_run *run, unsigned thread, const struct key128 *keys, const struct slice *texts,
-		    size_t count, enum mark mark, struct error *err);
+		    size_t count, enum key_state state, struct error *err);
 /* Notes that a key which was added is no entry in its own right. */
 int pending_run_uncount(struct pending_run *run, struct key128 key, struct error *err);
 /* Keeps only the keys, from now on and of what it holds. A run that was finished has to be finished again. */

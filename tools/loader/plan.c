@@ -35,7 +35,7 @@ int job_look(struct job *job, struct bulk **feed_r, struct error *err)
 
 	if (!view)
 		return -1;
-	shrink_cache(job->admin->db, job->admin->config);
+	shrink_cache(job->admin->service.db, job->admin->config);
 	const struct load_options *options = job->options;
 	const struct list list = view_find_or_default(view, options->list);
 	struct list chosen = list;

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "blocklist/lists/text_index.h"
-#include "blocklist/operations/section.h"
+#include "blocklist/service/core/section.h"
+#include "blocklist/state/lists/text_index.h"
 
 static json_t *describe_source(const struct job *job)
 {
@@ -40,13 +40,12 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 			     err) < 0)
 		return -1;
 	job->version.entries = job->result->total;
-	json_t *request =
-		json_pack("{s:s, s:s, s:s, s:I, s:s*, s:s, s:I, s:b, s:o, s:o, s:O*, s:o*}", "op", "feed", "step",
-			  steps[job->options->step], "list", job->options->list, "base", (json_int_t)job->base.id,
-			  "base_content", base_content(job), "staging", staging_id(job->staging), "keep_runs",
-			  (json_int_t)keep_runs, "allows", job->reading.feed.allows, "version",
-			  feed_version_to_json(&job->version), "source", describe_source(job), "update",
-			  job->options->update, "section", section_json(job->admin->config, job->options->list));
+	json_t *request = json_pack(
+		"{s:s, s:s, s:I, s:s*, s:s, s:I, s:b, s:o, s:o, s:O*, s:o*}", "step", steps[job->options->step], "list",
+		job->options->list, "base", (json_int_t)job->base.id, "base_content", base_content(job), "staging",
+		staging_id(job->staging), "keep_runs", (json_int_t)keep_runs, "allows", job->reading.feed.allows,
+		"version", feed_version_to_json(&job->version), "source", describe_source(job), "update",
+		job->options->update, "section", section_json(job->admin->config, job->options->list));
 
 	if (json_merge(request,
 		       json_pack("{s:s*, s:s*, s:I}", "action", job->options->action, "check", job->options->check,
@@ -55,7 +54,7 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 		json_decref(request);
 		return -1;
 	}
-	if (admin_operate(job->admin, request, &reply, err) < 0)
+	if (admin_operate(job->admin, "feed", request, &reply, err) < 0)
 		return -1;
 	/* The daemon's configuration is the one in force. */
 	action_from_name(json_get_text(reply, "action"), &job->result->action);
@@ -71,10 +70,10 @@ int job_publish(struct job *job, size_t keep_runs, struct error *err)
 static int free_previous(struct job *job, struct error *err)
 {
 	const char *list = job->options->list;
-	json_t *request = json_pack("{s:s, s:s, s:s, s:I, s:s*}", "op", "feed", "step", "free-previous", "list", list,
-				    "base", (json_int_t)job->base.id, "base_content", base_content(job));
+	json_t *request = json_pack("{s:s, s:s, s:I, s:s*}", "step", "free-previous", "list", list, "base",
+				    (json_int_t)job->base.id, "base_content", base_content(job));
 
-	if (admin_operate(job->admin, request, NULL, err) < 0)
+	if (admin_operate(job->admin, "feed", request, NULL, err) < 0)
 		return -1;
 	job->observer->say(job->observer,
 			   "the disk is short of room, so the previous version of list %s (%s) was deleted; "
@@ -85,7 +84,7 @@ static int free_previous(struct job *job, struct error *err)
 	return 0;
 }
 
-int job_claim_space(struct job *job, uint64_t needed, uint64_t foreseen, struct error *err)
+int job_require_space(struct job *job, uint64_t needed, uint64_t foreseen, struct error *err)
 {
 	enum space_answer answer = space_ask(&job->space, needed, foreseen);
 
@@ -99,8 +98,7 @@ int job_claim_space(struct job *job, uint64_t needed, uint64_t foreseen, struct 
 
 int load_note_update(struct admin *admin, const char *list, json_t *update, struct error *err)
 {
-	json_t *request =
-		json_pack("{s:s, s:s, s:s, s:O}", "op", "feed", "step", "annotate", "list", list, "update", update);
+	json_t *request = json_pack("{s:s, s:s, s:O}", "step", "annotate", "list", list, "update", update);
 
-	return admin_operate(admin, request, NULL, err);
+	return admin_operate(admin, "feed", request, NULL, err);
 }

@@ -1,7 +1,7 @@
 #include "tools/loader/runs.h"
 
 #include "base/words.h"
-#include "blocklist/lists/feed_patterns.h"
+#include "blocklist/state/lists/feed_patterns.h"
 
 /* A run is rewritten only along with a quarter as many newer keys, which bounds the cost for each key over time. */
 #define GROWTH 4
@@ -17,17 +17,17 @@ size_t runs_to_keep(const uint64_t *keys, size_t count, uint64_t change_keys)
 	return count;
 }
 
-/* Returns whether the marks differ. */
-static bool count_difference(struct difference *difference, bool counts, enum mark before, enum mark after)
+/* Returns whether the states differ. */
+static bool count_difference(struct difference *difference, bool counts, enum key_state before, enum key_state after)
 {
 	if (before == after)
 		return false;
 	difference->any = true;
 	if (!counts)
 		return true;
-	if (before == MARK_ABSENT)
+	if (before == KEY_ABSENT)
 		difference->added++;
-	else if (after == MARK_ABSENT)
+	else if (after == KEY_ABSENT)
 		difference->dropped++;
 	else
 		difference->changed++;
@@ -39,7 +39,7 @@ static struct slice rule_of(struct slice text)
 	return slice_skip(text, before_first(text, '\t').len);
 }
 
-/* For a key whose mark stays. Returns whether its rule differs. */
+/* For a key whose state stays. Returns whether its rule differs. */
 static bool count_rule(struct difference *difference, bool counts, struct slice before, struct slice after)
 {
 	bool differs = !slice_equal(rule_of(before), rule_of(after));
@@ -73,11 +73,11 @@ int runs_compare_change(struct bulk *feed, const struct pending_run *input, bool
 		int before = result = bulk_get_text(feed, item.key, &text, err);
 
 		if (result >= 0 &&
-		    (count_difference(difference_r, counts, before, deleting ? MARK_ABSENT : item.mark) ||
+		    (count_difference(difference_r, counts, before, deleting ? KEY_ABSENT : item.state) ||
 		     (!deleting && count_rule(difference_r, counts, buf_slice(&text), item.text))) &&
 		    effect)
 			result = builder_add(effect, 0, &item.key, item.text.len ? &item.text : NULL, 1,
-					     deleting ? MARK_DELETED : item.mark, err);
+					     deleting ? KEY_DELETED : item.state, err);
 	}
 	return result;
 }
@@ -104,8 +104,8 @@ static int walk_together(struct bulk_cursor *feed, struct bulk_cursor *input, co
 		bool in_input = has_after && !(has_before && key128_less(before.key, after.key));
 		bool counts = !in_input || pending_run_counts(run, after.key);
 
-		if (!count_difference(difference, counts, in_feed ? before.mark : MARK_ABSENT,
-				      in_input ? after.mark : MARK_ABSENT))
+		if (!count_difference(difference, counts, in_feed ? before.state : KEY_ABSENT,
+				      in_input ? after.state : KEY_ABSENT))
 			count_rule(difference, counts, before.text, after.text);
 		if (in_feed)
 			has_before = next_entry(feed, &before, err);
@@ -137,7 +137,7 @@ bool runs_are_same(struct bulk *feed, const struct pending_run *input)
 		return false;
 	while ((more = bulk_cursor_next(before, &old, &ignored)) > 0)
 		if (bulk_cursor_next(after, &new, &ignored) <= 0 || !key128_equal(old.key, new.key) ||
-		    old.mark != new.mark || !slice_equal(old.text, new.text))
+		    old.state != new.state || !slice_equal(old.text, new.text))
 			return false;
 	if (more < 0 || bulk_cursor_next(after, &new, &ignored) != 0)
 		return false;

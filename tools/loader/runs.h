@@ -1,7 +1,7 @@
 /* How the runs of a feed lie on one another: when they are merged, and what a new one changes. */
 #pragma once
 
-#include "blocklist/lists/run_rate.h"
+#include "blocklist/state/lists/run_rate.h"
 #include "tools/loader/pending_run.h"
 
 /* How many runs, whose sizes are given oldest first, stay as they are under a change. The rest are merged with it. */
@@ -21,5 +21,5 @@ int runs_compare_change(struct bulk *feed, const struct pending_run *input, bool
 /* What replacing the feed with the input would do. It reads both through. */
 int runs_compare_whole(struct bulk *feed, const struct pending_run *input, struct difference *difference_r,
 		       struct error *err);
-/* Whether the feed is sound, and has just the input's keys, marks and texts. It stops at the first difference. */
+/* Whether the feed is sound, and has just the input's keys, states and texts. It stops at the first difference. */
 bool runs_are_same(struct bulk *feed, const struct pending_run *input);

@@ -39,5 +39,5 @@ int source_rewind(struct source *source, struct error *err);
 
 /* Of all the content, decompressed, once it has been read. */
 uint64_t source_checksum(const struct source *source);
-/* The name of the first input in which an entry was not UTF-8 and was read as Windows-1252, or NULL. */
+/* The name of the first input in which an entry was not UTF-8 and was read as Latin-1, or NULL. */
 const char *source_guessed_input(const struct source *source);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "blocklist/changes/update_failure.h"
+#include "base/url.h"
+#include "blocklist/state/changes/update_failure.h"
 #include "store/staging.h"
-#include "tools/loader/fetch/url.h"
 
 /* Each is left out while it has its default, so that a fingerprint from before it existed still holds. */
 static void add_later_settings(struct buf *text, const struct list_config *list)
@@ -30,7 +30,7 @@ static int take_fingerprint(const struct update *update, const struct config *co
 	const struct list_config *list = update->list;
 	AUTO(buf_free) struct buf text = { 0 };
 
-	encode_slice(&text, url_without_user(list->source));
+	encode_le64(&text, url_checksum(list->source));
 	encode_slice(&text, slice_of(list->format));
 	encode_slice(&text, slice_of(list->column));
 	encode_u8(&text, list->allow_wide);
@@ -137,10 +137,8 @@ static int note_outcome(struct admin *admin, const char *list, const char *failu
 	admin_drop_view(admin);
 	if (!failure && failed_before <= 0)
 		return failed_before;
-	return admin_operate(
-		admin,
-		json_pack("{ss ss so}", "op", "note-update", "list", list, "failure", json_text(slice_of(failure))),
-		NULL, err);
+	return admin_operate(admin, "note-update",
+			     json_pack("{ss so}", "list", list, "failure", json_text(slice_of(failure))), NULL, err);
 }
 
 int update_run(struct admin *admin, struct update *update, struct error *err)
@@ -152,8 +150,8 @@ int update_run(struct admin *admin, struct update *update, struct error *err)
 
 	load_options_from_section(&update->load, list);
 	update->load.source = list->source;
-	if (is_url(list->source)) {
-		url_append_public(&name, list->source);
+	if (url_is_http(list->source)) {
+		url_append(&name, list->source, 0);
 		update->load.source = buf_string(&name);
 		status = buf_check(&name, err) < 0 ? -1 : update_from_url(admin, update, err);
 	} else if (update->fd < 0) {
@@ -176,6 +174,6 @@ void update_open(struct update *update)
 	struct error err;
 
 	update->fd = -1;
-	if (!is_url(update->list->source) && (update->fd = io_open_input(update->list->source, &err)) < 0)
+	if (!url_is_http(update->list->source) && (update->fd = io_open_input(update->list->source, &err)) < 0)
 		update->open_failure = err.code;
 }

@@ -7,7 +7,7 @@
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/edit.h"
-#include "store/lsm/maintenance/sweep.h"
+#include "store/lsm/maintenance/obsolete.h"
 #include "store/staging.h"
 
 /* Previous versions after the first are kept only while all of them take less. */
@@ -126,7 +126,7 @@ static int replace_run(struct bulk_edit *edit, struct error *err)
 	struct run_info info = list->runs[run_list_find(list, edit->replaced)];
 
 	memcpy(edit->after.name, edit->before->name, sizeof(edit->after.name));
-	info.number = edit->after.generation = lsm_claim(edit->store, &edit->store->run_claim, 1);
+	info.number = edit->after.generation = lsm_number_outputs(edit->store, &edit->store->run_outputs, 1);
 	buf_append_slice(&edit->after.note, buf_slice(&edit->before->note));
 	if (buf_check(&edit->after.note, err) < 0 || carry_versions(edit, 0, SIZE_MAX, err) < 0 ||
 	    take_staged_run(edit->store, edit->change->staging_id, info.number, err) < 0 ||
@@ -147,7 +147,7 @@ static int take_step(struct bulk_edit *edit, struct error *err)
 	if (!edit->existed && change->step != BULK_PUBLISH)
 		return error_code(err, ENOENT, "the store has no bulk family %s", change->family);
 	slice_copy(slice_of(change->family), edit->after.name, sizeof(edit->after.name));
-	edit->after.generation = lsm_claim(edit->store, &edit->store->run_claim, 1);
+	edit->after.generation = lsm_number_outputs(edit->store, &edit->store->run_outputs, 1);
 	buf_append_slice(&edit->after.note, change->note);
 	if (buf_check(&edit->after.note, err) < 0)
 		return -1;
@@ -250,13 +250,13 @@ static int change_bulk(struct store *store, const struct bulk_change *change, ui
 
 	int result = (replaced ? replace_run : take_step)(&edit, err) < 0 ? -1 : commit(&edit, &unused, err);
 
-	lsm_claim(store, &store->run_claim, 0);
+	lsm_number_outputs(store, &store->run_outputs, 0);
 	pthread_mutex_unlock(&store->changing_bulk);
 	tree_release(&tree);
 	manifest_bulk_free(&edit.after);
 	bulk_release(&edit.version);
 	lsm_release_versions(&unused);
-	lsm_sweep(store, &ignored);
+	lsm_delete_obsolete(store, &ignored);
 	return result;
 }
 

@@ -2,7 +2,7 @@
 
 #include "store/lsm/bulk/change.h"
 #include "store/lsm/bulk/versions.h"
-#include "store/lsm/maintenance/sweep.h"
+#include "store/lsm/maintenance/obsolete.h"
 #include "store/staging.h"
 
 struct rewriting {
@@ -49,5 +49,5 @@ int store_rewrite_runs(struct store *store, const char *family, run_rewriter *re
 		if (strcmp(tree->manifest.bulks[i].name, family) == 0)
 			result = rewrite_family(
 				&(struct rewriting){ store, &tree->manifest.bulks[i], rewrite, context }, err);
-	return result < 0 ? -1 : lsm_sweep(store, err);
+	return result < 0 ? -1 : lsm_delete_obsolete(store, err);
 }

@@ -1,7 +1,7 @@
 /* From the manifest's lists of runs to open versions of bulk families. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 /* A run that is missing is damage. */
 int lsm_open_run(struct store *store, uint64_t number, struct run **run_r, struct error *err);

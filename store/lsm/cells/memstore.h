@@ -1,7 +1,7 @@
 /* A family's newest cells, sorted in memory. One thread adds while any number read, with no lock. */
 #pragma once
 
-#include "store/key128.h"
+#include "store/common/key128.h"
 #include "store/lsm/cells/cursor.h"
 
 struct memstore;

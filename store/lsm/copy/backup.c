@@ -1,9 +1,9 @@
 /* Backup and restore are one copy, made in two directions. The manifest comes last and makes the copy a store. */
+#include "store/common/unique.h"
 #include "store/lsm/copy/checkpoint.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/flush.h"
 #include "store/repair.h"
-#include "store/unique.h"
 
 struct copying {
 	struct checkpoint checkpoint;

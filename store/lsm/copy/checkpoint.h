@@ -1,7 +1,7 @@
 /* The whole of a directory's store at one moment, read afresh and with every file open, whatever its writer does. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 struct checkpoint_run {
 	uint64_t number;

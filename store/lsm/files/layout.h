@@ -4,7 +4,7 @@
 #include "base/coding.h"
 #include "base/env.h"
 #include "base/units.h"
-#include "store/damage.h"
+#include "store/common/damage.h"
 
 #define MANIFEST_NAME "manifest"
 #define NEW_MANIFEST_NAME "manifest.new"

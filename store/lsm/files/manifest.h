@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/lsm/cells/deletion.h"
-#include "store/lsm/table/info.h"
+#include "store/lsm/files/table_info.h"
 #include "store/store.h"
 
 struct manifest_family {

@@ -6,9 +6,9 @@
 #include "store/lsm/maintenance/compact.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
-#include "store/lsm/maintenance/purge.h"
+#include "store/lsm/maintenance/obsolete.h"
+#include "store/lsm/maintenance/reclaim.h"
 #include "store/lsm/maintenance/reserve.h"
-#include "store/lsm/maintenance/sweep.h"
 
 /* Cells expire, and readers let go of retired files, without anyone saying so. */
 #define LOOK_INTERVAL SECOND
@@ -43,8 +43,9 @@ static bool compact_family(struct store *store, size_t place)
 
 	if (store->interrupted || pthread_mutex_trylock(&family->compacting) != 0)
 		return false;
-	if (may_try(store, &family->purge_backoff))
-		note_outcome(store, &family->purge_backoff, lsm_purge(store, place, &err), "compaction_failed", &err);
+	if (may_try(store, &family->reclaim_backoff))
+		note_outcome(store, &family->reclaim_backoff, lsm_reclaim(store, place, &err), "compaction_failed",
+			     &err);
 	if (may_try(store, &family->backoff)) {
 		result = lsm_compact_due(store, place, &err);
 		note_outcome(store, &family->backoff, result, "compaction_failed", &err);
@@ -137,7 +138,7 @@ void lsm_request_compaction(struct store *store)
 
 int store_flush(struct store *store, struct error *err)
 {
-	if (lsm_flush_all(store, err) < 0 || lsm_sweep(store, err) < 0)
+	if (lsm_flush_all(store, err) < 0 || lsm_delete_obsolete(store, err) < 0)
 		return -1;
 	lsm_request_maintenance(store);
 	return 0;

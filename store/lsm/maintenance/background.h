@@ -1,7 +1,7 @@
 /* Who flushes and compacts: a thread for each, so that neither waits for the other, or else the caller. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 int lsm_start_background(struct store *store, struct error *err);
 void lsm_stop_background(struct store *store);

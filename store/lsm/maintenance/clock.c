@@ -6,11 +6,6 @@
 #define HOLD HOUR
 #define NOTE_INTERVAL HOUR
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : b - a;
-}
-
 /* For a manifest that does not give the last use. */
 static uint64_t newest_write(const struct tree *tree)
 {
@@ -35,7 +30,7 @@ void lsm_start_clock(struct store *store)
 
 	if (!last_use)
 		last_use = newest_write(store->tree);
-	store->clock = (struct clock_watch){ { last_use }, last_use, last_use };
+	store->clock = (struct clock_watch){ { .last_use = last_use }, last_use, last_use };
 }
 
 /* The clock is read under the lock, or looks from either side of a jump could be judged out of order. */
@@ -53,7 +48,15 @@ static struct clock_watch look(struct store *store)
 		clock->seen.gap_to = now;
 		clock->hold_until = monotonic + HOLD;
 	}
-	clock->last_look = now;
+
+	uint64_t expected = clock->last_look + (monotonic - clock->last_monotonic);
+
+	if (clock->last_monotonic && distance(now, expected) > CLOCK_TOLERANCE) {
+		clock->seen.jumps++;
+		clock->seen.jump = (struct clock_jump){ expected, now };
+	}
+	clock->last_monotonic = monotonic;
+	clock->seen.now = clock->last_look = now;
 	clock->seen.holding = monotonic < clock->hold_until;
 	if (!clock->seen.holding)
 		clock->trusted = now;

@@ -1,7 +1,7 @@
 /* Watching for gaps in the clock, so that one which is wrong deletes nothing. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 /* Takes the time of the last use from a store that has just been loaded. */
 void lsm_start_clock(struct store *store);

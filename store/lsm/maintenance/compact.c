@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "store/lsm/cells/merge.h"
 #include "store/lsm/maintenance/edit.h"
+#include "store/lsm/maintenance/obsolete.h"
 #include "store/lsm/maintenance/rewrite.h"
-#include "store/lsm/maintenance/sweep.h"
 
 struct compaction {
 	struct compaction_plan plan;
@@ -27,7 +27,7 @@ static int open_inputs(struct store *store, const struct tree *tree, struct comp
 	rewrite->output_count = plan_outputs(tree->manifest.families[family].tables + first, count,
 					     lsm_plan_limits(store, tree, family).largest, rewrite->outputs);
 
-	uint64_t number = lsm_claim(store, &store->families[family].claim, rewrite->output_count);
+	uint64_t number = lsm_number_outputs(store, &store->families[family].outputs, rewrite->output_count);
 
 	for (size_t i = 0; i < rewrite->output_count; i++)
 		rewrite->outputs[i].number = number + i;
@@ -93,7 +93,7 @@ int lsm_compact(struct store *store, size_t family, struct compaction_plan plan,
 		lsm_warm_new_tables(store);
 	}
 	free(rewrite->outputs);
-	lsm_end_claim(store, &state->claim);
+	lsm_end_outputs(store, &state->outputs);
 	return result;
 }
 

@@ -1,7 +1,7 @@
 /* The one way in which the set of files changes: a new manifest is made durable, and only then shown to readers. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 struct edit {
 	/* Changes the manifest and the MemStores of a copy of the tree. It may be NULL. */
@@ -12,7 +12,7 @@ struct edit {
 	bool use_reserve;
 };
 
-/* After a failure the store is as it was, and the edit's new files must be left to lsm_sweep(). */
+/* After a failure the store is as it was, and the edit's new files must be left to lsm_delete_obsolete(). */
 int lsm_edit(struct store *store, struct edit *edit, struct error *err);
 /* Makes sure that a power cut would leave the manifest that is in memory. */
 int lsm_secure_manifest(struct store *store, struct error *err);

@@ -3,8 +3,8 @@
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/edit.h"
+#include "store/lsm/maintenance/obsolete.h"
 #include "store/lsm/maintenance/rewrite.h"
-#include "store/lsm/maintenance/sweep.h"
 
 struct flush {
 	struct table_info tables[FAMILIES_MAX]; /* with the number 0 where a family needed none */
@@ -50,7 +50,7 @@ static int change_flushed(struct tree *next, void *context, struct error *err)
 
 static int flush_tree(struct store *store, const struct tree *tree, struct error *err)
 {
-	uint64_t first = lsm_claim(store, &store->flush_claim, store->family_count);
+	uint64_t first = lsm_number_outputs(store, &store->flush_outputs, store->family_count);
 	struct flush flush = { 0 };
 
 	for (size_t i = 0; i < store->family_count; i++) {
@@ -82,10 +82,10 @@ int lsm_flush_frozen(struct store *store, struct error *err)
 	int result = frozen ? flush_tree(store, tree, err) : 0;
 
 	tree_release(&tree);
-	lsm_claim(store, &store->flush_claim, 0);
+	lsm_number_outputs(store, &store->flush_outputs, 0);
 	pthread_mutex_unlock(&store->flushing);
 	if (frozen)
-		lsm_sweep(store, &ignored);
+		lsm_delete_obsolete(store, &ignored);
 	if (frozen && result == 0)
 		lsm_warm_new_tables(store);
 	return result;
@@ -106,7 +106,7 @@ static int change_frozen(struct tree *next, void *context, struct error *err)
 	const struct store *store = context;
 
 	next->manifest.frozen_wal = next->manifest.active_wal;
-	next->manifest.active_wal = store->wal_claim.first;
+	next->manifest.active_wal = store->wal_outputs.first;
 	for (size_t i = 0; i < next->manifest.family_count; i++) {
 		struct family_tree *family = &next->families[i];
 
@@ -128,16 +128,16 @@ int lsm_freeze(struct store *store, struct error *err)
 	if (lsm_flush_frozen(store, err) < 0 || (store->wal && lsm_commit_wal(store, true, err) < 0))
 		return -1;
 
-	uint64_t number = lsm_claim(store, &store->wal_claim, 1);
+	uint64_t number = lsm_number_outputs(store, &store->wal_outputs, 1);
 
 	if (layout_path(store->dir, NUMBERED_WAL, number, path, err) < 0 ||
 	    wal_create(store->env, path, number, &wal, err) < 0 ||
 	    lsm_edit(store, &(struct edit){ change_frozen, store }, err) < 0) {
 		wal_close(&wal);
-		lsm_end_claim(store, &store->wal_claim);
+		lsm_end_outputs(store, &store->wal_outputs);
 		return -1;
 	}
-	lsm_claim(store, &store->wal_claim, 0);
+	lsm_number_outputs(store, &store->wal_outputs, 0);
 	if (store->wal)
 		wal_note_sync(store->wal);
 	wal_close(&store->wal);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 /* Writes the frozen MemStores, if there are any, to tables, and deletes their WAL. */
 int lsm_flush_frozen(struct store *store, struct error *err);

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "store/lsm/table/info.h"
+#include "store/lsm/files/table_info.h"
 
 /* A `count` of 0 is nothing to do. */
 struct compaction_plan {

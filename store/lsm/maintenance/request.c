@@ -1,9 +1,9 @@
 /* The compactions that a caller asks for. */
 #include "store/lsm/maintenance/compact.h"
 #include "store/lsm/maintenance/flush.h"
-#include "store/lsm/maintenance/purge.h"
+#include "store/lsm/maintenance/obsolete.h"
+#include "store/lsm/maintenance/reclaim.h"
 #include "store/lsm/maintenance/reserve.h"
-#include "store/lsm/maintenance/sweep.h"
 
 int store_compact(struct store *store, unsigned family, struct error *err)
 {
@@ -25,11 +25,11 @@ int store_compact(struct store *store, unsigned family, struct error *err)
 	int result = lsm_compact(store, (size_t)place, plan, err);
 
 	if (result == 0)
-		result = lsm_purge(store, (size_t)place, err);
+		result = lsm_reclaim(store, (size_t)place, err);
 	pthread_mutex_unlock(&store->families[place].compacting);
 	lsm_tend_reserve(store);
 	/* Here the old files must be gone, and stay gone. */
-	return result < 0 || lsm_sweep(store, err) < 0 ? -1 : env_sync_dir(store->env, store->dir, err);
+	return result < 0 || lsm_delete_obsolete(store, err) < 0 ? -1 : env_sync_dir(store->env, store->dir, err);
 }
 
 static int trim_tables(struct store *store, size_t family, uint64_t before, uint64_t overdue, struct error *err)

@@ -1,7 +1,7 @@
 /* The reserve: a file of zeros, which is given up so that a full disk does not stop the changes that would free it. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 /* Brings the file to the size that is wanted now, if the disk has room to spare. */
 void lsm_tend_reserve(struct store *store);

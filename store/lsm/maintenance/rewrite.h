@@ -1,7 +1,7 @@
 /* Writing the cells that still count to new tables: the body of a flush, a compaction and a backup. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 struct rewrite {
 	size_t family;

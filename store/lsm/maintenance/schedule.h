@@ -1,8 +1,8 @@
 /* Which compaction a family is due for. */
 #pragma once
 
+#include "store/lsm/core/state.h"
 #include "store/lsm/maintenance/plan.h"
-#include "store/lsm/state.h"
 
 struct plan_limits lsm_plan_limits(const struct store *store, const struct tree *tree, size_t family);
 /* The merge that the family is ready for. */

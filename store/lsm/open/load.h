@@ -1,7 +1,7 @@
 /* From the files of a directory to a store in memory. */
 #pragma once
 
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 
 /*
  * Fills a new store from the bytes of its manifest, which are empty if there is none: opens the tables and the current

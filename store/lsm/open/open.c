@@ -1,16 +1,16 @@
 #include <stdlib.h>
 
+#include "store/common/unique.h"
 #include "store/lsm/bulk/versions.h"
 #include "store/lsm/files/layout.h"
 #include "store/lsm/maintenance/background.h"
 #include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/edit.h"
 #include "store/lsm/maintenance/flush.h"
+#include "store/lsm/maintenance/obsolete.h"
 #include "store/lsm/maintenance/reserve.h"
-#include "store/lsm/maintenance/sweep.h"
 #include "store/lsm/open/load.h"
 #include "store/staging.h"
-#include "store/unique.h"
 
 #define READ_ATTEMPTS 1000
 /* So often a reader that loaded without fault starts again only because the manifest has moved on. */
@@ -25,10 +25,8 @@ static int create_store(struct env *env, const char *dir, struct store **store_r
 		return error_no_memory(err);
 	store->env = env;
 	memcpy(store->dir, dir, dir_size);
-	store->queue_end = &store->queue;
-	pthread_cond_init(&store->queue_moved, NULL);
+	group_commit_init(&store->writers, 0);
 	pthread_mutex_init(&store->mutex, NULL);
-	pthread_mutex_init(&store->queue_mutex, NULL);
 	pthread_mutex_init(&store->writing, NULL);
 	pthread_mutex_init(&store->flushing, NULL);
 	pthread_mutex_init(&store->editing, NULL);
@@ -177,7 +175,7 @@ static int become_writer(struct store *store, const struct store_options *option
 		layout_remove(store->env, store->dir, INCOMPLETE_NAME, &ignored);
 	if (!copy_is_in_step(store, saved) && lsm_secure_manifest(store, &ignored) < 0)
 		store->unsettled = true;
-	lsm_sweep(store, &ignored);
+	lsm_delete_obsolete(store, &ignored);
 	if (crashed)
 		lsm_settle(store, &ignored);
 	lsm_note_use(store, &ignored);

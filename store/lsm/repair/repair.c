@@ -1,11 +1,27 @@
-/* A repair from end to end. Nothing of the store changes until the new manifest is saved, so it can be cut short. */
+/*
+ * A repair from end to end. It holds the writer's lock, and works on a manifest in memory:
+ *
+ * 1. It reads the manifest, or else its copy, putting one flipped bit right if need be. Without either it gives up,
+ *    since nothing else says what the other files hold.
+ * 2. It reads every table. A damaged one is written again under a new number, without its damaged blocks. In a vital
+ *    family, a block with one flipped bit is mended instead.
+ * 3. If either WAL is damaged, it puts the sound records of both in new tables.
+ * 4. It reads every run, and writes a damaged one again without its damaged blocks. The family's note is told how many
+ *    keys were lost. A previous version that lost any is given up, with those before it.
+ * 5. If anything was lost outside the expendable families, the store gets a new id, as after a restore.
+ * 6. It copies the damaged manifests to a new `damaged-` folder, and saves the new one. That is the only step that
+ *    changes the store, so a repair that is cut short earlier leaves it as it was. One that fails removes its files.
+ * 7. It moves the files that were replaced to that folder.
+ *
+ * A dry run stops after step 4, and writes nothing.
+ */
 #include <time.h>
 
+#include "store/common/mend.h"
+#include "store/common/unique.h"
 #include "store/lsm/repair/runs.h"
 #include "store/lsm/repair/tables.h"
 #include "store/lsm/repair/wals.h"
-#include "store/mend.h"
-#include "store/unique.h"
 
 static const char *const manifest_names[] = { MANIFEST_NAME, MANIFEST_COPY_NAME };
 

@@ -1,7 +1,7 @@
 #include "store/lsm/repair/runs.h"
 
+#include "store/bulk/build/run_salvage.h"
 #include "store/bulk/contents.h"
-#include "store/bulk/run_salvage.h"
 #include "store/lsm/files/layout.h"
 
 #define DEFAULT_RATE 0.01

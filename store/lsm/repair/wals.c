@@ -1,9 +1,9 @@
 #include "store/lsm/repair/wals.h"
 
+#include "store/common/mend.h"
 #include "store/lsm/cells/batch.h"
 #include "store/lsm/cells/memstore.h"
 #include "store/lsm/files/wal_salvage.h"
-#include "store/mend.h"
 
 struct wal_finding {
 	uint64_t number;

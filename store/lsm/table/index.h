@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/bloom/bloom.h"
+#include "store/lsm/files/table_info.h"
 #include "store/lsm/table/format.h"
-#include "store/lsm/table/info.h"
 
 struct table_section {
 	uint64_t offset, len; /* without the checksum that follows */

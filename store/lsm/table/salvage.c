@@ -1,8 +1,8 @@
 #include "store/lsm/table/salvage.h"
 
+#include "store/common/mend.h"
 #include "store/lsm/table/block.h"
 #include "store/lsm/table/index.h"
-#include "store/mend.h"
 
 struct reading {
 	struct table_salvage *salvage;

@@ -3,7 +3,7 @@
 
 #include "base/env.h"
 #include "store/lsm/cells/cursor.h"
-#include "store/lsm/table/info.h"
+#include "store/lsm/files/table_info.h"
 
 /* Set the first three. */
 struct table_salvage {

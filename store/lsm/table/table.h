@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/env.h"
-#include "store/cache.h"
-#include "store/counters.h"
-#include "store/key128.h"
+#include "store/common/cache.h"
+#include "store/common/counters.h"
+#include "store/common/key128.h"
 #include "store/lsm/cells/cursor.h"
-#include "store/lsm/table/info.h"
+#include "store/lsm/files/table_info.h"
 
 struct table;
 

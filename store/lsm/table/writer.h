@@ -3,7 +3,7 @@
 
 #include "base/env.h"
 #include "store/lsm/cells/cursor.h"
-#include "store/lsm/table/info.h"
+#include "store/lsm/files/table_info.h"
 
 struct table_writer_options {
 	uint64_t number;

@@ -171,16 +171,10 @@ static void test_trusted_networks(void **state)
 	};
 	struct config *config = parse("[milter]\ntrusted-networks = 198.51.100.0/25, 192.0.2.1\n  [::]/1\n");
 
-	for (size_t i = 0; i < COUNT_OF(clients); i++) {
-		struct sockaddr_in v4 = { .sin_family = AF_INET };
-		struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
-		bool is_v4 = inet_pton(AF_INET, clients[i].client, &v4.sin_addr);
-
-		require(is_v4 || inet_pton(AF_INET6, clients[i].client, &v6.sin6_addr));
-		assert_int_equal(networks_contain(&config->trusted_networks, is_v4 ? (void *)&v4 : (void *)&v6),
+	for (size_t i = 0; i < COUNT_OF(clients); i++)
+		assert_int_equal(networks_contain(&config->trusted_networks, slice_of(clients[i].client)),
 				 clients[i].trusted);
-	}
-	assert_false(networks_contain(&config->trusted_networks, NULL));
+	assert_false(networks_contain(&config->trusted_networks, slice_of("")));
 	config_release(&config);
 }
 

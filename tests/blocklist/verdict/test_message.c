@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
-#include "blocklist/operations/operation.h"
+#include "blocklist/service/requests.h"
 #include "blocklist/verdict/message.h"
 #include "tests/support/unit.h"
 
@@ -99,7 +99,7 @@ struct bench {
 static struct audit_id note_record(void *context, const struct audit_record *record)
 {
 	struct bench *bench = context;
-	struct slice rest = record->recipient, local;
+	struct slice rest = record->mail.recipient, local;
 
 	require(slice_next_word(&rest, "@", &local));
 	buf_printf(&bench->records, " %s%.*s:%.*s", record->shadow ? "shadow/" : "", SLICE_ARGS(record->list),
@@ -132,8 +132,7 @@ static void open_bench(struct bench *bench, const char *dir, const char *section
 	assert_ok(db_open(env_system(), dir, config, DB_WRITE, &bench->db, &err));
 	config_release(&config);
 	assert_ok(counters_create(env_system(), &bench->counters, &err));
-	assert_ok(
-		message_create(&(struct message_outlet){ bench->counters, note_record, bench }, &bench->message, &err));
+	assert_ok(message_create(&(struct verdict_sink){ bench->counters, note_record, bench }, &bench->message, &err));
 }
 
 static void close_bench(struct bench *bench)
@@ -150,7 +149,7 @@ static void fill_list(struct bench *bench, const char *name)
 	json_t *request = json_pack("{ss ss s[s+]}", "op", "add", "list", name, "entries", name, ".example"), *reply;
 	struct error err;
 
-	assert_ok(operation_run(&(struct operation_context){ bench->db, NULL, "test" }, request, &reply, &err));
+	assert_ok(request_call_object(&(struct service){ bench->db }, "test", request, &reply, &err));
 	json_decref(request);
 	json_decref(reply);
 }
@@ -177,27 +176,25 @@ static void tell(struct bench *bench, enum fate fate, const struct reply *reply)
 	tell_reference(bench, reply->text);
 }
 
-static void tell_edits(struct bench *bench, const struct edits *edits)
+static void tell_modifications(struct bench *bench, const struct modifications *modifications)
 {
-	if (edits->forged_tags)
-		buf_printf(&bench->story, "-%zu", edits->forged_tags);
-	if (edits->removed.len)
-		buf_printf(&bench->story, "-%s", edits->removed.data);
-	if (edits->add_tag || edits->quarantine) {
-		buf_append_string(&bench->story, edits->add_tag ? "+tag" : "+quarantine");
-		tell_reference(bench, edits->tag.text);
+	if (modifications->forged_tags)
+		buf_printf(&bench->story, "-%zu", modifications->forged_tags);
+	if (modifications->removed.len)
+		buf_printf(&bench->story, "-%s", modifications->removed.data);
+	if (modifications->add_tag || modifications->quarantine) {
+		buf_append_string(&bench->story, modifications->add_tag ? "+tag" : "+quarantine");
+		tell_reference(bench, modifications->tag.text);
 	}
 }
 
 static enum fate begin(struct bench *bench, const struct view *view, const char *sender, unsigned flags)
 {
-	union mail_client client = { .v4 = { .sin_family = AF_INET, .sin_port = flags & LOCAL ? 0 : 1 } };
 	const char *address = flags & LOCAL ? "127.0.0.1" : flags & TRUSTED ? "198.51.100.1" : "192.0.2.1";
+	const struct envelope mail = { slice_of(address), .login = slice_of(flags & AUTHENTICATED ? "bob" : ""),
+				       .sender = slice_of(sender), .local = (flags & LOCAL) && sender[0] != '<' };
 
-	inet_pton(AF_INET, address, &client.v4.sin_addr);
-	return message_begin(bench->message, view,
-			     &(struct mail_origin){ client, .login = slice_of(flags & AUTHENTICATED ? "bob" : "") },
-			     &(struct mail_path){ .seen = slice_of(sender) });
+	return message_begin(bench->message, view, &mail, slice_of(""));
 }
 
 static void offer_headers(struct bench *bench, const struct view *view, struct slice headers, bool padded)
@@ -218,7 +215,7 @@ static void play(struct bench *bench, const struct view *view, size_t index)
 	struct slice recipients = slice_of(cases[index].recipients), no_id = slice_of("");
 	struct mail_path path = { 0 };
 	struct reply reply;
-	struct edits edits;
+	struct modifications modifications;
 	bool any = false;
 
 	assert_int_equal(begin(bench, view, cases[index].sender, cases[index].flags), FATE_CONTINUE);
@@ -230,8 +227,8 @@ static void play(struct bench *bench, const struct view *view, size_t index)
 	}
 	if (any) {
 		offer_headers(bench, view, slice_of(cases[index].headers), cases[index].flags & PADDED);
-		tell(bench, message_end(bench->message, view, no_id, &reply, &edits), &reply);
-		tell_edits(bench, &edits);
+		tell(bench, message_end(bench->message, view, no_id, &reply, &modifications), &reply);
+		tell_modifications(bench, &modifications);
 	}
 	buf_append_slice(&bench->story, buf_slice(&bench->records));
 }

@@ -17,7 +17,7 @@ static const char settings[] = "[list domains]\naction = quarantine\nfor = examp
 static const struct model_list {
 	const char *name;
 	enum action action;
-	const char *audience[2];
+	const char *scopes[2];
 	bool is_firm, checks_recipients;
 } lists[] = {
 	{ "allow", ACTION_ALLOW },
@@ -80,24 +80,24 @@ static struct say say_in_scope(const enum mood said[ENTRIES], unsigned removed, 
 	return (struct say){ SILENT };
 }
 
-static unsigned audience_level(const struct model_list *list, const struct party *party)
+static unsigned level_served(const struct model_list *list, const struct party *party)
 {
 	for (unsigned level = 0; level < LEVEL_SITE; level++)
-		for (size_t i = 0; i < COUNT_OF(list->audience); i++)
-			if (list->audience[i] && strcmp(list->audience[i], party->scopes[level]) == 0)
+		for (size_t i = 0; i < COUNT_OF(list->scopes); i++)
+			if (list->scopes[i] && strcmp(list->scopes[i], party->scopes[level]) == 0)
 				return level;
-	return list->audience[0] ? NO_LEVEL : LEVEL_SITE;
+	return list->scopes[0] ? NO_LEVEL : LEVEL_SITE;
 }
 
-/* The nearest level with a matching entry decides, but in a firm list no level lifts another's entry. */
+/* The nearest level with a matching entry decides, but in a mandatory list no level lifts another's entry. */
 static struct say say_of_list(const struct model *model, size_t list, size_t value, const struct party *party)
 {
-	unsigned audience = audience_level(&lists[list], party), removed = 0;
+	unsigned served = level_served(&lists[list], party), removed = 0;
 
-	for (unsigned level = 0; audience != NO_LEVEL && level < NO_LEVEL; level++) {
+	for (unsigned level = 0; served != NO_LEVEL && level < NO_LEVEL; level++) {
 		for (size_t scope = 0; scope < COUNT_OF(scopes); scope++) {
 			const enum mood *said = model->said[list][scope];
-			struct say say = say_in_scope(said, removed, value, smaller(level, audience));
+			struct say say = say_in_scope(said, removed, value, smaller(level, served));
 
 			if (strcmp(scopes[scope], party->scopes[level]) != 0)
 				continue;
@@ -176,7 +176,7 @@ static bool agrees(const struct verdict *verdict, struct outcome wanted)
 		return true;
 	if (strcmp(verdict->list->settings.name, wanted.list->name) != 0)
 		return false;
-	/* Where several levels of a firm list block, any of them may be named. */
+	/* Where several levels of a mandatory list block, any of them may be named. */
 	return wanted.list->is_firm || (slice_equal(verdict->entry, slice_of(wanted.entry)) &&
 					slice_equal(verdict->scope, slice_of(wanted.scope)));
 }
@@ -191,11 +191,11 @@ static void compare(struct scratch_db *scratch, const struct model *model, const
 	assert_ok(judge_create(&judge, &err));
 	for (size_t from = 0; from < COUNT_OF(parties); from++) {
 		for (size_t to = 0; to < COUNT_OF(parties); to++) {
-			struct facts facts = { .sender = slice_of(parties[from].address),
-					       .recipient = slice_of(parties[to].address) };
+			struct envelope mail = { .sender = slice_of(parties[from].address),
+						 .recipient = slice_of(parties[to].address) };
 			struct outcome wanted = predict(model, from, to);
 
-			judge_mail(judge, view, &facts, &verdict);
+			judge_mail(judge, view, &(struct question){ 0 }, &mail, &verdict);
 			seen[wanted.action]++;
 			if (!agrees(&verdict, wanted))
 				fail_msg("%s, from %s to %s: %s by %s (%.*s for '%.*s'), not %s by %s (%s for '%s')",

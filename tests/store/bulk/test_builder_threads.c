@@ -1,6 +1,6 @@
 #include "base/thread.h"
 #include "base/units.h"
-#include "store/bulk/number.h"
+#include "store/common/key_number.h"
 #include "tests/support/runs.h"
 #include "tests/support/unit.h"
 
@@ -33,7 +33,7 @@ static const struct {
 	enum spread spread;
 	size_t count;
 	struct builder_options options;
-	bool mixed_marks;
+	bool mixed_states;
 } builds[] = {
 	{ UNIFORM, 0, { GIB, 2 } },
 	{ UNIFORM, 1, { GIB, 2 } },
@@ -81,7 +81,7 @@ static void a_run_holds_what_was_added(void **state)
 		for (size_t i = 0; i < count; i++)
 			additions[i] = (struct addition){
 				nth_key(builds[row].spread, i, &seed),
-				MARK_LISTED + (builds[row].mixed_marks ? random_below(&seed, 100) / 45 : 0),
+				KEY_LISTED + (builds[row].mixed_states ? random_below(&seed, 100) / 45 : 0),
 			};
 		options.rate = 0.01;
 		assert_ok(path_format(path, &err, "%s/%zu", (char *)*state, row));
@@ -121,7 +121,7 @@ static void *add_keys(void *argument)
 		struct key128 key = random_key(&seed);
 
 		producer->done +=
-			builder_add(producer->builder, producer->number, &key, NULL, 1, MARK_LISTED, &err) == 0;
+			builder_add(producer->builder, producer->number, &key, NULL, 1, KEY_LISTED, &err) == 0;
 	}
 	return NULL;
 }
@@ -135,11 +135,11 @@ static void *find_keys(void *argument)
 
 	for (size_t i = 0; i < PRODUCER_KEYS / 10; i++) {
 		struct key128 key = random_key(&seed);
-		enum mark mark;
+		enum key_state state;
 
 		if (i == 500 + producer->number && bulk_warm(producer->bulk, NULL, &err) < 0)
 			break;
-		producer->done += bulk_get(producer->bulk, &key, 1, &mark, &err) == 0 && mark == MARK_LISTED;
+		producer->done += bulk_get(producer->bulk, &key, 1, &state, &err) == 0 && state == KEY_LISTED;
 	}
 	return NULL;
 }
@@ -229,8 +229,8 @@ static void a_failed_addition_fails_the_build(void **state)
 	struct key128 key = { 1, 2 };
 	struct error err;
 
-	assert_ok(builder_add(builder, 0, &key, &(struct slice){ text, RUN_TEXT_MAX }, 1, MARK_LISTED, &err));
-	assert_fails_with(builder_add(builder, 0, &key, &(struct slice){ text, sizeof(text) }, 1, MARK_LISTED, &err),
+	assert_ok(builder_add(builder, 0, &key, &(struct slice){ text, RUN_TEXT_MAX }, 1, KEY_LISTED, &err));
+	assert_fails_with(builder_add(builder, 0, &key, &(struct slice){ text, sizeof(text) }, 1, KEY_LISTED, &err),
 			  "2048 bytes");
 	assert_fails_with(builder_finish(builder, &result, &err), "2048 bytes");
 	builder_destroy(&builder);

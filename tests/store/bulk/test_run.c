@@ -52,7 +52,7 @@ static void assert_damage_is_noticed(const char *folder, const char *path, const
 {
 	struct bulk *bulk;
 	struct error err;
-	enum mark mark;
+	enum key_state state;
 
 	if (open_as_bulk(folder, NULL, &bulk, &err) < 0) {
 		assert_damage_named(&err, path);
@@ -61,34 +61,34 @@ static void assert_damage_is_noticed(const char *folder, const char *path, const
 	if (bulk_warm(bulk, NULL, &err) < 0)
 		assert_damage_named(&err, path);
 	for (size_t i = 0; i < count; i++) {
-		if (bulk_get(bulk, &keys[i].key, 1, &mark, &err) < 0)
+		if (bulk_get(bulk, &keys[i].key, 1, &state, &err) < 0)
 			assert_damage_named(&err, path);
 		else
-			require(mark == MARK_LISTED);
+			require(state == KEY_LISTED);
 	}
 	require(run_verify(bulk_run(bulk, 0), &err) < 0);
 	assert_damage_named(&err, path);
 	bulk_release(&bulk);
 }
 
-static void every_byte_is_under_a_checksum(void **state)
+static void every_byte_is_under_a_checksum(void **fixture)
 {
 	size_t count = 30;
-	struct addition *keys = build(*state, &(struct builder_options){ GIB, 1, 0.01, 256, true }, 1, count);
+	struct addition *keys = build(*fixture, &(struct builder_options){ GIB, 1, 0.01, 256, true }, 1, count);
 	struct error err;
 
 	for (size_t i = 0; i < COUNT_OF(file_names); i++) {
-		struct path path = within(*state, file_names[i]);
+		struct path path = within(*fixture, file_names[i]);
 		struct buf bytes = { 0 };
 
 		assert_ok(env_read_file(env_system(), path.text, &bytes, &err));
 		for (size_t at = 0; at < bytes.len; at++) {
 			bytes.data[at] ^= 0x10;
 			replace_file(path.text, buf_slice(&bytes));
-			assert_damage_is_noticed(*state, path.text, keys, count);
+			assert_damage_is_noticed(*fixture, path.text, keys, count);
 			bytes.data[at] ^= 0x10;
 			replace_file(path.text, slice_make(bytes.data, at));
-			assert_damage_is_noticed(*state, path.text, keys, count);
+			assert_damage_is_noticed(*fixture, path.text, keys, count);
 		}
 		replace_file(path.text, buf_slice(&bytes));
 		buf_free(&bytes);
@@ -96,9 +96,9 @@ static void every_byte_is_under_a_checksum(void **state)
 	free(keys);
 }
 
-static void files_swapped_or_missing_are_noticed(void **state)
+static void files_swapped_or_missing_are_noticed(void **fixture)
 {
-	struct path one = within(*state, "one"), twin = within(*state, "twin");
+	struct path one = within(*fixture, "one"), twin = within(*fixture, "twin");
 	struct bulk *bulk;
 	struct error err;
 
@@ -117,25 +117,25 @@ static void files_swapped_or_missing_are_noticed(void **state)
 	}
 }
 
-static void a_later_version_is_refused(void **state)
+static void a_later_version_is_refused(void **fixture)
 {
-	struct path path = within(*state, RUN_CONTENTS_FILE);
+	struct path path = within(*fixture, RUN_CONTENTS_FILE);
 	struct buf bytes = { 0 };
 	struct bulk *bulk;
 	struct error err;
 
-	free(build(*state, &roomy, 1, 10));
+	free(build(*fixture, &roomy, 1, 10));
 	assert_ok(env_read_file(env_system(), path.text, &bytes, &err));
 	save_le32(bytes.data + 8, 2);
 	piece_seal(bytes.data, bytes.len, 0, 0);
 	replace_file(path.text, buf_slice(&bytes));
-	assert_fails_with(open_as_bulk(*state, NULL, &bulk, &err), "version 2");
+	assert_fails_with(open_as_bulk(*fixture, NULL, &bulk, &err), "version 2");
 	assert_int_equal(err.code, EPROTONOSUPPORT);
 	buf_free(&bytes);
 }
 
 /* The files were written by the first release, from these keys, and must never be made anew. */
-static void version_1_stays_readable(void **state)
+static void version_1_stays_readable(void **fixture)
 {
 	struct addition *keys = random_additions(1, 40);
 	struct bulk *bulk;
@@ -143,7 +143,7 @@ static void version_1_stays_readable(void **state)
 	uint64_t conflicts;
 
 	for (size_t i = 0; i < 40; i += 13)
-		keys[i].mark = i % 2 ? MARK_EXCEPTED : MARK_DELETED;
+		keys[i].state = i % 2 ? KEY_EXCEPTED : KEY_DELETED;
 	settle_additions(keys, 40, &conflicts);
 	assert_ok(open_as_bulk("tests/store/bulk/version1", NULL, &bulk, &err));
 	assert_bulk_holds(bulk, keys, 40, true);
@@ -151,9 +151,9 @@ static void version_1_stays_readable(void **state)
 	free(keys);
 }
 
-static void a_run_is_copied_after_its_deletion_unless_it_is_damaged(void **state)
+static void a_run_is_copied_after_its_deletion_unless_it_is_damaged(void **fixture)
 {
-	struct path original = within(*state, "original"), copy = within(*state, "copy");
+	struct path original = within(*fixture, "original"), copy = within(*fixture, "copy");
 	struct addition *keys = build(original.text, &roomy, 1, 1000);
 	struct bulk *bulk;
 	struct error err;
@@ -190,10 +190,10 @@ static void assert_small_and_filtered(const char *path, uint64_t count)
 	assert_ok(bulk_warm(bulk, NULL, &err));
 	for (uint64_t i = 0; i < count; i++) {
 		struct key128 key = random_key(&seed);
-		enum mark mark;
+		enum key_state state;
 
-		assert_ok(bulk_get(bulk, &key, 1, &mark, &err));
-		require(mark == MARK_ABSENT);
+		assert_ok(bulk_get(bulk, &key, 1, &state, &err));
+		require(state == KEY_ABSENT);
 	}
 	assert_in_range(counters.filter_probes, count * 99 / 100, count);
 	assert_in_range(counters.filter_hits, count * 5 / 1000, count * 11 / 1000);
@@ -202,9 +202,9 @@ static void assert_small_and_filtered(const char *path, uint64_t count)
 	bulk_release(&bulk);
 }
 
-static void runs_are_small_and_filters_keep_their_rate(void **state)
+static void runs_are_small_and_filters_keep_their_rate(void **fixture)
 {
-	struct path built = within(*state, "built"), merged = within(*state, "merged");
+	struct path built = within(*fixture, "built"), merged = within(*fixture, "merged");
 	struct run *run;
 	struct error err;
 
@@ -216,21 +216,21 @@ static void runs_are_small_and_filters_keep_their_rate(void **state)
 	assert_small_and_filtered(merged.text, 200000);
 }
 
-static void a_cached_block_is_read_once(void **state)
+static void a_cached_block_is_read_once(void **fixture)
 {
-	struct addition *keys = build(*state, &roomy, 1, 1000);
+	struct addition *keys = build(*fixture, &roomy, 1, 1000);
 	struct read_counters counters = { 0 };
 	struct cache *cache;
 	struct run *run;
 	struct bulk *bulk;
 	struct error err;
-	enum mark mark;
+	enum key_state state;
 
 	assert_ok(cache_create(MIB, &cache, &err));
-	assert_ok(run_open(env_system(), *state, cache, &counters, &run, &err));
+	assert_ok(run_open(env_system(), *fixture, cache, &counters, &run, &err));
 	assert_ok(bulk_create(&run, 1, &bulk, &err));
 	for (size_t i = 0; i < 10; i++)
-		require(bulk_get(bulk, &keys[i].key, 1, &mark, &err) == 0 && mark == MARK_LISTED);
+		require(bulk_get(bulk, &keys[i].key, 1, &state, &err) == 0 && state == KEY_LISTED);
 	assert_int_equal(counters.block_reads, 1);
 	bulk_release(&bulk);
 	run_release(&run);
@@ -241,7 +241,7 @@ static void a_cached_block_is_read_once(void **state)
 #define LAYERS 3
 #define UNIVERSE 3000
 
-/* Builds a run of about half of the keys, with any marks, and notes those in the model. */
+/* Builds a run of about half of the keys, with any states, and notes those in the model. */
 static struct run *add_layer(const char *path, const struct builder_options *options, struct addition *model,
 			     uint64_t *seed)
 {
@@ -253,7 +253,7 @@ static struct run *add_layer(const char *path, const struct builder_options *opt
 
 	for (size_t i = 0; i < UNIVERSE; i++) {
 		if (random_below(seed, 2)) {
-			model[i].mark = MARK_LISTED + random_below(seed, 3);
+			model[i].state = KEY_LISTED + random_below(seed, 3);
 			layer[count++] = model[i];
 		}
 	}
@@ -263,11 +263,11 @@ static struct run *add_layer(const char *path, const struct builder_options *opt
 	return run;
 }
 
-static void the_newest_run_wins_and_merging_changes_nothing(void **state)
+static void the_newest_run_wins_and_merging_changes_nothing(void **fixture)
 {
 	static const char *const names[LAYERS] = { "old", "middle", "new" };
 	const struct builder_options options = { 32 * KIB, 1, 0.001, .keep_text = true };
-	struct path upper = within(*state, "upper"), all = within(*state, "all");
+	struct path upper = within(*fixture, "upper"), all = within(*fixture, "all");
 	struct addition *model = random_additions(1, UNIVERSE);
 	struct run *runs[LAYERS], *partly[2];
 	struct run_stats stats;
@@ -277,9 +277,9 @@ static void the_newest_run_wins_and_merging_changes_nothing(void **state)
 
 	settle_additions(model, UNIVERSE, &conflicts);
 	for (size_t i = 0; i < UNIVERSE; i++)
-		model[i].mark = MARK_DELETED;
+		model[i].state = KEY_DELETED;
 	for (size_t i = 0; i < LAYERS; i++)
-		runs[i] = add_layer(within(*state, names[i]).text, &options, model, &seed);
+		runs[i] = add_layer(within(*fixture, names[i]).text, &options, model, &seed);
 	assert_ok(bulk_create(runs, LAYERS, &bulk, &err));
 	assert_bulk_holds(bulk, model, UNIVERSE, true);
 	bulk_release(&bulk);
@@ -296,7 +296,7 @@ static void the_newest_run_wins_and_merging_changes_nothing(void **state)
 	assert_bulk_holds(bulk, model, UNIVERSE, true);
 	bulk_get_stats(bulk, &stats);
 	for (size_t i = 0; i < UNIVERSE; i++)
-		in_force += model[i].mark != MARK_DELETED;
+		in_force += model[i].state != KEY_DELETED;
 	assert_int_equal(stats.keys, in_force);
 
 	bulk_release(&bulk);
@@ -306,15 +306,15 @@ static void the_newest_run_wins_and_merging_changes_nothing(void **state)
 	free(model);
 }
 
-static void a_broken_version_fails_every_read(void **state)
+static void a_broken_version_fails_every_read(void **fixture)
 {
 	struct bulk_cursor *cursor;
 	struct bulk *bulk;
 	struct error err;
-	enum mark mark;
+	enum key_state state;
 
 	assert_ok(bulk_create_broken(&(struct error){ EBADMSG, "the cause" }, &bulk, &err));
-	assert_fails_with(bulk_get(bulk, &(struct key128){ 0 }, 1, &mark, &err), "the cause");
+	assert_fails_with(bulk_get(bulk, &(struct key128){ 0 }, 1, &state, &err), "the cause");
 	assert_fails_with(bulk_warm(bulk, NULL, &err), "the cause");
 	assert_fails_with(bulk_cursor_open(bulk, &cursor, &err), "the cause");
 	assert_int_equal(err.code, EBADMSG);

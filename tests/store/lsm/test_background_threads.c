@@ -1,7 +1,7 @@
 /* The store's own threads, and writers that wait together. */
 #include "base/thread.h"
 #include "base/units.h"
-#include "store/lsm/state.h"
+#include "store/lsm/core/state.h"
 #include "tests/store/lsm/bed.h"
 
 #define WRITERS 6
@@ -64,15 +64,15 @@ static void *write_synced(void *argument)
 }
 
 /* Whether a leader has taken its group and, behind it, the queue has grown past `end`. */
-static bool has_queued(struct store *store, struct queued_write ***end)
+static bool has_queued(struct store *store, struct group_member ***end)
 {
-	pthread_mutex_lock(&store->queue_mutex);
+	pthread_mutex_lock(&store->writers.mutex);
 
-	bool queued = store->queue_has_leader && store->queue_end != *end;
+	bool queued = store->writers.has_leader && store->writers.end != *end;
 
 	if (queued)
-		*end = store->queue_end;
-	pthread_mutex_unlock(&store->queue_mutex);
+		*end = store->writers.end;
+	pthread_mutex_unlock(&store->writers.mutex);
 	return queued;
 }
 
@@ -81,7 +81,7 @@ static void test_writers_that_wait_share_a_sync_and_its_failure(void **state)
 {
 	struct bed *bed = *state;
 	struct writer writers[WRITERS] = { 0 };
-	struct queued_write **end = NULL;
+	struct group_member **end = NULL;
 	struct error err;
 
 	bed_open(bed);

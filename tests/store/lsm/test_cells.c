@@ -2,7 +2,7 @@
 #include "store/bloom/bloom.h"
 #include "store/lsm/cells/merge.h"
 #include "store/lsm/cells/retention.h"
-#include "store/lsm/tree.h"
+#include "store/lsm/core/tree.h"
 #include "tests/store/lsm/samples.h"
 
 #define CELLS 1000

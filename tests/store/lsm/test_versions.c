@@ -56,12 +56,12 @@ static int is_listed(struct bed *bed, uint64_t seed)
 	struct bulk_family family = the_family(bed);
 	struct addition *additions = random_additions(seed, 1);
 	struct error err;
-	enum mark mark;
-	int result = bulk_get(family.current, &additions->key, 1, &mark, &err);
+	enum key_state state;
+	int result = bulk_get(family.current, &additions->key, 1, &state, &err);
 
 	bulk_release(&family.current);
 	free(additions);
-	return result < 0 ? -1 : mark == MARK_LISTED;
+	return result < 0 ? -1 : state == KEY_LISTED;
 }
 
 static void test_versions_share_runs_and_the_previous_is_not_held(void **state)

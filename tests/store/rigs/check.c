@@ -82,27 +82,27 @@ void rig_settle(struct rig *rig)
 	sim_set_fault(rig->sim, fault);
 }
 
-static enum mark mark_in_force(const struct model_feed *feed, unsigned key)
+static enum key_state state_in_force(const struct model_feed *feed, unsigned key)
 {
-	enum mark mark = model_mark(feed, &feed->states[feed->current].current, 0, key);
+	enum key_state state = model_state(feed, &feed->states[feed->current].current, 0, key);
 
-	return mark == MARK_DELETED ? MARK_ABSENT : mark;
+	return state == KEY_DELETED ? KEY_ABSENT : state;
 }
 
 static void check_feed_lookups(struct rig *rig, const struct model_feed *feed, struct bulk *bulk)
 {
 	enum { AT_ONCE = MODEL_FEED_KEYS / 8 };
 	struct key128 keys[AT_ONCE];
-	enum mark marks[AT_ONCE];
+	enum key_state states[AT_ONCE];
 
 	for (unsigned first = 0; first < MODEL_FEED_KEYS; first += AT_ONCE) {
 		for (unsigned i = 0; i < AT_ONCE; i++)
 			keys[i] = model_feed_key(first + i);
-		if (!rig_ok(rig, bulk_get(bulk, keys, AT_ONCE, marks, &rig->err)))
+		if (!rig_ok(rig, bulk_get(bulk, keys, AT_ONCE, states, &rig->err)))
 			continue;
 		for (unsigned i = 0; i < AT_ONCE; i++)
-			if (marks[i] != mark_in_force(feed, first + i))
-				rig_fail(rig, "feed key %u has the wrong mark, %d", first + i, marks[i]);
+			if (states[i] != state_in_force(feed, first + i))
+				rig_fail(rig, "feed key %u has the wrong state, %d", first + i, states[i]);
 	}
 }
 
@@ -113,13 +113,14 @@ static void check_feed_cursor(struct rig *rig, const struct model_feed *feed, st
 	int result = bulk_cursor_open(bulk, &cursor, &rig->err);
 
 	for (unsigned key = 0; result >= 0 && key < MODEL_FEED_KEYS; key++) {
-		if (mark_in_force(feed, key) == MARK_ABSENT ||
+		if (state_in_force(feed, key) == KEY_ABSENT ||
 		    (result = bulk_cursor_next(cursor, &item, &rig->err)) < 0)
 			continue;
 
 		struct model_text text = model_receipt(key);
 
-		if (!result || !key128_equal(item.key, model_feed_key(key)) || item.mark != mark_in_force(feed, key) ||
+		if (!result || !key128_equal(item.key, model_feed_key(key)) ||
+		    item.state != state_in_force(feed, key) ||
 		    !slice_equal(item.text, slice_make(text.data, with_text ? text.len : 0)))
 			rig_fail(rig, "a feed's cursor is wrong at key %u", key);
 	}

@@ -1,5 +1,5 @@
 /* Changes a bulk family as the loader does: stage, build, publish. The second feed keeps text. */
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 #include "store/staging.h"
 #include "tests/store/rigs/rig.h"
 
@@ -21,13 +21,13 @@ static int add_keys(struct feed_work *work, struct builder *builder)
 {
 	for (unsigned i = 0; i < MODEL_FEED_KEYS * (work->options.memory < MIB ? SPILLING_REPEATS : 1); i++) {
 		unsigned number = i * 67 % MODEL_FEED_KEYS;
-		enum mark mark = work->feed->marks[work->number][number];
+		enum key_state state = work->feed->key_states[work->number][number];
 		struct key128 key = model_feed_key(number);
 		struct model_text text = model_receipt(number);
 		struct slice slice = TEXT_SLICE(text);
 
-		if (mark != MARK_ABSENT && builder_add(builder, 0, &key, work->options.keep_text ? &slice : NULL, 1,
-						       mark, &work->rig->err) < 0)
+		if (state != KEY_ABSENT && builder_add(builder, 0, &key, work->options.keep_text ? &slice : NULL, 1,
+						       state, &work->rig->err) < 0)
 			return -1;
 	}
 	return 0;
@@ -41,11 +41,12 @@ static int build_run(struct feed_work *work)
 	bool appends = work->change.keep_runs > 0;
 
 	for (unsigned key = 0; key < MODEL_FEED_KEYS; key++) {
-		enum mark mark = rig_random(rig, 8) ? MARK_LISTED : MARK_EXCEPTED;
+		enum key_state state = rig_random(rig, 8) ? KEY_LISTED : KEY_EXCEPTED;
 
 		if (appends && rig_random(rig, 3) == 0)
-			mark = MARK_DELETED;
-		work->feed->marks[work->number][key] = rig_random(rig, 10) < (appends ? 2 : 7) ? mark : MARK_ABSENT;
+			state = KEY_DELETED;
+		work->feed->key_states[work->number][key] =
+			rig_random(rig, 10) < (appends ? 2 : 7) ? state : KEY_ABSENT;
 	}
 
 	int result =
@@ -70,7 +71,7 @@ static int merge_runs(struct feed_work *work)
 	for (size_t i = kept; i < version->run_count; i++)
 		runs[i - kept] = bulk_run(work->family->current, i);
 	for (unsigned key = 0; key < MODEL_FEED_KEYS; key++)
-		work->feed->marks[work->number][key] = model_mark(work->feed, version, kept, key);
+		work->feed->key_states[work->number][key] = model_state(work->feed, version, kept, key);
 	return builder_merge(sim_env(work->rig->sim), staging_run_path(work->staging), &work->options, runs,
 			     version->run_count - kept, kept == 0, &work->rig->err);
 }

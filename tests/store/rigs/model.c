@@ -83,10 +83,11 @@ void model_replay(const struct model *model, unsigned family, uint64_t until, st
 	}
 }
 
-enum mark model_mark(const struct model_feed *feed, const struct model_version *version, size_t first_run, unsigned key)
+enum key_state model_state(const struct model_feed *feed, const struct model_version *version, size_t first_run,
+			   unsigned key)
 {
 	for (size_t run = version->run_count; run-- > first_run;)
-		if (feed->marks[version->runs[run]][key] != MARK_ABSENT)
-			return feed->marks[version->runs[run]][key];
-	return MARK_ABSENT;
+		if (feed->key_states[version->runs[run]][key] != KEY_ABSENT)
+			return feed->key_states[version->runs[run]][key];
+	return KEY_ABSENT;
 }

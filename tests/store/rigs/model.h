@@ -51,7 +51,7 @@ struct model_state {
 
 struct model_feed {
 	struct model_state states[MODEL_STATES];
-	uint8_t marks[MODEL_STATES][MODEL_FEED_KEYS]; /* of the run that each state brought */
+	uint8_t key_states[MODEL_STATES][MODEL_FEED_KEYS]; /* of the run that each state brought */
 	size_t newest, current;
 };
 
@@ -96,6 +96,6 @@ struct model_row {
 
 /* The family after the batches that are present and no later than `until`. */
 void model_replay(const struct model *model, unsigned family, uint64_t until, struct model_row rows_r[MODEL_KEYS]);
-/* The newest mark among the version's runs from `first_run` on. It may be MARK_DELETED. */
-enum mark model_mark(const struct model_feed *feed, const struct model_version *version, size_t first_run,
-		     unsigned key);
+/* The newest state among the version's runs from `first_run` on. It may be KEY_DELETED. */
+enum key_state model_state(const struct model_feed *feed, const struct model_version *version, size_t first_run,
+			   unsigned key);

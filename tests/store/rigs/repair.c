@@ -90,14 +90,14 @@ static uint64_t forget_lost_keys(struct rig *rig, struct model_feed *feed, struc
 	assert_int_equal(bulk_run_count(bulk), version->run_count);
 	for (size_t i = 0; i < version->run_count; i++) {
 		for (unsigned key = 0; key < MODEL_FEED_KEYS; key++) {
-			uint8_t *wanted = &feed->marks[version->runs[i]][key];
+			uint8_t *wanted = &feed->key_states[version->runs[i]][key];
 			struct key128 digest = model_feed_key(key);
-			enum mark mark = MARK_ABSENT;
+			enum key_state state = KEY_ABSENT;
 
-			rig_ok(rig, run_get(bulk_run(bulk, i), &digest, 1, &mark, &rig->err));
+			rig_ok(rig, run_get(bulk_run(bulk, i), &digest, 1, &state, &rig->err));
 			/* The oldest run has no need of its deletions. */
-			if (mark == MARK_ABSENT && *wanted != MARK_ABSENT && (i || *wanted != MARK_DELETED)) {
-				*wanted = MARK_ABSENT;
+			if (state == KEY_ABSENT && *wanted != KEY_ABSENT && (i || *wanted != KEY_DELETED)) {
+				*wanted = KEY_ABSENT;
 				lost++;
 			}
 		}

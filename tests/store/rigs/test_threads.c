@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/thread.h"
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 #include "store/staging.h"
 #include "tests/store/rigs/rig.h"
 
@@ -116,10 +116,10 @@ static void check_feed(struct crowd *crowd, struct store *store, bool warm)
 		MUST_DO(crowd, bulk_warm(families->current, NULL, &err));
 	for (unsigned i = 0; i < FEED_KEYS; i++) {
 		struct key128 key = model_feed_key(i);
-		enum mark mark;
+		enum key_state state;
 
-		MUST_DO(crowd, bulk_get(families->current, &key, 1, &mark, &err));
-		MUST(crowd, mark == MARK_LISTED, "a key of the feed is missed");
+		MUST_DO(crowd, bulk_get(families->current, &key, 1, &state, &err));
+		MUST(crowd, state == KEY_LISTED, "a key of the feed is missed");
 	}
 	bulk_families_free(&families, count);
 }
@@ -205,7 +205,7 @@ static void swap_feed(struct crowd *crowd, unsigned turn)
 	for (unsigned i = 0; i < FEED_KEYS; i++) {
 		struct key128 key = model_feed_key(i);
 
-		MUST_DO(crowd, builder_add(builder, i % 2, &key, NULL, 1, MARK_LISTED, &err));
+		MUST_DO(crowd, builder_add(builder, i % 2, &key, NULL, 1, KEY_LISTED, &err));
 	}
 	MUST_DO(crowd, builder_finish(builder, &built, &err));
 	builder_destroy(&builder);

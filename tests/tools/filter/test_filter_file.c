@@ -12,9 +12,9 @@ static void save_example(const char *folder, char *path_r, struct buf *content_r
 
 	assert_ok(path_format(path_r, &err, "%s/example.filter", folder));
 	for (size_t i = 0; i < 2; i++) {
-		assert_ok(filter_add_layer(&filter, 10 + 50 * i, 0.01, &err));
-		bloom_add(&filter.layers[i].bloom, bloom_hash(slice_make(&i, sizeof(i))));
-		filter.layers[i].added = 1;
+		assert_ok(filter_add_stage(&filter, 10 + 50 * i, 0.01, &err));
+		bloom_add(&filter.stages[i].bloom, bloom_hash(slice_make(&i, sizeof(i))));
+		filter.stages[i].added = 1;
 	}
 	assert_ok(filter_save(&filter, path_r, &err));
 	assert_ok(env_read_file(env_system(), path_r, content_r, &err));
@@ -41,11 +41,11 @@ static void test_it_is_read_back(void **state)
 
 	save_example(*state, path, &content);
 	assert_ok(filter_load(path, &filter, &err));
-	assert_true(filter.tokens == TOKENS_SEEN && filter.rate == 0.01 && filter.layer_count == 2);
+	assert_true(filter.tokens == TOKENS_SEEN && filter.rate == 0.01 && filter.stage_count == 2);
 	assert_int_equal(filter_summarize(&filter).capacity, 70);
 	assert_int_equal(filter_summarize(&filter).tokens, 2);
 	for (size_t i = 0; i < 2; i++)
-		assert_true(bloom_may_contain(&filter.layers[i].bloom, bloom_hash(slice_make(&i, sizeof(i)))));
+		assert_true(bloom_may_contain(&filter.stages[i].bloom, bloom_hash(slice_make(&i, sizeof(i)))));
 	filter_free(&filter);
 	buf_free(&content);
 }

@@ -91,8 +91,8 @@ static void test_csv_records_survive_any_cut(void **state)
 	struct buf text = { 0 }, wanted = { 0 };
 	struct error err;
 
-	assert_ok(filter_add_layer(&filter, 1, filter.rate, &err));
-	bloom_add(&filter.layers[0].bloom, bloom_hash(slice_of("say\n\"yes\"")));
+	assert_ok(filter_add_stage(&filter, 1, filter.rate, &err));
+	bloom_add(&filter.stages[0].bloom, bloom_hash(slice_of("say\n\"yes\"")));
 	buf_append_string(&text, "\nid;\"the\ntext\"\r\n");
 	buf_append_slice(&wanted, buf_slice(&text));
 	for (int i = 0; i < 500; i++) {
@@ -115,7 +115,7 @@ static void test_csv_records_survive_any_cut(void **state)
 	buf_free(&wanted);
 }
 
-/* Enough lines for a second layer, which is added while other threads probe and save. */
+/* Enough lines for a second stage, which is added while other threads probe and save. */
 static void test_dedup_grows_under_its_threads(void **state)
 {
 	char path[PATH_MAX];
@@ -134,7 +134,7 @@ static void test_dedup_grows_under_its_threads(void **state)
 	assert_ok(dedup_run(&settings, &err));
 	assert_written(settings.output, buf_slice(&wanted));
 	assert_ok(filter_load(path, &filter, &err));
-	assert_true(filter.layer_count == 2 && filter_summarize(&filter).tokens == 300000);
+	assert_true(filter.stage_count == 2 && filter_summarize(&filter).tokens == 300000);
 	close(settings.input);
 	filter_free(&filter);
 	buf_free(&text);

@@ -1,7 +1,7 @@
-#include "blocklist/address/classify.h"
+#include "base/url.h"
+#include "blocklist/mail/classify.h"
 #include "tests/support/unit.h"
 #include "tools/input/csv.h"
-#include "tools/loader/fetch/url.h"
 
 static void test_csv_records(void **state)
 {
@@ -61,7 +61,9 @@ static void test_a_url_is_shown_without_its_secrets(void **state)
 {
 	static const char *const urls[][2] = {
 		{ "https://feeds.example", "https://feeds.example" },
-		{ "http://me:se@cret@feeds.example:81/a.txt", "http://feeds.example:81/a.txt" },
+		{ "http://me:secret@feeds.example:81/a.txt", "http://feeds.example:81/a.txt" },
+		{ "http://me:se@cret@feeds.example:81/a.txt", "http://..." },
+		{ "https://me:12/cret@feeds.example/a.txt", "https://..." },
 		{ "https://feeds.example/v1/secret/a.txt?key=secret#secret", "https://feeds.example/.../a.txt" },
 		{ "https://feeds.example?key=se/cret", "https://feeds.example" },
 		{ "https://me:se/cret@feeds.example/a.txt", "https://..." },
@@ -70,7 +72,7 @@ static void test_a_url_is_shown_without_its_secrets(void **state)
 	for (size_t i = 0; i < COUNT_OF(urls); i++) {
 		struct buf shown = { 0 };
 
-		url_append_public(&shown, urls[i][0]);
+		url_append(&shown, urls[i][0], 0);
 		assert_slice(buf_slice(&shown), urls[i][1]);
 		buf_free(&shown);
 	}

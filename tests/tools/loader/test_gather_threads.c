@@ -17,7 +17,7 @@ struct received {
 };
 
 static int add(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
-	       enum mark mark, struct error *err)
+	       enum key_state state, struct error *err)
 {
 	struct received *received = context;
 

@@ -98,14 +98,19 @@ static void test_wide_encodings(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(encodings); i++) {
 		struct buf feed = { 0 }, words = { 0 };
+		struct feed_options options = { 0 };
 		struct error err;
 
 		buf_append_slice(&feed, encodings[i].mark);
 		widen(&feed, "ren\xe9@spam.example\r\nbad\r\n", encodings[i].width, encodings[i].big_endian);
-		assert_ok(transcribe(buf_slice(&feed), &(struct feed_options){ 0 }, &words, &err));
+		if (!encodings[i].mark.len) {
+			assert_fails_with(transcribe(buf_slice(&feed), &options, &words, &err), "--encoding");
+			options.encoding = encodings[i].big_endian ? "UTF-16BE" : "UTF-16LE";
+		}
+		assert_ok(transcribe(buf_slice(&feed), &options, &words, &err));
 		assert_slice(buf_slice(&words), "rené@spam.example ?2");
 		feed.len--;
-		assert_fails_with(transcribe(buf_slice(&feed), &(struct feed_options){ 0 }, &words, &err), "cut short");
+		assert_fails_with(transcribe(buf_slice(&feed), &options, &words, &err), "cut short");
 		buf_free(&feed);
 		buf_free(&words);
 	}

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "blocklist/address/entry.h"
+#include "blocklist/mail/entry.h"
 
 static int open_bytes(struct slice bytes, const struct feed_options *options, struct input **input_r, struct error *err)
 {
@@ -26,7 +26,7 @@ int input_from_bytes(struct slice bytes, struct input **input_r, struct error *e
 
 static int write_down(void *words, const struct feed_item *item, struct error *err)
 {
-	const char *space = buf_slice(words).len ? " " : "", *mark = item->mark == MARK_EXCEPTED ? "!" : "";
+	const char *space = buf_slice(words).len ? " " : "", *state = item->state == KEY_EXCEPTED ? "!" : "";
 	enum digest_kind kind;
 	struct entry entry;
 	struct key128 key;
@@ -34,13 +34,13 @@ static int write_down(void *words, const struct feed_item *item, struct error *e
 	if (item->uncounted && entry_parse(item->text, &entry))
 		return 0;
 	if (item->uncounted)
-		buf_printf(words, "%s(%s%s)", space, mark, entry.text);
+		buf_printf(words, "%s(%s%s)", space, state, entry.text);
 	else if (!item->skipped && digest_parse(item->text, &kind, &key))
-		buf_printf(words, "%s%s#%s", space, mark, item->is_key ? "key" : digest_name(kind));
+		buf_printf(words, "%s%s#%s", space, state, item->is_key ? "key" : digest_name(kind));
 	else if (item->skipped || entry_parse(item->text, &entry))
 		buf_printf(words, "%s?%" PRIu64, space, item->line);
 	else
-		buf_printf(words, "%s%s%s", space, mark, entry.text);
+		buf_printf(words, "%s%s%s", space, state, entry.text);
 	return buf_check(words, err);
 }
 

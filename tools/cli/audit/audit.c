@@ -4,7 +4,9 @@ static int run(struct cli *cli, struct error *err)
 {
 	struct text_table table = { trail_columns, cli->json };
 
-	return table_finish(&table, trail_query(cli, query_audit, trail_add_row, &table, err), err);
+	if (trail_drain(cli, err) < 0)
+		return -1;
+	return table_finish(&table, cli_query(cli, "audit", "", trail_add_row, &table, err), err);
 }
 
 static const struct cli_option options[] = {

@@ -1,12 +1,12 @@
 #include "base/units.h"
-#include "blocklist/lists/feed_text.h"
+#include "blocklist/state/lists/feed_text.h"
 #include "tools/cli/audit/trail.h"
 
-static bool names_a_person(const json_t *row)
+static bool names_a_person(struct slice text)
 {
 	struct entry entry;
 
-	return !entry_parse(json_get_text(row, "entry"), &entry) && entry.kind == ENTRY_ADDRESS;
+	return !entry_parse(text, &entry) && entry.kind == ENTRY_ADDRESS;
 }
 
 static bool keeps_text(const struct view *view, const struct list *list, struct slice entry)
@@ -19,34 +19,34 @@ static bool keeps_text(const struct view *view, const struct list *list, struct 
 	       slice_equal(item.entry, entry);
 }
 
-static void say_what_remains(const struct view *view, const json_t *row)
+static void say_what_remains(const struct view *view, const struct list_report *report)
 {
-	const char *name = json_get_text(row, "list").data;
-	const struct list *list = view_find(view, name);
-	const json_t *listing;
-	size_t i;
+	const char *name = report->list->settings.name;
+	const struct past_listing *past = report->history;
+	struct slice entry = report->finding.entry;
 
-	json_array_foreach(json_object_get(row, "history"), i, listing) {
-		if (names_a_person(listing)) {
-			cli_say("the list %s still names %s in a listing made by hand; give --listings to erase that "
-				"too",
-				name, json_get_text(listing, "entry").data);
-			break;
-		}
-	}
-	if (list && json_object_get(row, "loads") && names_a_person(row) &&
-	    keeps_text(view, list, json_get_text(row, "entry")))
+	while (past && !names_a_person(past->listing.entry))
+		past = past->next;
+	if (past)
+		cli_say("the list %s still names %s in a listing made by hand; give --listings to erase that too", name,
+			past->listing.entry.data);
+	if (report->origin.kind == ORIGIN_FEED && names_a_person(entry) && keeps_text(view, report->list, entry))
 		cli_say("the feed of the list %s still holds %s as text; give --listings to keep only its digest", name,
-			json_get_text(row, "entry").data);
+			entry.data);
 }
 
 /* The lists are touched only on request: erasing a suppressed recipient must not start their mail again. */
-static int look_for_remains(void *cli, json_t *answer, struct error *err)
+static int look_for_remains(struct cli *cli, struct error *err)
 {
-	const json_t *rows = json_object_get(answer, "lists");
+	AUTO(request_close) struct request request = { 0 };
+	AUTO(explanation_free) struct explanation explanation = { 0 };
 
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		say_what_remains(((struct cli *)cli)->admin.view, json_array_get(rows, i));
+	if (cli_open(cli, "why", json_pack("{so}", "query", json_text(slice_of(cli->arguments[0]))), &request, err) <
+		    0 ||
+	    why_explain(&request, &explanation, err) < 0)
+		return -1;
+	for (const struct list_report *report = explanation.lists; report; report = report->next)
+		say_what_remains(request.view, report);
 	return 0;
 }
 
@@ -87,16 +87,11 @@ static int print(const struct cli *cli, const json_t *reply, struct error *err)
 static int run(struct cli *cli, struct error *err)
 {
 	AUTO(json_decrefp) json_t *reply = NULL;
-	bool listings = cli_flag(cli, "listings");
 
-	if (admin_operate(&cli->admin,
-			  json_pack("{ss so sb}", "op", "erase", "address", json_text(slice_of(cli->arguments[0])),
-				    "listings", listings),
-			  &reply, err) < 0 ||
-	    print(cli, reply, err) < 0)
+	if (cli_operate(cli, "erase", "address", &reply, err) < 0 || print(cli, reply, err) < 0)
 		return -1;
 	say_what_is_lifted(reply);
-	if (trail_query(cli, query_why, look_for_remains, cli, err) < 0)
+	if (look_for_remains(cli, err) < 0)
 		return -1;
 	return json_get_count(reply, "erased") || json_get_count(reply, "listings") || json_get_count(reply, "texts")
 		       ? CLI_DONE

@@ -1,4 +1,4 @@
-#include "blocklist/replay/replay.h"
+#include "tools/replay/replay.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -82,15 +82,12 @@ static int print_totals(const struct cli *cli, const struct replay *replay, stru
 
 static int replay_logs(struct cli *cli, int *fds, struct error *err)
 {
-	AUTO(json_decrefp) json_t *request = json_pack("{ss*}", "list", cli_value(cli, "list"));
 	struct text_table table = { mail_columns, cli->json };
-	const struct query query = { request ? cli_view(cli, err) : NULL, request, add_row, &table };
 	AUTO(replay_destroy) struct replay *replay = NULL;
 	int result = 0;
 
-	if (!request)
-		return error_set(err, "--list: that is not the name of a list");
-	if (!query.view || replay_create(&query, &replay, err) < 0)
+	if (!cli_view(cli, err) ||
+	    replay_create(cli->admin.view, cli_value(cli, "list"), add_row, &table, &replay, err) < 0)
 		return -1;
 	for (int i = 0; result == 0 && i < cli->argument_count; fds[i++] = -1)
 		result = read_log(replay_reader(replay), fds[i], cli->arguments[i], err);

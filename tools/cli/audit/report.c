@@ -163,7 +163,9 @@ static int print_summary(void *cli, json_t *summary, struct error *err)
 
 static int run(struct cli *cli, struct error *err)
 {
-	return trail_query(cli, query_report, print_summary, cli, err);
+	if (trail_drain(cli, err) < 0)
+		return -1;
+	return cli_query(cli, "report", "", print_summary, cli, err);
 }
 
 static const struct cli_option options[] = {

@@ -8,14 +8,14 @@ const struct text_column trail_columns[] = {
 	{ "ENTRY", "entry" },       { 0 },
 };
 
-int trail_query(struct cli *cli, query_function *run, query_row_taker *take, void *context, struct error *err)
+int trail_drain(struct cli *cli, struct error *err)
 {
 	if (admin_enter(&cli->admin, err) < 0)
 		return -1;
 	/* A daemon in trouble is just when the trail is wanted. */
-	if (admin_ask_daemon(&cli->admin, json_pack("{ss}", "op", "audit-drain"), NULL, err) < 0)
+	if (admin_ask_daemon(&cli->admin, "audit-drain", json_object(), NULL, err) < 0)
 		cli_say("warning: the last second's verdicts may be missing: %s", err->text);
-	return cli_query(cli, run, take, context, err);
+	return 0;
 }
 
 int trail_add_row(void *table, json_t *record, struct error *err)

@@ -1,58 +1,57 @@
 #include "tools/cli/audit/trail.h"
 
-struct printer {
-	const struct cli *cli;
-	bool incomplete;
-};
-
-static void say_where_it_is(const json_t *answer)
+static void say_where_it_is(const struct whereabouts *away)
 {
-	const char *reference = json_get_text(answer, "reference").data, *time = json_get_text(answer, "time").data;
-	struct slice host = json_get_text(answer, "host");
+	const struct reference reference = reference_format(away->id);
+	const struct formatted time = format_moment(away->id.time);
 
-	if (host.len) {
-		cli_print("%s was given at %s by the host %s, which has its record. There, run:", reference, time,
-			  host.data);
-		cli_print("  bloomgate why %s", reference);
+	if (away->host.len) {
+		cli_print("%s was given at %s by the host %s, which has its record. There, run:", reference.text,
+			  time.text, away->host.data);
+		cli_print("  bloomgate why %s", reference.text);
 		return;
 	}
-	cli_print("%s was given at %s, but %s.", reference, time,
-		  json_get_flag(answer, "elsewhere") ? "not by this host or one that it has heard of: check the "
-						       "spelling, or ask the other mail hosts"
-		  : json_get_flag(answer, "expired")
+	cli_print("%s was given at %s, but %s.", reference.text, time.text,
+		  away->elsewhere ? "not by this host or one that it has heard of: check the spelling, or ask the "
+				    "other mail hosts"
+		  : away->expired
 			  ? "its record has expired: see keep under [audit]"
 			  : "it has no record: it was mistyped, erased, dropped for max-size, or lost to a full disk");
 }
 
-static int show(void *context, json_t *answer, struct error *err)
+static bool say_if_incomplete(struct slice failure)
 {
-	struct printer *printer = context;
-	const json_t *lists = json_object_get(answer, "lists"), *record = json_object_get(answer, "record");
-	const char *asked = printer->cli->arguments[0];
-
-	if (!record && !cli_value(printer->cli, "as") && !strpbrk(asked, "@.<:"))
-		cli_say("'%s' is neither a reference nor an address, so it is taken for a domain", asked);
-	if (json_is_null(record) && !printer->cli->json)
-		say_where_it_is(answer);
-	else if ((printer->cli->json ? cli_print_json(json_incref(answer), err)
-				     : why_print(answer, env_now(env_system()), err)) < 0)
-		return -1;
-	for (size_t i = 0; i <= json_array_size(lists); i++) {
-		struct slice failure = json_get_text(i ? json_array_get(lists, i - 1) : answer, "error");
-
-		if (failure.len)
-			cli_say("the answer is incomplete: %s", failure.data);
-		printer->incomplete |= failure.len > 0;
-	}
-	return 0;
+	if (failure.len)
+		cli_say("the answer is incomplete: %s", failure.data);
+	return failure.len;
 }
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct printer printer = { cli };
-	int status = trail_query(cli, query_why, show, &printer, err);
+	AUTO(request_close) struct request request = { 0 };
+	AUTO(explanation_free) struct explanation explanation = { 0 };
+	json_t *parameters = cli_parameters(cli, "query");
+	const char *asked = cli->arguments[0];
+	int found;
 
-	return status >= 0 && printer.incomplete ? CLI_FAILED : status;
+	json_object_update_new(
+		parameters, json_pack("{ss? ss?}", "dir", cli_value(cli, "dir"), "config", cli_value(cli, "config")));
+	if (trail_drain(cli, err) < 0 || cli_open(cli, "why", parameters, &request, err) < 0 ||
+	    (found = why_explain(&request, &explanation, err)) < 0)
+		return -1;
+	if (!explanation.record && !explanation.whereabouts && !cli_value(cli, "as") && !strpbrk(asked, "@.<:"))
+		cli_say("'%s' is neither a reference nor an address, so it is taken for a domain", asked);
+	if (explanation.whereabouts && !cli->json)
+		say_where_it_is(explanation.whereabouts);
+	else if ((cli->json ? cli_print_json(explanation_json(&explanation), err)
+			    : why_print(&explanation, env_now(env_system()), err)) < 0)
+		return -1;
+
+	bool incomplete = say_if_incomplete(explanation.error);
+
+	for (const struct list_report *report = explanation.lists; report; report = report->next)
+		incomplete |= say_if_incomplete(report->error);
+	return incomplete ? CLI_FAILED : found ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 
 const struct command command_why = {

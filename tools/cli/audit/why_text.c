@@ -1,6 +1,4 @@
-/* Puts an answer of query_why() into words. */
-#include <stdio.h>
-
+/* Puts an explanation into words. */
 #include "base/units.h"
 #include "tools/cli/audit/trail.h"
 
@@ -11,16 +9,6 @@ struct moment_text {
 	char text[80];
 };
 
-static const char *text(const json_t *object, const char *key)
-{
-	return json_get_text(object, key).data;
-}
-
-static void blank_line(void)
-{
-	putchar('\n');
-}
-
 static void print_fact(const char *label, const char *value)
 {
 	if (*value)
@@ -28,251 +16,215 @@ static void print_fact(const char *label, const char *value)
 }
 
 /* "2026-05-03T12:00:00Z (3d 4h ago)" */
-static struct moment_text when(const json_t *object, const char *key, uint64_t now)
+static struct moment_text when(uint64_t moment, uint64_t now)
 {
+	uint64_t apart = distance(moment, now);
 	struct moment_text out;
-	struct error err;
-	uint64_t moment = now;
 
-	parse_moment(text(object, key), now, &moment, &err);
-
-	uint64_t distance = moment > now ? moment - now : now - moment;
-
-	if (distance < 2 * SECOND)
-		snprintf(out.text, sizeof(out.text), "%s (%s)", text(object, key),
+	if (apart < 2 * SECOND)
+		snprintf(out.text, sizeof(out.text), "%s (%s)", format_moment(moment).text,
 			 moment > now ? "in a moment" : "just now");
 	else
-		snprintf(out.text, sizeof(out.text), moment > now ? "%s (in %s)" : "%s (%s ago)", text(object, key),
-			 format_duration(distance - distance % SECOND).text);
+		snprintf(out.text, sizeof(out.text), moment > now ? "%s (in %s)" : "%s (%s ago)",
+			 format_moment(moment).text, format_duration(apart - apart % SECOND).text);
 	return out;
 }
 
-static void print_listing(const json_t *listing, uint64_t now)
+static void print_listing(const struct listing *listing, uint64_t now)
 {
-	cli_print(LABEL "by hand, by %s on %s", "Origin", text(listing, "author"), text(listing, "host"));
-	print_fact("Since", when(listing, "time", now).text);
-	if (*text(listing, "expires"))
-		print_fact("Until", when(listing, "expires", now).text);
-	print_fact("Reason", *text(listing, "reason") ? text(listing, "reason") : "none was given");
+	cli_print(LABEL "by hand, by %s on %s", "Origin", listing->author.data, listing->host_name.data);
+	print_fact("Since", when(listing->clock, now).text);
+	if (listing->expires)
+		print_fact("Until", when(listing->expires, now).text);
+	print_fact("Reason", listing->reason.len ? listing->reason.data : "none was given");
 }
 
-static void print_loads(const json_t *loads, uint64_t now)
+static void print_loads(const struct past_load *load, uint64_t now)
 {
-	size_t count = json_array_size(loads);
+	size_t count = 0;
 
-	print_fact("Origin", count == 1 ? "the feed"
-			     : count    ? "the feed, through one of these loads"
-					: "the feed, through a load that is no longer remembered");
-	for (size_t i = 0; i < count && i < LOADS_SHOWN; i++) {
-		const json_t *load = json_array_get(loads, i);
-
-		cli_print(LABEL "from %s by %s, %s", json_says(load, "step", "load") ? "Loaded" : "Appended",
-			  text(load, "source"), text(load, "author"), when(load, "time", now).text);
-	}
+	print_fact("Origin", !load        ? "the feed, through a load that is no longer remembered"
+			     : load->next ? "the feed, through one of these loads"
+					  : "the feed");
+	for (; load; load = load->next)
+		if (count++ < LOADS_SHOWN)
+			cli_print(LABEL "from %s by %s, %s", slice_is_word(load->step, "load") ? "Loaded" : "Appended",
+				  load->source.data, load->author.data, when(load->time, now).text);
 	if (count > LOADS_SHOWN)
 		cli_print(LABEL "and %zu more, which --json shows", "", count - LOADS_SHOWN);
 }
 
-static void print_origin(const json_t *object, uint64_t now)
+static void print_origin(const struct origin *origin, uint64_t now)
 {
-	const json_t *listing = json_object_get(object, "listing"), *loads = json_object_get(object, "loads");
-
-	if (json_is_object(listing))
-		print_listing(listing, now);
-	else if (listing)
+	if (origin->listing)
+		print_listing(&origin->listing->listing, now);
+	else if (origin->kind == ORIGIN_HAND)
 		print_fact("Origin", "by hand, in a listing that is no longer remembered");
-	else if (loads)
-		print_loads(loads, now);
+	else if (origin->kind == ORIGIN_FEED)
+		print_loads(origin->loads, now);
 }
 
-static const char *role_phrase(const char *name)
+static void print_record(const struct audit_record *record, const struct origin *origin, uint64_t now)
 {
-	enum role role;
-	struct error ignored;
+	const struct envelope *mail = &record->mail;
 
-	return role_from_name(slice_of(name), &role, &ignored) < 0 ? name : role_type(role)->phrase;
+	cli_print("Reference %s", reference_format(record->id).text);
+	print_fact("Time", when(record->time, now).text);
+	cli_print(LABEL "%s, by the list %s%s", "Verdict", action_name(record->action), record->list.data,
+		  record->shadow ? " (in shadow mode, so the mail passed)" : "");
+	print_fact("Client", mail->client.data);
+	print_fact("Host name", mail->client_name.data);
+	print_fact("HELO", mail->helo.data);
+	print_fact("Login", mail->login.data);
+	print_fact("Queue ID", mail->queue_id.data);
+	print_fact("Sender", mail->sender.len ? mail->sender.data : "<>");
+	print_fact("Header", record->header_address.data);
+	print_fact("Recipient", mail->recipient.data);
+	cli_print(LABEL "%s, matched %s", "Entry", record->entry.data, role_type(record->role)->phrase);
+	print_fact("Only for", record->scope.data);
+	print_origin(origin, now);
+	putchar('\n');
 }
 
-static void print_record(const json_t *record, uint64_t now)
+static void print_verdicts(const struct explanation *explanation)
 {
-	cli_print("Reference %s", text(record, "reference"));
-	print_fact("Time", when(record, "time", now).text);
-	cli_print(LABEL "%s, by the list %s%s", "Verdict", text(record, "action"), text(record, "list"),
-		  json_get_flag(record, "shadow") ? " (in shadow mode, so the mail passed)" : "");
-	print_fact("Client", text(record, "client"));
-	print_fact("Host name", text(record, "client_name"));
-	print_fact("HELO", text(record, "helo"));
-	print_fact("Login", text(record, "login"));
-	print_fact("Queue ID", text(record, "queue_id"));
-	print_fact("Sender", *text(record, "sender") ? text(record, "sender") : "<>");
-	print_fact("Header", text(record, "header_address"));
-	print_fact("Recipient", text(record, "recipient"));
-	cli_print(LABEL "%s, matched %s", "Entry", text(record, "entry"), role_phrase(text(record, "matched")));
-	print_fact("Only for", text(record, "for"));
-	print_origin(record, now);
-	blank_line();
-}
+	bool has_shadow_list = false;
 
-static bool has_shadow_list(const json_t *answer)
-{
-	const json_t *row;
-	size_t i;
+	for (const struct list_report *report = explanation->lists; report; report = report->next)
+		has_shadow_list |= report->shadow;
+	cli_print("%s, as the lists stand now", explanation->value.data);
+	for (const struct role_verdict *as = explanation->verdicts; as; as = as->next) {
+		const struct verdict *verdict = &as->verdict;
+		const char *phrase = role_type(as->role)->phrase;
 
-	json_array_foreach(json_object_get(answer, "lists"), i, row) {
-		if (json_get_flag(row, "shadow"))
-			return true;
-	}
-	return false;
-}
-
-static void print_verdicts(const json_t *answer)
-{
-	const char *role;
-	json_t *verdict;
-
-	cli_print("%s, as the lists stand now", text(answer, "address"));
-	json_object_foreach(json_object_get(answer, "as"), role, verdict) {
-		if (!*text(verdict, "action"))
-			cli_print("  %s: unknown, because a list cannot be read", role_phrase(role));
-		else if (*text(verdict, "list"))
-			cli_print("  %s: %s, by the entry %s of the list %s%s%s", role_phrase(role),
-				  text(verdict, "action"), text(verdict, "entry"), text(verdict, "list"),
-				  *text(verdict, "for") ? ", for " : "", text(verdict, "for"));
+		if (verdict_is_unknown(verdict))
+			cli_print("  %s: unknown, because a list cannot be read", phrase);
+		else if (verdict->list)
+			cli_print("  %s: %s, by the entry %s of the list %s%s%s", phrase, action_name(verdict->action),
+				  verdict->entry.data, verdict->list->settings.name, verdict->scope.len ? ", for " : "",
+				  verdict->scope.data);
 		else
-			cli_print("  %s: accept, since no list matches%s", role_phrase(role),
-				  has_shadow_list(answer) ? ", apart from any in shadow mode" : "");
+			cli_print("  %s: accept, since no list matches%s", phrase,
+				  has_shadow_list ? ", apart from any in shadow mode" : "");
 	}
-	if (json_get_flag(answer, "shadow"))
+	if (explanation->shadow)
 		cli_print("  Shadow mode is on, so all mail passes.");
 }
 
-static int print_history(const json_t *history, struct error *err)
+static int print_history(const struct past_listing *first, struct error *err)
 {
 	struct text_table table = { .indent = 2 };
-	const json_t *listing;
-	size_t i;
 
-	json_array_foreach(history, i, listing) {
-		table_addf(&table, "%-9s", i ? "" : "History");
-		table_add(&table, json_get_text(listing, "time"));
-		table_addf(&table, "%s %s%s%s", text(listing, "verb"), text(listing, "entry"),
-			   *text(listing, "for") ? " for " : "", text(listing, "for"));
-		table_addf(&table, "by %s on %s", text(listing, "author"), text(listing, "host"));
-		if (json_says(listing, "state", "expired"))
-			table_addf(&table, "expired %s", text(listing, "expires"));
+	for (const struct past_listing *past = first; past; past = past->next) {
+		const struct listing *listing = &past->listing;
+
+		table_addf(&table, "%-9s\t%s", past == first ? "History" : "", format_moment(listing->clock).text);
+		table_addf(&table, "%s %s%s%s", listing_verb_name(listing->verb), listing->entry.data,
+			   listing->scope.len ? " for " : "", listing->scope.data);
+		table_addf(&table, "by %s on %s", listing->author.data, listing->host_name.data);
+		if (past->standing == STANDING_EXPIRED)
+			table_addf(&table, "expired %s", format_moment(listing->expires).text);
 		else
-			table_add(&table, json_get_text(listing, "state"));
-		if (*text(listing, "reason"))
-			table_addf(&table, "\"%s\"", text(listing, "reason"));
+			table_add(&table, slice_of(standing_name(past->standing)));
+		if (listing->reason.len)
+			table_addf(&table, "\"%s\"", listing->reason.data);
 		table_end_row(&table);
 	}
 	return table_finish(&table, 0, err);
 }
 
 /* For a list that does not match, though something was said by hand. */
-static void print_lapse(const json_t *history)
+static void print_lapse(const struct past_listing *past)
 {
-	const json_t *listing;
-	size_t i;
+	const char *entry = past->listing.entry.data;
 
-	json_array_foreach(history, i, listing) {
-		if (json_says(listing, "state", "in force") && json_says(listing, "verb", "remove"))
-			cli_print(LABEL "%s was delisted by hand, whatever the feed says", "Note",
-				  text(listing, "entry"));
-		else if (json_says(listing, "state", "expired"))
-			cli_print(LABEL "the %s of %s has expired", "Note",
-				  json_says(listing, "verb", "add") ? "listing" : "exception", text(listing, "entry"));
-		else if (json_says(listing, "state", "not enforced"))
-			cli_print(LABEL "the listing of %s was made for a list with another action or check, and does "
-					"not count here",
-				  "Note", text(listing, "entry"));
-	}
+	if (past->standing == STANDING_IN_FORCE && past->listing.verb == LISTING_REMOVE)
+		cli_print(LABEL "%s was delisted by hand, whatever the feed says", "Note", entry);
+	else if (past->standing == STANDING_EXPIRED)
+		cli_print(LABEL "the %s of %s has expired", "Note",
+			  past->listing.verb == LISTING_ADD ? "listing" : "exception", entry);
+	else if (past->standing == STANDING_NOT_ENFORCED)
+		cli_print(LABEL
+			  "the listing of %s was made for a list with another action or check, and does not count here",
+			  "Note", entry);
 }
 
-static void print_levels(const json_t *row)
+static void print_heading(const struct list_report *report)
 {
-	const json_t *level;
-	size_t i;
+	const struct list_config *settings = &report->list->settings;
+	AUTO(buf_free) struct buf roles = { 0 };
 
-	json_array_foreach(json_object_get(row, "levels"), i, level) {
-		bool decides =
-			*text(level, "entry") && json_equal(json_object_get(level, "for"), json_object_get(row, "for"));
-
-		cli_print(LABEL "for %s: %s%s%s%s", i ? "" : "Levels",
-			  *text(level, "for") ? text(level, "for") : "the site", text(level, "state"),
-			  *text(level, "entry") ? " as " : "", text(level, "entry"), decides ? ", which decides" : "");
-	}
+	for (unsigned role = 1; role < ROLES_END; role <<= 1)
+		if (settings->roles & role)
+			buf_printf(&roles, "%s%s", roles.len ? " and " : "", role_type(role)->name);
+	putchar('\n');
+	cli_print("List %s (%s; checks %s): %s", settings->name, action_name(settings->action), buf_string(&roles),
+		  report->error.len                       ? "unknown"
+		  : report->finding.state == KEY_EXCEPTED ? "excepted, so it passes this list"
+							  : finding_state_name(report->finding.state));
 }
 
-static int print_list(const json_t *row, const json_t *record, uint64_t now, struct error *err)
+static int print_list(const struct list_report *report, const struct origin *told, uint64_t now, struct error *err)
 {
-	const json_t *history = json_object_get(row, "history"), *listing = json_object_get(row, "listing");
-	const json_t *check = json_object_get(row, "check");
-	bool both = json_array_size(check) > 1;
+	const struct finding *found = &report->finding;
 
-	blank_line();
-	cli_print("List %s (%s; checks %s%s%s): %s", text(row, "list"), text(row, "action"),
-		  json_string_value(json_array_get(check, 0)), both ? " and " : "",
-		  both ? json_string_value(json_array_get(check, 1)) : "",
-		  json_says(row, "state", "excepted") ? "excepted, so it passes this list" : text(row, "state"));
-	print_fact("Error", text(row, "error"));
-	print_fact("Note", json_get_flag(row, "shadow") ? "this list is in shadow mode, so it stops no mail" : "");
-	print_levels(row);
-	if (*text(row, "entry"))
-		cli_print(LABEL "%s%s", "Entry", text(row, "entry"),
-			  json_get_flag(row, "wrapped") ? ", which matches the address inside the SRS wrapper" : "");
-	print_fact("Action", text(row, "do"));
-	if (json_says(record, "list", text(row, "list")) && json_is_object(listing) &&
-	    json_equal(listing, json_object_get(record, "listing")))
+	print_heading(report);
+	print_fact("Error", report->error.data);
+	print_fact("Note", report->shadow ? "this list is in shadow mode, so it stops no mail" : "");
+	for (const struct level_finding *level = report->levels; level; level = level->next)
+		cli_print(LABEL "for %s: %s%s%s%s", level == report->levels ? "Levels" : "",
+			  level->scope.len ? level->scope.data : "the site", finding_state_name(level->state),
+			  level->entry.len ? " as " : "", level->entry.data,
+			  level->entry.len && slice_equal(level->scope, found->scope) ? ", which decides" : "");
+	if (found->entry.len)
+		cli_print(LABEL "%s%s", "Entry", found->entry.data,
+			  found->wrapped ? ", which matches the address inside the SRS wrapper" : "");
+	print_fact("Action", found->rule.data);
+	if (is_same_listing(report->origin.listing, told->listing))
 		print_fact("Origin", "as above");
 	else
-		print_origin(row, now);
-	print_lapse(history);
+		print_origin(&report->origin, now);
+	for (const struct past_listing *past = report->history; past; past = past->next)
+		print_lapse(past);
 	/* A lone listing that decides has been told in full. */
-	return json_array_size(history) > json_is_object(listing) ? print_history(history, err) : 0;
+	return report->history && (report->history->next || !report->origin.listing)
+		       ? print_history(report->history, err)
+		       : 0;
 }
 
-static int print_latest(const char *title, const json_t *records, struct error *err)
+static int print_latest(const char *title, const struct past_verdict *past, struct error *err)
 {
 	struct text_table table = { trail_columns, .indent = 2 };
+	int result = 0;
 
-	if (json_array_size(records)) {
-		blank_line();
+	if (past) {
+		putchar('\n');
 		cli_print("%s", title);
 	}
-	for (size_t i = 0; i < json_array_size(records); i++)
-		trail_add_row(&table, json_array_get(records, i), err);
-	return table_finish(&table, 0, err);
-}
+	for (; past && result == 0; past = past->next) {
+		AUTO(json_decrefp) json_t *row = audit_record_json(&past->record);
 
-static void print_commands(const json_t *commands)
-{
-	const json_t *command;
-	size_t i;
-
-	if (json_array_size(commands))
-		blank_line();
-	json_array_foreach(commands, i, command) {
-		cli_print("To %s:", text(command, "purpose"));
-		cli_print("  %s", text(command, "command"));
+		result = row ? trail_add_row(&table, row, err) : error_no_memory(err);
 	}
+	return table_finish(&table, result, err);
 }
 
-int why_print(const json_t *answer, uint64_t now, struct error *err)
+int why_print(const struct explanation *explanation, uint64_t now, struct error *err)
 {
-	const json_t *record = json_object_get(answer, "record"), *row;
-	size_t i;
-
-	if (record)
-		print_record(record, now);
-	print_verdicts(answer);
-	json_array_foreach(json_object_get(answer, "lists"), i, row) {
-		if (print_list(row, record, now, err) < 0)
+	if (explanation->record)
+		print_record(explanation->record, &explanation->record_origin, now);
+	print_verdicts(explanation);
+	for (const struct list_report *report = explanation->lists; report; report = report->next)
+		if (print_list(report, &explanation->record_origin, now, err) < 0)
 			return -1;
-	}
-	if (print_latest("Latest verdicts as a sender", json_object_get(answer, "sent"), err) < 0 ||
-	    print_latest("Latest verdicts as a recipient", json_object_get(answer, "received"), err) < 0)
+	if (print_latest("Latest verdicts as a sender", explanation->sent, err) < 0 ||
+	    print_latest("Latest verdicts as a recipient", explanation->received, err) < 0)
 		return -1;
-	print_commands(json_object_get(answer, "commands"));
+	if (explanation->advice)
+		putchar('\n');
+	for (const struct advice *advice = explanation->advice; advice; advice = advice->next) {
+		cli_print("To %s:", advice->purpose.data);
+		cli_print("  %s", advice->command.data);
+	}
 	return 0;
 }

@@ -125,7 +125,7 @@ static int report_unenforced(void *context, const struct listing *listing, struc
 		cli_say("changes to the list %s are kept here but not enforced: on %.*s its action is %s%s; give [list "
 			"%s] the same settings here, and reload",
 			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
-			listing->roles & ROLE_RECIPIENT ? " on recipients" : "", name);
+			role_is(listing->roles, TRAIT_RECIPIENT) ? " on recipients" : "", name);
 		memcpy(search->reported, name, sizeof(name));
 	}
 	return 1;
@@ -137,8 +137,8 @@ static int report_own(const struct view *view, struct error *err)
 	struct unenforced search = { view };
 	uint64_t outbox, held;
 
-	if (fleet_rows_count(view->store, ROW_OUTBOX, &outbox, err) < 0 ||
-	    fleet_rows_count(view->store, ROW_HELD, &held, err) < 0)
+	if (queued_listings_count(view->store, ROW_OUTBOX, &outbox, err) < 0 ||
+	    queued_listings_count(view->store, ROW_HELD, &held, err) < 0)
 		return -1;
 	if (outbox)
 		cli_say("changes made here that the daemon has yet to publish: %" PRIu64, outbox);

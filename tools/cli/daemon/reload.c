@@ -6,7 +6,7 @@ static int run(struct cli *cli, struct error *err)
 
 	if (admin_configure(&cli->admin, err) < 0)
 		return error_hint(err, "the daemon's configuration stays as it was");
-	if (admin_require_daemon(&cli->admin, json_pack("{s:s}", "op", "reload"), &reply, err) < 0)
+	if (admin_require_daemon(&cli->admin, "reload", json_object(), &reply, err) < 0)
 		return -1;
 
 	const json_t *warnings = json_object_get(reply, "warnings");

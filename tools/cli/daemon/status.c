@@ -28,7 +28,7 @@ static int run(struct cli *cli, struct error *err)
 {
 	json_t *reply;
 
-	if (admin_require_daemon(&cli->admin, json_pack("{s:s}", "op", "status"), &reply, err) < 0)
+	if (admin_require_daemon(&cli->admin, "status", json_object(), &reply, err) < 0)
 		return -1;
 	if (cli->json)
 		return cli_print_json(reply, err);

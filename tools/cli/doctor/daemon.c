@@ -58,7 +58,7 @@ void doctor_check_daemon(struct doctor *doctor)
 {
 	AUTO(json_decrefp) json_t *status = NULL;
 	struct error err;
-	int answered = admin_ask_daemon(&doctor->cli->admin, json_pack("{s:s}", "op", "status"), &status, &err);
+	int answered = admin_ask_daemon(&doctor->cli->admin, "status", json_object(), &status, &err);
 
 	doctor->topic = "daemon";
 	if (answered > 0)

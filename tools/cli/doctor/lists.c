@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "blocklist/changes/update_failure.h"
+#include "blocklist/state/changes/update_failure.h"
 #include "tools/cli/doctor/doctor.h"
 
 #define STALE_AFTER (7 * DAY)

@@ -13,12 +13,12 @@ struct postfix {
 };
 
 /* An smtpd of master.cf. */
-struct service {
+struct smtpd_service {
 	struct slice name, type;
 	bool chrooted;
 };
 
-static bool find_override(const struct postfix *postfix, const struct service *service, const char *name,
+static bool find_override(const struct postfix *postfix, const struct smtpd_service *service, const char *name,
 			  struct slice *value_r)
 {
 	char key[512];
@@ -29,7 +29,7 @@ static bool find_override(const struct postfix *postfix, const struct service *s
 }
 
 /* As it holds for that service. */
-static struct slice setting(const struct postfix *postfix, const struct service *service, const char *name)
+static struct slice setting(const struct postfix *postfix, const struct smtpd_service *service, const char *name)
 {
 	struct slice value;
 
@@ -40,7 +40,7 @@ static struct slice setting(const struct postfix *postfix, const struct service 
  * Finds the item of a setting that leads to our socket, as Postfix would resolve it: from its queue directory, or in
  * its chroot there. Gives what follows the socket between its braces.
  */
-static bool find_socket(const struct postfix *postfix, const struct service *service, const char *name,
+static bool find_socket(const struct postfix *postfix, const struct smtpd_service *service, const char *name,
 			const struct endpoint *ours, struct endpoint *found_r, struct slice *options_r)
 {
 	struct slice rest = setting(postfix, service, name), queue = setting(postfix, service, "queue_directory"), word;
@@ -63,7 +63,8 @@ static bool find_socket(const struct postfix *postfix, const struct service *ser
 	return false;
 }
 
-static bool asks_policy_server(const struct postfix *postfix, const struct service *service, struct endpoint *found_r)
+static bool asks_policy_server(const struct postfix *postfix, const struct smtpd_service *service,
+			       struct endpoint *found_r)
 {
 	static const char *const lists[] = { "smtpd_client_restrictions", "smtpd_helo_restrictions",
 					     "smtpd_sender_restrictions", "smtpd_relay_restrictions",
@@ -77,7 +78,7 @@ static bool asks_policy_server(const struct postfix *postfix, const struct servi
 	return false;
 }
 
-static void check_reach_once(struct postfix *postfix, const struct service *service, const struct endpoint *named)
+static void check_reach_once(struct postfix *postfix, const struct smtpd_service *service, const struct endpoint *named)
 {
 	char owner[256];
 
@@ -87,7 +88,7 @@ static void check_reach_once(struct postfix *postfix, const struct service *serv
 	postfix->reach_checked = true;
 }
 
-static void check_default_action(struct postfix *postfix, const struct service *service, struct slice options)
+static void check_default_action(struct postfix *postfix, const struct smtpd_service *service, struct slice options)
 {
 	struct slice action = setting(postfix, service, "milter_default_action"), word;
 	const char *where = find_override(postfix, service, "milter_default_action", &word) ? "master.cf" : "main.cf";
@@ -105,12 +106,12 @@ static void check_default_action(struct postfix *postfix, const struct service *
 }
 
 /* Another port may well be meant to go unchecked, as the one behind a content filter is. */
-static enum health health_of_bypass(const struct service *service)
+static enum health health_of_bypass(const struct smtpd_service *service)
 {
 	return is_one_of(after_last(service->name, ':'), "smtp smtpd 25") ? HEALTH_PROBLEM : HEALTH_WARNING;
 }
 
-static void check_use(struct postfix *postfix, const struct service *service, struct slice options)
+static void check_use(struct postfix *postfix, const struct smtpd_service *service, struct slice options)
 {
 	check_default_action(postfix, service, options);
 	postfix->doctor->has_proxy_filter |= setting(postfix, service, "smtpd_proxy_filter").len > 0;
@@ -121,7 +122,7 @@ static void check_use(struct postfix *postfix, const struct service *service, st
 			      SLICE_ARGS(service->name));
 }
 
-static void report_missing(struct postfix *postfix, const struct service *service)
+static void report_missing(struct postfix *postfix, const struct smtpd_service *service)
 {
 	struct slice queue = setting(postfix, service, "queue_directory"),
 		     others = setting(postfix, service, "smtpd_milters");
@@ -148,7 +149,7 @@ static void report_missing(struct postfix *postfix, const struct service *servic
 		SLICE_ARGS(others), others.len ? ", " : "", endpoint_for_postfix(&listen).text);
 }
 
-static void examine(struct postfix *postfix, const struct service *service)
+static void examine(struct postfix *postfix, const struct smtpd_service *service)
 {
 	struct endpoint named;
 	struct slice text;
@@ -184,10 +185,10 @@ static void examine_all(struct postfix *postfix)
 		if (count < COUNT_OF(columns) || !slice_is_word(columns[7], "smtpd"))
 			continue;
 		any = true;
-		examine(postfix, &(struct service){ columns[0], columns[1], slice_is_word(columns[4], "y") });
+		examine(postfix, &(struct smtpd_service){ columns[0], columns[1], slice_is_word(columns[4], "y") });
 	}
 	if (!any)
-		examine(postfix, &(struct service){ slice_of("smtp"), slice_of("inet") });
+		examine(postfix, &(struct smtpd_service){ slice_of("smtp"), slice_of("inet") });
 }
 
 bool doctor_check_postfix(struct doctor *doctor, const char *config_dir)

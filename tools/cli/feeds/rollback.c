@@ -11,9 +11,9 @@ static int run(struct cli *cli, struct error *err)
 	    !(list = view_require(cli->admin.view, name, err)))
 		return -1;
 	/* The request names the version in force, so that a load that lands meanwhile is not undone unseen. */
-	json_t *request = json_pack("{s:s, s:s, s:s, s:I}", "op", "feed", "step", "rollback", "list", name, "base",
+	json_t *request = json_pack("{s:s, s:s, s:I}", "step", "rollback", "list", name, "base",
 				    (json_int_t)list->note.current.id);
-	if (admin_operate(&cli->admin, request, &reply, err) < 0)
+	if (admin_operate(&cli->admin, "feed", request, &reply, err) < 0)
 		return -1;
 	if (cli->json)
 		return cli_print_json(reply, err);

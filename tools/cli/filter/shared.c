@@ -45,11 +45,11 @@ int filter_cli_describe(const struct cli *cli, const struct filter *filter, cons
 						"count",
 						countable ? json_integer((json_int_t)summary.tokens) : json_null(),
 						"fill", summary.fill, "fpr", filter->rate, "expected_fpr",
-						summary.expected_rate, "layers", (json_int_t)filter->layer_count),
+						summary.expected_rate, "layers", (json_int_t)filter->stage_count),
 				      err);
 	cli_print("tokens:         %s", token_kind_name(filter->tokens));
-	cli_print("size:           %s in %zu layer%s", format_size(summary.bytes).text, filter->layer_count,
-		  filter->layer_count == 1 ? "" : "s");
+	cli_print("size:           %s in %zu stage%s", format_size(summary.bytes).text, filter->stage_count,
+		  filter->stage_count == 1 ? "" : "s");
 	cli_print("made for:       %s at a rate of %g", format_count(summary.capacity).text, filter->rate);
 	cli_print("holds:          about %s", countable ? format_count(summary.tokens).text : "any number: it is full");
 	cli_print("fill:           %.1f%%", 100 * summary.fill);
@@ -66,12 +66,12 @@ int filter_cli_save(const struct cli *cli, const struct filter *filter, const ch
 
 void filter_cli_warn_overfull(const struct filter *filter, uint64_t tokens)
 {
-	const struct filter_layer *layer = &filter->layers[0];
+	const struct filter_stage *stage = &filter->stages[0];
 
 	cli_say("warning: the filter was made for %s tokens and holds %s, so its real false-positive rate is %.2g "
 		"where %g was asked for; train with a larger --count",
-		format_count(layer->capacity).text, tokens == UINT64_MAX ? "far more" : format_count(tokens).text,
-		bloom_expected_rate(layer->bloom.shape, tokens), filter->rate);
+		format_count(stage->capacity).text, tokens == UINT64_MAX ? "far more" : format_count(tokens).text,
+		bloom_expected_rate(stage->bloom.shape, tokens), filter->rate);
 }
 
 void filter_cli_warn_malformed(const struct apply *apply)

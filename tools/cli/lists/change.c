@@ -1,11 +1,10 @@
 /* add, remove, except and forget: one operation under four verbs. */
-#include "blocklist/operations/operation.h"
-#include "blocklist/operations/section.h"
-#include "tools/cli/lists/expiry.h"
+#include "blocklist/service/core/request.h"
+#include "blocklist/service/core/section.h"
 #include "tools/cli/lists/given_table.h"
 
 /* A table is sent in parts of about so many bytes, each a change of its own. */
-#define PART_BYTES (OPERATION_REQUEST_MAX / 4)
+#define PART_BYTES (REQUEST_BYTES_MAX / 4)
 
 struct sending {
 	struct cli *cli;
@@ -88,7 +87,8 @@ static int send_entries(struct sending *sending, struct error *err)
 {
 	AUTO(json_decrefp) json_t *reply = NULL;
 
-	if (admin_operate(&sending->cli->admin, json_incref(sending->request), &reply, err) < 0)
+	if (admin_operate(&sending->cli->admin, sending->cli->command->name, json_incref(sending->request), &reply,
+			  err) < 0)
 		return -1;
 	json_array_clear(sending->entries);
 	sending->bytes = 0;
@@ -102,9 +102,9 @@ static int take_entry(void *context, json_t *entry, struct error *err)
 	sending->bytes += json_dumpb(entry, NULL, 0, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 	if (json_push(sending->entries, entry, err) < 0)
 		return -1;
-	if (sending->bytes > OPERATION_REQUEST_MAX)
+	if (sending->bytes > REQUEST_BYTES_MAX)
 		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
-				  format_size(OPERATION_REQUEST_MAX).text);
+				  format_size(REQUEST_BYTES_MAX).text);
 	return sending->is_table && sending->bytes > PART_BYTES ? send_entries(sending, err) : 0;
 }
 
@@ -159,18 +159,19 @@ static int send_table(struct sending *sending, struct error *err)
 	return 0;
 }
 
-static json_t *optional_text(const struct cli *cli, const char *option)
-{
-	return cli_flag(cli, option) ? json_text(slice_of(cli_value(cli, option))) : NULL;
-}
-
+/* The options that say how to read a table are the command's own. */
 static json_t *make_request(const struct cli *cli, json_t *entries)
 {
-	return json_pack("{s:s, s:s, s:O, s:o*, s:o*, s:o*, s:o*, s:b, s:b, s:o*}", "op", cli->command->name, "list",
-			 cli->arguments[0], "entries", entries, "reason", optional_text(cli, "reason"), "on_behalf_of",
-			 optional_text(cli, "author"), "action", optional_text(cli, "action"), "check",
-			 optional_text(cli, "check"), "create", cli_flag(cli, "create"), "allow_wide",
-			 cli_flag(cli, "allow-wide"), "section", section_json(cli->admin.config, cli->arguments[0]));
+	static const char *const own[] = { "force", "for_column", "column", "where" };
+	json_t *request = cli_parameters(cli, "list");
+
+	for (size_t i = 0; i < COUNT_OF(own); i++)
+		json_object_del(request, own[i]);
+	if (json_object_update_new(request, json_pack("{sO so*}", "entries", entries, "section",
+						      section_json(cli->admin.config, cli->arguments[0]))) == 0)
+		return request;
+	json_decref(request);
+	return NULL;
 }
 
 static int change(struct cli *cli, const char *done, struct error *err)
@@ -188,14 +189,14 @@ static int change(struct cli *cli, const char *done, struct error *err)
 	    !cli_flag(cli, "for-column"))
 		return error_set(
 			err, "--column, --where and --force need --for-column; `bloomgate load` reads other tables");
+	if (!decode_is_needless(slice_of(cli_value(cli, "for"))))
+		return error_set(err, "--for: '%s' is not UTF-8", cli_value(cli, "for"));
 	request = make_request(cli, entries);
 	if (!request)
 		return error_no_memory(err);
 
 	struct sending sending = { cli, done, request, entries, .is_table = cli_flag(cli, "for-column") };
 
-	if (expiry_add(cli, request, err) < 0)
-		return -1;
 	if (sending.is_table)
 		return send_table(&sending, err);
 	return admin_enter(&cli->admin, err) < 0 || given_read(&(struct giving){ cli, take_entry, &sending }, err) < 0

@@ -29,7 +29,7 @@ static int run_changes(struct cli *cli, struct error *err)
 {
 	struct text_table table = { columns, cli->json };
 
-	return table_finish(&table, cli_query(cli, query_changes, add_row, &table, err), err);
+	return table_finish(&table, cli_query(cli, "changes", "", add_row, &table, err), err);
 }
 
 static int run_undo(struct cli *cli, struct error *err)
@@ -40,10 +40,7 @@ static int run_undo(struct cli *cli, struct error *err)
 	if (cli->argument_count && (parse_count(cli->arguments[0], &id, err) < 0 || !id || id > INT64_MAX))
 		return error_set(err, "there is no change '%s'; `bloomgate changes` shows each with its id",
 				 cli->arguments[0]);
-	if (admin_operate(&cli->admin,
-			  json_pack("{ss so* sb}", "op", "undo", "id", id ? json_integer((json_int_t)id) : NULL,
-				    "force", cli_flag(cli, "force")),
-			  &reply, err) < 0)
+	if (cli_operate(cli, "undo", "id", &reply, err) < 0)
 		return -1;
 	if (cli->json)
 		return cli_print_json(json_incref(reply), err);

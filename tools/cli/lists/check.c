@@ -4,9 +4,9 @@
 
 #include "base/units.h"
 #include "base/words.h"
-#include "blocklist/address/classify.h"
-#include "blocklist/lists/list_index.h"
-#include "blocklist/verdict/verdict.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/service/queries/check.h"
+#include "blocklist/state/lists/list_index.h"
 #include "tools/cli/cli.h"
 #include "tools/input/pipeline.h"
 #include "tools/input/records.h"
@@ -151,7 +151,7 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 	struct worker worker = { 0 };
 	int result = 0;
 
-	if (check->question.role == ROLE_ENVELOPE && (check->view->roles & ROLE_CLIENT) &&
+	if (check->question.role == ROLE_ENVELOPE && role_is(check->view->roles, TRAIT_IP) &&
 	    is_ip_address(slice_of(cli->arguments[0])))
 		cli_say("an IP address is no sender; to ask the lists of clients, give --as client");
 	if (strcmp(cli->arguments[0], "-") == 0)
@@ -166,12 +166,14 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct check check = { cli_view(cli, err), .encoding = cli_value(cli, "encoding"), .json = cli->json,
-			       .next_warming = BATCH };
+	AUTO(request_close) struct request request = { 0 };
+	json_t *parameters = cli_parameters(cli, "");
+	struct check check = { .encoding = cli_value(cli, "encoding"), .json = cli->json, .next_warming = BATCH };
 
-	if (!check.view || question_read(check.view, cli_value(cli, "as"), cli_value(cli, "for"),
-					 cli_value(cli, "list"), &check.question, err) < 0)
+	json_object_del(parameters, "encoding");
+	if (cli_open(cli, "check", parameters, &request, err) < 0 || question_of(&request, &check.question, err) < 0)
 		return -1;
+	check.view = request.view;
 
 	/* Each chunk is then one write, and a program at the other end of a pipe is not kept waiting. */
 	setvbuf(stdout, NULL, _IONBF, 0);

@@ -4,10 +4,7 @@ static int run(struct cli *cli, struct error *err)
 {
 	const char *name = cli->arguments[0];
 
-	if (list_name_check(slice_of(name), err) < 0 ||
-	    admin_operate(&cli->admin,
-			  json_pack("{s:s, s:s, s:b}", "op", "drop", "list", name, "force", cli_flag(cli, "force")),
-			  NULL, err) < 0)
+	if (cli_operate(cli, "drop", "list", NULL, err) < 0)
 		return -1;
 	if (config_find_list(cli->admin.config, name))
 		cli_say("%s still has a section for %s, so the list stays, empty", cli->admin.config->path, name);

@@ -8,12 +8,7 @@ static int run(struct cli *cli, struct error *err)
 	json_t *row;
 	size_t i;
 
-	if (admin_operate(&cli->admin,
-			  json_pack("{ss so so so sb}", "op", "forget-scope", "for",
-				    json_text(slice_of(cli->arguments[0])), "reason",
-				    json_text(slice_of(cli_value(cli, "reason"))), "on_behalf_of",
-				    json_text(slice_of(cli_value(cli, "author"))), "dry_run", dry_run),
-			  &reply, err) < 0)
+	if (cli_operate(cli, "forget-scope", "for", &reply, err) < 0)
 		return -1;
 	json_array_foreach(json_object_get(reply, "lists"), i, row) {
 		uint64_t count = json_get_count(row, "entries");

@@ -6,13 +6,8 @@
 
 #define LONGEST_LINE (64 * KIB)
 
-/*
- * A daemon from before an upgrade would pass over a "for" or "do" of the whole request, and act site-wide. It refuses
- * an entry that is an object.
- */
 int given_pass(const struct giving *giving, struct slice entry, struct slice scope, uint64_t line, struct error *err)
 {
-	const char *rule = cli_value(giving->cli, "do");
 	struct entry spelt;
 
 	/* JSON would mend bytes that are not UTF-8 into another entry. */
@@ -21,23 +16,12 @@ int given_pass(const struct giving *giving, struct slice entry, struct slice sco
 			return -1;
 		entry = entry_slice(&spelt);
 	}
-	if (scope.data && !decode_is_needless(scope))
-		return error_set(err, "--for: '%.*s' is not UTF-8", SLICE_ARGS(scope));
-	if (!scope.data && !rule && !line)
+	if (!line)
 		return giving->take(giving->context, json_text(entry), err);
-	return giving->take(giving->context,
-			    json_pack("{so so* so* so*}", "entry", json_text(entry), "for",
-				      scope.data ? json_text(scope) : NULL, "do",
-				      rule ? json_text(slice_of(rule)) : NULL, "line",
-				      line ? json_integer((json_int_t)line) : NULL),
-			    err);
-}
-
-static struct slice scope_given(const struct cli *cli)
-{
-	const char *scope = cli_value(cli, "for");
-
-	return scope ? slice_of(scope) : slice_make(NULL, 0);
+	return giving->take(
+		giving->context,
+		json_pack("{so so sI}", "entry", json_text(entry), "for", json_text(scope), "line", (json_int_t)line),
+		err);
 }
 
 static int read_lines(const struct giving *giving, struct error *err)
@@ -52,8 +36,7 @@ static int read_lines(const struct giving *giving, struct error *err)
 	while ((more = records_next(&records, &chunk, err)) > 0) {
 		for (struct slice rest = buf_slice(&chunk), line; take_line(&rest, &line);) {
 			line = trim_blanks(line);
-			if (line.len && line.data[0] != '#' &&
-			    given_pass(giving, line, scope_given(giving->cli), 0, err) < 0)
+			if (line.len && line.data[0] != '#' && given_pass(giving, line, slice_of(""), 0, err) < 0)
 				return -1;
 		}
 	}
@@ -68,7 +51,7 @@ int given_read(const struct giving *giving, struct error *err)
 		const char *argument = cli->arguments[i];
 
 		if ((strcmp(argument, "-") == 0 ? read_lines(giving, err)
-						: given_pass(giving, slice_of(argument), scope_given(cli), 0, err)) < 0)
+						: given_pass(giving, slice_of(argument), slice_of(""), 0, err)) < 0)
 			return -1;
 	}
 	return 0;

@@ -10,7 +10,7 @@ struct giving {
 	void *context;
 };
 
-/* Passes one entry on. The scope's data is NULL if it has none, and the line is 0 unless it comes from a table. */
+/* Passes one entry on. Only one from a table has a scope, and a line that is not 0. */
 int given_pass(const struct giving *giving, struct slice entry, struct slice scope, uint64_t line, struct error *err);
 /* The arguments after the list's name, with the lines of standard input in place of `-`. */
 int given_read(const struct giving *giving, struct error *err);

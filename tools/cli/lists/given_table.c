@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "tools/input/field.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/table_layout.h"
@@ -12,8 +13,9 @@ struct scoped_table {
 	const struct giving *giving;
 	enum row_meaning meaning;
 	struct feed_options options;
+	struct field scopes;
 	struct csv_record record;
-	size_t columns, entry_column, scope_column;
+	size_t columns, entry_column;
 	char entry_name[COLUMN_NAME_MAX + 1];
 	struct rows *rows;
 	struct row_cell cells[COLUMNS_MAX];
@@ -21,6 +23,7 @@ struct scoped_table {
 
 static void scoped_table_free(struct scoped_table *table)
 {
+	field_free(&table->scopes);
 	csv_record_free(&table->record);
 	rows_destroy(&table->rows);
 	free((void *)table->options.where);
@@ -31,7 +34,7 @@ static bool find_column(const struct scoped_table *table, const char *option, si
 {
 	const char *name = cli_value(table->giving->cli, option);
 
-	return *name && !is_number(slice_of(name)) && csv_find_column(&table->record, name, column_r);
+	return *name && !is_number(slice_of(name)) && csv_find_column(&table->scopes.columns, name, column_r);
 }
 
 static int choose_entry_column(struct scoped_table *table, struct error *err)
@@ -39,30 +42,30 @@ static int choose_entry_column(struct scoped_table *table, struct error *err)
 	const char *wanted = cli_value(table->giving->cli, "column");
 	size_t named = table->columns;
 
-	while (named && !table->record.fields[named - 1].len)
+	while (named && !table->scopes.columns.fields[named - 1].len)
 		named--;
 	if (wanted && !find_column(table, "column", &table->entry_column))
 		return error_set(err, "--column: the table's header names no column '%s'", wanted);
 	if (!wanted && named != 2)
 		return error_set(err, "the table has %zu columns; name that of the entries with --column", named);
 	if (!wanted)
-		table->entry_column = 1 - table->scope_column;
-	if (table->entry_column == table->scope_column)
+		table->entry_column = 1 - table->scopes.column;
+	if (table->entry_column == table->scopes.column)
 		return error_set(err, "--column and --for-column are the same");
-	slice_copy(table->record.fields[table->entry_column], table->entry_name, sizeof(table->entry_name));
+	slice_copy(table->scopes.columns.fields[table->entry_column], table->entry_name, sizeof(table->entry_name));
 	return 0;
 }
 
 static int read_header(struct scoped_table *table, struct error *err)
 {
-	table->columns = table->record.count;
+	table->columns = table->scopes.columns.count;
 	if (table->columns > COLUMNS_MAX)
 		return error_set(err, "the table has more than %d columns, the limit", COLUMNS_MAX);
 	if (choose_entry_column(table, err) < 0 ||
 	    rows_create(&table->options, "column", table->entry_name, &table->rows, err) < 0)
 		return -1;
 	for (size_t i = 0; i < table->columns; i++)
-		if (rows_add_column(table->rows, table->record.fields[i], err) < 0)
+		if (rows_add_column(table->rows, table->scopes.columns.fields[i], err) < 0)
 			return -1;
 	if (table->meaning != ROWS_MEAN_ANYTHING && !cli_flag(table->giving->cli, "column") &&
 	    rows_column_names_opposite(table->rows, table->entry_column))
@@ -73,27 +76,17 @@ static int read_header(struct scoped_table *table, struct error *err)
 	return rows_check_columns(table->rows, err);
 }
 
-/* Passes over titles and the `sep=` that Excel knows, reads the header, and puts the rest back. */
-static int find_header(struct scoped_table *table, struct records *records, uint64_t *lines, struct error *err)
+static int find_header(struct scoped_table *table, struct records *records, struct error *err)
 {
-	AUTO(buf_free) struct buf chunk = { 0 };
-	char declared = '\0';
+	struct field *scopes = &table->scopes;
 
-	if (records_next(records, &chunk, err) < 0)
+	*scopes = (struct field){ cli_value(table->giving->cli, "for-column"), FIELD_CSV, .has_addresses = true };
+	if (field_begin(scopes, records, err) < 0 && err->code != ENOENT)
 		return -1;
-	for (struct slice rest = buf_slice(&chunk), line; (*lines)++ <= TITLE_LINES_MAX && take_line(&rest, &line);) {
-		if (!declared && (declared = csv_declared_separator(line)))
-			continue;
-		records->separator = declared ? declared : csv_guess_separator(line);
-		if (records->separator && csv_split(line, records->separator, &table->record, err) < 0)
-			return -1;
-		if (records->separator && find_column(table, "for-column", &table->scope_column))
-			return read_header(table, err) < 0 ? -1 : records_unread(records, rest, err);
-		if (has_char(line, '@'))
-			break;
-	}
-	return error_set(err, "--for-column: %s has no header that names a column '%s' and one of entries",
-			 records->name, cli_value(table->giving->cli, "for-column"));
+	if (!find_column(table, "for-column", &scopes->column))
+		return error_set(err, "--for-column: %s has no header that names a column '%s' and one of entries",
+				 records->name, scopes->name);
+	return read_header(table, err);
 }
 
 static int read_row(struct scoped_table *table, struct slice text, char separator, uint64_t line, struct error *err)
@@ -104,7 +97,7 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 		return 0;
 	if (csv_split(text, separator, &table->record, err) < 0)
 		return -1;
-	if (record->count > table->columns || record->count <= larger(table->entry_column, table->scope_column))
+	if (record->count > table->columns || record->count <= larger(table->entry_column, table->scopes.column))
 		return error_set(err, "line %ju has %zu cells, but the header has %zu", (uintmax_t)line, record->count,
 				 table->columns);
 	for (size_t i = 0; i < record->count; i++)
@@ -117,14 +110,14 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 	if (decision.skipped && !table->options.force)
 		return error_set(err, "line %ju: %s; choose the rows with --where, or add them all with --force",
 				 (uintmax_t)line, decision.skipped);
-	if (!record->fields[table->scope_column].len)
+	if (!record->fields[table->scopes.column].len)
 		return error_set(err, "line %ju names no mailbox or domain, and would hold for the whole site",
 				 (uintmax_t)line);
 	if (cell_is_empty(record->fields[table->entry_column]))
 		return error_set(err, "line %ju has no entry; leave such rows out with --where '%s=*'", (uintmax_t)line,
 				 table->entry_name);
-	return given_pass(table->giving, record->fields[table->entry_column], record->fields[table->scope_column], line,
-			  err);
+	return given_pass(table->giving, record->fields[table->entry_column], record->fields[table->scopes.column],
+			  line, err);
 }
 
 static int read_rows(struct scoped_table *table, struct records *records, uint64_t lines, struct error *err)
@@ -150,7 +143,6 @@ static int read_rows(struct scoped_table *table, struct records *records, uint64
 int given_read_table(const struct giving *giving, struct records *records, enum row_meaning meaning, struct error *err)
 {
 	AUTO(scoped_table_free) struct scoped_table table = { giving, meaning };
-	uint64_t lines = 0;
 
 	table.options = (struct feed_options){
 		.allows = meaning == ROWS_MEAN_ALLOW,
@@ -160,7 +152,7 @@ int given_read_table(const struct giving *giving, struct records *records, enum 
 	if (!(table.options.where = cli_values(giving->cli, "where", &table.options.where_count)))
 		return error_no_memory(err);
 	if (where_check(&table.options, err) < 0 || records_begin(records, READ_TEXT, err) < 0 ||
-	    find_header(&table, records, &lines, err) < 0)
+	    find_header(&table, records, err) < 0)
 		return -1;
-	return read_rows(&table, records, lines, err);
+	return read_rows(&table, records, table.scopes.header_lines, err);
 }

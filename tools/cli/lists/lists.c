@@ -53,7 +53,7 @@ static int show(void *context, json_t *row, struct error *err)
 static int run(struct cli *cli, struct error *err)
 {
 	struct printer printer = { { .columns = columns, .json = cli->json } };
-	int status = table_finish(&printer.table, cli_query(cli, query_lists, show, &printer, err), err);
+	int status = table_finish(&printer.table, cli_query(cli, "lists", "", show, &printer, err), err);
 
 	if (status == CLI_NOTHING_FOUND)
 		cli_say("there are no lists; make one with `bloomgate load LIST FILE`");

@@ -1,16 +1,12 @@
 /* pause and resume. */
-#include "tools/cli/lists/expiry.h"
+#include "tools/cli/cli.h"
 
 static int run(struct cli *cli, struct error *err)
 {
 	const char *name = cli->arguments[0];
-	AUTO(json_decrefp) json_t *request = NULL, *reply = NULL;
+	AUTO(json_decrefp) json_t *reply = NULL;
 
-	if (list_name_check(slice_of(name), err) < 0)
-		return -1;
-	request = json_pack("{ss ss so}", "op", cli->command->name, "list", name, "reason",
-			    json_text(slice_of(cli_value(cli, "reason"))));
-	if (expiry_add(cli, request, err) < 0 || admin_operate(&cli->admin, json_incref(request), &reply, err) < 0)
+	if (cli_operate(cli, cli->command->name, "list", &reply, err) < 0)
 		return -1;
 
 	struct slice until = json_get_text(reply, "expires");

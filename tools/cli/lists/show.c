@@ -1,4 +1,4 @@
-#include "blocklist/lists/feed_text.h"
+#include "blocklist/state/lists/feed_text.h"
 #include "tools/cli/table.h"
 
 static const struct text_column columns[] = {
@@ -38,33 +38,15 @@ static int say_what_is_missing(const struct view *view, const char *name, struct
 	return 0;
 }
 
-static json_t *optional_text(const char *text)
-{
-	return text ? json_string_nocheck(text) : NULL;
-}
-
 static int run(struct cli *cli, struct error *err)
 {
 	struct text_table table = { columns, cli->json };
-	AUTO(json_decrefp)
-	json_t *request = json_pack(
-		"{so so* so* so* so* so*}", "query", optional_text(cli->arguments[0]), "search",
-		optional_text(cli->argument_count > 1 ? cli->arguments[1] : NULL), "unused",
-		optional_text(cli_value(cli, "unused")), "for", optional_text(cli_value(cli, "for")), "limit",
-		optional_text(cli_value(cli, "limit")), "by-hand", cli_flag(cli, "by-hand") ? json_true() : NULL);
-
-	if (!request)
-		return error_no_memory(err);
-	if (!cli_view(cli, err))
-		return -1;
-
-	int found = table_finish(&table, query_show(&(struct query){ cli->admin.view, request, add_row, &table }, err),
-				 err);
+	int found = table_finish(&table, cli_query(cli, "show", "list search", add_row, &table, err), err);
 
 	if (found < 0 || (!cli_flag(cli, "by-hand") && !cli_flag(cli, "for") &&
 			  say_what_is_missing(cli->admin.view, cli->arguments[0], err) < 0))
 		return -1;
-	return found ? CLI_DONE : CLI_NOTHING_FOUND;
+	return found;
 }
 
 const struct command command_show = {

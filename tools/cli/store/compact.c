@@ -10,7 +10,7 @@ static int run(struct cli *cli, struct error *err)
 {
 	AUTO(json_decrefp) json_t *reply = NULL;
 
-	if (admin_operate(&cli->admin, json_pack("{s:s}", "op", "store-compact"), &reply, err) < 0)
+	if (admin_operate(&cli->admin, "store-compact", json_object(), &reply, err) < 0)
 		return -1;
 	if (cli->json)
 		return cli_print_json(reply, err);

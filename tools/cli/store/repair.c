@@ -1,7 +1,7 @@
 #include "store/repair.h"
 
 #include "base/units.h"
-#include "blocklist/lists/recovery.h"
+#include "blocklist/state/recovery.h"
 #include "tools/cli/cli.h"
 
 struct findings {

@@ -1,30 +1,8 @@
 #include "tools/cli/store/saved_config.h"
 
+#include "base/url.h"
 #include "base/words.h"
 #include "blocklist/config/pending.h"
-
-/* Where the host starts. A password with a bare / in it ends the authority early, and then is no port. */
-static const char *find_host(const char *authority)
-{
-	size_t len = strcspn(authority, "/?#");
-	const char *at = memrchr(authority, '@', len), *colon = memchr(authority, ':', len);
-
-	if (!at && colon && *authority != '[' && colon + 1 + strspn(colon + 1, "0123456789") != authority + len)
-		at = strrchr(authority, '@');
-	return at ? at + 1 : authority;
-}
-
-/* A feed's user and query go too, since either can be a token. Returns whether anything was left out. */
-static bool append_url(struct buf *out, const char *url, bool keep_user)
-{
-	const char *authority = strstr(url, "://") + strlen("://"), *host = find_host(authority);
-	size_t user = keep_user && host != authority ? strcspn(authority, ":@") : 0;
-	size_t before = out->len;
-
-	buf_append(out, url, (size_t)(authority - url) + user);
-	buf_printf(out, "%s%.*s", user ? "@" : "", (int)strcspn(host, "?"), host);
-	return out->len - before != strlen(url);
-}
 
 static void append_setting(struct buf *out, const struct setting *setting, struct buf *value)
 {
@@ -33,8 +11,13 @@ static void append_setting(struct buf *out, const struct setting *setting, struc
 
 	if ((is_fleet || strcmp(setting->key, "source") == 0) && strstr(rest.data, "://")) {
 		buf_printf(out, "%s = ", setting->key);
-		buf_append_string(out, append_url(out, rest.data, is_fleet) ? "  # its password or query was left out\n"
-									    : "\n");
+
+		size_t start = out->len;
+
+		/* A feed's user and query go too, since either can be a token. */
+		url_append(out, rest.data, URL_FOLDERS | (is_fleet ? URL_USER : 0));
+		buf_append_string(out,
+				  out->len - start != rest.len ? "  # its password or query was left out\n" : "\n");
 		return;
 	}
 	if (!rest.len)

@@ -1,4 +1,4 @@
-#include "blocklist/operations/operation.h"
+#include "blocklist/service/core/request.h"
 #include "tools/cli/table.h"
 
 static const struct text_column columns[] = {
@@ -26,12 +26,13 @@ static int run(struct cli *cli, struct error *err)
 {
 	struct text_table table = { columns, cli->json };
 	json_t *reply = NULL;
-	int result = admin_ask_daemon(&cli->admin, json_pack("{s:s}", "op", "store-stats"), &reply, err);
+	int result = admin_ask_daemon(&cli->admin, "store-stats", json_object(), &reply, err);
 
 	if (result == 0)
-		result = cli_view(cli, err) ? operation_store_stats(&(struct operation_context){ cli->admin.db }, NULL,
-								    reply = json_object(), err)
-					    : -1;
+		result = cli_view(cli, err)
+				 ? request_call(&cli->admin.service, caller_owner(cli->admin.author),
+						request_find(slice_of("store-stats"), err), NULL, &reply, err)
+				 : -1;
 	const json_t *rows = json_object_get(reply, "families");
 
 	for (size_t i = 0; result >= 0 && i < json_array_size(rows); i++) {

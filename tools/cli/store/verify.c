@@ -1,4 +1,4 @@
-#include "store/damage.h"
+#include "store/common/damage.h"
 #include "tools/cli/cli.h"
 
 static void report(void *context, const struct error *damage)

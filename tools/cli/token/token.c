@@ -1,39 +1,28 @@
 /* token create, list and revoke. */
-#include "blocklist/tokens/token.h"
+#include "blocklist/state/token.h"
 
 #include "base/text.h"
 #include "tools/cli/table.h"
 
-static json_t *create_request(const struct cli *cli, const struct token_secret *secret, uint64_t lifetime)
+static int create(struct cli *cli, const struct token_secret *secret, json_t **reply_r, struct error *err)
 {
+	AUTO(json_decrefp) json_t *parameters = cli_parameters(cli, "name");
 	AUTO(buf_free) struct buf hex = { 0 };
 	unsigned char hash[TOKEN_HASH_SIZE] = { 0 };
-	const char *scope = cli_value(cli, "for");
 
 	token_hash(slice_of(secret->text), hash);
 	text_hex(&hex, slice_make(hash, sizeof(hash)));
-
-	json_t *request =
-		json_pack("{ss so ss sb}", "op", "token-create", "name", json_text(slice_of(cli->arguments[0])), "hash",
-			  buf_string(&hex), "write", cli_flag(cli, "write"));
-
-	if ((scope && json_object_set_new(request, "for", json_text(slice_of(scope))) < 0) ||
-	    (cli_value(cli, "expires") &&
-	     json_object_set_new(request, "expires_in", json_integer((json_int_t)lifetime)) < 0)) {
-		json_decref(request);
-		return NULL;
-	}
-	return request;
+	if (json_merge(parameters, json_pack("{ss}", "hash", buf_string(&hex)), err) < 0)
+		return -1;
+	return admin_operate(&cli->admin, "token-create", json_incref(parameters), reply_r, err);
 }
 
 static int run_create(struct cli *cli, struct error *err)
 {
 	AUTO(json_decrefp) json_t *reply = NULL;
 	struct token_secret secret;
-	uint64_t lifetime = 0;
 
-	if (cli_number(cli, "expires", parse_duration, &lifetime, err) < 0 || token_make_secret(&secret, err) < 0 ||
-	    admin_operate(&cli->admin, create_request(cli, &secret, lifetime), &reply, err) < 0)
+	if (token_make_secret(&secret, err) < 0 || create(cli, &secret, &reply, err) < 0)
 		return -1;
 	if (cli->admin.config->http.kind == ENDPOINT_OFF)
 		cli_say("the API is off; set `http` in [control] and restart the daemon");
@@ -63,7 +52,7 @@ static int run_list(struct cli *cli, struct error *err)
 		{ "CREATED", "created" }, { "EXPIRES", "expires" }, { 0 },
 	};
 	struct text_table table = { columns, cli->json };
-	int status = table_finish(&table, cli_query(cli, query_tokens, add_row, &table, err), err);
+	int status = table_finish(&table, cli_query(cli, "tokens", "", add_row, &table, err), err);
 
 	if (status == CLI_NOTHING_FOUND)
 		cli_say("there are no tokens; make one with `bloomgate token create NAME`");
@@ -74,8 +63,7 @@ static int run_revoke(struct cli *cli, struct error *err)
 {
 	const char *name = cli->arguments[0];
 
-	if (admin_operate(&cli->admin, json_pack("{ss so}", "op", "token-revoke", "name", json_text(slice_of(name))),
-			  NULL, err) < 0)
+	if (cli_operate(cli, "token-revoke", "name", NULL, err) < 0)
 		return -1;
 	if (cli->json)
 		return cli_print_json(json_pack("{ss sb}", "name", name, "revoked", true), err);

@@ -5,11 +5,14 @@
 #include <stdlib.h>
 
 #include "base/coding.h"
+#include "base/words.h"
+#include "blocklist/mail/network.h"
 #include "tools/cli/try/wire.h"
 
 struct mta {
 	struct wire wire;
 	uint32_t flags; /* the steps that the milter does not want */
+	struct slice login;
 	mta_observer *observe;
 	void *context;
 	struct buf text; /* of the last reply */
@@ -54,30 +57,30 @@ static int negotiate(struct mta *mta, struct error *err)
 	return 0;
 }
 
-static void name_client(struct mta *mta, const struct mta_client *client)
+static void name_client(struct mta *mta, const struct envelope *client)
 {
-	const char *name = client->name ? client->name : "client.example";
+	const struct slice made_up = slice_of("client.example");
 	const uint16_t port = htons(49152);
 
 	wire_begin(&mta->wire, SMFIC_CONNECT);
-	wire_string(&mta->wire, slice_of(name));
-	buf_append_char(&mta->wire.out, strchr(client->address, ':') ? SMFIA_INET6 : SMFIA_INET);
+	wire_string(&mta->wire, client->client_name.len ? client->client_name : made_up);
+	buf_append_char(&mta->wire.out, has_char(client->client, ':') ? SMFIA_INET6 : SMFIA_INET);
 	buf_append(&mta->wire.out, &port, sizeof(port));
-	wire_string(&mta->wire, slice_of(client->address));
+	wire_string(&mta->wire, client->client);
 	if (mta->flags & SMFIP_NOHELO)
 		return;
 	wire_begin(&mta->wire, SMFIC_HELO);
-	wire_string(&mta->wire, slice_of(client->helo ? client->helo : "client.example"));
+	wire_string(&mta->wire, client->helo.len ? client->helo : made_up);
 }
 
-int mta_open(const struct endpoint *milter, const struct mta_client *client, mta_observer *observe, void *context,
+int mta_open(const struct endpoint *milter, const struct envelope *client, mta_observer *observe, void *context,
 	     struct mta **mta_r, struct error *err)
 {
-	struct in6_addr address;
+	struct network address;
 
-	if (inet_pton(strchr(client->address, ':') ? AF_INET6 : AF_INET, client->address, &address) != 1)
-		return error_code(err, EINVAL, "the client '%s' is not an IP address, such as 192.0.2.1",
-				  client->address);
+	if (!network_of_client(client->client, &address))
+		return error_code(err, EINVAL, "the client '%.*s' is not an IP address, such as 192.0.2.1",
+				  SLICE_ARGS(client->client));
 
 	struct mta *mta = calloc(1, sizeof(*mta));
 	if (!mta)
@@ -88,6 +91,7 @@ int mta_open(const struct endpoint *milter, const struct mta_client *client, mta
 		return -1;
 	}
 	wire_init(&mta->wire, fd);
+	mta->login = client->login;
 	mta->observe = observe;
 	mta->context = context;
 	if (negotiate(mta, err) < 0) {
@@ -172,7 +176,7 @@ static int offer_sender(struct mta *mta, const struct mta_mail *mail, struct err
 	wire_begin(&mta->wire, SMFIC_MACRO);
 	buf_append_char(&mta->wire.out, SMFIC_MAIL);
 	wire_string(&mta->wire, slice_of("{auth_authen}"));
-	wire_string(&mta->wire, slice_of(mail->login));
+	wire_string(&mta->wire, mta->login);
 	send_path(mta, SMFIC_MAIL, mail->sender);
 	return await_step(mta, "mail", mail->sender, err);
 }

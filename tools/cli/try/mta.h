@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "blocklist/config/endpoint.h"
+#include "blocklist/mail/envelope.h"
 
 struct mta;
 
@@ -12,7 +13,6 @@ struct mta_mail {
 	size_t recipient_count;
 	const char *const *headers; /* each as "Name: value" */
 	size_t header_count;
-	const char *login; /* NULL unless the client has authenticated */
 };
 
 /* One thing that the milter said. */
@@ -29,13 +29,9 @@ typedef void mta_observer(void *context, const struct mta_reply *reply);
 /* A message counts as delivered if any recipient gets it. */
 enum mta_outcome { MTA_DELIVERED, MTA_REFUSED, MTA_DEFERRED, MTA_DISCARDED, MTA_QUARANTINED };
 
-struct mta_client {
-	const char *address;
-	const char *name, *helo; /* NULL for made-up ones */
-};
-
-/* The client has an IP address, and `observe` may be NULL. Errors in connecting are endpoint_connect()'s. */
-int mta_open(const struct endpoint *milter, const struct mta_client *client, mta_observer *observe, void *context,
+/* Of the envelope it takes the client, which must be an IP address, its names and its login. `observe` may be NULL.
+ * Errors in connecting are endpoint_connect()'s. */
+int mta_open(const struct endpoint *milter, const struct envelope *client, mta_observer *observe, void *context,
 	     struct mta **mta_r, struct error *err);
 void mta_close(struct mta **mta);
 

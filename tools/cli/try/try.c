@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "blocklist/verdict/envelope.h"
+#include "blocklist/mail/envelope.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/try/mta.h"
 
@@ -77,15 +77,16 @@ static int read_mail(struct trial *trial, struct error *err)
 	mail->sender = without_brackets(cli_value(cli, "from"));
 	mail->recipients = trial->recipients;
 	mail->headers = trial->headers;
-	mail->login = cli_value(cli, "auth");
 	return 0;
 }
 
 static int play(struct trial *trial, struct error *err)
 {
 	const char *address = cli_value(trial->cli, "client");
-	const struct mta_client client = { address ? address : USUAL_CLIENT, cli_value(trial->cli, "client-name"),
-					   cli_value(trial->cli, "helo") };
+	const struct envelope client = { slice_of(address ? address : USUAL_CLIENT),
+					 slice_of(cli_value(trial->cli, "client-name")),
+					 slice_of(cli_value(trial->cli, "helo")),
+					 slice_of(cli_value(trial->cli, "auth")) };
 	enum mta_outcome outcome;
 	struct mta *mta;
 

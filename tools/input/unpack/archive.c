@@ -1,5 +1,5 @@
 /* The one file in a zip or tar archive. Of several, none can be told from a README, so they are refused. */
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/stage.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -8,7 +8,7 @@
 
 #include "base/coding.h"
 #include "base/units.h"
-#include "tools/input/late.h"
+#include "tools/input/stream/late.h"
 
 #define ZIP_END_MAGIC "PK\5\6"
 #define ZIP_END_SIZE 22

@@ -2,7 +2,7 @@
  * Compressed streams, through each codec's own library. libarchive's filters would pass a gzip stream with a wrong
  * CRC, take a damaged second gzip or bzip2 stream for the end of the first, and put no limit on xz's memory.
  */
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/stage.h"
 
 #include <bzlib.h>
 #include <lzma.h>

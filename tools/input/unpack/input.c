@@ -7,7 +7,7 @@
 #include "base/fast_xxhash.h"
 #include "base/io.h"
 #include "base/units.h"
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/stage.h"
 
 #define NESTING_MAX 3
 /* Real lists shrink to a tenth or a hundredth. */

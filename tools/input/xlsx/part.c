@@ -9,8 +9,8 @@
 #include "base/coding.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "tools/input/late.h"
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/late.h"
+#include "tools/input/stream/stage.h"
 
 #define PIECE_BYTES (16 * KIB)
 /* expat keeps an unfinished tag, the names of the open elements, and every name that it has met. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/words.h"
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/stage.h"
 
 static bool is_relation(struct slice element, const char **attributes, const char *type)
 {

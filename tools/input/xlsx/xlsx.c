@@ -6,8 +6,8 @@
 #include "base/io.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "tools/input/scratch.h"
-#include "tools/input/unpack/stage.h"
+#include "tools/input/stream/scratch.h"
+#include "tools/input/stream/stage.h"
 #include "tools/input/xlsx/cells.h"
 #include "tools/input/xlsx/workbook.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "blocklist/lists/feed.h"
+#include "blocklist/state/lists/feed.h"
 #include "tools/loader/compare/dataset.h"
 #include "tools/loader/compare/questions.h"
 #include "tools/loader/compare/scratch.h"
@@ -65,7 +65,7 @@ static void subject_close(struct subject *subject)
 }
 
 /* As a list with no order would be searched: from the start, until the entry is found or the list ends. */
-static int scan_for(struct bulk *bulk, struct slice text, enum mark *mark_r, struct error *err)
+static int scan_for(struct bulk *bulk, struct slice text, enum key_state *state_r, struct error *err)
 {
 	AUTO(bulk_cursor_close) struct bulk_cursor *cursor = NULL;
 	struct bulk_item item;
@@ -77,16 +77,17 @@ static int scan_for(struct bulk *bulk, struct slice text, enum mark *mark_r, str
 	do
 		found = bulk_cursor_next(cursor, &item, err);
 	while (found > 0 && !key128_equal(item.key, key));
-	*mark_r = found > 0 ? item.mark : MARK_ABSENT;
+	*state_r = found > 0 ? item.state : KEY_ABSENT;
 	return found < 0 ? -1 : 0;
 }
 
-static int ask(struct subject *subject, const struct slice *texts, size_t count, enum mark *marks_r, struct error *err)
+static int ask(struct subject *subject, const struct slice *texts, size_t count, enum key_state *states_r,
+	       struct error *err)
 {
 	if (subject->method != METHOD_SCAN)
-		return backend_get(subject->backend, texts, count, marks_r, err);
+		return backend_get(subject->backend, texts, count, states_r, err);
 	for (size_t i = 0; i < count; i++)
-		if (scan_for(subject->bulk, texts[i], &marks_r[i], err) < 0)
+		if (scan_for(subject->bulk, texts[i], &states_r[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -105,16 +106,16 @@ static int ask_all(struct subject *subject, const struct questions *questions, u
 		   struct error *err)
 {
 	uint64_t start = env_monotonic(env_system());
-	enum mark marks[BATCH];
+	enum key_state states[BATCH];
 
 	*answers_r = (struct answers){ .asked = smaller(questions->count, most) };
 	for (size_t at = 0; at < answers_r->asked; at += BATCH) {
 		size_t count = smaller(answers_r->asked - at, BATCH);
 
-		if (ask(subject, questions->texts + at, count, marks, err) < 0)
+		if (ask(subject, questions->texts + at, count, states, err) < 0)
 			return -1;
 		for (size_t i = 0; i < count; i++)
-			answers_r->found += marks[i] != MARK_ABSENT;
+			answers_r->found += states[i] != KEY_ABSENT;
 	}
 	answers_r->per_second = (double)answers_r->asked / seconds_since(start);
 	return 0;

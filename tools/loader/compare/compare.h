@@ -1,7 +1,7 @@
 /* Measures the ways to keep a list, on one thread, with the code that loads and serves real lists. */
 #pragma once
 
-#include "tools/loader/observer.h"
+#include "tools/loader/report/observer.h"
 #include "tools/loader/source.h"
 
 enum method { METHOD_SCAN, METHOD_STORE, METHOD_EXACT, METHOD_MD5, METHOD_BLOOM, METHOD_RIBBON, METHODS };

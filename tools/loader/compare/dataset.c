@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "blocklist/lists/backend.h"
+#include "blocklist/state/lists/backend.h"
 #include "tools/loader/gather.h"
 
 #define BUILDER_MEMORY (256 * MIB)
@@ -20,22 +20,22 @@ static const struct storage_row {
 };
 
 static int add_timed(struct stored *stored, const struct key128 *keys, const struct slice *texts, size_t count,
-		     enum mark mark, struct error *err)
+		     enum key_state state, struct error *err)
 {
 	uint64_t start = env_monotonic(env_system());
-	int result = builder_add(stored->builder, 0, keys, texts, count, mark, err);
+	int result = builder_add(stored->builder, 0, keys, texts, count, state, err);
 
 	stored->build_time += env_monotonic(env_system()) - start;
 	return result;
 }
 
 static int add(void *context, unsigned thread, const struct key128 *keys, const struct slice *texts, size_t count,
-	       enum mark mark, struct error *err)
+	       enum key_state state, struct error *err)
 {
 	struct dataset *dataset = context;
 
 	for (size_t i = 0; i < dataset->count; i++)
-		if (add_timed(&dataset->stored[i], keys, i == STORED_TEXTS ? texts : NULL, count, mark, err) < 0)
+		if (add_timed(&dataset->stored[i], keys, i == STORED_TEXTS ? texts : NULL, count, state, err) < 0)
 			return -1;
 	return 0;
 }
@@ -73,7 +73,7 @@ static int generate(struct dataset *dataset, struct observer *observer, uint64_t
 			texts[i] = slice_of(spellings[i]);
 		}
 		if (digest_many(DIGEST_MD5, texts, count, keys, err) < 0 ||
-		    add(dataset, 0, keys, texts, count, MARK_LISTED, err) < 0)
+		    add(dataset, 0, keys, texts, count, KEY_LISTED, err) < 0)
 			return -1;
 		observer->entries = done;
 		observer->total = total;

@@ -1,7 +1,7 @@
 /* The entries under comparison, stored as keys alone, with their text, and if asked with ribbon filters. */
 #pragma once
 
-#include "store/bulk/builder.h"
+#include "store/bulk/build/builder.h"
 #include "tools/loader/compare/compare.h"
 
 enum storage { STORED_KEYS, STORED_TEXTS, STORED_RIBBON, STORAGES };

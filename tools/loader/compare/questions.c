@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "store/unique.h"
+#include "store/common/unique.h"
 
 /* Cuts the bytes, in which each text ends with a NUL, into `count` texts, starting again as often as need be. */
 static int cut_texts(struct questions *questions, size_t count, struct error *err)

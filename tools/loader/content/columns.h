@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 
 #define COLUMN_NAME_MAX 255
 

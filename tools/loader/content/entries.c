@@ -1,7 +1,7 @@
 #include "tools/loader/content/entries.h"
 
 #include "base/words.h"
-#include "blocklist/address/entry.h"
+#include "blocklist/mail/entry.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/vocabulary.h"
 
@@ -20,34 +20,6 @@ struct piece {
 static bool is_separator(char c)
 {
 	return c == ',' || c == ';' || c == '|';
-}
-
-/* The length of the quoted or bracketed run that the text starts with; 1 if it is not closed soon. */
-static size_t enclosed_length(struct slice text, char closer)
-{
-	size_t limit = text.len <= ENTRY_MAX ? text.len : ENTRY_MAX + 1;
-
-	/* A line of nothing but openers would otherwise be walked hundreds of times. */
-	if (!memchr(text.data + 1, closer, limit - 1))
-		return 1;
-	for (size_t i = 1; i < limit; i++) {
-		if (text.data[i] == closer)
-			return i + 1;
-		i += text.data[i] == '\\';
-	}
-	return 1;
-}
-
-struct slice take_quoted_word(struct slice *rest)
-{
-	struct slice text = trim_blanks(*rest);
-	size_t len = 0;
-
-	for (; len < text.len && !blank_length(slice_skip(text, len)); len++)
-		if (text.data[len] == '"')
-			len += enclosed_length(slice_skip(text, len), '"') - 1;
-	*rest = slice_skip(text, len);
-	return slice_make(text.data, len);
 }
 
 /* Passes blanks, separators and remarks in parentheses. False at the end or at a comment. */
@@ -273,17 +245,17 @@ static bool describes_address(const struct piece *piece, const struct piece *bef
 	return !piece->after_separator || same_name(piece->text, after_last(before->text, '@'));
 }
 
-static int emit_piece(const struct piece *piece, enum mark mark, struct sink *sink)
+static int emit_piece(const struct piece *piece, enum key_state state, struct sink *sink)
 {
-	return sink_entry(sink, piece->text, piece->excepted ? MARK_EXCEPTED : mark);
+	return sink_entry(sink, piece->text, piece->excepted ? KEY_EXCEPTED : state);
 }
 
-static int emit_others(struct scan *scan, struct piece before, enum mark mark, struct sink *sink)
+static int emit_others(struct scan *scan, struct piece before, enum key_state state, struct sink *sink)
 {
 	for (struct piece piece; next_piece(scan, &piece);) {
 		bool is_note = describes_address(&piece, &before);
 
-		if ((is_note ? sink_skip(sink, piece.text, in_note) : emit_piece(&piece, mark, sink)) < 0)
+		if ((is_note ? sink_skip(sink, piece.text, in_note) : emit_piece(&piece, state, sink)) < 0)
 			return -1;
 		if (!is_note)
 			before = piece;
@@ -305,7 +277,7 @@ static bool remark_allows(struct slice rest)
 	return take_prefix(&rest, "(") && list_named(before_first(rest, ')')) == LIST_ALLOWS;
 }
 
-static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
+static int emit_pieces(struct slice text, enum key_state state, struct sink *sink)
 {
 	struct scan scan = scan_start(text);
 	struct piece first, second;
@@ -319,12 +291,12 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "it is an IP address or a number, and lists hold addresses and domains");
 	if (first.text.len && first.text.data[0] == '/')
 		return sink_skip(sink, text, "it is a regular expression");
-	bool blocks = !sink->allows && !sink->excepts && !first.excepted && mark == MARK_LISTED;
+	bool blocks = !sink->allows && !sink->excepts && !first.excepted && state == KEY_LISTED;
 
 	if (blocks && first.shape != SHAPE_NONE && remark_allows(scan.rest))
 		return sink_shield(sink, first.text, text, allowed_by_note);
 	if (alone && (first.shape != SHAPE_NONE || may_be_entry(first.text)) && !has_char(first.text, '<'))
-		return emit_piece(&first, mark, sink);
+		return emit_piece(&first, state, sink);
 	if (first.shape == SHAPE_NONE && has_char(text, '@'))
 		return sink_skip(sink, text, "other words stand before the address; write Name <address>");
 	if (first.shape == SHAPE_NONE && (alone || !may_be_entry(first.text)))
@@ -335,18 +307,18 @@ static int emit_pieces(struct slice text, enum mark mark, struct sink *sink)
 		return sink_shield(sink, first.text, text, allowed_by_note);
 	if (!alone && blocks && is_negative_weight(second.text))
 		return sink_skip(sink, text, NEGATIVE_WEIGHT);
-	if (emit_piece(&first, mark, sink) < 0)
+	if (emit_piece(&first, state, sink) < 0)
 		return -1;
 	if (entries_summarise(text).has_note)
 		return report_note(&scan, first.shape, sink);
-	return emit_others(&scan, first, mark, sink);
+	return emit_others(&scan, first, state, sink);
 }
 
-int entries_emit(struct slice text, enum mark mark, struct sink *sink)
+int entries_emit(struct slice text, enum key_state state, struct sink *sink)
 {
-	int taken = sink->other_kinds ? other_entries_emit(text, mark, sink) : 0;
+	int taken = sink->other_kinds ? other_entries_emit(text, state, sink) : 0;
 
 	if (taken)
 		return taken < 0 ? -1 : 0;
-	return is_bare_entry(text) ? sink_entry(sink, text, mark) : emit_pieces(text, mark, sink);
+	return is_bare_entry(text) ? sink_entry(sink, text, state) : emit_pieces(text, state, sink);
 }

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 #include "tools/loader/content/sink.h"
 
-int entries_emit(struct slice text, enum mark mark, struct sink *sink);
+int entries_emit(struct slice text, enum key_state state, struct sink *sink);
 
 struct entries_summary {
 	struct slice first; /* the first word, or the address of the first `Name <address>` */
@@ -20,6 +20,3 @@ struct entries_summary entries_summarise(struct slice text);
 
 /* SHAPE_NONE unless the text holds only entries. */
 enum shape entries_shape(struct slice text);
-
-/* Takes the next word off `rest`, keeping what is in quotes together. */
-struct slice take_quoted_word(struct slice *rest);

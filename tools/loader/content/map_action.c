@@ -2,65 +2,48 @@
 
 #include "base/words.h"
 
-static const struct {
-	const char *words;
-	enum map_action meaning;
-} actions[] = {
-	{ "reject discard error", MAP_REFUSE },
-	{ "ok relay permit", MAP_ACCEPT },
-	{ "dunno skip", MAP_PASS },
-	{ "hold defer defer_if_permit defer_if_reject warn info filter prepend redirect bcc quarantine friend hater",
-	  MAP_SOFT },
-};
-
-/* The first word, without the quotes and colons that Sendmail puts around it. */
-static struct slice take_verb(struct slice *rest)
-{
-	struct slice verb = slice_of("");
-
-	*rest = trim_blanks(*rest);
-	if (!slice_next_word(rest, " \t\":,;#", &verb))
-		return verb;
-	return take_word(&verb);
-}
-
-/* 550 or 5.7.1 */
-static enum map_action code_action(struct slice word)
-{
-	bool is_code =
-		(word.len == 3 && is_number(word)) || (word.len >= 5 && word.data[1] == '.' && word.data[3] == '.' &&
-						       word.len <= 7 && consists_of(word, "0123456789."));
-
-	if (!is_code || (word.data[0] != '4' && word.data[0] != '5'))
-		return MAP_UNKNOWN;
-	return word.data[0] == '5' ? MAP_REFUSE : MAP_SOFT;
-}
-
 enum map_action map_action_parse(struct slice action)
 {
-	if (starts_comment(trim_blanks(action)))
-		return MAP_UNKNOWN;
-	struct slice verb = take_verb(&action);
+	struct rule rule;
 
-	if (slice_is_word(verb, "error") && code_action(take_verb(&action)) == MAP_SOFT)
-		return MAP_SOFT;
-	for (size_t i = 0; i < COUNT_OF(actions); i++)
-		if (is_one_of(verb, actions[i].words))
-			return actions[i].meaning;
-	return code_action(verb);
+	if (rule_parse(action, &rule))
+		return is_one_of(
+			       rule.verb,
+			       "defer_if_permit defer_if_reject filter prepend redirect bcc quarantine friend hater") &&
+				       rule.verb.len
+			       ? MAP_SOFT
+			       : MAP_UNKNOWN;
+	/* A number alone means OK only in what is known to be an access map. Elsewhere it is a code, or a note. */
+	if (rule.is_ok && is_number(rule.verb))
+		return rule.verb.len != 3         ? MAP_UNKNOWN
+		       : rule.verb.data[0] == '5' ? MAP_REFUSE
+		       : rule.verb.data[0] == '4' ? MAP_SOFT
+						  : MAP_UNKNOWN;
+	return map_action_of(&rule);
+}
+
+enum map_action map_action_of(const struct rule *rule)
+{
+	if (rule->action == ACTION_ACCEPT)
+		return rule->is_ok ? MAP_ACCEPT : MAP_PASS;
+	return rule->action == ACTION_REJECT || rule->action == ACTION_DISCARD ? MAP_REFUSE : MAP_SOFT;
 }
 
 bool map_action_is_certain(struct slice action)
 {
+	struct rule rule;
+
 	if (map_action_parse(action) == MAP_UNKNOWN)
 		return false;
-	struct slice verb = take_verb(&action);
+	rule_parse(action, &rule);
+	if (ascii_is_digit(rule.verb.data[0]))
+		return (rule.code[0] && rule.status[0]) || is_one_of(rule.verb, "421 450 451 452 521 550 551 553 554");
 
-	action = trim_blanks(action);
-	if (code_action(verb) != MAP_UNKNOWN)
-		return code_action(take_verb(&action)) != MAP_UNKNOWN ||
-		       is_one_of(verb, "421 450 451 452 521 550 551 553 554");
-	return !action.len || starts_comment(action) || consists_of(verb, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+	struct slice rest = trim_blanks(slice_make(
+		rule.verb.data + rule.verb.len, (size_t)(action.data + action.len - rule.verb.data) - rule.verb.len));
+
+	return !rest.len || starts_comment(rest) || consists_of(rest, "\"") ||
+	       consists_of(rule.verb, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 }
 
 int map_action_emit(enum map_action meaning, struct slice entry, struct slice shown, struct sink *sink)
@@ -72,7 +55,6 @@ int map_action_emit(enum map_action meaning, struct slice entry, struct slice sh
 	if (meaning == MAP_UNKNOWN)
 		return sink_shield(sink, entry, shown, UNKNOWN_ACTION);
 	if (meaning == MAP_SOFT)
-		return sink_shield(sink, entry, shown,
-				   "its action is softer than a refusal; give it a list of its own");
-	return sink_entry(&direct, entry, map_action_mark(meaning, sink->allows));
+		return sink_shield(sink, entry, shown, SOFT_ACTION);
+	return sink_entry(&direct, entry, map_action_state(meaning, sink->allows));
 }

@@ -1,8 +1,8 @@
 #include "tools/loader/content/rule_items.h"
 
 #include "base/words.h"
-#include "blocklist/address/classify.h"
-#include "blocklist/address/regex.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/mail/regex.h"
 #include "tools/loader/content/vocabulary.h"
 
 static int sink_encoded(struct sink *sink, enum item_form form, const struct pattern_line *line, bool counted)
@@ -14,8 +14,7 @@ static int sink_encoded(struct sink *sink, enum item_form form, const struct pat
 	for (size_t i = 1; i < text.len && i <= line->shown.len + 1 + line->regex.len; i++)
 		if (text.data[i] == '\t' && i != line->shown.len + 1)
 			text.data[i] = i <= line->shown.len ? ' ' : '\v';
-	const struct feed_item item = { buf_slice(&text), sink->line, MARK_LISTED, .uncounted = !counted,
-					.form = form };
+	const struct feed_item item = { buf_slice(&text), sink->line, KEY_LISTED, .uncounted = !counted, .form = form };
 
 	return buf_check(&text, sink->err) < 0 ? -1 : sink->visit(sink->context, &item, sink->err);
 }
@@ -40,7 +39,7 @@ int sink_traits(struct sink *sink, const struct feed_traits *traits)
 
 int sink_inert(struct sink *sink, struct slice text, const char *cause)
 {
-	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, MARK_LISTED, cause, .inert = true },
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, KEY_LISTED, cause, .inert = true },
 			   sink->err);
 }
 
@@ -72,6 +71,21 @@ enum regex_fitness regex_examine(struct slice regex, unsigned *groups_r, struct 
 	return *cause_r ? REGEX_TOO_LARGE : REGEX_SOUND;
 }
 
+size_t enclosed_length(struct slice text, char closer)
+{
+	size_t limit = text.len <= ENTRY_MAX ? text.len : ENTRY_MAX + 1;
+
+	/* A line of nothing but openers would otherwise be walked hundreds of times. */
+	if (!memchr(text.data + 1, closer, limit - 1))
+		return 1;
+	for (size_t i = 1; i < limit; i++) {
+		if (text.data[i] == closer)
+			return i + 1;
+		i += text.data[i] == '\\';
+	}
+	return 1;
+}
+
 static bool starts_regex(struct slice text)
 {
 	return text.len > 2 && text.data[0] == '/' && text.data[1] != '/';
@@ -81,17 +95,14 @@ struct slice take_key_word(struct slice *line)
 {
 	struct slice text = trim_blanks(*line);
 	size_t len = slice_starts_with(text, slice_of("!"));
-	char closer = starts_regex(slice_skip(text, len)) ? '/' : '"';
 
-	if (len < text.len && text.data[len] == closer) {
-		size_t end = len + 1;
-
-		while (end < text.len && text.data[end] != closer)
-			end += text.data[end] == '\\' ? 2 : 1;
-		len = end < text.len ? end : len;
-	}
-	while (len < text.len && !blank_length(slice_skip(text, len)))
-		len++;
+	if (starts_regex(slice_skip(text, len)))
+		for (len++; len < text.len && text.data[len] != '/';)
+			len += text.data[len] == '\\' ? 2 : 1;
+	len = len < text.len && text.data[len] == '/' ? len : 0;
+	for (; len < text.len && !blank_length(slice_skip(text, len)); len++)
+		if (text.data[len] == '"')
+			len += enclosed_length(slice_skip(text, len), '"') - 1;
 	*line = trim_blanks(slice_skip(text, len));
 	return slice_make(text.data, len);
 }
@@ -123,7 +134,7 @@ bool is_other_entry(struct slice word, unsigned kinds)
 }
 
 /* Several may stand in a line, and a note may follow them. */
-static int emit_networks(struct slice text, enum mark mark, struct sink *sink)
+static int emit_networks(struct slice text, enum key_state state, struct sink *sink)
 {
 	struct slice rest = before_first(text, '#'), word, second = { 0 };
 
@@ -138,14 +149,14 @@ static int emit_networks(struct slice text, enum mark mark, struct sink *sink)
 		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
 	rest = before_first(rest, ';');
 	do {
-		if (sink_entry(sink, word, mark) < 0)
+		if (sink_entry(sink, word, state) < 0)
 			return -1;
 	} while (slice_next_word(&rest, " \t,|", &word) && is_like_network(word) && !has_char(word, '-') &&
 		 (has_char(word, '/') || is_ip_address(word)) && !slice_starts_with_word(word, "255."));
 	return 0;
 }
 
-int other_entries_emit(struct slice text, enum mark mark, struct sink *sink)
+int other_entries_emit(struct slice text, enum key_state state, struct sink *sink)
 {
 	unsigned kinds = sink->other_kinds;
 	struct slice rest = trim_blanks(text), word = { 0 };
@@ -155,11 +166,11 @@ int other_entries_emit(struct slice text, enum mark mark, struct sink *sink)
 	rest = text = unquote(trim_blanks(rest));
 	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && slice_next_word(&rest, " \t,;|#", &word) &&
 	    word.data == text.data && is_like_network(word))
-		return emit_networks(text, mark, sink) < 0 ? -1 : 1;
+		return emit_networks(text, state, sink) < 0 ? -1 : 1;
 	rest = text;
 	word = take_key_word(&rest);
 	/* A * that something follows is a bullet. */
 	if (!is_other_entry(word, kinds) || (slice_is_word(word, "*") && rest.len && !starts_comment(rest)))
 		return 0;
-	return sink_entry(sink, word, mark) < 0 ? -1 : 1;
+	return sink_entry(sink, word, state) < 0 ? -1 : 1;
 }

@@ -1,8 +1,8 @@
 /* The items that are more than an address or a domain: networks, patterns, and entries with an action of their own. */
 #pragma once
 
-#include "blocklist/address/network.h"
-#include "blocklist/address/pattern.h"
+#include "blocklist/mail/network.h"
+#include "blocklist/mail/pattern.h"
 #include "tools/loader/content/phrases.h"
 #include "tools/loader/content/sink.h"
 
@@ -34,9 +34,11 @@ enum regex_fitness { REGEX_SOUND, REGEX_FAULTY, REGEX_TOO_LARGE };
 /* Gives the number of its groups, or else why it cannot be used. */
 enum regex_fitness regex_examine(struct slice regex, unsigned *groups_r, struct phrases *phrases, const char **cause_r);
 
+/* The length of the quoted or bracketed run that the text starts with; 1 if it is not closed soon. */
+size_t enclosed_length(struct slice text, char closer);
 /* Takes the first word off the line, keeping a /regular expression/ or what is in quotes together. */
 struct slice take_key_word(struct slice *line);
 /* Whether the word looks like an entry of one of those kinds, and not like an address or a domain. */
 bool is_other_entry(struct slice word, unsigned kinds);
 /* Returns 1 if the text starts with an entry of the sink's other kinds, and was dealt with; 0 if not; -1 on error. */
-int other_entries_emit(struct slice text, enum mark mark, struct sink *sink);
+int other_entries_emit(struct slice text, enum key_state state, struct sink *sink);

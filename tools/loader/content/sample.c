@@ -1,7 +1,7 @@
 #include "tools/loader/content/sample.h"
 
 #include "base/words.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 #include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
 

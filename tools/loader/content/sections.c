@@ -2,7 +2,7 @@
 
 #include "base/coding.h"
 #include "base/words.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 #include "tools/loader/content/vocabulary.h"
 
 #define HEADING_MAX 80

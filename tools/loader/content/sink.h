@@ -7,7 +7,7 @@
 struct feed_item {
 	struct slice text; /* UTF-8, trimmed and unquoted, for digest_parse() and then entry_parse() */
 	uint64_t line;
-	enum mark mark; /* MARK_LISTED or MARK_EXCEPTED */
+	enum key_state state; /* KEY_LISTED or KEY_EXCEPTED */
 	const char *skipped; /* if not NULL, a constant phrase: why the format's own rules leave it out */
 	bool is_key; /* in an export: the text is a key of the declared digest, in 32 hex digits */
 	/* It is stored, but its line is counted by another item. If it is no valid entry, it is dropped in silence. */
@@ -28,27 +28,30 @@ struct sink {
 	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
 	bool allows;
 	unsigned other_kinds; /* all that the list takes, unless those are just addresses and domains */
+	unsigned roles; /* that the list checks; 0 counts as the envelope */
+	bool is_map; /* each entry has its own action */
+	bool no_subdomains; /* a bare domain stands for itself only */
 	bool excepts; /* the section is named as the opposite kind of list, so it lists nothing */
 };
 
-static inline int sink_entry(struct sink *sink, struct slice text, enum mark mark)
+static inline int sink_entry(struct sink *sink, struct slice text, enum key_state state)
 {
-	mark = sink->excepts ? MARK_EXCEPTED : mark;
-	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, mark }, sink->err);
+	state = sink->excepts ? KEY_EXCEPTED : state;
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, state }, sink->err);
 }
 
 static inline int sink_skip(struct sink *sink, struct slice text, const char *cause)
 {
-	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, MARK_LISTED, cause }, sink->err);
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, KEY_LISTED, cause }, sink->err);
 }
 
-static inline int sink_uncounted(struct sink *sink, struct slice text, enum mark mark)
+static inline int sink_uncounted(struct sink *sink, struct slice text, enum key_state state)
 {
-	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, mark, .uncounted = true }, sink->err);
+	return sink->visit(sink->context, &(struct feed_item){ text, sink->line, state, .uncounted = true }, sink->err);
 }
 
 /* Reports `shown` as skipped, and keeps wider entries from catching `entry`. */
 static inline int sink_shield(struct sink *sink, struct slice entry, struct slice shown, const char *cause)
 {
-	return sink_skip(sink, shown, cause) < 0 ? -1 : sink_uncounted(sink, entry, MARK_EXCEPTED);
+	return sink_skip(sink, shown, cause) < 0 ? -1 : sink_uncounted(sink, entry, KEY_EXCEPTED);
 }

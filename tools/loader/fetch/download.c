@@ -6,9 +6,9 @@
 
 #include "base/coding.h"
 #include "base/units.h"
+#include "base/url.h"
 #include "base/version.h"
-#include "tools/input/late.h"
-#include "tools/loader/fetch/url.h"
+#include "tools/input/stream/late.h"
 
 #define REDIRECTS_MAX 5L
 #define CONNECT_SECONDS 20L
@@ -102,9 +102,7 @@ static struct formatted hash_of_url(CURL *curl)
 	char *url = NULL;
 
 	LATE(curl_easy_getinfo)(curl, CURLINFO_EFFECTIVE_URL, &url);
-	struct slice text = url ? url_without_user(url) : slice_of("");
-
-	snprintf(hash.text, sizeof(hash.text), "%016" PRIx64, checksum(text.data, text.len, 0));
+	snprintf(hash.text, sizeof(hash.text), "%016" PRIx64, url_checksum(url ? url : ""));
 	return hash;
 }
 

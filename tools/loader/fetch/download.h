@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/env.h"
-#include "tools/loader/observer.h"
+#include "tools/loader/report/observer.h"
 
 #define VALIDATOR_MAX 255
 

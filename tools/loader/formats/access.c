@@ -1,20 +1,21 @@
 /* Postfix and Sendmail access maps: a key and an action, which may go on over indented lines. */
 #include "base/words.h"
+#include "blocklist/mail/role.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/content/sections.h"
-#include "tools/loader/formats/format.h"
-
-#define LABEL_MAX 63
+#include "tools/loader/formats/access_keys.h"
+#include "tools/loader/formats/postfix_lines.h"
+#include "tools/loader/formats/postfix_network.h"
 
 struct access {
 	bool lists_bare_keys; /* most lines have no action: a plain list with some lines of a map */
 	bool is_proven; /* some line has an action other than a bare number */
 	struct sections sections; /* for the bare keys */
-	bool can_continue, has_text; /* of the rule above */
-	struct buf key; /* one that waits for its action on the next line */
-	uint64_t key_line;
+	struct logical_line line;
+	struct access_keys keys;
 };
 
 /* The length of a Sendmail tag such as "Connect:", or 0. */
@@ -28,66 +29,102 @@ static size_t tag_length(struct slice key)
 		       : 0;
 }
 
-/* To an MTA, a single label stands for itself and for everything under it. */
-static int emit_label(char *dotted, size_t len, enum map_action meaning, struct slice shown, struct sink *sink)
+static const struct {
+	const char *tag;
+	unsigned roles;
+} tags[] = {
+	{ "Connect:", ROLE_CLIENT },
+	{ "From:", ROLE_ENVELOPE | ROLE_HEADERS },
+	{ "To:", ROLE_RECIPIENT },
+};
+
+/* Takes off a tag of Sendmail's. Returns NULL, or why the line is not for this list. */
+static const char *take_tag(struct slice *key, unsigned roles)
 {
-	if (map_action_emit(meaning, slice_make(dotted, len), shown, sink) < 0)
-		return -1;
-	dotted[0] = '@';
-	return sink_uncounted(sink, slice_make(dotted, len), map_action_mark(meaning, sink->allows));
+	for (size_t i = 0; i < COUNT_OF(tags); i++) {
+		if (!take_prefix(key, tags[i].tag))
+			continue;
+		if (!(tags[i].roles & (roles ? roles : ROLE_ENVELOPE)))
+			return "its tag is about another part of the mail than this list checks";
+		if (role_is(tags[i].roles, TRAIT_RECIPIENT) && key->len && key->data[key->len - 1] == '@')
+			return "To:user@ means only Sendmail's local domains; write the whole address";
+		return NULL;
+	}
+	if (!tag_length(*key) || slice_starts_with_word(*key, "IPv6:") || role_is(roles, TRAIT_ACCOUNT) ||
+	    consists_of(before_first(*key, ':'), "[0123456789abcdefABCDEF") || key->data[0] == '/' ||
+	    key->data[0] == '[')
+		return NULL;
+	return "of Sendmail's tags, only Connect:, From: and To: name what a list checks";
 }
 
-static int emit_rule(struct slice key, enum map_action meaning, struct slice shown, struct sink *sink)
+static int emit_rule(struct access_keys *keys, struct slice key, struct slice action, struct slice line,
+		     struct sink *sink)
 {
-	char dotted[LABEL_MAX + 2] = ".";
+	struct network network;
 
 	key = unquote(key);
-	if (slice_starts_with_word(key, "From:"))
-		key = slice_skip(key, tag_length(key));
-	if (is_ip_address(key) && shape_of(key) != SHAPE_DIGEST)
-		return sink_skip(sink, shown, "it is an IP address, and lists hold addresses and domains");
-	if (key.len && (key.data[0] == '/' || key.data[0] == '!'))
-		return sink_skip(sink, shown, "it is a regular expression");
-	if (tag_length(key))
-		return sink_skip(sink, shown, "of Sendmail's tags only From: is about senders");
-	if (key.len && key.len <= LABEL_MAX && !has_char(key, '.') && !may_be_entry(key) && !is_filler(key)) {
-		memcpy(dotted + 1, key.data, key.len);
-		return emit_label(dotted, key.len + 1, meaning, shown, sink);
-	}
-	return map_action_emit(meaning, key, shown, sink);
+
+	const char *misfit = take_tag(&key, sink->roles);
+
+	if (misfit)
+		return sink_inert(sink, line, misfit);
+	if (slice_starts_with(key, slice_of("!")))
+		return sink_skip(sink, line, "a ! before a key has a meaning only with --format pcre, regexp or cidr");
+	if (slice_starts_with(key, slice_of("/")) && !(sink->other_kinds & ENTRY_REGEX))
+		return sink_skip(sink, line, "it is a regular expression");
+	take_prefix(&key, "IPv6:");
+	if (role_type(sink->roles)->kinds & ENTRY_LITERAL)
+		return access_keys_emit(keys, key, action, line, sink);
+	if (role_is(sink->roles, TRAIT_IP) && postfix_network_parse_start(key, &network))
+		return access_keys_emit(keys, slice_of(network_text(&network).text), action, line, sink);
+	if (!role_is(sink->roles, TRAIT_IP) && is_ip_address(key) && shape_of(key) != SHAPE_DIGEST)
+		return sink_inert(sink, line, "it is an IP address, and this list does not check the client");
+	return access_keys_emit(keys, key, action, line, sink);
+}
+
+/* Whether a line may start so, whatever kinds of entry the list takes. */
+static bool looks_like_key(struct slice word)
+{
+	return may_be_entry(word) || is_ip_address(word) || tag_length(word) ||
+	       (!slice_is_word(word, "*") && is_other_entry(word, ENTRY_PATTERNS | ENTRY_NULL));
 }
 
 static bool is_key(struct slice word)
 {
-	return word.len && !has_char(word, ',') && !has_char(word, ';');
+	return word.len && (word.data[0] == '/' || (!has_char(word, ',') && !has_char(word, ';')));
 }
 
 bool is_access_line(struct slice line)
 {
-	struct slice key = take_quoted_word(&line);
+	struct slice key = take_key_word(&line);
 
 	if (!is_key(key) || !map_action_is_certain(line))
 		return false;
-	if (may_be_entry(key) || is_ip_address(key) || tag_length(key))
+	if (looks_like_key(key))
 		return true;
 	/* `xyz REJECT` is a rule, but "Spam filter" is a title and "Error 550" an error page. */
 	return is_one_of(take_word(&line), "reject discard ok relay dunno") && !has_char(line, '@');
 }
 
-int access_line(struct slice line, struct sink *sink)
+static int emit_line(struct access_keys *keys, struct slice line, struct sink *sink)
 {
-	struct slice action = line, key = take_quoted_word(&action);
+	struct slice action = line, key = take_key_word(&action);
 
 	/* A sentence such as "Spam reject list" must not block a top-level domain. */
-	if (!may_be_entry(key) && !is_ip_address(key) && !tag_length(key) && !map_action_is_certain(action) &&
+	if (!looks_like_key(key) && !map_action_is_certain(action) &&
 	    !consists_of(key, "abcdefghijklmnopqrstuvwxyz0123456789-"))
 		return sink_skip(sink, line, "it is not a key and an action");
-	return emit_rule(key, map_action_parse(action), line, sink);
+	return emit_rule(keys, key, action, line, sink);
+}
+
+int access_line(struct slice line, struct sink *sink)
+{
+	return emit_line(&(struct access_keys){ .numbers_are_codes = true }, line, sink);
 }
 
 static bool is_bare_key(struct slice line)
 {
-	take_quoted_word(&line);
+	take_key_word(&line);
 	line = trim_blanks(line);
 	return !line.len || starts_comment(line);
 }
@@ -99,9 +136,9 @@ static bool is_bare_number(struct slice action)
 
 static bool has_action(struct slice line)
 {
-	struct slice key = take_quoted_word(&line);
+	struct slice key = take_key_word(&line);
 
-	return is_key(key) && may_be_entry(key) && map_action_parse(line) != MAP_UNKNOWN;
+	return is_key(key) && looks_like_key(key) && map_action_parse(line) != MAP_UNKNOWN;
 }
 
 static int access_open(struct parse *parse, struct slice sample, bool chosen)
@@ -116,7 +153,7 @@ static int access_open(struct parse *parse, struct slice sample, bool chosen)
 		bool continues = after_key && blank_length(cursor.raw) && map_action_is_certain(cursor.line);
 		bool is_certain = continues || is_access_line(cursor.line);
 
-		take_quoted_word(&action);
+		take_key_word(&action);
 		lines += !continues;
 		after_key = !continues && is_bare_key(cursor.line);
 		bare = bare + after_key - continues;
@@ -129,103 +166,85 @@ static int access_open(struct parse *parse, struct slice sample, bool chosen)
 	if (!chosen && !worded && (!certain || 2 * ruled <= lines - bare))
 		return 0;
 	access->lists_bare_keys = !chosen && bare > ruled;
+	access->keys.first_counts = parse->options->is_map;
+	access->keys.numbers_are_codes = !access->is_proven || access->lists_bare_keys;
 	parse->first_line = sample_skip_titles(sample, is_access_line);
 	sections_follow_titles(&access->sections, sample, parse->first_line, &parse->sink);
 	return 1;
 }
 
-/* Postfix takes any number that stands alone for OK. */
-static enum map_action action_in(const struct access *access, struct slice action)
+static int read_rule(struct parse *parse, struct slice line, struct sink *sink)
 {
-	return access->is_proven && !access->lists_bare_keys && is_bare_number(action) ? MAP_ACCEPT
-										       : map_action_parse(action);
-}
+	struct access *access = parse->state;
+	struct slice action = line;
 
-static int read_rule(const struct access *access, struct slice line, struct sink *sink)
-{
-	struct slice action = line, key = take_quoted_word(&action);
-
-	if (action_in(access, action) != map_action_parse(action) && (may_be_entry(key) || tag_length(key)))
-		return emit_rule(key, MAP_ACCEPT, line, sink);
+	take_key_word(&action);
+	if (!action.len || starts_comment(action))
+		return access->lists_bare_keys || sink->is_map ? plain_line(line, sink)
+							       : sink_skip(sink, line, "it has no action");
 	if (!access->lists_bare_keys || map_action_parse(action) != MAP_UNKNOWN || has_char(action, '_'))
-		return access_line(line, sink);
+		return emit_line(&access->keys, line, sink);
 	/* Among bare entries, a number is a weight, and other words are more likely a note than a reason to spare. */
 	return consists_of(take_word(&action), "0123456789.-") ? plain_line(line, sink)
 							       : sink_skip(sink, line, UNKNOWN_ACTION);
 }
 
-/* Settles the key that waits, with the action from the line below it or with none. */
-static int settle_key(struct parse *parse, const struct slice *action)
-{
-	struct access *access = parse->state;
-	struct slice line = buf_slice(&access->key), rest = line;
-	struct sink sink = parse->sink;
-
-	if (!line.len)
-		return 0;
-	sink.line = access->key_line;
-	buf_clear(&access->key);
-	if (action)
-		return emit_rule(take_quoted_word(&rest), action_in(access, *action), line, &sink);
-	return access->lists_bare_keys ? plain_line(line, &sink) : sink_skip(&sink, line, "it has no action");
-}
-
 /* An indented line that is a whole rule was padded, not continued. */
 static bool is_continuation(const struct access *access, struct slice raw, struct slice line)
 {
-	if (!access->can_continue || !blank_length(raw))
+	struct slice above = buf_slice(&access->line.text), rest = line;
+
+	if (!above.len || !blank_length(raw))
 		return false;
-	if (access->key.len && map_action_parse(line) != MAP_UNKNOWN)
+	if (is_bare_key(above) && map_action_parse(line) != MAP_UNKNOWN)
 		return true;
 	if (is_access_line(line) || has_action(line))
 		return false;
-	return !may_be_entry(take_quoted_word(&line)) || (!access->lists_bare_keys && !access->key.len);
-}
-
-/* The text of a reply may run on, but nothing follows a bare OK or REJECT unless it is words. */
-static bool takes_text(struct slice line)
-{
-	take_quoted_word(&line);
-	take_word(&line);
-	return trim_blanks(line).len;
+	/* The text of a reply may run on, but nothing follows a bare OK or REJECT unless it is words. */
+	take_key_word(&above);
+	take_word(&above);
+	return !looks_like_key(take_key_word(&rest)) || (!access->lists_bare_keys && trim_blanks(above).len);
 }
 
 static int access_next_line(struct parse *parse, struct slice raw)
 {
 	struct access *access = parse->state;
-	struct slice line = trim_blanks(raw), rest = line;
+	struct slice line = trim_blanks(raw);
 
-	if (!line.len || starts_comment(line) || is_layout(line))
+	if (!line.len || starts_comment(line) || (is_layout(line) && !is_access_line(line)))
 		return 0;
 	if (access->lists_bare_keys && is_heading(line)) {
-		int result = settle_key(parse, NULL);
+		int result = logical_line_end(&access->line, parse, read_rule);
 
 		sections_follow(&access->sections, raw, &parse->sink);
 		return result;
 	}
-	if (is_continuation(access, raw, line) && (access->has_text || !may_be_entry(take_quoted_word(&rest)))) {
-		access->has_text = true;
-		return settle_key(parse, &line);
-	}
-	if (settle_key(parse, NULL) < 0)
-		return -1;
-	access->can_continue = true;
-	access->has_text = takes_text(line);
-	if (!is_bare_key(line))
-		return read_rule(access, line, &parse->sink);
-	access->key_line = parse->sink.line;
-	buf_append_slice(&access->key, line);
-	return buf_check(&access->key, parse->sink.err);
+	if (!is_continuation(access, raw, line))
+		return logical_line_end(&access->line, parse, read_rule) < 0
+			       ? -1
+			       : logical_line_extend(&access->line, parse, line);
+
+	struct slice above = buf_slice(&access->line.text);
+
+	/* A comment after a key that waits for its action is no part of that. */
+	if (is_bare_key(above))
+		access->line.text.len = take_key_word(&above).len;
+	return logical_line_extend(&access->line, parse, slice_of(" ")) < 0
+		       ? -1
+		       : logical_line_extend(&access->line, parse, line);
 }
 
 static int access_finish(struct parse *parse)
 {
-	return settle_key(parse, NULL);
+	return logical_line_end(&((struct access *)parse->state)->line, parse, read_rule);
 }
 
 static void access_close(struct parse *parse)
 {
-	buf_free(&((struct access *)parse->state)->key);
+	struct access *access = parse->state;
+
+	buf_free(&access->line.text);
+	seen_keys_free(&access->keys.seen);
 }
 
 const struct format format_access = {

@@ -5,7 +5,7 @@
 #include "tools/loader/formats/seen_keys.h"
 
 struct access_keys {
-	const struct feed_options *options;
+	bool numbers_are_codes; /* and not OK, as a number alone is to Postfix */
 	bool first_counts; /* later lines for a key are skipped */
 	bool is_literal; /* no key is a pattern */
 	struct seen_keys seen;

@@ -1,7 +1,7 @@
 #include "tools/loader/formats/dns_name.h"
 
 #include "base/words.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 
 bool dns_name_read(struct slice name, enum dns_reach reach, struct dns_name *entry_r)
 {

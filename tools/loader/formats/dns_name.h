@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "blocklist/address/entry.h"
+#include "blocklist/mail/entry.h"
 #include "tools/loader/formats/format.h"
 
 #define NOT_A_DNS_NAME "it is not a domain, or *. and a domain"

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "blocklist/address/classify.h"
-#include "blocklist/role.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/mail/role.h"
 
 #define VERSION 2
 #define START "# bloomgate export "
@@ -43,24 +43,24 @@ void export_write_pattern(struct buf *out, const struct pattern_line *line)
 	pattern_line_append(out, line);
 }
 
-static void write_mark(struct buf *out, enum mark mark)
+static void write_state(struct buf *out, enum key_state state)
 {
-	buf_append_string(out, mark == MARK_EXCEPTED ? "\t" EXCEPTION "\n" : "\n");
+	buf_append_string(out, state == KEY_EXCEPTED ? "\t" EXCEPTION "\n" : "\n");
 }
 
-void export_write_text(struct buf *out, struct slice entry, enum mark mark)
+void export_write_text(struct buf *out, struct slice entry, enum key_state state)
 {
 	buf_append_slice(out, entry);
-	write_mark(out, has_char(entry, '\t') ? MARK_LISTED : mark);
+	write_state(out, has_char(entry, '\t') ? KEY_LISTED : state);
 }
 
-void export_write_key(struct buf *out, struct key128 key, enum mark mark)
+void export_write_key(struct buf *out, struct key128 key, enum key_state state)
 {
 	char bytes[KEY_DIGITS / 2];
 
 	key128_save(bytes, key);
 	text_hex(out, slice_make(bytes, sizeof(bytes)));
-	write_mark(out, mark);
+	write_state(out, state);
 }
 
 void export_write_end(struct buf *out, uint64_t count)
@@ -205,8 +205,8 @@ static int export_next_line(struct parse *parse, struct slice line)
 {
 	struct export_state *state = parse->state;
 	struct sink *sink = &parse->sink;
-	struct feed_item item = { trim_blanks(line), sink->line, MARK_LISTED };
-	const size_t mark_len = strlen(EXCEPTION);
+	struct feed_item item = { trim_blanks(line), sink->line, KEY_LISTED };
+	const size_t state_len = strlen(EXCEPTION);
 
 	if (!state->ended && slice_starts_with_word(item.text, END))
 		return read_end(state, item.text, sink->err);
@@ -222,10 +222,10 @@ static int export_next_line(struct parse *parse, struct slice line)
 		return read_pattern(parse, slice_skip(line, 1));
 	if (state->head.is_map && has_char(item.text, '\t') && !slice_is_word(after_last(item.text, '\t'), EXCEPTION))
 		return sink_rule(sink, before_first(item.text, '\t'), after_last(item.text, '\t'), true);
-	if (item.text.len > mark_len && blank_length(slice_skip(item.text, item.text.len - mark_len - 1)) &&
-	    slice_is_word(slice_skip(item.text, item.text.len - mark_len), EXCEPTION)) {
-		item.text = trim_blanks(slice_make(item.text.data, item.text.len - mark_len));
-		item.mark = MARK_EXCEPTED;
+	if (item.text.len > state_len && blank_length(slice_skip(item.text, item.text.len - state_len - 1)) &&
+	    slice_is_word(slice_skip(item.text, item.text.len - state_len), EXCEPTION)) {
+		item.text = trim_blanks(slice_make(item.text.data, item.text.len - state_len));
+		item.state = KEY_EXCEPTED;
 	}
 	item.is_key = state->head.kinds && item.text.len == KEY_DIGITS && shape_of(item.text) == SHAPE_DIGEST;
 	item.is_exported = state->head.roles;

@@ -7,7 +7,7 @@
  *	# bloomgate end entries=2
  *
  * A key is 32 hex digits. `kinds` holds the `enum entry_kind` bits of the keys, and is 0 where there is only text.
- * DUNNO marks an exception, as it would in an access map of either sense.
+ * DUNNO makes an exception, as it would in an access map of either sense.
  *
  * A list that holds more than addresses and domains gets version 2. Its first line also has `check`, and where they
  * apply `action=map`, `postfix=1` and `prefixes`, in hex. In a map, an entry's rule follows its tab. A line of the
@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "blocklist/address/digest.h"
+#include "blocklist/mail/digest.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/formats/format.h"
 
@@ -29,9 +29,9 @@ struct export_head {
 
 void export_write_start(struct buf *out, const struct export_head *head);
 /* The entry may end in a tab and its rule. */
-void export_write_text(struct buf *out, struct slice entry, enum mark mark);
+void export_write_text(struct buf *out, struct slice entry, enum key_state state);
 void export_write_pattern(struct buf *out, const struct pattern_line *line);
-void export_write_key(struct buf *out, struct key128 key, enum mark mark);
+void export_write_key(struct buf *out, struct key128 key, enum key_state state);
 void export_write_end(struct buf *out, uint64_t count);
 
 /* As feed_reader_declares(), for a parse of this format. */

@@ -13,7 +13,6 @@
 #include "tools/loader/content/sections.h"
 #include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/export.h"
-#include "tools/loader/formats/rules.h"
 #include "tools/loader/formats/where.h"
 
 #define CHUNK_BYTES (256 * KIB)
@@ -107,7 +106,8 @@ static int try_format(struct feed_reader *reader, const struct format *format, s
 	reader->parse = (struct parse){
 		.options = &reader->options,
 		.sink = { keep_item, reader, .err = err, .line = 1, .allows = reader->options.allows,
-			  .other_kinds = reader->options.other_kinds },
+			  .other_kinds = reader->options.other_kinds, .roles = reader->options.roles,
+			  .is_map = reader->options.is_map, .no_subdomains = reader->options.no_subdomains },
 		.first_line = 1,
 		.has_tabs_only = reader->is_spreadsheet && has_char(sample, '\t'),
 		.state = calloc(1, format->state_size + 1),
@@ -184,9 +184,12 @@ static int recognise(struct feed_reader *reader, struct error *err)
 
 	if (open_format(reader, sample, err) < 0)
 		return -1;
-	if (rules_wanted(&reader->options, reader->format, sample))
-		return try_format(reader, &format_rules, sample, true, err);
-	return 1;
+	if (reader->format != &format_table || !is_list_with_notes(&reader->options, sample))
+		return 1;
+
+	int is_map = try_format(reader, &format_access, sample, false, err);
+
+	return is_map ? is_map : try_format(reader, &format_plain, sample, true, err);
 }
 
 static bool starts_with_entry(struct slice cell)
@@ -308,7 +311,7 @@ static int parse_bytes(struct feed_reader *reader)
 static bool can_stay_plain(const struct feed_reader *reader, struct slice lines)
 {
 	if (reader->format != &format_plain || !reader->past_sample || reader->options.allows ||
-	    reader->options.other_kinds)
+	    reader->options.other_kinds || reader->options.is_map)
 		return false;
 	return !reader->parse.sink.excepts && !sections_may_turn(lines, false) &&
 	       (reader->guessed || !decoding_guessed_in(&reader->source.decoding, lines));

@@ -1,7 +1,7 @@
 /* Recognises a feed's encoding and format, and cuts it into chunks that threads can work on side by side. */
 #pragma once
 
-#include "blocklist/address/digest.h"
+#include "blocklist/mail/digest.h"
 #include "tools/input/unpack/input.h"
 #include "tools/loader/formats/format.h"
 
@@ -31,7 +31,7 @@ void feed_reader_close(struct feed_reader **reader);
 /* True for an export that holds keys: its first line gives their digest and their kinds of entry. */
 bool feed_reader_declares(const struct feed_reader *reader, enum digest_kind *digest_r, unsigned *kinds_r);
 
-/* Whether an entry so far was not UTF-8, and was read as Windows-1252 for want of an encoding. */
+/* Whether an entry so far was not UTF-8, and was read as Latin-1 for want of an encoding. */
 bool feed_reader_guessed(const struct feed_reader *reader);
 
 /* From one thread at a time. Returns 1 for a chunk, 0 at the end, -1 on error. */

@@ -46,10 +46,13 @@ struct format {
 
 extern const struct format format_export, format_json, format_spamassassin, format_hosts, format_headed_table,
 	format_access, format_table, format_tsv, format_plain, format_rpz, format_adblock, format_dnsmasq,
-	format_rbldnsd;
+	format_rbldnsd, format_hash, format_pcre, format_regexp, format_cidr;
 
 /* A line of a plain list. It may be a stray line of one of the formats below, and then means what it would there. */
 int plain_line(struct slice line, struct sink *sink);
+
+/* Notes after networks, and the commas in patterns and replies, can make a list look like a table with no header. */
+bool is_list_with_notes(const struct feed_options *options, struct slice sample);
 
 /* Each takes a trimmed line. */
 bool is_spamassassin_line(struct slice line);

@@ -1,6 +1,6 @@
 /* A hosts file that blocks names by sending them nowhere. */
 #include "base/words.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/formats/format.h"
 
@@ -60,7 +60,7 @@ int hosts_line(struct slice line, struct sink *sink)
 			continue;
 		if (!is_nowhere(address))
 			return sink_skip(sink, line, "it gives the name a real address, which does not block it");
-		if (sink_entry(sink, unquote(name), MARK_LISTED) < 0)
+		if (sink_entry(sink, unquote(name), KEY_LISTED) < 0)
 			return -1;
 	}
 	return 0;

@@ -189,7 +189,7 @@ static int read_other_value(struct json_state *json, const struct json_event *ev
 
 	if (is_opposite && is_string && is_excepted(json, event)) {
 		json->found++;
-		return entries_emit(event->text, MARK_EXCEPTED, &json->parse->sink);
+		return entries_emit(event->text, KEY_EXCEPTED, &json->parse->sink);
 	}
 	if (is_string && !is_opposite && check_other_value(json, event, err) < 0)
 		return -1;

@@ -64,7 +64,7 @@ int json_records_note(struct json_records *records, const struct json_event *eve
 
 int json_records_hold(struct json_records *records, struct slice text, const char *skipped)
 {
-	const struct feed_item item = { text, records->sink->line, MARK_LISTED, skipped };
+	const struct feed_item item = { text, records->sink->line, KEY_LISTED, skipped };
 
 	records->held++;
 	if (items_keep(&records->items, &item, records->sink->err) < 0)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/words.h"
-#include "blocklist/role.h"
+#include "blocklist/mail/role.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/formats/postfix_lines.h"
 #include "tools/loader/formats/postfix_network.h"
@@ -25,7 +25,7 @@ static int cidr_open(struct parse *parse, struct slice sample, bool chosen)
 
 	if (!chosen)
 		return 0;
-	if (parse->options->roles != ROLE_CLIENT)
+	if (!role_is(parse->options->roles, TRAIT_IP))
 		return error_set(parse->sink.err,
 				 "a cidr table holds networks, so it needs a list that checks the client");
 	region_everything(&table->regions[0]);

@@ -1,6 +1,6 @@
 /* The text of Postfix's indexed tables (hash, btree, lmdb and the like), as postmap and smtpd read it. */
 #include "base/words.h"
-#include "blocklist/role.h"
+#include "blocklist/mail/role.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/formats/access_keys.h"
 #include "tools/loader/formats/postfix_lines.h"
@@ -54,7 +54,7 @@ static const char *flaw_of_address(struct slice key, unsigned roles)
 {
 	struct slice domain = after_last(key, '@'), local = slice_make(key.data, key.len - domain.len - 1);
 
-	if (roles & (ROLE_CLIENT | ROLE_HELO))
+	if (role_is(roles, TRAIT_HOST))
 		return "it is a mail address, and this table is asked about hosts";
 	if (!local.len)
 		return "Postfix never looks up @domain; write the domain without the @";
@@ -67,15 +67,15 @@ static const char *flaw_of_address(struct slice key, unsigned roles)
 
 static const char *flaw_of_key(struct slice key, const struct feed_options *options)
 {
-	if (options->roles == ROLE_LOGIN)
+	if (role_is(options->roles, TRAIT_ACCOUNT))
 		return NULL;
 	if (slice_is_word(key, "<>"))
-		return options->roles & (ROLE_CLIENT | ROLE_HELO | ROLE_RECIPIENT) ? "only a sender can be <>" : NULL;
+		return role_is(options->roles, TRAIT_HOST | TRAIT_RECIPIENT) ? "only a sender can be <>" : NULL;
 	if (key.data[0] == '/')
 		return "this type of table has no regular expressions";
 	if (has_char(key, '@'))
 		return flaw_of_address(key, options->roles);
-	if (key.data[0] == '[' && options->roles != ROLE_CLIENT)
+	if (key.data[0] == '[' && !role_is(options->roles, TRAIT_IP))
 		return NULL;
 	if (has_char(key, '/'))
 		return "only a cidr table has networks with a /";
@@ -116,15 +116,15 @@ static int take_rule(struct parse *parse, struct slice line, struct sink *sink)
 		return sink_inert(sink, line, "a quote in its key is not closed");
 	if (!action.len)
 		return sink_inert(sink, line, "it has no action");
-	if (roles != ROLE_LOGIN && postfix_network_parse_start(key, &network)) {
-		if (roles == ROLE_CLIENT)
+	if (!role_is(roles, TRAIT_ACCOUNT) && postfix_network_parse_start(key, &network)) {
+		if (role_is(roles, TRAIT_IP))
 			return take_network(table, key, &network, line, action, sink);
-		if (roles != ROLE_HELO || has_char(slice_of(network_text(&network).text), '/'))
+		if (!role_is(roles, TRAIT_HOST) || has_char(slice_of(network_text(&network).text), '/'))
 			return sink_inert(sink, line,
 					  "it is a network, and this table is not asked about the client's address");
 		return access_keys_emit(&table->keys, key, action, line, sink);
 	}
-	if (roles == ROLE_CLIENT && consists_of(key, "0123456789abcdefABCDEF:") && key.data[key.len - 1] == ':')
+	if (role_is(roles, TRAIT_IP) && consists_of(key, "0123456789abcdefABCDEF:") && key.data[key.len - 1] == ':')
 		return sink_skip(sink, line, only_some);
 	const char *flaw = flaw_of_key(key, parse->options);
 
@@ -135,7 +135,6 @@ static int hash_line(struct parse *parse, struct slice raw)
 {
 	struct hash_table *table = parse->state;
 
-	table->keys.options = parse->options;
 	table->keys.first_counts = table->keys.is_literal = true;
 	return logical_line_add(&table->line, parse, raw, take_rule);
 }

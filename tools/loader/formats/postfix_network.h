@@ -1,7 +1,7 @@
 /* Networks as Postfix spells them, and the parts of the address space that a cidr table's conditions leave. */
 #pragma once
 
-#include "blocklist/address/network.h"
+#include "blocklist/mail/network.h"
 
 /* What postfix_network_parse() says of one in ::ffff:0:0/96. */
 extern const char postfix_network_is_mapped[];

@@ -1,6 +1,6 @@
 /* rbldnsd's `dnset` files, alone or as parts of a `combined` one. What follows a name is the answer to give. */
 #include "base/words.h"
-#include "blocklist/address/classify.h"
+#include "blocklist/mail/classify.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/formats/dns_name.h"
 
@@ -65,16 +65,16 @@ static int rbldnsd_next_line(struct parse *parse, struct slice line)
 		return 0;
 	if (rbldnsd->in_other_dataset)
 		return sink_skip(sink, line, "its dataset is not a dnset");
-	enum mark mark = take_prefix(&rest, "!") ? MARK_EXCEPTED : MARK_LISTED;
+	enum key_state state = take_prefix(&rest, "!") ? KEY_EXCEPTED : KEY_LISTED;
 	struct slice name = take_word(&rest);
 	enum dns_reach reach = take_prefix(&name, ".") ? DNS_NAME_AND_BELOW : DNS_NAME_ALONE;
 
 	/* Lists of addresses are served as their digests. Of the rest, the entry's own parser gives the cause. */
 	if (is_digest(name) || is_ip_address(name) || (has_char(name, '@') && reach == DNS_NAME_ALONE))
-		return sink_entry(sink, name, mark);
+		return sink_entry(sink, name, state);
 	if (!dns_name_read(name, reach, &entry))
 		return sink_skip(sink, line, NOT_A_DNS_NAME);
-	return sink_entry(sink, dns_name_slice(&entry), mark);
+	return sink_entry(sink, dns_name_slice(&entry), state);
 }
 
 const struct format format_rbldnsd = { sizeof(struct rbldnsd), rbldnsd_open, .line = rbldnsd_next_line };

@@ -325,7 +325,7 @@ int rows_emit(struct rows *rows, const struct row_decision *decision, struct sli
 		return sink_shield(sink, entries_summarise(text).first, shown, decision->skipped);
 	if (decision->skipped)
 		return sink_skip(sink, shown, decision->skipped);
-	return joins ? sink_entry(sink, text, MARK_LISTED) : entries_emit(text, MARK_LISTED, sink);
+	return joins ? sink_entry(sink, text, KEY_LISTED) : entries_emit(text, KEY_LISTED, sink);
 }
 
 static int refuse_conditions(const struct rows *rows, struct sink *sink)

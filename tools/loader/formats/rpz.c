@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/words.h"
-#include "blocklist/address/classify.h"
-#include "blocklist/address/domain.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/mail/domain.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
 #include "tools/loader/formats/dns_name.h"

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/slice.h"
-#include "store/key128.h"
+#include "store/common/key128.h"
 
 /* { 0 } is empty. It holds a hash of 128 bits for each. */
 struct seen_keys {

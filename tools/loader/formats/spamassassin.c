@@ -1,8 +1,8 @@
 /* SpamAssassin's configuration. Rules, scores and other settings are not entries, and are passed over. */
 #include "base/json.h"
 #include "base/words.h"
-#include "blocklist/address/classify.h"
-#include "blocklist/address/entry.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/mail/entry.h"
 #include "tools/loader/content/items.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/sample.h"
@@ -92,7 +92,7 @@ static int spamassassin_open(struct parse *parse, struct slice sample, bool chos
 static const char *key_of(struct spamassassin *state, const struct feed_item *item)
 {
 	buf_clear(&state->key);
-	buf_append_char(&state->key, (char)('0' + item->mark));
+	buf_append_char(&state->key, (char)('0' + item->state));
 	for (size_t i = 0; i < item->text.len; i++)
 		buf_append_char(&state->key, ascii_lower(item->text.data[i]));
 	return buf_string(&state->key);

@@ -97,7 +97,7 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 	struct row_decision decision =
 		judge_row(table,
 			  cell.len && !is_shifted && !sink->excepts &&
-				  (!is_obeyed || map_action_mark(meaning, sink->allows) == MARK_LISTED),
+				  (!is_obeyed || map_action_state(meaning, sink->allows) == KEY_LISTED),
 			  sink);
 	int result;
 
@@ -107,7 +107,7 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 		return 0;
 	else if (!cell.len)
 		return sink_skip(sink, row, "the row has nothing in the column of entries");
-	else if (is_obeyed && (!decision.skipped || map_action_mark(meaning, sink->allows) == MARK_EXCEPTED))
+	else if (is_obeyed && (!decision.skipped || map_action_state(meaning, sink->allows) == KEY_EXCEPTED))
 		result = map_action_emit(meaning, cell, row, sink);
 	else if (!decision.skipped && !is_bare_entry(cell) && is_access_line(cell))
 		result = access_line(cell, sink);

@@ -1,0 +1,26 @@
+/* Whom a listing or a list is for: one mailbox or one domain, spelt as its entry is. The site's scope is empty. */
+#pragma once
+
+#include "base/error.h"
+#include "blocklist/mail/entry.h"
+
+/* Nearest first. */
+enum level { LEVEL_MAILBOX, LEVEL_DOMAIN, LEVEL_SITE };
+
+/* Fails with EINVAL. A mailbox loses a tag that starts at a plus sign. */
+int scope_parse(struct slice text, struct entry *scope_r, struct error *err);
+enum level scope_level(struct slice scope);
+/* Whether `inner` is `outer`, or a mailbox of it. */
+bool scope_covers(struct slice outer, struct slice inner);
+/* The same for an address or a domain in any spelling. A mailbox holds its tags only at a plus sign. */
+bool scope_holds(struct slice scope, struct slice party);
+
+/* The scopes that hold an address, nearest first, and then the site's. */
+struct scopes {
+	struct slice items[5];
+	size_t count;
+	char text[4][ENTRY_MAX + 1];
+};
+
+/* A domain will do for the address, and any bytes. `delimiters` are the characters that start a tag. */
+void scopes_of(struct slice address, const char *delimiters, struct scopes *scopes_r);

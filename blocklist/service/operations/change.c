@@ -1,0 +1,317 @@
+/* add, remove, except and forget. */
+#include "base/words.h"
+#include "blocklist/mail/rule.h"
+#include "blocklist/mail/scope.h"
+#include "blocklist/service/core/request.h"
+#include "blocklist/service/core/section.h"
+#include "blocklist/service/core/transaction.h"
+#include "blocklist/verdict/verdict.h"
+
+struct change {
+	const struct request *request;
+	struct user_name author;
+	json_t *reply, *results; /* the second has an object for each entry */
+
+	/* For each attempt. */
+	struct transaction *transaction;
+	struct list list;
+	struct change_record record;
+	struct listing model; /* all but the entry, its scope and its rule */
+	struct buf rule;
+};
+
+static bool chooses_settings(const struct request *request)
+{
+	return request_string(request, "action") || request_string(request, "check");
+}
+
+static int check_list(const struct view *view, const struct request *request, struct error *err)
+{
+	const json_t *section = json_object_get(request->parameters, "section");
+	const char *name = request_string(request, "list");
+
+	if (section)
+		return section_check(view, name, section, err);
+	if (list_is_built_in(slice_of(name)) || request_flag(request, "create") || view_require(view, name, err))
+		return 0;
+	if (strcmp(request->type->name, "forget") == 0 || !(request->caller.rights & RIGHT_OWNER))
+		return -1;
+	return error_hint(err, "to start a new list, give --create");
+}
+
+static int choose_list(struct change *change, struct error *err)
+{
+	const struct view *view = change->transaction->view;
+	const struct request *request = change->request;
+
+	if (check_list(view, request, err) < 0 ||
+	    list_choose(view, request_string(request, "list"), request_string(request, "action"),
+			request_string(request, "check"), &change->list, err) < 0)
+		return -1;
+	if (!chooses_settings(request) || request_flag(request, "dry_run"))
+		return 0;
+	return listing_batch_choose(&change->transaction->listing_batch, &change->list, err);
+}
+
+static void read_model(struct change *change)
+{
+	const struct request *request = change->request;
+	enum listing_verb verb = 0;
+
+	while (verb < LISTING_FORGET && strcmp(request->type->name, listing_verb_name(verb)) != 0)
+		verb++;
+	change->record = transaction_begin(change->transaction, listing_verb_name(verb), slice_of(change->author.text),
+					   request_text(request, "reason"));
+	change->model = (struct listing){
+		.verb = verb,
+		.allow_wide = request_flag(request, "allow_wide"),
+		.expires = request_number(request, "expires"),
+		.host_name = change->record.host,
+		.author = change->record.author,
+		.reason = change->record.reason,
+	};
+	list_fill_listing(&change->list, &change->model);
+}
+
+static int read_rule(struct change *change, struct slice text, struct listing *listing, struct error *err)
+{
+	struct rule rule;
+	const char *cause = rule_parse(text, &rule);
+
+	if (listing->verb != LISTING_ADD || change->list.settings.action != ACTION_MAP)
+		return error_code(err, EINVAL,
+				  "--do is for adding to a list whose action is map, and %s has the action %s",
+				  change->list.settings.name, action_name(change->list.settings.action));
+	if (cause)
+		return error_code(err, EINVAL, "--do: '%.*s' cannot be done: %s",
+				  (int)(text.len < 200 ? text.len : 200), text.data, cause);
+	buf_clear(&change->rule);
+	if (rule_append(&change->rule, &rule))
+		json_object_set_new(change->reply, "reworded", json_text(buf_slice(&change->rule)));
+	/* A bare REJECT is what no rule means. */
+	if (!slice_is_word(buf_slice(&change->rule), "REJECT"))
+		listing->rule = buf_slice(&change->rule);
+	return buf_check(&change->rule, err);
+}
+
+/* An entry is a string, or an object that may have its own "for" and "do". */
+static const json_t *part_of(const struct change *change, const json_t *given, const char *key)
+{
+	const json_t *own = json_object_get(given, key),
+		     *part = own ? own : json_object_get(change->request->parameters, key);
+
+	return json_is_null(part) ? NULL : part;
+}
+
+static struct slice text_of(const json_t *value)
+{
+	return slice_make(json_is_string(value) ? json_string_value(value) : "", json_string_length(value));
+}
+
+static int read_listing(struct change *change, const json_t *given, struct entry *entry, struct entry *scope,
+			struct listing *listing, struct error *err)
+{
+	const json_t *for_whom = part_of(change, given, "for"), *rule = part_of(change, given, "do");
+	struct slice text = text_of(json_is_object(given) ? json_object_get(given, "entry") : given);
+
+	/* Asked before it is parsed, so that a stranger's expression is not even compiled. */
+	if (change->request->caller.scope.len && slice_starts_with(trim_blanks(text), slice_of("/")))
+		return error_code(err, EPERM, "this token cannot list a regular expression; use * and ? instead");
+	if (listing_parse_for(text, listing->roles, entry, err) < 0 ||
+	    (for_whom && scope_parse(text_of(for_whom), scope, err) < 0) ||
+	    (rule && read_rule(change, text_of(rule), listing, err) < 0))
+		return -1;
+	listing->entry = entry_slice(entry);
+	if (for_whom)
+		listing->scope = entry_slice(scope);
+	return listing_batch_validate(&change->transaction->listing_batch, listing, err);
+}
+
+/* `last` is the entry's newest listing, or NULL. */
+static bool is_news(const struct change *change, const struct listing *listing, const struct listing *last)
+{
+	/* In a fleet, a first `forget` may be meant for a listing that has yet to arrive. */
+	if (!last || !list_enforces(&change->list, last, change->record.time))
+		return listing->verb != LISTING_FORGET ||
+		       (change->transaction->view->config->fleet_url && !(last && last->verb == LISTING_FORGET));
+	if (listing->verb == LISTING_REMOVE && last->verb == LISTING_EXCEPT)
+		return false;
+	return listing->verb != last->verb || listing->expires != last->expires ||
+	       !slice_equal(listing->reason, last->reason) || !slice_equal(listing->rule, last->rule);
+}
+
+static int change_entry(struct change *change, const json_t *given, struct error *err)
+{
+	struct listing listing = change->model, newest;
+	struct entry entry, scope;
+
+	if (read_listing(change, given, &entry, &scope, &listing, err) < 0)
+		return json_get_count(given, "line")
+			       ? error_wrap(err, "line %ju", (uintmax_t)json_get_count(given, "line"))
+			       : -1;
+	if (request_flag(change->request, "dry_run"))
+		return 0;
+
+	int found = listing_batch_last(&change->transaction->listing_batch, &listing, &newest, err);
+	const struct listing *last = found > 0 ? &newest : NULL;
+	bool enforced = last && list_enforces(&change->list, last, change->record.time);
+	bool changed = is_news(change, &listing, last);
+
+	if (found < 0 || json_push(change->results,
+				   json_pack("{s:o, s:b, s:s?, s:o?}", "entry", json_text(listing.entry), "changed",
+					     changed, "before", enforced ? listing_verb_name(last->verb) : NULL, "for",
+					     listing.scope.len ? json_text(listing.scope) : NULL),
+				   err) < 0)
+		return -1;
+	return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
+}
+
+static int plan(void *context, struct transaction *transaction, struct error *err)
+{
+	struct change *change = context;
+	const json_t *entries = json_object_get(change->request->parameters, "entries");
+	const json_t *entry = json_object_get(change->request->parameters, "entry");
+	uint64_t id;
+
+	change->transaction = transaction;
+	json_array_clear(change->results);
+	if (choose_list(change, err) < 0)
+		return -1;
+	read_model(change);
+	if (!entry == !json_array_size(entries))
+		return error_code(err, EINVAL, "an entry is needed");
+	if (entry && change_entry(change, entry, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		if (change_entry(change, json_array_get(entries, i), err) < 0)
+			return -1;
+	if (transaction_end(transaction, &id, err) < 0)
+		return -1;
+	return json_merge(change->reply,
+			  json_pack("{s:s, s:s, s:s?, s:O?, s:o?}", "list", change->list.settings.name, "action",
+				    action_name(change->list.settings.action), "expires",
+				    change->model.expires ? format_moment(change->model.expires).text : NULL, "for",
+				    json_object_get(change->request->parameters, "for"), "change",
+				    id ? json_integer((json_int_t)id) : NULL),
+			  err);
+}
+
+/* A value that the entry matches and no narrower entry is likely to. Empty where there is no such thing. */
+static void append_example(struct buf *out, const struct list *list, struct slice text)
+{
+	struct entry entry;
+
+	if (!role_is(list->settings.roles, TRAIT_ADDRESS))
+		buf_append_slice(out, entry_is_pattern(text) ? slice_of("") : text);
+	else if (!entry_parse(text, &entry))
+		buf_printf(out, "%s%s",
+			   entry.kind == ENTRY_AT_DOMAIN    ? "-"
+			   : entry.kind == ENTRY_SUBDOMAINS ? "-@0"
+			   : entry.kind == ENTRY_DOMAIN     ? "-@"
+							    : "",
+			   entry.text);
+}
+
+/* Adds to each result the entry, if any, through which the list still matches. The change stands even if this fails. */
+static void note_what_matches(const struct view *view, const struct list *list, json_t *results)
+{
+	AUTO(judge_destroy) struct judge *judge = NULL;
+	AUTO(buf_free) struct buf example = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < json_array_size(results) && (judge || judge_create(&judge, &err) == 0); i++) {
+		json_t *result = json_array_get(results, i);
+		struct finding finding;
+
+		buf_clear(&example);
+		append_example(&example, list, json_get_text(result, "entry"));
+		if (example.len && !json_get_text(result, "for").len &&
+		    judge_list(judge, view, list, buf_slice(&example), &finding, &err) == 0 &&
+		    finding.state == KEY_LISTED)
+			json_object_set_new(result, "still_matched_by", json_text(finding.entry));
+	}
+}
+
+/* Marks each result whose `add` has overridden an exception that the feed makes. */
+static void note_feed_exceptions(const struct list *list, json_t *results)
+{
+	struct error err;
+
+	for (size_t i = 0; list->backend && i < json_array_size(results); i++) {
+		json_t *result = json_array_get(results, i);
+		struct slice entry = json_get_text(result, "entry");
+		enum key_state state;
+
+		if (json_get_flag(result, "changed") && !json_says(result, "before", "add") &&
+		    backend_get(list->backend, &entry, 1, &state, &err) == 0 && state == KEY_EXCEPTED)
+			json_object_set_new(result, "excepted_in_feed", json_true());
+	}
+}
+
+static void note_effects(struct db *db, const struct change *change)
+{
+	AUTO(view_release) struct view *view = db_view(db);
+	const struct list *list = view_find(view, request_string(change->request, "list"));
+
+	if (list && change->model.verb == LISTING_ADD)
+		note_feed_exceptions(list, change->results);
+	else if (list)
+		note_what_matches(view, list, change->results);
+}
+
+static int run_change(struct request *request, struct error *err)
+{
+	struct change change = { request, request_author(request), request->reply, .results = json_array() };
+
+	if (json_object_set_new(request->reply, "entries", change.results) < 0)
+		return error_no_memory(err);
+
+	/* The others of a group would not see the list's new settings. */
+	int result = (chooses_settings(request) ? transaction_alone : transaction_together)(request->service->db, plan,
+											    &change, err);
+
+	buf_free(&change.rule);
+	if (result == 0)
+		note_effects(request->service->db, &change);
+	return result;
+}
+
+/* An error names the `line` of its entry. */
+static const struct parameter item[] = {
+	{ "entry", TYPE_TEXT, .required = true }, { "for" }, { "do" }, { "line", TYPE_COUNT }, { 0 }
+};
+
+/* `section` is section.h's. */
+static const struct parameter parameters[] = {
+	{ "list", TYPE_LIST, .required = true },
+	{ "entry" },
+	{ "for", TYPE_SCOPE },
+	{ "reason", TYPE_REASON },
+	{ "expires", TYPE_EXPIRY },
+	{ "allow_wide", TYPE_FLAG },
+	{ "entries", TYPE_ITEMS, .needs = RIGHT_OWNER, .items = item },
+	{ "do", .needs = RIGHT_SITE },
+	{ "author", .needs = RIGHT_OWNER },
+	{ "create", TYPE_FLAG, .needs = RIGHT_OWNER },
+	{ "action", .needs = RIGHT_OWNER },
+	{ "check", .needs = RIGHT_OWNER },
+	{ "dry_run", TYPE_FLAG, .needs = RIGHT_OWNER },
+	{ "section", TYPE_OBJECT, .needs = RIGHT_OWNER },
+	{ 0 },
+};
+
+const struct request_type add_request = {
+	"add", RIGHT_WRITE, COST_CHANGE, RESULT_OBJECT, parameters, run_change,
+};
+
+const struct request_type remove_request = {
+	"remove", RIGHT_WRITE, COST_CHANGE, RESULT_OBJECT, parameters, run_change,
+};
+
+const struct request_type except_request = {
+	"except", RIGHT_WRITE, COST_CHANGE, RESULT_OBJECT, parameters, run_change,
+};
+
+const struct request_type forget_request = {
+	"forget", RIGHT_WRITE, COST_CHANGE, RESULT_OBJECT, parameters, run_change,
+};

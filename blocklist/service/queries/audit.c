@@ -1,0 +1,140 @@
+/* The queries of the audit trail. */
+#include "blocklist/service/queries/audit.h"
+
+#include "base/units.h"
+#include "base/words.h"
+#include "blocklist/mail/scope.h"
+#include "blocklist/service/queries/page.h"
+#include "blocklist/state/audit/summary.h"
+#include "blocklist/state/audit/writer.h"
+
+/* A record's place is its time and sequence, which sort the oldest first. */
+#define PLACE_BYTES 12
+
+struct giver {
+	struct page page;
+	bool is_full;
+};
+
+struct audit_query audit_range_of(const struct request *request, uint64_t usual_span)
+{
+	uint64_t until = request_number(request, "until"), end = until ? until : env_now(request->view->env);
+
+	/* Times are shown to the second, so one that was copied from the output must take in the whole of it. */
+	if (json_object_get(request->parameters, "until") && until % SECOND == 0)
+		until += SECOND - 1;
+	return (struct audit_query){
+		.list = request_string(request, "list"),
+		.since = request_number_or(request, "since", usual_span ? less_or_zero(end, usual_span) : 0),
+		.until = until,
+	};
+}
+
+/* A list that has been dropped can still have records, so only now is an unknown one a mistake. */
+static int found_nothing(const struct request *request, const struct audit_query *range, struct error *err)
+{
+	return range->list && !view_require(request->view, range->list, err) ? -1 : 0;
+}
+
+/* The trail's reader can be stopped only by a failure, so a page that is full says that it is none. */
+static int reach_record(struct giver *giver, const struct audit_record *record, bool wanted, struct error *err)
+{
+	struct page *page = &giver->page;
+	char place[PLACE_BYTES];
+
+	save_be64(place, record->id.time);
+	save_be32(place + 8, record->id.sequence);
+	if (page->from.len && memcmp(place, page->from.data, PLACE_BYTES) > 0)
+		return 0;
+
+	int more = page_reach(page, slice_make(place, PLACE_BYTES), wanted, err);
+
+	giver->is_full = more == 0;
+	if (more <= 0)
+		return -1;
+	if (wanted && request_give(page->request, audit_record_json(record), err) < 0)
+		return -1;
+	/* Without a next page to find, a sparse trail is not read on. */
+	giver->is_full = !page->rows_left && !page->request->next;
+	return giver->is_full ? -1 : 0;
+}
+
+static int give_record(void *context, const struct audit_record *record, struct error *err)
+{
+	struct slice scope = ((struct giver *)context)->page.scope;
+
+	return reach_record(context, record, !scope.len || scope_holds(scope, record->mail.recipient), err);
+}
+
+static int pass_record(void *giver, const struct audit_record *record, struct error *err)
+{
+	return reach_record(giver, record, false, err);
+}
+
+static int give_records(struct giver *giver, struct audit_query *range, struct error *err)
+{
+	const struct page *page = &giver->page;
+
+	if (page->from.len && page->from.len != PLACE_BYTES)
+		return error_code(err, EINVAL, "the cursor is not one that a page of verdicts gave");
+	if (page->from.len && (!range->until || load_be64(page->from.data) < range->until))
+		range->until = load_be64(page->from.data);
+	if (!range->recipient && page->scope.len)
+		range->recipient = page->scope.data;
+	range->pass = pass_record;
+	if (audit_each(page->request->view->store, range, give_record, giver, err) < 0 && !giver->is_full)
+		return -1;
+	return page->any || giver->is_full || page->from.len ? page->any : found_nothing(page->request, range, err);
+}
+
+static int run_audit(struct request *request, struct error *err)
+{
+	struct audit_query range = audit_range_of(request, 0);
+	struct giver giver = { 0 };
+
+	range.sender = request_string(request, "sender");
+	range.recipient = request_string(request, "recipient");
+
+	int found = page_open(&giver.page, request, err) < 0 ? -1 : give_records(&giver, &range, err);
+
+	page_free(&giver.page);
+	return found;
+}
+
+static int run_report(struct request *request, struct error *err)
+{
+	struct audit_query range = audit_range_of(request, 7 * DAY);
+	json_t *summary;
+
+	if (audit_summarize(request->view->store, &range, request_number_or(request, "top", 10), &summary, err) < 0 ||
+	    request_answer(request, summary, err) < 0)
+		return -1;
+	return json_get_count(summary, "verdicts") ? 1 : found_nothing(request, &range, err);
+}
+
+static int run_audit_drain(struct request *request, struct error *err)
+{
+	if (request->service->audit)
+		audit_writer_drain(request->service->audit);
+	return 0;
+}
+
+/* `for` is about the recipient. */
+const struct request_type audit_request = {
+	"audit",
+	RIGHT_READ,
+	COST_SCAN,
+	RESULT_PAGES,
+	PARAMETERS({ "sender" }, { "recipient" }, AUDIT_RANGE_PARAMETERS, PAGE_PARAMETERS),
+	run_audit,
+};
+
+const struct request_type report_request = {
+	"report",   RIGHT_OWNER, COST_SCAN, RESULT_OBJECT, PARAMETERS({ "top", TYPE_COUNT }, AUDIT_RANGE_PARAMETERS),
+	run_report,
+};
+
+/* It returns once a snapshot would show every verdict so far. */
+const struct request_type audit_drain_request = {
+	"audit-drain", RIGHT_OWNER, COST_CHANGE, RESULT_OBJECT, NULL, run_audit_drain,
+};

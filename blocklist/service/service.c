@@ -1,0 +1,52 @@
+#include "blocklist/service/service.h"
+
+#include "blocklist/fleet/fleet.h"
+#include "blocklist/service/arrivals.h"
+#include "blocklist/service/clock/timekeeper.h"
+#include "blocklist/service/erase/fleet.h"
+#include "blocklist/state/audit/writer.h"
+#include "blocklist/state/lists/hits.h"
+
+static void compare_clocks(void *service, uint64_t own, uint64_t theirs)
+{
+	clock_history_compare(timekeeper_clock(((struct service *)service)->timekeeper), own, theirs);
+}
+
+int service_start(struct service *service, struct error *err)
+{
+	const struct fleet_receiver receiver = { arrivals_apply, arrivals_release, erase_as_others_did, compare_clocks,
+						 service };
+	struct db *db = service->db;
+
+	service->started_at = env_monotonic(db_env(db));
+	if (counters_create(db_env(db), &service->counters, err) < 0 ||
+	    audit_writer_start(db, &service->audit, err) < 0 ||
+	    hits_start(db_store(db), db_env(db), &service->hits, err) < 0 ||
+	    timekeeper_start(db, &service->timekeeper, err) < 0)
+		return -1;
+	return fleet_start(db, &receiver, &service->fleet, err);
+}
+
+void service_stop(struct service *service)
+{
+	audit_writer_stop(&service->audit);
+	hits_stop(&service->hits);
+	fleet_stop(&service->fleet);
+	timekeeper_stop(&service->timekeeper);
+	counters_destroy(&service->counters);
+}
+
+static struct audit_id push_record(void *service, const struct audit_record *record)
+{
+	return audit_writer_push(((struct service *)service)->audit, record);
+}
+
+static void count_hit(void *service, const char *list, struct slice scope, struct slice entry)
+{
+	hits_count(((struct service *)service)->hits, list, scope, entry);
+}
+
+struct verdict_sink service_sink(struct service *service)
+{
+	return (struct verdict_sink){ service->counters, push_record, service, count_hit };
+}
