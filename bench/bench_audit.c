@@ -136,7 +136,7 @@ static size_t ask_address(struct bench *bench, const struct view *view, uint64_t
 	const struct caller owner = caller_owner("bench");
 
 	measure_check(explain_value(view, &owner, &(struct question){ ROLE_ENVELOPE },
-				    slice_of(sender_of(bench), number).text, &answer, &bench->err),
+				    slice_of(sender_of(bench, number).text), &answer, &bench->err),
 		      &bench->err);
 
 	size_t count = count_sent(&answer);

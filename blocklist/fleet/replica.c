@@ -74,8 +74,8 @@ static int note_synced(struct replica *replica, uint64_t time, struct error *err
 		return 0;
 	replica->synced_at = time;
 	replica->published_by_then = replica->published;
-	return bookkeeping_write(db_store(replica->member.db), ROW_SYNCED, (uint64_t[]){ replica->server, time }, 2,
-				 err);
+	return bookkeeping_write(db_store(replica->member.db), ROW_SYNCED,
+				 (uint64_t[]){ replica->server, time, LISTING_FORMAT }, 3, err);
 }
 
 /* Returns 1 if there was nothing to do. */
@@ -93,16 +93,16 @@ static int do_long_work(struct replica *replica, struct error *err)
 	return catch_up->phase ? 0 : member_receive(&replica->member, &(struct redis_page){ 0 }, &replica->place, err);
 }
 
-/* The first release skipped the listings that it could not read, and left a place but no ROW_SYNCED. */
+/* An earlier release has skipped the listings that it could not read. */
 static int was_upgraded(const struct replica *replica, struct error *err)
 {
-	uint64_t synced[2];
+	uint64_t synced[3];
 
 	if (replica->catch_ups || replica->synced_at)
 		return 0;
-	return bookkeeping_read(db_store(replica->member.db), ROW_SYNCED, synced, COUNT_OF(synced), err) < 0
-		       ? -1
-		       : !synced[1];
+	if (bookkeeping_read(db_store(replica->member.db), ROW_SYNCED, synced, COUNT_OF(synced), err) < 0)
+		return -1;
+	return synced[2] < LISTING_FORMAT;
 }
 
 int replica_round(struct replica *replica, struct error *err)

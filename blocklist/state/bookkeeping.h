@@ -15,7 +15,7 @@ enum bookkeeping_row {
 	ROW_PLACE = 'p', /* -> this host's id, and the last stream entry that it applied */
 	ROW_PRUNE = 's', /* a time and an enum prune_kind -> nothing: the server is to be pruned */
 	ROW_PURGE = 'w', /* -> numbers: see struct purge_record */
-	ROW_SYNCED = 'y', /* -> numbers: a checksum of the server's address, and when the host was last in step there */
+	ROW_SYNCED = 'y', /* -> numbers: the server's checksum, when the host was last in step, and LISTING_FORMAT */
 };
 
 int bookkeeping_each(struct store *store, enum bookkeeping_row row, cell_visitor *visit, void *context,

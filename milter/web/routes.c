@@ -89,7 +89,9 @@ static int post_entry(struct call *call, struct error *err)
 
 static int post_undo(struct call *call, struct error *err)
 {
-	if (!is_number(slice_of(call->part)) || strlen(call->part) > 18)
+	struct slice id = slice_make(call->part, strlen(call->part));
+
+	if (!is_number(id) || id.len > 18)
 		return error_code(err, ENOENT, "there is no change %s", call->part);
 	return route_call(call, "undo", err);
 }

@@ -85,7 +85,10 @@ def test_its_tokens_work_and_its_changes_can_be_undone(saved):
     ]
 
 
-def test_a_new_host_takes_all_that_the_server_has(host, tmp_path):
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_new_or_upgraded_host_takes_all_that_the_server_has(host, tmp_path, upgraded):
+    if upgraded:
+        shutil.copytree(PROJECT / "tests/fixtures/state-v2", host.state)
     shutil.copy(PROJECT / "tests/fixtures/fleet-v2/dump.rdb", tmp_path)
     server = Server(tmp_path)
     server.start()
@@ -93,6 +96,7 @@ def test_a_new_host_takes_all_that_the_server_has(host, tmp_path):
         host.configure(SETTINGS + server.settings("mx3"))
         host.start()
         wait_for(lambda: verdicts(host, BY_HAND) == BY_HAND, "the new host has every listing")
+        wait_for(lambda: host.ask("status")[0]["fleet"]["catch_ups"], "it catches up, in case it had skipped any")
         assert host.ask("status")[0]["fleet"]["skipped"] == 0
     finally:
         server.kill()

@@ -133,6 +133,7 @@ static int restore(void *context, const struct change_step *step, struct error *
 	if (step->has_before && list_enforces(undo->list, &step->before, undo->change.time)) {
 		listing = step->before;
 		listing.allow_wide = true;
+		listing.made_at = listing_made_at(&step->before);
 	} else {
 		listing = (struct listing){ .entry = listing.entry,
 					    .scope = listing.scope,

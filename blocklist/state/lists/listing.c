@@ -6,10 +6,9 @@
 #include "blocklist/mail/role.h"
 #include "blocklist/state/lists/cells.h"
 
-enum { LISTING_FORMAT = 2 };
 /* In a row key, these keep the rows of scopes together, and those of patterns. No entry starts with either. */
 enum { SIGN_SCOPE = 1, SIGN_PATTERN = 2 };
-enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2 };
+enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2, FLAG_BY_TRIGGER = 4 };
 
 int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, struct error *err)
 {
@@ -57,7 +56,8 @@ void listing_encode(struct buf *out, const struct listing *listing)
 	encode_u8(out, listing->verb);
 	encode_u8(out, listing->action);
 	encode_u8(out, listing->roles);
-	encode_u8(out, (listing->allow_wide ? FLAG_ALLOW_WIDE : 0) | (listing->from_fleet ? FLAG_FROM_FLEET : 0));
+	encode_u8(out, (listing->allow_wide ? FLAG_ALLOW_WIDE : 0) | (listing->from_fleet ? FLAG_FROM_FLEET : 0) |
+			       (listing->by_trigger ? FLAG_BY_TRIGGER : 0));
 	encode_le64(out, listing->clock);
 	encode_le64(out, listing->host);
 	encode_varint(out, listing->expires);
@@ -69,6 +69,7 @@ void listing_encode(struct buf *out, const struct listing *listing)
 	encode_slice(out, listing->scope);
 	encode_slice(out, listing->rule);
 	encode_varint(out, listing->scopes_hash);
+	encode_varint(out, listing->made_at);
 }
 
 int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err)
@@ -91,6 +92,7 @@ int listing_decode(struct slice bytes, struct listing *listing_r, struct error *
 
 	listing_r->allow_wide = flags & FLAG_ALLOW_WIDE;
 	listing_r->from_fleet = flags & FLAG_FROM_FLEET;
+	listing_r->by_trigger = flags & FLAG_BY_TRIGGER;
 	listing_r->clock = decode_le64(&in);
 	listing_r->host = decode_le64(&in);
 	listing_r->expires = decode_varint(&in);
@@ -102,6 +104,7 @@ int listing_decode(struct slice bytes, struct listing *listing_r, struct error *
 	listing_r->scope = format > 1 ? decode_slice(&in) : slice_of("");
 	listing_r->rule = format > 1 ? decode_slice(&in) : slice_of("");
 	listing_r->scopes_hash = format > 1 ? decode_varint(&in) : 0;
+	listing_r->made_at = format > 2 ? decode_varint(&in) : 0;
 	if (in.failed || in.rest.len || !format || verb >= LISTING_VERBS || listing_r->action > ACTION_MAP)
 		return error_code(err, EBADMSG, "a listing is malformed");
 	return 0;

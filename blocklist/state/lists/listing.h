@@ -4,6 +4,7 @@
 #include "blocklist/mail/entry.h"
 #include "store/store.h"
 
+#define LISTING_FORMAT 3
 #define LISTING_REASON_MAX 1000
 #define LISTING_NAME_MAX 255
 
@@ -24,6 +25,8 @@ struct listing {
 	struct slice host_name, author, reason;
 	struct slice scope; /* empty for the whole site */
 	struct slice rule; /* in a `map` list, as rule_append() spells it; empty for REJECT */
+	uint64_t made_at; /* when it was first made, if `undo` or `import listings` has made it again; else 0 */
+	bool by_trigger; /* no person made it */
 	uint64_t scopes_hash; /* stands for the list's `for`, where and when the change was made; 0 if it had none */
 };
 
@@ -34,6 +37,11 @@ int listing_check_reason(struct slice reason, struct error *err);
 const char *listing_verb_name(enum listing_verb verb);
 /* Whether it still has a say: it is no `forget`, and has not expired. */
 bool listing_in_force(const struct listing *listing, uint64_t now);
+
+static inline uint64_t listing_made_at(const struct listing *listing)
+{
+	return listing->made_at ? listing->made_at : listing->clock;
+}
 
 /* Whether `a` wins over `b`, the same way on every host. */
 bool listing_supersedes(const struct listing *a, const struct listing *b);
