@@ -93,7 +93,11 @@ class Site:
         self.control = self.state / "control.sock"
         self.milter = root / "milter.sock"
         self.config = root / "bloomgate.conf"
-        self.config.write_text(f"[milter]\nlisten = unix:{self.milter}\n{settings}\n")
+        # It never answers, and keeps the daemon from asking the machine's own resolver.
+        self.resolver = socket.socket(type=socket.SOCK_DGRAM)
+        self.resolver.bind(("127.0.0.1", 0))
+        dns = "[dns]\nresolver = {}:{}".format(*self.resolver.getsockname())
+        self.config.write_text(f"[milter]\nlisten = unix:{self.milter}\n{settings}\n{dns}\n")
         self.options = ["-d", str(self.state), "-c", str(self.config)]
 
     def command(self, *args: object) -> list[str]:

@@ -80,6 +80,8 @@ struct config {
 
 	char *fleet_url, *fleet_password_file, *fleet_name;
 
+	struct buf resolvers; /* as c-ares takes them: IP:PORT or [IP]:PORT, with commas between and a NUL after */
+
 	/* Complete with names and defaults; `keep` is the audit families' time to live. */
 	struct family_options families[FAMILIES];
 	uint64_t feed_cache_bytes;

@@ -1,4 +1,4 @@
-/* The settings that say whose mail is spared: trusted-networks and exempt. */
+/* The settings that hold IP addresses: trusted-networks, exempt and resolver. */
 #include <stdlib.h>
 
 #include "base/words.h"
@@ -84,6 +84,42 @@ static void release_exempt(void *field)
 	release_networks(&((struct exempt *)field)->networks);
 }
 
+/* A resolver's name could not be looked up without one, so only `localhost` will do. */
+static int parse_resolvers(const char *text, void *field, struct error *err)
+{
+	struct buf *resolvers = field;
+
+	for (struct slice rest = slice_of(text), word; slice_next_word(&rest, WORD_SEPARATORS, &word);) {
+		struct slice host = word, digits = slice_of("53");
+		char spelt[NETWORK_TEXT_MAX];
+		struct network address;
+
+		if (has_char(word, ':') && network_parse(word, &address)) {
+			digits = after_last(word, ':');
+			host.len -= digits.len + 1;
+		}
+
+		unsigned long port = is_number(digits) ? strtoul(digits.data, NULL, 10) : 0;
+
+		if (network_parse(slice_is_word(host, "localhost") ? slice_of("127.0.0.1") : host, &address) ||
+		    has_char(host, '/') || !port || port > UINT16_MAX)
+			return error_set(err,
+					 "'%.*s' is no resolver; give an IP address, as in 192.0.2.53 or [::1]:5353",
+					 SLICE_ARGS(word));
+		network_format(&address, spelt);
+		buf_printf(resolvers, strchr(spelt, ':') ? "%s[%s]:%lu" : "%s%s:%lu", resolvers->len ? "," : "", spelt,
+			   port);
+	}
+	buf_string(resolvers);
+	return buf_check(resolvers, err);
+}
+
+static void release_resolvers(void *field)
+{
+	buf_free(field);
+}
+
+const struct value_type value_resolvers = { parse_resolvers, release_resolvers, .is_list = true };
 const struct value_type value_networks = { parse_networks, release_networks, .is_list = true };
 const struct value_type value_exempt = { parse_exempt, release_exempt, .is_list = true };
 

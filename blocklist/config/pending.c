@@ -102,7 +102,7 @@ static int take_heading(struct reader *reader, struct error *err)
 		suggestion_offer(&suggestion, config_sections[id].name);
 	}
 	error_fill(err, 0, "unknown section [%.*s]", SLICE_ARGS(heading));
-	return suggest(&suggestion, "there are milter, control, audit, fleet, list NAME and family NAME", err);
+	return suggest(&suggestion, "there are milter, control, audit, fleet, dns, list NAME and family NAME", err);
 }
 
 static const struct setting *find_setting(const struct section *section, const char *key)

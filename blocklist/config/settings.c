@@ -56,6 +56,11 @@ static const struct setting fleet[] = {
 	  "What this host is called in listings and in fleet status. If empty, it is the host name." },
 };
 
+static const struct setting dns[] = {
+	{ "resolver", "", &value_resolvers, IN_CONFIG(resolvers),
+	  "The resolvers that SPF asks, each as IP or IP:PORT. If empty, they are those of /etc/resolv.conf." },
+};
+
 static const struct setting list[] = {
 	[LIST_ACTION] = { "action", "reject", &value_action, IN_LIST(action),
 			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. With map, each "
@@ -122,6 +127,7 @@ const struct section config_sections[SECTIONS] = {
 	[SECTION_CONTROL] = { "control", false, control, COUNT_OF(control), "The daemon's other sockets." },
 	[SECTION_AUDIT] = { "audit", false, audit, COUNT_OF(audit), "The trail of verdicts." },
 	[SECTION_FLEET] = { "fleet", false, fleet, COUNT_OF(fleet), "Sharing listings between mail hosts." },
+	[SECTION_DNS] = { "dns", false, dns, COUNT_OF(dns), "How the daemon uses DNS." },
 	[SECTION_LIST] = { "list", true, list, COUNT_OF(list),
 			   "One list. A list that has no section has these defaults." },
 	[SECTION_FAMILY] = { "family", true, family, COUNT_OF(family), "Tuning for one column family of the store." },

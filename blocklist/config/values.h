@@ -21,7 +21,7 @@ extern const struct value_type value_block_size, value_versions; /* uint32_t */
 extern const struct value_type value_size, value_duration, value_optional_duration; /* uint64_t */
 extern const struct value_type value_socket, value_optional_socket; /* struct endpoint */
 extern const struct value_type value_entries, value_domains, value_scopes, value_conditions; /* struct words */
-extern const struct value_type value_networks, value_exempt, value_choice;
+extern const struct value_type value_networks, value_exempt, value_resolvers, value_choice;
 extern const struct value_type value_shrink_limit, value_growth_limit; /* double */
 /* char *, which stays NULL if the text is empty */
 extern const struct value_type value_text, value_word, value_format, value_message, value_source;

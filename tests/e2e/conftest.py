@@ -26,6 +26,7 @@ def new_host():
     yield make
     for made in hosts:
         made.kill()
+        made.dns.close()
         shutil.rmtree(made.root)
 
 

@@ -9,6 +9,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from nameserver import Nameserver
 
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = PROJECT / "build"
@@ -68,11 +69,13 @@ class Host:
         self.log = root / "daemon.log"
         self.env = {**os.environ, "BLOOMGATE_DIR": str(self.state), "BLOOMGATE_CONFIG": str(self.config)}
         self.daemon = None
+        self.dns = Nameserver()
         self.configure()
 
     def configure(self, text="", listen=None):
         """The text goes on from inside [milter]."""
-        self.config.write_text(f"[milter]\nlisten = {listen or f'unix:{self.milter}'}\n{text}\n")
+        dns = "[dns]\nresolver = {}:{}".format(*self.dns.address)
+        self.config.write_text(f"[milter]\nlisten = {listen or f'unix:{self.milter}'}\n{text}\n{dns}\n")
 
     def write(self, name, content):
         (self.root / name).write_bytes(as_bytes(content))

@@ -72,12 +72,14 @@ static void test_long_lines_are_whole(void **state)
 		   7);
 	for (int i = 0; i < 250; i++)
 		buf_printf(&text, " 10.0.%d.0/24", i);
+	buf_printf(&text, "\n[dns]\nresolver = 192.0.2.53 localhost:5353, [::1]:54 2001:db8::53");
 	config = parse(buf_string(&text));
+	assert_string_equal(config->resolvers.data, "192.0.2.53:53,127.0.0.1:5353,[::1]:54,[2001:db8::53]:53");
 	assert_int_equal(strlen(config->lists[0].source), strlen("https://lists.example/") + 3000);
 	assert_int_equal(config->trusted_networks.count, 250);
 	config_release(&config);
 	buf_printf(&text, "\n[list a]\nmessage = %0401d", 0);
-	assert_fails_with(config_parse("f", buf_slice(&text), &config, &err), "f:7: message");
+	assert_fails_with(config_parse("f", buf_slice(&text), &config, &err), "f:9: message");
 	buf_free(&text);
 }
 
@@ -108,6 +110,8 @@ static const struct {
 	{ "[milter]\nexempt-recipients = postmaster", ":2:", "postmaster@" },
 	{ "[milter]\nprotect = ann@example.org", ":2:", "not a domain" },
 	{ "[control]\nsocket = inet:127.0.0.1:1", ":2:", "path" },
+	{ "[dns]\nresolver = dns.example:53", ":2:", "IP address" },
+	{ "[dns]\nresolver = 127.0.0.1:0", ":2:", "127.0.0.1:0" },
 	{ "[audit]\nkeep = 30", ":2:", "30d" },
 	{ "[audit]\nmax-size = 2", ":2:", "unit" },
 	{ "[list a]\naction = accept", ":2:", "reject" },
