@@ -20,7 +20,7 @@ BUILD_PACKAGES := build-essential pkg-config libmilter-dev libevent-dev libssl-d
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wundef \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -pthread
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LIBMILTER) -lunistring -lbz2 -lm -pthread
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LIBMILTER) -lunistring -lbz2 -lresolv -lm -pthread
 LIBMILTER ?= -lmilter
 
 # rediss:// works where hiredis comes with TLS.

@@ -51,6 +51,8 @@ struct env {
 
 /* The machine's own. Files get mode 0640 and folders 0750, less the umask. */
 struct env *env_system(void);
+/* While a thread sets this, its reads of the machine's files fail with EAGAIN rather than wait for the disk. */
+extern _Thread_local bool env_hurried;
 
 int file_open(struct env *env, const char *path, enum open_mode mode, struct file **file_r, struct error *err);
 int file_open_in(struct env *env, const char *folder, const char *name, enum open_mode mode, struct file **file_r,

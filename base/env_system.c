@@ -4,11 +4,14 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/env.h"
 #include "base/units.h"
+
+_Thread_local bool env_hurried;
 
 static int64_t or_errno(int64_t result)
 {
@@ -37,6 +40,11 @@ static void system_close(struct env *env, int fd)
 
 static int64_t system_read(struct env *env, int fd, void *data, size_t len, uint64_t offset)
 {
+	/* A short read proves nothing here, and a file system that cannot tell is taken to need the disk. */
+	if (env_hurried)
+		return preadv2(fd, &(struct iovec){ data, len }, 1, (off_t)offset, RWF_NOWAIT) == (ssize_t)len
+			       ? (int64_t)len
+			       : -EAGAIN;
 	return or_errno(TEMP_FAILURE_RETRY(pread(fd, data, len, (off_t)offset)));
 }
 

@@ -160,10 +160,12 @@ static int start_pools(struct daemon *daemon, struct error *err)
 		[POOL_LOOKUPS] = { "lookups", 8 },
 		[POOL_CHANGES] = { "changes", 32 }, /* as many clients can share a sync */
 		[POOL_SLOW] = { "rewrite", 1 },
+		[POOL_DISK] = { "disk", 16 },
 	};
 
 	for (size_t i = 0; i < POOLS; i++)
-		if (pool_start(pools[i].name, pools[i].threads, &daemon->pools[i], err) < 0)
+		if ((i != POOL_DISK || daemon->dns_datagrams.open) &&
+		    pool_start(pools[i].name, pools[i].threads, &daemon->pools[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -175,7 +177,10 @@ static int start_servers(struct daemon *daemon, struct error *err)
 		    server_start(daemon->base, daemon->listeners[i].fd, &protocols[i], daemon->pools, &daemon->service,
 				 &daemon->servers[i], err) < 0)
 			return -1;
-	return 0;
+	if (!daemon->dns_datagrams.open)
+		return 0;
+	return dns_udp_start(daemon->dns_datagrams.fd, daemon->pools[POOL_DISK], &daemon->service, &daemon->dns_udp,
+			     err);
 }
 
 static int reload(void *daemon, json_t *warnings, struct error *err)
@@ -196,6 +201,7 @@ static int start(struct loop *loop, struct error *err)
 	daemon->service.reload = reload;
 	daemon->service.log_dropped = log_dropped;
 	daemon->service.daemon = daemon;
+	daemon->service.dns = &daemon->dns_counts;
 	if (evthread_use_pthreads() < 0 || !(daemon->base = event_base_new()))
 		return error_set(err, "cannot start the event loop");
 	if (service_start(&daemon->service, err) < 0 || start_pools(daemon, err) < 0 || watch_process(loop, err) < 0 ||
@@ -211,6 +217,7 @@ static void stop(struct loop *loop)
 {
 	struct daemon *daemon = loop->daemon;
 
+	dns_udp_stop(&daemon->dns_udp);
 	sessions_stop();
 	/* A command that finds no daemon takes the trail for complete. */
 	if (daemon->service.audit)

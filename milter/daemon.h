@@ -6,6 +6,7 @@
 
 #include "blocklist/service/service.h"
 #include "milter/log_relay.h"
+#include "milter/sockets/dns.h"
 #include "milter/sockets/inherited.h"
 #include "milter/sockets/protocols.h"
 
@@ -16,7 +17,7 @@ struct daemon {
 
 	/* From daemon_acquire(). */
 	struct config *first_config; /* what the sockets and the user were chosen by */
-	struct listener listeners[SOCKETS];
+	struct listener listeners[SOCKETS], dns_datagrams;
 	struct inherited inherited;
 	bool read_only; /* the state directory is */
 	struct file *lock;
@@ -25,6 +26,8 @@ struct daemon {
 	struct pool *pools[POOLS];
 	pthread_mutex_t reload_lock;
 	struct web *web;
+	struct dns_udp *dns_udp;
+	struct dns_counts dns_counts;
 
 	/* Only the event loop touches these. */
 	struct event_base *base;

@@ -13,20 +13,20 @@
 #define STORE_WAIT_MAX MINUTE
 #define CONTROL_MODE 0660
 
-static int open_listener(struct daemon *daemon, enum socket_id id, const struct endpoint *endpoint,
+static int open_listener(struct daemon *daemon, enum socket_id id, const struct endpoint *endpoint, int type,
 			 const struct listener_access *access, struct error *err)
 {
-	struct listener *listener = &daemon->listeners[id];
+	struct listener *listener = type == SOCK_DGRAM ? &daemon->dns_datagrams : &daemon->listeners[id];
 
-	if (inherited_take(&daemon->inherited, endpoint, listener) ||
-	    listener_open(endpoint, access, listener, err) == 0)
+	if (inherited_take(&daemon->inherited, endpoint, type, listener) ||
+	    listener_open(endpoint, type, access, listener, err) == 0)
 		return 0;
-	if (err->code == EADDRINUSE && inherited_yield_port(&daemon->inherited, endpoint)) {
+	if (err->code == EADDRINUSE && type == SOCK_STREAM && inherited_yield_port(&daemon->inherited, endpoint)) {
 		log_warning("socket",
 			    "the socket from systemd is in the way of %s, and is given up; set ListenStream= in "
 			    "bloomgate.socket to that address, so that a restart defers no mail",
 			    endpoint_for_postfix(endpoint).text);
-		if (listener_open(endpoint, access, listener, err) == 0)
+		if (listener_open(endpoint, type, access, listener, err) == 0)
 			return 0;
 	}
 	if (err->code == EADDRINUSE)
@@ -44,8 +44,8 @@ static int open_control(struct daemon *daemon, uid_t uid, gid_t gid, struct erro
 		return -1;
 	/* A path that is cut here is still too long for a socket, and is refused as that. */
 	slice_copy(slice_of(path), endpoint.name, sizeof(endpoint.name));
-	return open_listener(daemon, SOCKET_CONTROL, &endpoint, &(struct listener_access){ CONTROL_MODE, uid, gid },
-			     err);
+	return open_listener(daemon, SOCKET_CONTROL, &endpoint, SOCK_STREAM,
+			     &(struct listener_access){ CONTROL_MODE, uid, gid }, err);
 }
 
 /* It listens where `listen` says, and on each socket from systemd that no setting names. */
@@ -53,7 +53,7 @@ static int open_milter(struct daemon *daemon, const struct listener_access *acce
 {
 	struct listener *listener = &daemon->listeners[SOCKET_MILTER];
 
-	if (open_listener(daemon, SOCKET_MILTER, &daemon->first_config->listen, access, err) == 0)
+	if (open_listener(daemon, SOCKET_MILTER, &daemon->first_config->listen, SOCK_STREAM, access, err) == 0)
 		listener->fd = acceptor_add(listener->fd, err);
 	else if (daemon->inherited.count)
 		log_error("socket", "only the socket from systemd is served: %s", err->text);
@@ -72,12 +72,17 @@ static int open_configured_sockets(struct daemon *daemon, const struct identity 
 	uid_t uid = identity->changes ? identity->uid : (uid_t)-1;
 	struct listener_access access = { config->socket_mode, uid, identity->socket_gid };
 
+	if (open_listener(daemon, SOCKET_DNS, &config->dns_listen, SOCK_DGRAM, &access, err) < 0)
+		return -1;
 	for (enum socket_id id = SOCKET_MILTER + 1; id < SOCKETS; id++)
 		if (socket_endpoint(config, id) &&
-		    open_listener(daemon, id, socket_endpoint(config, id), &access, err) < 0)
+		    open_listener(daemon, id, socket_endpoint(config, id), SOCK_STREAM, &access, err) < 0)
 			return -1;
 	if (config->control_socket && open_control(daemon, uid, identity->changes ? identity->gid : (gid_t)-1, err) < 0)
 		return -1;
+	/* The milter must not come to listen on a port that was opened to other sites. */
+	if (inherited_close_dns(&daemon->inherited))
+		log_error("socket", "the DNS socket from systemd is not served; set `listen` in [dns] to its address");
 	return open_milter(daemon, &access, err);
 }
 
@@ -222,6 +227,7 @@ void daemon_release(struct daemon *daemon)
 	listener_withdraw(&daemon->listeners[SOCKET_MILTER]);
 	for (size_t id = SOCKET_MILTER + 1; id < SOCKETS; id++)
 		listener_close(&daemon->listeners[id]);
+	listener_close(&daemon->dns_datagrams);
 	file_close(&daemon->lock);
 	config_release(&daemon->first_config);
 }

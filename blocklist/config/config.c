@@ -151,6 +151,34 @@ static int apply_lists(struct config *config, const struct pending_config *pendi
 	return check_order(config, pending, err);
 }
 
+static int apply_zones(struct config *config, const struct pending_config *pending, struct error *err)
+{
+	if (!(config->zones = calloc(pending->count + 1, sizeof(*config->zones))))
+		return error_no_memory(err);
+	for (size_t i = 0; i < pending->count; i++) {
+		struct pending_section *written = &pending->sections[i];
+		struct zone_config *zone = &config->zones[config->zone_count];
+
+		if (written->id != SECTION_ZONE)
+			continue;
+		config->zone_count++;
+		slice_copy(slice_of(written->name), zone->name, sizeof(zone->name));
+		if (apply(SECTION_ZONE, written, NULL, zone, err) < 0)
+			return -1;
+		if (!zone->lists.count)
+			return error_set(err, "%s:%u: the zone %s serves no list; add list = NAME", written->path,
+					 written->line, zone->name);
+		for (size_t j = 0; j < zone->name_servers.count; j++) {
+			if (config_find_zone(&(struct config){ .zones = zone, .zone_count = 1 },
+					     slice_of(zone->name_servers.items[j]))) {
+				error_fill(err, 0, "the zone has no address for a host within it; name one outside it");
+				return blame(written, ZONE_NAME_SERVERS, err);
+			}
+		}
+	}
+	return 0;
+}
+
 static int apply_family(const struct config *config, const struct pending_config *pending,
 			const struct family_defaults *defaults, struct family_options *options, struct error *err)
 {
@@ -196,7 +224,7 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 	snprintf(config->all_delimiters, sizeof(config->all_delimiters), "+%s", config_delimiters(config));
 	config->feed_block_size = feeds.block_size;
 	config->feed_cache_bytes = feeds.cache_bytes;
-	return apply_lists(config, pending, err);
+	return apply_zones(config, pending, err) < 0 ? -1 : apply_lists(config, pending, err);
 }
 
 static int create(const char *path, const struct pending_config *pending, struct config **config_r, struct error *err)
@@ -249,6 +277,9 @@ void config_release(struct config **config)
 			release_fields(id, held);
 	for (size_t i = 0; i < held->list_count; i++)
 		release_fields(SECTION_LIST, &held->lists[i]);
+	for (size_t i = 0; i < held->zone_count; i++)
+		release_fields(SECTION_ZONE, &held->zones[i]);
+	free(held->zones);
 	free(held->lists);
 	free(held->path);
 	free(held);

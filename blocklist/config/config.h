@@ -6,6 +6,7 @@
 #include "blocklist/config/endpoint.h"
 #include "blocklist/config/families.h"
 #include "blocklist/mail/action.h"
+#include "blocklist/mail/domain.h"
 #include "blocklist/mail/entry.h"
 #include "blocklist/mail/role.h"
 #include "store/store.h"
@@ -57,6 +58,14 @@ struct list_config {
 	bool sets_action, sets_check; /* whether its section has those keys */
 };
 
+#define ZONE_LISTS_MAX 64
+
+struct zone_config {
+	char name[DOMAIN_MAX + 1]; /* as domain_fold() spells it, like the name servers */
+	struct words lists, name_servers;
+	uint64_t ttl;
+};
+
 struct config {
 	char *path; /* NULL for the built-in defaults */
 
@@ -80,6 +89,10 @@ struct config {
 
 	char *fleet_url, *fleet_password_file, *fleet_name;
 
+	struct endpoint dns_listen;
+	struct networks dns_clients;
+	struct zone_config *zones;
+	size_t zone_count;
 	struct buf resolvers; /* as c-ares takes them: IP:PORT or [IP]:PORT, with commas between and a NUL after */
 
 	/* Complete with names and defaults; `keep` is the audit families' time to live. */
@@ -109,6 +122,12 @@ void config_release(struct config **config);
 const struct list_config *config_find_list(const struct config *config, const char *name);
 /* The section or, for a list that has none, the defaults. The strings are the configuration's. */
 struct list_config config_list(const struct config *config, const char *name);
+
+/* The nearest zone that holds the name, which is in lower case; or NULL. */
+const struct zone_config *config_find_zone(const struct config *config, struct slice name);
+/* Whether any zone names the list. */
+bool config_serves_list(const struct config *config, const char *name);
+int zone_name_parse(struct slice text, char name_r[DOMAIN_MAX + 1], struct error *err);
 
 int config_control_path(const struct config *config, const char *dir, char path_r[PATH_MAX], struct error *err);
 bool networks_contain(const struct networks *networks, struct slice client);

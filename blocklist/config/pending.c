@@ -11,7 +11,8 @@
 #include "base/words.h"
 
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-#define HEADING_MAX 49
+#define HEADING_MAX (DOMAIN_MAX + 9)
+#define KEY_MAX 49
 #define SECTIONS_MAX 4096
 
 struct reader {
@@ -54,12 +55,15 @@ static int enter_section(struct reader *reader, enum section_id id, const char *
 {
 	const struct section *section = &config_sections[id];
 	struct pending_config *pending = reader->pending;
+	char zone[DOMAIN_MAX + 1];
 
 	if (section->named != (*name != '\0'))
 		return error_set(err, "write this heading as [%s%s]", section->name, section->named ? " NAME" : "");
 	if ((id == SECTION_LIST && list_name_check(slice_of(name), err) < 0) ||
+	    (id == SECTION_ZONE && zone_name_parse(slice_of(name), zone, err) < 0) ||
 	    (id == SECTION_FAMILY && check_family_name(name, err) < 0))
 		return -1;
+	name = id == SECTION_ZONE ? zone : name;
 	reader->setting = NULL;
 	reader->section = pending_find(pending, id, name);
 	if (reader->section)
@@ -70,7 +74,7 @@ static int enter_section(struct reader *reader, enum section_id id, const char *
 	    0)
 		return -1;
 	reader->section = &pending->sections[pending->count++];
-	*reader->section = (struct pending_section){ .id = id };
+	*reader->section = (struct pending_section){ .id = id, .path = reader->path, .line = reader->number };
 	slice_copy(slice_of(name), reader->section->name, sizeof(reader->section->name));
 	return 0;
 }
@@ -92,7 +96,7 @@ static int take_heading(struct reader *reader, struct error *err)
 
 	if (slice_trim(without_comment(reader->line)).len != heading.len + 2 || heading.len > HEADING_MAX)
 		return error_set(err, "a heading stands alone on its line, and a name has at most %d characters",
-				 LIST_NAME_MAX);
+				 slice_starts_with(heading, slice_of("zone")) ? DOMAIN_MAX : LIST_NAME_MAX);
 	slice_next_word(&rest, " \t", &word);
 	slice_copy(word, kind, sizeof(kind));
 	slice_copy(slice_trim(rest), name, sizeof(name));
@@ -102,7 +106,8 @@ static int take_heading(struct reader *reader, struct error *err)
 		suggestion_offer(&suggestion, config_sections[id].name);
 	}
 	error_fill(err, 0, "unknown section [%.*s]", SLICE_ARGS(heading));
-	return suggest(&suggestion, "there are milter, control, audit, fleet, dns, list NAME and family NAME", err);
+	return suggest(&suggestion,
+		       "there are milter, control, audit, fleet, dns, list NAME, zone NAME and family NAME", err);
 }
 
 static const struct setting *find_setting(const struct section *section, const char *key)
@@ -151,7 +156,7 @@ static int append_value(struct reader *reader, struct slice text, struct error *
 static int take_setting(struct reader *reader, struct slice name, struct error *err)
 {
 	const struct section *section = reader->section ? &config_sections[reader->section->id] : NULL;
-	char key[HEADING_MAX + 1];
+	char key[KEY_MAX + 1];
 
 	slice_copy(slice_trim(name), key, sizeof(key));
 	reader->setting = section ? find_setting(section, key) : NULL;

@@ -15,7 +15,9 @@ struct pending_value {
 
 struct pending_section {
 	enum section_id id;
-	char name[LIST_NAME_MAX + 1];
+	char name[DOMAIN_MAX + 1];
+	const char *path; /* of its first heading */
+	unsigned line;
 	struct pending_value values[SECTION_SETTINGS_MAX]; /* in the order of its settings */
 };
 

@@ -2,6 +2,7 @@
 
 #define IN_CONFIG(field) offsetof(struct config, field)
 #define IN_LIST(field) offsetof(struct list_config, field)
+#define IN_ZONE(field) offsetof(struct zone_config, field)
 #define IN_FAMILY(field) offsetof(struct family_options, field)
 
 static const struct setting milter[] = {
@@ -59,6 +60,10 @@ static const struct setting fleet[] = {
 static const struct setting dns[] = {
 	{ "resolver", "", &value_resolvers, IN_CONFIG(resolvers),
 	  "The resolvers that SPF asks, each as IP or IP:PORT. If empty, they are those of /etc/resolv.conf." },
+	{ "listen", "", &value_dns_socket, IN_CONFIG(dns_listen),
+	  "Where to serve the zones, over UDP and TCP: inet:HOST:PORT. Off if empty." },
+	{ "clients", "127.0.0.0/8 ::1", &value_networks, IN_CONFIG(dns_clients),
+	  "The IP addresses and networks that may ask the zones." },
 };
 
 static const struct setting list[] = {
@@ -104,6 +109,15 @@ static const struct setting list[] = {
 	  "Update refuses a feed that would pass this many times its size. If empty, it warns at 10." },
 };
 
+static const struct setting zone[] = {
+	[ZONE_LIST] = { "list", "", &value_list_names, IN_ZONE(lists),
+			"The lists that it serves, from 1 to 64. The first answers 127.0.0.2, the second 127.0.0.3, "
+			"and so on." },
+	[ZONE_NAME_SERVERS] = { "name-servers", "", &value_host_names, IN_ZONE(name_servers),
+				"The hosts that its NS records name, if the zone is delegated to them." },
+	{ "ttl", "5m", &value_duration, IN_ZONE(ttl), "How long a resolver may keep an answer, listed or not." },
+};
+
 static const struct setting family[FAMILY_SETTINGS] = {
 	[FAMILY_BLOCK_SIZE] = { "block-size", NULL, &value_block_size, IN_FAMILY(block_size),
 				"How much of a table is read at once, from 1K to 1M. It holds for tables written from "
@@ -130,6 +144,7 @@ const struct section config_sections[SECTIONS] = {
 	[SECTION_DNS] = { "dns", false, dns, COUNT_OF(dns), "How the daemon uses DNS." },
 	[SECTION_LIST] = { "list", true, list, COUNT_OF(list),
 			   "One list. A list that has no section has these defaults." },
+	[SECTION_ZONE] = { "zone", true, zone, COUNT_OF(zone), "One DNS blocklist, whose name is a domain." },
 	[SECTION_FAMILY] = { "family", true, family, COUNT_OF(family), "Tuning for one column family of the store." },
 };
 

@@ -18,6 +18,7 @@ enum section_id {
 	SECTION_FLEET,
 	SECTION_DNS,
 	SECTION_LIST,
+	SECTION_ZONE,
 	SECTION_FAMILY,
 	SECTIONS
 };
@@ -36,6 +37,7 @@ extern const struct section config_sections[SECTIONS];
 
 /* The places of the settings that others depend on. */
 enum { LIST_ACTION, LIST_CHECK, LIST_AFTER };
+enum { ZONE_LIST, ZONE_NAME_SERVERS };
 enum { FAMILY_BLOCK_SIZE, FAMILY_CACHE, FAMILY_MEMSTORE, FAMILY_VERSIONS, FAMILY_TTL, FAMILY_SETTINGS };
 
 struct family_defaults {

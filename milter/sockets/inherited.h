@@ -12,6 +12,9 @@ struct inherited {
 
 int inherited_find(struct inherited *inherited_r, struct error *err);
 /* Takes the one that listens at the endpoint, if there is one. Its file is systemd's, and is never removed. */
-bool inherited_take(struct inherited *inherited, const struct endpoint *endpoint, struct listener *listener_r);
+bool inherited_take(struct inherited *inherited, const struct endpoint *endpoint, int type,
+		    struct listener *listener_r);
+/* Closes each UDP socket that is left, and the TCP socket at its address. Returns whether there was one. */
+bool inherited_close_dns(struct inherited *inherited);
 /* Makes those on the endpoint's port stop listening, so that it can be bound. Returns whether there was one. */
 bool inherited_yield_port(struct inherited *inherited, const struct endpoint *endpoint);

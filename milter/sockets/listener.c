@@ -68,20 +68,22 @@ static int bind_unix(struct listener *listener, const struct listener_access *ac
 static int bind_address(struct listener *listener, const struct addrinfo *address, struct error *err)
 {
 	const int on = 1;
+	bool is_tcp = address->ai_socktype == SOCK_STREAM;
 
-	if ((listener->fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)) < 0)
+	if ((listener->fd = socket(address->ai_family, address->ai_socktype | SOCK_CLOEXEC, 0)) < 0)
 		return error_sys(err, errno, "cannot make a socket");
 	/* Connections inherit TCP_NODELAY, without which two replies in a row cost a delayed ACK of 40 ms. */
-	if (setsockopt(listener->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
-	    setsockopt(listener->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0 ||
-	    bind(listener->fd, address->ai_addr, address->ai_addrlen) < 0 || listen(listener->fd, BACKLOG) < 0)
+	if ((is_tcp && (setsockopt(listener->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
+			setsockopt(listener->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0)) ||
+	    bind(listener->fd, address->ai_addr, address->ai_addrlen) < 0 ||
+	    (is_tcp && listen(listener->fd, BACKLOG) < 0))
 		return error_sys(err, errno, "cannot take the port");
 	return 0;
 }
 
-static int bind_inet(struct listener *listener, struct error *err)
+static int bind_inet(struct listener *listener, int type, struct error *err)
 {
-	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
+	const struct addrinfo hints = { .ai_socktype = type, .ai_flags = AI_NUMERICSERV };
 	struct addrinfo *found;
 	char port[8];
 
@@ -99,13 +101,14 @@ static int bind_inet(struct listener *listener, struct error *err)
 	return result;
 }
 
-int listener_open(const struct endpoint *endpoint, const struct listener_access *access, struct listener *listener_r,
-		  struct error *err)
+int listener_open(const struct endpoint *endpoint, int type, const struct listener_access *access,
+		  struct listener *listener_r, struct error *err)
 {
 	*listener_r = (struct listener){ .open = endpoint->kind != ENDPOINT_OFF, .fd = -1, .endpoint = *endpoint };
 	if (!listener_r->open)
 		return 0;
-	if ((endpoint->kind == ENDPOINT_UNIX ? bind_unix(listener_r, access, err) : bind_inet(listener_r, err)) < 0) {
+	if ((endpoint->kind == ENDPOINT_UNIX ? bind_unix(listener_r, access, err) : bind_inet(listener_r, type, err)) <
+	    0) {
 		listener_close(listener_r);
 		return error_wrap(err, "%s", endpoint_for_postfix(endpoint).text);
 	}

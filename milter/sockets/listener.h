@@ -24,10 +24,10 @@ struct listener {
 
 /*
  * Replaces a socket file on which nothing listens, and never any other file. ENDPOINT_OFF leaves it closed. It changes
- * the umask for a moment, so no other thread may be making folders.
+ * the umask for a moment, so no other thread may be making folders. The type is SOCK_STREAM, or for a port SOCK_DGRAM.
  */
-int listener_open(const struct endpoint *endpoint, const struct listener_access *access, struct listener *listener_r,
-		  struct error *err);
+int listener_open(const struct endpoint *endpoint, int type, const struct listener_access *access,
+		  struct listener *listener_r, struct error *err);
 /* Removes the socket's file, if it is still this one's. */
 void listener_withdraw(struct listener *listener);
 void listener_close(struct listener *listener);

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "blocklist/service/status.h"
 #include "blocklist/state/changes/update_failure.h"
+#include "milter/sockets/dns.h"
 
 /* Prometheus's convention tells the type from the name. */
 static void declare(struct buf *page, const char *name, const char *help)
@@ -143,6 +144,24 @@ static void append_update_failures(struct buf *page, const struct view *view)
 	}
 }
 
+static void append_dns(struct buf *page, const struct dns_counts *counts)
+{
+	static const char *const codes[COUNT_OF(counts->replies)] = {
+		"noerror", "formerr", "servfail", "nxdomain", "notimp", "refused", [ns_r_badvers] = "badvers",
+	};
+	const struct figure figures[] = {
+		{ NULL, "dns_listed_total", "DNS queries for a name that is listed.", counts->listed },
+		{ NULL, "dns_waited_total", "DNS queries that could not be answered from memory.", counts->waited },
+		{ NULL, "dns_waiting", "DNS queries over UDP that wait for the disk now.", counts->waiting },
+	};
+
+	declare(page, "dns_replies_total", "Replies to DNS queries.");
+	for (size_t i = 0; i < COUNT_OF(codes); i++)
+		if (codes[i])
+			sample(page, "dns_replies_total", "code", codes[i], counts->replies[i]);
+	append_figures(page, figures, COUNT_OF(figures));
+}
+
 void metrics_append_page(struct buf *page, struct service *service)
 {
 	AUTO(view_release) struct view *view = db_view(service->db);
@@ -160,4 +179,5 @@ void metrics_append_page(struct buf *page, struct service *service)
 	append_families(page, view);
 	append_lists(page, view);
 	append_update_failures(page, view);
+	append_dns(page, service->dns);
 }

@@ -9,6 +9,7 @@ const struct protocol protocols[SOCKETS] = {
 	[SOCKET_SOCKETMAP] = { "control", "socketmap", offsetof(struct config, socketmap), socketmap_serve },
 	[SOCKET_POLICY] = { "control", "policy", offsetof(struct config, policy), policy_serve,
 			    POLICY_MESSAGES * sizeof(uint64_t) },
+	[SOCKET_DNS] = { "dns", "listen", offsetof(struct config, dns_listen), dns_serve },
 	[SOCKET_METRICS] = { "control", "metrics", offsetof(struct config, metrics) },
 	[SOCKET_HTTP] = { "control", "http", offsetof(struct config, http) },
 };

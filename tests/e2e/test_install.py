@@ -46,7 +46,8 @@ def test_manual_pages(prefix, page, words):
 
 def test_the_example_configuration_holds_with_its_settings_switched_on(prefix, host):
     text = (prefix / "share/doc/bloomgate/examples/bloomgate.conf").read_text()
-    for form in (text, re.sub(r"^#(?=\S)", "", text, flags=re.M).replace("NAME]", "spam]")):
+    switched_on = re.sub(r"^#(?=\S)", "", text, flags=re.M).replace("NAME]", "spam]")
+    for form in (text, switched_on.replace("\nlist =\n", "\nlist = spam\n")):
         host.config.write_text(form)
         host.run("config", "check")
     assert [row["list"] for row in host.rows("lists")] == ["spam"]

@@ -20,4 +20,5 @@ struct service {
 	int (*reload)(void *daemon, json_t *warnings, struct error *err);
 	uint64_t (*log_dropped)(void *daemon);
 	void *daemon;
+	struct dns_counts *dns; /* what its zones have answered */
 };

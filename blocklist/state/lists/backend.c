@@ -152,6 +152,13 @@ int backend_get(struct backend *backend, const struct slice *entries, size_t cou
 	return 0;
 }
 
+int backend_get_key(struct backend *backend, struct key128 key, enum key_state *state_r, struct error *err)
+{
+	return backend->set_count && !backend_keeps_text(backend->kind)
+		       ? ask_sets(backend, NULL, &key, 1, state_r, err)
+		       : bulk_get(backend->bulk, &key, 1, state_r, err);
+}
+
 int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err)
 {
 	struct error later;

@@ -34,6 +34,8 @@ void backend_release(struct backend **held);
 /* The state of each entry. If any fails, so does the call. */
 int backend_get(struct backend *backend, const struct slice *entries, size_t count, enum key_state *states_r,
 		struct error *err);
+/* The same for the digest of one. */
+int backend_get_key(struct backend *backend, struct key128 key, enum key_state *state_r, struct error *err);
 
 /* As bulk_warm(), from one thread at a time for all backends that share sets. */
 int backend_warm(struct backend *backend, const atomic_bool *stop, struct error *err);

@@ -3,6 +3,7 @@
 #include "blocklist/mail/pattern.h"
 #include "blocklist/mail/rule.h"
 #include "blocklist/mail/scope.h"
+#include "blocklist/state/lists/digest_index.h"
 #include "blocklist/state/lists/list_index.h"
 
 int listing_batch_begin(struct listing_batch *listing_batch, const struct view *view, struct error *err)
@@ -173,7 +174,8 @@ static int note_in_catalog(struct listing_batch *listing_batch, const struct lis
 
 	struct catalog_record *record = catalog_fetch(&listing_batch->catalog, listing_batch->view->store, name, err);
 
-	if (!record || list_index_add(listing_batch->view, name, listing->entry, err) < 0)
+	if (!record || list_index_add(listing_batch->view, name, listing->entry, err) < 0 ||
+	    digest_index_add(listing_batch->view, name, listing, err) < 0)
 		return -1;
 	if (record->dropping)
 		return error_set(err, "the list %s was dropped but not yet cleared away; run `bloomgate drop %s` again",

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "blocklist/state/lists/digest_index.h"
 #include "blocklist/state/lists/list_index.h"
 #include "blocklist/state/lists/list_patterns.h"
 
@@ -121,7 +122,8 @@ static int gather(struct view *view, const struct bulk_family *feeds, size_t fee
 			continue;
 		view->list_count++;
 		if (add_listings(view, list, old, err) < 0 ||
-		    (has_feed && add_feed(list, &feeds[loaded - 1], old, err) < 0))
+		    (has_feed && add_feed(list, &feeds[loaded - 1], old, err) < 0) ||
+		    digest_index_attach(view, list, old, err) < 0)
 			return -1;
 	}
 }
@@ -193,6 +195,7 @@ void view_release(struct view **view)
 		list_patterns_release(&list->hand_patterns);
 		list_patterns_release(&list->feed_patterns);
 		free(list->remembered_scopes.items);
+		digest_index_release(&list->digests);
 		backend_release(&list->backend);
 		bulk_release(&list->bulk);
 		feed_note_free(&list->note);

@@ -6,6 +6,7 @@
 #include "blocklist/state/lists/feed.h"
 #include "blocklist/state/lists/listing.h"
 
+struct digest_index;
 struct list_index;
 struct list_patterns;
 
@@ -16,6 +17,7 @@ struct list {
 	struct catalog_record record; /* zero if it has none */
 	const struct list *before; /* the one that it comes after, or NULL */
 	struct list_patterns *hand_patterns, *feed_patterns; /* NULL if it has none */
+	struct digest_index *digests; /* NULL unless a zone serves its addresses */
 	uint64_t scopes_hash; /* stands for its `for`; 0 if it has none */
 	size_t column; /* in the index */
 	struct words remembered_scopes; /* what `settings` points to once the section is gone */

@@ -53,6 +53,7 @@ static int run(struct cli *cli, struct error *err)
 	doctor_check_owner(&doctor);
 	doctor_check_lists(&doctor);
 	doctor_check_daemon(&doctor);
+	doctor_check_zones(&doctor);
 	return doctor.problems ? error_set(err, "%u problem%s found", doctor.problems, doctor.problems == 1 ? "" : "s")
 			       : CLI_DONE;
 }
@@ -63,7 +64,8 @@ const struct command command_doctor = {
 	.description =
 		"Checks the configuration, whether the local Postfix or Sendmail shows all mail to the milter and can "
 		"reach it, "
-		"the state directory's owner, the feeds' age, the free disk, the daemon and its clock. Each finding "
+		"the state directory's owner, the feeds' age, the free disk, the daemon, its clock and its zones. Each "
+		"finding "
 		"comes with "
 		"its remedy. It changes nothing. The exit status is 2 if there is a problem, but 0 for a warning.",
 	.options =
