@@ -45,10 +45,13 @@ static void read_options(int argc, char **argv, struct daemon *daemon)
 	const char *dir = NULL;
 
 	for (int letter; (letter = getopt_long(argc, argv, "d:c:hV", options, NULL)) != -1;) {
-		if (letter == 'd') {
-			dir = optarg;
-		} else if (letter == 'c') {
-			daemon->config_option = optarg;
+		const char **value = letter == 'd' ? &dir : letter == 'c' ? &daemon->config_option : NULL;
+
+		if (value && *value && strcmp(*value, optarg) != 0) {
+			fprintf(stderr, "bloomgate-milter: -%c is given twice; give it once\n", letter);
+			exit_with_usage_hint();
+		} else if (value) {
+			*value = optarg;
 		} else if (letter == 'h' || letter == 'V') {
 			fputs(letter == 'h' ? help : "bloomgate-milter " BLOOMGATE_VERSION "\n", stdout);
 			exit(EXIT_SUCCESS);

@@ -47,7 +47,7 @@ struct list_config {
 	/* For `update`, as the flags of `load`. */
 	char *source, *format, *column, *encoding, *sheet;
 	struct words where; /* each is COLUMN=VALUE[,VALUE...] */
-	bool force, allow_wide, patterns, subdomains;
+	bool force, all_rows, allow_wide, patterns, subdomains;
 	enum choice text;
 	double shrink_limit, growth_limit; /* 0 if unset */
 

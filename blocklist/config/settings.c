@@ -95,6 +95,8 @@ static const struct setting list[] = {
 	{ "sheet", "", &value_text, IN_LIST(sheet), "The source's sheet, as for load --sheet." },
 	{ "force", "no", &value_switch, IN_LIST(force),
 	  "Whether update loads a source that looks like a bad download, as load --force does." },
+	{ "all-rows", "no", &value_switch, IN_LIST(all_rows),
+	  "Whether update loads a source whose rows leave a doubt, as load --all-rows does." },
 	{ "allow-wide", "no", &value_switch, IN_LIST(allow_wide),
 	  "Whether update loads entries that block a whole provider or suffix, as load --allow-wide does." },
 	{ "patterns", "no", &value_switch, IN_LIST(patterns),

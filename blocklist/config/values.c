@@ -190,8 +190,9 @@ static int parse_message(const char *text, void *field, struct error *err)
 
 static int parse_source(const char *text, void *field, struct error *err)
 {
-	if (strstr(text, "://") && !url_is_http(text))
-		return error_set(err, "that sort of URL cannot be fetched; give a path, or an http or https URL");
+	/* A URL's scheme, or the type of one of Postfix's tables. */
+	if (text[strcspn(text, ":/.")] == ':' && !url_is_http(text))
+		return error_set(err, "that sort of URL or table cannot be read; give a path, or an http or https URL");
 	return parse_text(text, field, err);
 }
 

@@ -41,6 +41,19 @@ int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
 			  (int)smaller(text.len, 200), text.data ? text.data : "");
 }
 
+int scope_parse_untagged(struct slice text, struct entry *scope_r, struct error *err)
+{
+	struct entry given;
+
+	if (scope_parse(text, scope_r, err) < 0)
+		return -1;
+	if (entry_parse(text, &given) || !strchr(given.text + 1, '+') || strchr(scope_r->text + 1, '+'))
+		return 0;
+	return error_code(err, EINVAL,
+			  "'%s' has a + tag, but a scope covers every tag of its mailbox; if that is meant, give %s",
+			  given.text, scope_r->text);
+}
+
 enum level scope_level(struct slice scope)
 {
 	return !scope.len ? LEVEL_SITE : has_char(scope, '@') ? LEVEL_MAILBOX : LEVEL_DOMAIN;

@@ -9,6 +9,8 @@ enum level { LEVEL_MAILBOX, LEVEL_DOMAIN, LEVEL_SITE };
 
 /* Fails with EINVAL. A mailbox loses a tag that starts at a plus sign. */
 int scope_parse(struct slice text, struct entry *scope_r, struct error *err);
+/* For a change or a token, which would cover more than was asked: it fails on such a tag. */
+int scope_parse_untagged(struct slice text, struct entry *scope_r, struct error *err);
 enum level scope_level(struct slice scope);
 /* Whether `inner` is `outer`, or a mailbox of it. */
 bool scope_covers(struct slice outer, struct slice inner);

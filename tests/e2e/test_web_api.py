@@ -55,7 +55,7 @@ def test_every_route_with_every_kind_of_token(api, host):
 
 
 def test_a_token_s_life(api, host):
-    token, brief = api.token("desk", "--write"), api.token("brief", "--expires", "1s", "--for", "Bob+x@Example.ORG")
+    token, brief = api.token("desk", "--write"), api.token("brief", "--expires", "1s", "--for", "Bob@Example.ORG")
     assert [(row["name"], row["write"], row["for"]) for row in host.rows("token", "list")] == [
         ("brief", False, BOB),
         ("desk", True, None),

@@ -84,6 +84,10 @@ static int take_options(struct cli *cli, int argc, char **argv, struct error *er
 		/* An abbreviation would stop working when a later release adds an option. */
 		if (!option || (code >= FIRST_LONG && strcspn(word + 2, "=") != strlen(option->name)))
 			return unknown_option(cli, &grammar, word, err);
+		const char *before = option->repeats ? NULL : cli_value(cli, option->name);
+
+		if (before && strcmp(before, optarg) != 0)
+			return error_set(err, "--%s is given twice, but takes one value; give it once", option->name);
 		if (cli->given_count == (size_t)argc + MOST_OPTIONS)
 			return error_set(err, "too many options");
 		cli->given[cli->given_count++] = (struct cli_given){ option, optarg };

@@ -16,6 +16,7 @@ struct cli_option {
 	char letter; /* or 0 */
 	const char *value; /* what help calls its value; NULL for a flag */
 	const char *help;
+	bool repeats; /* every value counts. Otherwise a second value is refused. */
 };
 
 struct cli;
@@ -47,7 +48,7 @@ struct cli {
 };
 
 bool cli_flag(const struct cli *cli, const char *name);
-/* The last value given, or NULL. */
+/* NULL if it was not given. */
 const char *cli_value(const struct cli *cli, const char *name);
 /* The values of an option that can be repeated, in an array for the caller to free. NULL if memory runs out. */
 char **cli_values(const struct cli *cli, const char *name, size_t *count_r);

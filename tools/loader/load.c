@@ -148,6 +148,7 @@ void load_options_from_section(struct load_options *options, const struct list_c
 	options->where = section->where.items;
 	options->where_count = section->where.count;
 	options->force |= section->force;
+	options->all_rows = section->all_rows;
 	options->allow_wide = section->allow_wide;
 	options->shrink_limit = section->shrink_limit;
 	options->growth_limit = section->growth_limit;

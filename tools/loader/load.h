@@ -22,7 +22,7 @@ struct load_options {
 	bool patterns; /* or else as the section says */
 	double rate;
 	uint64_t memory;
-	bool force, allow_wide, dry_run;
+	bool force, all_rows, allow_wide, dry_run;
 
 	const char *source; /* for the history, with no credentials; NULL: the inputs' names */
 	bool only_if_changed; /* publish nothing if the entries are the last full load's, or were rolled back */

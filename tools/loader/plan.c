@@ -217,7 +217,8 @@ int job_plan(struct job *job, struct error *err)
 			  .where = options->where,
 			  .where_count = options->where_count,
 			  .allows = job->result->action == ACTION_ALLOW,
-			  .force = options->force },
+			  .force = options->force,
+			  .all_rows = options->all_rows || options->force },
 		.digest = job->version.digest,
 		.keep_text = backend_keeps_text(job->version.backend),
 	};

@@ -38,6 +38,11 @@ static int read_party(struct conversion *value, struct error *err)
 				   "it is empty; give a mailbox or domain, or leave it out to mean the whole site");
 }
 
+static int read_scope(struct conversion *value, struct error *err)
+{
+	return read_party(value, err) < 0 ? -1 : scope_parse_untagged(value->text, &value->scope, err);
+}
+
 static int read_count(struct conversion *value, struct error *err)
 {
 	if (parse_count(value->text.data, &value->number, err) < 0)
@@ -77,9 +82,9 @@ static int read_role(struct conversion *value, struct error *err)
 }
 
 static int (*const readers[TYPE_FLAG])(struct conversion *value, struct error *err) = {
-	[TYPE_REASON] = read_reason, [TYPE_LIST] = read_list,   [TYPE_SCOPE] = read_party,
+	[TYPE_REASON] = read_reason, [TYPE_LIST] = read_list,   [TYPE_SCOPE] = read_scope,
 	[TYPE_PARTY] = read_party,   [TYPE_COUNT] = read_count, [TYPE_MOMENT] = read_moment,
-	[TYPE_EXPIRY] = read_expiry, [TYPE_ROLE] = read_role,
+	[TYPE_EXPIRY] = read_expiry, [TYPE_ROLE] = read_role,   [TYPE_SCOPE_FILTER] = read_party,
 };
 
 static bool is_hidden(const struct parameter *parameter, const struct caller *caller)
@@ -185,7 +190,8 @@ static json_t *convert(const struct parameter *parameter, const struct caller *c
 	error_fill(err, ENOMEM, "out of memory");
 	if (type >= TYPE_COUNT)
 		return json_integer((json_int_t)value.number);
-	return type == TYPE_SCOPE ? json_text(entry_slice(&value.scope)) : json_incref(given);
+	return type == TYPE_SCOPE || type == TYPE_SCOPE_FILTER ? json_text(entry_slice(&value.scope))
+							       : json_incref(given);
 }
 
 int parameters_read(const struct parameter *declared, const struct caller *caller, json_t *given, uint64_t now,
@@ -201,7 +207,7 @@ int parameters_read(const struct parameter *declared, const struct caller *calle
 		if (value && !json_is_null(value)) {
 			if (!(value = convert(declared, caller, value, now, err)))
 				return -1;
-		} else if (caller->scope.len && (declared->type == TYPE_SCOPE || declared->type == TYPE_PARTY)) {
+		} else if (caller->scope.len && declared->type >= TYPE_SCOPE && declared->type <= TYPE_PARTY) {
 			value = json_text(caller->scope);
 		} else {
 			continue;

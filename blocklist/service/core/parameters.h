@@ -10,6 +10,7 @@ enum parameter_type {
 	TYPE_REASON,
 	TYPE_LIST, /* its name. A token with a scope has only the built-in lists. */
 	TYPE_SCOPE, /* in its one spelling. It must lie within the caller's own, which it is if it was not given. */
+	TYPE_SCOPE_FILTER, /* likewise, but it may have a tag, which it loses */
 	TYPE_PARTY, /* likewise, but as it was given, since its tag may matter */
 	/* These are read as numbers. */
 	TYPE_COUNT, /* an integer, or text for parse_count() */

@@ -118,7 +118,7 @@ static int read_listing(struct change *change, const json_t *given, struct entry
 	if (change->request->caller.scope.len && slice_starts_with(trim_blanks(text), slice_of("/")))
 		return error_code(err, EPERM, "this token cannot list a regular expression; use * and ? instead");
 	if (listing_parse_for(text, listing->roles, entry, err) < 0 ||
-	    (for_whom && scope_parse(text_of(for_whom), scope, err) < 0) ||
+	    (for_whom && scope_parse_untagged(text_of(for_whom), scope, err) < 0) ||
 	    (rule && read_rule(change, text_of(rule), listing, err) < 0))
 		return -1;
 	listing->entry = entry_slice(entry);

@@ -4,7 +4,7 @@
 #include "blocklist/service/core/request.h"
 
 #define PAGE_PARAMETERS \
-	{ "for", TYPE_SCOPE }, { "limit", TYPE_COUNT }, \
+	{ "for", TYPE_SCOPE_FILTER }, { "limit", TYPE_COUNT }, \
 	{ \
 		"cursor" \
 	}

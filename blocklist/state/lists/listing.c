@@ -18,7 +18,7 @@ int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, 
 		return 0;
 	text.len = text.len < 200 ? text.len : 200;
 	if (!role_is(roles, TRAIT_IP) && is_ip_address(text))
-		cause = "an IP address or a network, which belongs in a list with check = client";
+		cause = "an IP address or a network, which belongs in a list with --check client";
 	if (!role_is(roles, TRAIT_ADDRESS))
 		return error_code(err, EINVAL, "'%.*s' is not an entry for a list that checks the %s: %s",
 				  SLICE_ARGS(text), role_type(roles)->name, cause);

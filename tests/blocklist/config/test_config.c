@@ -132,6 +132,7 @@ static const struct {
 	{ "[family fleet]\nttl = 1d", ":2:", "lose" },
 	{ "[family audit-time]\nttl = 31d", ":2:", "keep" },
 	{ "[family feeds]\nversions = 2", ":2:", "block-size" },
+	{ "[list a]\nsource = mysql:/etc/postfix/senders.cf", ":2:", "give a path" },
 	{ "[list a]\nsource = ftp://me:s3cret@a/b", ":2:", "https" },
 	{ "[list a]\nsource https://me:s3cret@a/b", ":2:", "KEY = VALUE" },
 	{ "[fleet]\nurl = http://:s3cret@a", ":2:", "redis://" },

@@ -44,7 +44,7 @@ static const struct sample flags[] = {
 	{ TWO("doNotPhone", "1", "0"), BOTH },
 	{ TWO("has_attachment", "1", "0"), BOTH },
 	{ TWO("blocked,disposable", "1,1", "1,0"), BOTH },
-	{ TWO("blocked", "1", "0"), BOTH, { .force = true } },
+	{ TWO("blocked", "1", "0"), BOTH, { .all_rows = true } },
 	{ TWO("subscribed", "1", "1"), BOTH, { .allows = true } },
 	{ TWO("subscribed", "1", "0"), "error: --where subscribed=1", { .allows = true } },
 };

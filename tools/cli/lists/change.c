@@ -1,4 +1,5 @@
 /* add, remove, except and forget: one operation under four verbs. */
+#include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "blocklist/service/core/section.h"
 #include "tools/cli/lists/given_table.h"
@@ -162,11 +163,13 @@ static int send_table(struct sending *sending, struct error *err)
 /* The options that say how to read a table are the command's own. */
 static json_t *make_request(const struct cli *cli, json_t *entries)
 {
-	static const char *const own[] = { "force", "for_column", "column", "where" };
+	static const char *const own[] = { "force", "all_rows", "for_column", "column", "where" };
 	json_t *request = cli_parameters(cli, "list");
 
 	for (size_t i = 0; i < COUNT_OF(own); i++)
 		json_object_del(request, own[i]);
+	if (given_scope_count(cli) > 1)
+		json_object_del(request, "for");
 	if (json_object_update_new(request, json_pack("{sO so*}", "entries", entries, "section",
 						      section_json(cli->admin.config, cli->arguments[0]))) == 0)
 		return request;
@@ -185,12 +188,14 @@ static int change(struct cli *cli, const char *done, struct error *err)
 		return error_set(err,
 				 "--action and --check are about the whole list, and need --create; for the action "
 				 "of one entry, give --do");
-	if ((cli_flag(cli, "column") || cli_flag(cli, "where") || cli_flag(cli, "force")) &&
-	    !cli_flag(cli, "for-column"))
-		return error_set(
-			err, "--column, --where and --force need --for-column; `bloomgate load` reads other tables");
-	if (!decode_is_needless(slice_of(cli_value(cli, "for"))))
-		return error_set(err, "--for: '%s' is not UTF-8", cli_value(cli, "for"));
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++) {
+		const char *name = given->option->name;
+
+		if (is_one_of(slice_of(name), "column where force all-rows") && !cli_flag(cli, "for-column"))
+			return error_set(err, "--%s needs --for-column; `bloomgate load` reads other tables", name);
+		if (strcmp(name, "for") == 0 && !decode_is_needless(slice_of(given->value)))
+			return error_set(err, "--for: '%s' is not UTF-8", given->value);
+	}
 	request = make_request(cli, entries);
 	if (!request)
 		return error_no_memory(err);
@@ -227,7 +232,9 @@ static int run_forget(struct cli *cli, struct error *err)
 /* Each verb takes those from its own on. */
 static const struct cli_option options[] = {
 	{ "allow-wide", 0, NULL, "take an entry that blocks a great deal, such as gmail.com" },
-	{ "force", 0, NULL, "with --for-column, take every row, though some say the opposite of the list" },
+	{ "all-rows", 0, NULL,
+	  "with --for-column, take every row, though a column says that some are not to be listed" },
+	{ "force", 0, NULL, "the same as --all-rows" },
 	{ "do", 0, "ACTION", "in a list whose action is map, what the entry does, such as 'REJECT text'" },
 	{ "action", 0, "ACTION", "with --create, what the list does" },
 	{ "check", 0, "WHAT", "with --create, what the list looks up" },
@@ -235,10 +242,11 @@ static const struct cli_option options[] = {
 	{ "create", 0, NULL, "start the list if there is none of that name" },
 	{ "reason", 0, "TEXT", "why; kept with the change, and shown by `why`" },
 	{ "author", 0, "NAME", "who asked for it; recorded beside the caller" },
-	{ "for", 0, "SCOPE", "only for mail to this mailbox or domain" },
+	{ "for", 0, "SCOPE", "only for mail to this mailbox or domain; can be repeated", true },
 	{ "for-column", 0, "NAME", "read a CSV file in place of entries, with each one's scope in this column" },
 	{ "column", 0, "NAME", "the column of the entries, if that file has more than two" },
-	{ "where", 0, "COLUMN=VALUES", "take only that file's rows that have one of these values; can be repeated" },
+	{ "where", 0, "COLUMN=VALUES", "take only that file's rows that have one of these values; can be repeated",
+	  true },
 	{ 0 },
 };
 
@@ -267,7 +275,7 @@ const struct command command_except = {
 	.summary = "let entries pass a list, though a wider entry matches",
 	.description =
 		"Makes an exception by hand. It ends the search in its own list, and does nothing to the others.",
-	.options = options + 5,
+	.options = options + 6,
 	.examples = "bloomgate except spam friend@spam.example --reason 'a customer'\n",
 	.run = run_except,
 };
@@ -279,7 +287,7 @@ const struct command command_remove = {
 	.description =
 		"Delists exactly those entries, even if nothing lists them yet, and says so if a wider one still "
 		"matches. It never cancels an exception.",
-	.options = options + 6,
+	.options = options + 7,
 	.examples = "bloomgate remove spam ann@spam.example --reason 'account recovered'\n",
 	.run = run_remove,
 };
@@ -290,7 +298,7 @@ const struct command command_forget = {
 	.summary = "withdraw an add, remove or except",
 	.description =
 		"Withdraws what was said of the entries by hand, so that the feed decides again. Their history stays.",
-	.options = options + 7,
+	.options = options + 8,
 	.examples = "bloomgate forget spam ann@spam.example\n",
 	.run = run_forget,
 };

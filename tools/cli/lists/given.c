@@ -6,7 +6,8 @@
 
 #define LONGEST_LINE (64 * KIB)
 
-int given_pass(const struct giving *giving, struct slice entry, struct slice scope, uint64_t line, struct error *err)
+int given_pass(const struct giving *giving, struct slice entry, const struct slice *scope, uint64_t line,
+	       struct error *err)
 {
 	struct entry spelt;
 
@@ -16,12 +17,35 @@ int given_pass(const struct giving *giving, struct slice entry, struct slice sco
 			return -1;
 		entry = entry_slice(&spelt);
 	}
-	if (!line)
-		return giving->take(giving->context, json_text(entry), err);
-	return giving->take(
-		giving->context,
-		json_pack("{so so sI}", "entry", json_text(entry), "for", json_text(scope), "line", (json_int_t)line),
-		err);
+	return giving->take(giving->context,
+			    scope || line ? json_pack("{so so* sI}", "entry", json_text(entry), "for",
+						      scope ? json_text(*scope) : NULL, "line", (json_int_t)line)
+					  : json_text(entry),
+			    err);
+}
+
+size_t given_scope_count(const struct cli *cli)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < cli->given_count; i++)
+		count += strcmp(cli->given[i].option->name, "for") == 0;
+	return count;
+}
+
+static int pass_for_each_scope(const struct giving *giving, struct slice entry, struct error *err)
+{
+	const struct cli *cli = giving->cli;
+
+	if (given_scope_count(cli) < 2)
+		return given_pass(giving, entry, NULL, 0, err);
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++) {
+		struct slice scope = slice_of(given->value);
+
+		if (strcmp(given->option->name, "for") == 0 && given_pass(giving, entry, &scope, 0, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int read_lines(const struct giving *giving, struct error *err)
@@ -36,7 +60,7 @@ static int read_lines(const struct giving *giving, struct error *err)
 	while ((more = records_next(&records, &chunk, err)) > 0) {
 		for (struct slice rest = buf_slice(&chunk), line; take_line(&rest, &line);) {
 			line = trim_blanks(line);
-			if (line.len && line.data[0] != '#' && given_pass(giving, line, slice_of(""), 0, err) < 0)
+			if (line.len && line.data[0] != '#' && pass_for_each_scope(giving, line, err) < 0)
 				return -1;
 		}
 	}
@@ -51,7 +75,7 @@ int given_read(const struct giving *giving, struct error *err)
 		const char *argument = cli->arguments[i];
 
 		if ((strcmp(argument, "-") == 0 ? read_lines(giving, err)
-						: given_pass(giving, slice_of(argument), slice_of(""), 0, err)) < 0)
+						: pass_for_each_scope(giving, slice_of(argument), err)) < 0)
 			return -1;
 	}
 	return 0;

@@ -107,7 +107,7 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 
 	if (decision.unwanted)
 		return 0;
-	if (decision.skipped && !table->options.force)
+	if (decision.skipped && !table->options.all_rows)
 		return error_set(err, "line %ju: %s; choose the rows with --where, or add them all with --force",
 				 (uintmax_t)line, decision.skipped);
 	if (!record->fields[table->scopes.column].len)
@@ -116,7 +116,7 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 	if (cell_is_empty(record->fields[table->entry_column]))
 		return error_set(err, "line %ju has no entry; leave such rows out with --where '%s=*'", (uintmax_t)line,
 				 table->entry_name);
-	return given_pass(table->giving, record->fields[table->entry_column], record->fields[table->scopes.column],
+	return given_pass(table->giving, record->fields[table->entry_column], &record->fields[table->scopes.column],
 			  line, err);
 }
 
@@ -147,6 +147,8 @@ int given_read_table(const struct giving *giving, struct records *records, enum 
 	table.options = (struct feed_options){
 		.allows = meaning == ROWS_MEAN_ALLOW,
 		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force"),
+		.all_rows = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force") ||
+			    cli_flag(giving->cli, "all-rows"),
 		.is_sole_input = true,
 	};
 	if (!(table.options.where = cli_values(giving->cli, "where", &table.options.where_count)))

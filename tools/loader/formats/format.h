@@ -10,7 +10,8 @@
 struct feed_options {
 	const char *format, *column; /* NULL: from the content */
 	bool allows; /* the list's action is `allow`, which turns an access map round */
-	bool force; /* read even a web page, and every row of a file whose rows disagree */
+	bool force; /* read even a web page, or a table of which --where takes nothing */
+	bool all_rows; /* no column stops the load */
 	const char *encoding, *sheet; /* NULL: from the content */
 	char *const *where; /* each is COLUMN=VALUE[,VALUE...], and a row must meet them all */
 	size_t where_count;

@@ -289,7 +289,7 @@ int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, s
 
 	look_at(rows, cell, &judged);
 	rule_on(rows, cell, judged.value, &decision);
-	if (column->conditions || column->is_local || (decision.skipped && !rows->options->force))
+	if (column->conditions || column->is_local || (decision.skipped && !rows->options->all_rows))
 		return error_set(sink->err,
 				 "the key \"%s\" says \"%.*s\" only after the entries that it is about; "
 				 "pick out those to list, as `jq` can",
@@ -344,7 +344,7 @@ int rows_finish(const struct rows *rows, struct sink *sink)
 
 	if (rows->any_unwanted && !rows->any_wanted && rows->options->is_sole_input && !rows->options->force)
 		return refuse_conditions(rows, sink);
-	for (size_t i = 0; i < rows->count && !rows->options->force; i++) {
+	for (size_t i = 0; i < rows->count && !rows->options->all_rows; i++) {
 		const struct row_column *column = &rows->columns[i];
 		enum column_sense sense = column->counts.sense;
 		uint64_t outweighed = is_outweighed(sense, true, false)   ? rows->vouched
