@@ -35,7 +35,7 @@ struct store_options {
 	uint64_t bulk_cache_bytes; /* 0: 8 MiB */
 	/* Whether a thread flushes and compacts. If not, the writer that fills a MemStore does. */
 	bool background;
-	/* Whether a writer keeps some room in a file, for the changes that free a full disk. */
+	/* Whether a writer keeps room in a file for what a full disk must not stop, and refuses writes if it cannot. */
 	bool keep_reserve;
 	/* Whether a writer deletes no cell for its age in the hour after a gap in the clock. See store_get_clock(). */
 	bool watch_clock;
@@ -62,7 +62,7 @@ struct read_counters *store_counters(struct store *store);
 struct batch {
 	struct buf encoded;
 	uint32_t count;
-	bool use_reserve; /* it is a step towards freeing room, so on a full disk it may take the reserve */
+	bool use_reserve; /* a full disk must not stop it */
 };
 
 void batch_put(struct batch *batch, unsigned family, struct slice key, struct slice value);
@@ -124,12 +124,12 @@ void scan_close(struct scan **scan);
 /* Bulk families */
 
 /*
- * A family keeps its previous versions, newest first: always one, and up to PREVIOUS_VERSIONS_MAX while they take under
- * 1 GiB together. Apart from a rollback, they only ever leave from the oldest end.
+ * A family keeps its previous versions: always one, and up to PREVIOUS_VERSIONS_MAX while they take under 1 GiB
+ * together. They only ever leave from the far end.
  */
 enum bulk_step {
 	BULK_PUBLISH, /* the oldest `keep_runs` runs and the staged run become the version; the old one the previous */
-	BULK_ROLLBACK, /* the previous version comes back, and the one before that is then the previous */
+	BULK_RETURN, /* the version at `place` comes back, and those that stood before it go to the far end */
 	BULK_FREE_PREVIOUS, /* gives up all previous versions for their room */
 	BULK_ANNOTATE, /* changes only the note */
 	BULK_DROP,
@@ -140,9 +140,10 @@ struct bulk_change {
 	enum bulk_step step;
 	uint64_t
 		generation; /* as the caller saw it, 0 if there was no such family; else the change fails with ESTALE */
-	const char *staging_id;
+	const char *staging_id; /* NULL publishes a version without runs */
 	size_t keep_runs;
 	struct slice note; /* the owner's description of the family, replaced in the same edit */
+	size_t place; /* 1 is the first previous version */
 };
 
 /*
@@ -158,7 +159,7 @@ struct bulk_family {
 	struct bulk *current; /* the same object, warm or not, until the version changes */
 	bool has_previous;
 	uint64_t previous_bytes; /* what BULK_FREE_PREVIOUS would free */
-	size_t previous_count; /* how often BULK_ROLLBACK can be repeated */
+	size_t previous_count;
 	uint64_t lost_keys; /* that a repair could not save of the current version */
 };
 

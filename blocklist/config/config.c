@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "base/words.h"
 #include "blocklist/config/pending.h"
 
 #define DEFAULT_DIR "/var/lib/bloomgate"
@@ -102,10 +103,48 @@ int list_config_check(const struct list_config *list, struct error *err)
 	return 0;
 }
 
+static int note_remembered(struct pending_section *written, struct list_config *list, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (size_t i = 0; i < config_sections[SECTION_LIST].count; i++)
+		if (config_sections[SECTION_LIST].settings[i].remembered && written->values[i].text.len)
+			buf_printf(&text, "%s=%s\n", config_sections[SECTION_LIST].settings[i].key,
+				   buf_string(&written->values[i].text));
+	return buf_check(&text, err) < 0 ? -1 : value_text.parse(buf_string(&text), &list->remembered, err);
+}
+
+int list_config_recall(struct list_config *list, struct error *err)
+{
+	const struct section *section = &config_sections[SECTION_LIST];
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (const struct setting *setting = section->settings; setting < section->settings + section->count;
+	     setting++) {
+		for (struct slice rest = slice_of(list->remembered), line;
+		     setting->remembered && take_line(&rest, &line);) {
+			if (!take_prefix(&line, setting->key) || !take_prefix(&line, "="))
+				continue;
+			buf_clear(&text);
+			buf_append_slice(&text, line);
+			if (buf_check(&text, err) < 0 ||
+			    setting->type->parse(buf_string(&text), (char *)list + setting->offset, err) < 0)
+				return error_wrap(err, "the `%s` of list %s", setting->key, list->name);
+			break;
+		}
+	}
+	return 0;
+}
+
+void list_config_forget(struct list_config *list)
+{
+	release_fields(SECTION_LIST, list);
+}
+
 static int apply_list(struct pending_section *written, struct list_config *list, struct error *err)
 {
 	slice_copy(slice_of(written->name), list->name, sizeof(list->name));
-	if (apply(SECTION_LIST, written, NULL, list, err) < 0)
+	if (apply(SECTION_LIST, written, NULL, list, err) < 0 || note_remembered(written, list, err) < 0)
 		return -1;
 	list->sets_action = written->values[LIST_ACTION].line;
 	list->sets_check = written->values[LIST_CHECK].line;
@@ -275,8 +314,10 @@ void config_release(struct config **config)
 	for (enum section_id id = 0; id < SECTIONS; id++)
 		if (!config_sections[id].named)
 			release_fields(id, held);
-	for (size_t i = 0; i < held->list_count; i++)
+	for (size_t i = 0; i < held->list_count; i++) {
 		release_fields(SECTION_LIST, &held->lists[i]);
+		free(held->lists[i].remembered);
+	}
 	for (size_t i = 0; i < held->zone_count; i++)
 		release_fields(SECTION_ZONE, &held->zones[i]);
 	free(held->zones);

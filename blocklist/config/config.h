@@ -56,6 +56,7 @@ struct list_config {
 	struct exempt exempt;
 	struct words scopes; /* the setting `for`, as scope_parse() spells them, in order */
 	bool sets_action, sets_check; /* whether its section has those keys */
+	char *remembered; /* the settings that outlast its section, as lines of KEY=VALUE */
 };
 
 #define ZONE_LISTS_MAX 64
@@ -84,6 +85,8 @@ struct config {
 
 	char *control_socket;
 	struct endpoint socketmap, metrics, policy, http;
+
+	uint64_t max_listings, max_patterns, max_changes;
 
 	uint64_t audit_keep, audit_max_size;
 
@@ -128,6 +131,10 @@ const struct zone_config *config_find_zone(const struct config *config, struct s
 /* Whether any zone names the list. */
 bool config_serves_list(const struct config *config, const char *name);
 int zone_name_parse(struct slice text, char name_r[DOMAIN_MAX + 1], struct error *err);
+
+/* Gives a list that has no section the settings in its `remembered`. On failure too, the second must free them. */
+int list_config_recall(struct list_config *list, struct error *err);
+void list_config_forget(struct list_config *list);
 
 int config_control_path(const struct config *config, const char *dir, char path_r[PATH_MAX], struct error *err);
 bool networks_contain(const struct networks *networks, struct slice client);

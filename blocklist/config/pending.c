@@ -107,7 +107,8 @@ static int take_heading(struct reader *reader, struct error *err)
 	}
 	error_fill(err, 0, "unknown section [%.*s]", SLICE_ARGS(heading));
 	return suggest(&suggestion,
-		       "there are milter, control, audit, fleet, dns, list NAME, zone NAME and family NAME", err);
+		       "there are milter, control, tokens, audit, fleet, dns, list NAME, zone NAME and family NAME",
+		       err);
 }
 
 static const struct setting *find_setting(const struct section *section, const char *key)

@@ -41,6 +41,14 @@ static const struct setting control[] = {
 	  "Where to serve the web page and its API: unix:PATH or inet:HOST:PORT. Off if empty." },
 };
 
+static const struct setting tokens[] = {
+	{ "max-listings", "10000", &value_count, IN_CONFIG(max_listings),
+	  "The listings in force to which a token can bring its scope." },
+	{ "max-patterns", "200", &value_count, IN_CONFIG(max_patterns), "How many of those can be patterns." },
+	{ "max-changes", "10000", &value_count, IN_CONFIG(max_changes),
+	  "The changes that a token can make in a day. After those, it can only take entries back." },
+};
+
 static const struct setting audit[] = {
 	{ "keep", "30d", &value_duration, IN_CONFIG(audit_keep),
 	  "How long a record is kept: a number and one of s, m, h, d or w." },
@@ -75,14 +83,18 @@ static const struct setting list[] = {
 			 "Refusing on headers also bounces mailing-list posts." },
 	[LIST_AFTER] = { "after", "", &value_list_name, IN_LIST(after),
 			 "A list that comes first. This one is not asked if that one, or one before it, said OK or "
-			 "stopped the mail." },
+			 "stopped the mail.",
+			 .remembered = true },
 	{ "exempt", "", &value_exempt, IN_LIST(exempt),
 	  "Whose mail this list spares: any of trusted, authenticated, allowed, local, networks and port:N, or none. "
-	  "If empty, it is the first three, and none for lists of recipients and logins." },
+	  "If empty, it is the first three, and none for lists of recipients and logins.",
+	  .remembered = true },
 	{ "for", "", &value_scopes, IN_LIST(scopes),
 	  "The mailboxes and domains whose mail this list is for. In a list of recipients, they name senders. If "
-	  "empty, it is for the whole site." },
-	{ "shadow", "no", &value_switch, IN_LIST(shadow), "Whether this list's verdicts are only audited." },
+	  "empty, it is for the whole site.",
+	  .remembered = true },
+	{ "shadow", "no", &value_switch, IN_LIST(shadow), "Whether this list's verdicts are only audited.",
+	  .remembered = true },
 	{ "message", "", &value_message, IN_LIST(message),
 	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
 	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },
@@ -141,6 +153,7 @@ _Static_assert(COUNT_OF(milter) <= SECTION_SETTINGS_MAX && COUNT_OF(list) <= SEC
 const struct section config_sections[SECTIONS] = {
 	[SECTION_MILTER] = { "milter", false, milter, COUNT_OF(milter), "The daemon, and whose mail it checks." },
 	[SECTION_CONTROL] = { "control", false, control, COUNT_OF(control), "The daemon's other sockets." },
+	[SECTION_TOKENS] = { "tokens", false, tokens, COUNT_OF(tokens), "The limits of each token that has a scope." },
 	[SECTION_AUDIT] = { "audit", false, audit, COUNT_OF(audit), "The trail of verdicts." },
 	[SECTION_FLEET] = { "fleet", false, fleet, COUNT_OF(fleet), "Sharing listings between mail hosts." },
 	[SECTION_DNS] = { "dns", false, dns, COUNT_OF(dns), "How the daemon uses DNS." },

@@ -9,11 +9,13 @@ struct setting {
 	const struct value_type *type;
 	size_t offset; /* in the struct that its section fills */
 	const char *help; /* sentences */
+	bool remembered; /* a list keeps it when its section is deleted. Its default must be all zeros. */
 };
 
 enum section_id {
 	SECTION_MILTER,
 	SECTION_CONTROL,
+	SECTION_TOKENS,
 	SECTION_AUDIT,
 	SECTION_FLEET,
 	SECTION_DNS,

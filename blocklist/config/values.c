@@ -106,6 +106,11 @@ static int parse_versions(const char *text, void *field, struct error *err)
 	return 0;
 }
 
+static int parse_any_count(const char *text, void *field, struct error *err)
+{
+	return parse_count(text, field, err);
+}
+
 static int parse_some_size(const char *text, void *field, struct error *err)
 {
 	if (parse_size(text, field, err) < 0)
@@ -306,6 +311,7 @@ const struct value_type value_roles = { parse_roles, .is_list = true };
 const struct value_type value_action = { parse_action };
 const struct value_type value_block_size = { parse_block_size };
 const struct value_type value_versions = { parse_versions };
+const struct value_type value_count = { parse_any_count };
 const struct value_type value_size = { parse_some_size };
 const struct value_type value_duration = { parse_some_duration };
 const struct value_type value_optional_duration = { parse_optional_duration };

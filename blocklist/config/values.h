@@ -18,7 +18,7 @@ extern const struct value_type value_switch, value_on_error; /* bool */
 extern const struct value_type value_mode, value_roles; /* unsigned */
 extern const struct value_type value_action;
 extern const struct value_type value_block_size, value_versions; /* uint32_t */
-extern const struct value_type value_size, value_duration, value_optional_duration; /* uint64_t */
+extern const struct value_type value_count, value_size, value_duration, value_optional_duration; /* uint64_t */
 extern const struct value_type value_socket, value_optional_socket, value_dns_socket; /* struct endpoint */
 extern const struct value_type value_list_names, value_host_names; /* struct words */
 extern const struct value_type value_entries, value_domains, value_scopes, value_conditions; /* struct words */

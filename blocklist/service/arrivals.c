@@ -103,7 +103,7 @@ static int end(struct db *db, struct arrival *arrival, struct view **view, int r
 		result = change_log_end(&arrival->log, &arrival->listing_batch, NULL, err);
 	/* A place that is lost with the power only makes the host read some changes again. */
 	if (result == 0)
-		result = store_write((*view)->store, &arrival->listing_batch.batch, arrival->counts.applied > 0, err);
+		result = listing_batch_write(&arrival->listing_batch, arrival->counts.applied > 0, err);
 	listing_batch_free(&arrival->listing_batch);
 	change_log_free(&arrival->log);
 	erasures_free(&arrival->erasures);

@@ -65,11 +65,14 @@ int request_call_object(struct service *service, const char *user, json_t *objec
 {
 	const struct request_type *type = request_find(json_get_text(object, "op"), err);
 	AUTO(json_decrefp) json_t *given = json_copy(object);
+	struct caller caller = caller_owner(user);
 
 	if (!type || !given)
 		return type ? error_no_memory(err) : -1;
 	json_object_del(given, "op");
 	json_object_del(given, "caller");
 	json_object_del(given, "directory");
-	return request_call(service, caller_owner(user), type, given, reply_r, err);
+	json_object_del(given, "once");
+	caller.once = json_get_string(object, "once");
+	return request_call(service, caller, type, given, reply_r, err);
 }

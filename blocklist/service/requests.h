@@ -11,8 +11,9 @@ const struct request_type *request_find(struct slice name, struct error *err);
 
 /*
  * On the control socket a request is one object, which has these keys besides its parameters: `op`, its name; `caller`,
- * who is behind root; and `directory`, this text for the state directory that is meant. It is the same for every path
- * to one directory, and empty if the caller may not see it. A daemon that serves another answers ENXIO.
+ * who is behind root; `once`, for its receipt; and `directory`, this text for the state directory that is meant. It is
+ * the same for every path to one directory, and empty if the caller may not see it. A daemon that serves another
+ * answers ENXIO.
  */
 struct formatted request_directory(const char *dir);
 /* Calls such an object as that user, who owns the state directory. */

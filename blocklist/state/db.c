@@ -8,7 +8,10 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "blocklist/state/lists/catalog.h"
+#include "blocklist/state/lists/list_patterns.h"
 #include "blocklist/state/lists/warmer.h"
+
+#define SCOPE_TURNS 64
 
 struct db {
 	struct env *env;
@@ -18,7 +21,9 @@ struct db {
 	pthread_mutex_t change_mutex; /* held for a whole change, across I/O; readers never take it */
 	pthread_mutex_t view_mutex; /* held only to read or swap `view` */
 	struct view *view;
+	struct scope_patterns *scope_patterns;
 	struct group_commit change_group;
+	pthread_mutex_t scope_turns[SCOPE_TURNS];
 	enum db_mode mode;
 	bool expiry_suspended; /* under change_mutex */
 	char dir[];
@@ -54,8 +59,10 @@ static int open_parts(struct db *db, const char *dir, struct config *config, enu
 	/* A full disk must not keep the daemon from serving. */
 	if (options.mode == STORE_WRITE && catalog_finish_drops(db->store, err) < 0 && mode == DB_SERVE)
 		log_warning("drop", "%s", err->text);
-	if (view_build(db->env, db->store, config, NULL, &db->view, err) < 0 || view_check_types(db->view, err) < 0)
+	if (scope_patterns_create(&db->scope_patterns, err) < 0 ||
+	    view_build(db->env, db->store, config, NULL, &db->view, err) < 0 || view_check_types(db->view, err) < 0)
 		return -1;
+	db->view->scope_patterns = db->scope_patterns;
 	if (options.mode == STORE_WRITE)
 		view_remember(db->view);
 	if (mode == DB_READ || mode == DB_WRITE)
@@ -84,6 +91,8 @@ int db_open(struct env *env, const char *dir, struct config *config, enum db_mod
 	group_commit_init(&db->change_group, 2 * MILLISECOND);
 	pthread_mutex_init(&db->change_mutex, NULL);
 	pthread_mutex_init(&db->view_mutex, NULL);
+	for (size_t i = 0; i < SCOPE_TURNS; i++)
+		pthread_mutex_init(&db->scope_turns[i], NULL);
 	if (open_parts(db, dir, config, mode, err) < 0) {
 		db_close(&db);
 		return -1;
@@ -98,6 +107,7 @@ void db_close(struct db **db)
 		return;
 	warmer_stop(&(*db)->warmer);
 	view_release(&(*db)->view);
+	scope_patterns_destroy(&(*db)->scope_patterns);
 	store_close(&(*db)->store);
 	if ((*db)->change_fd >= 0)
 		close((*db)->change_fd);
@@ -142,6 +152,11 @@ int db_check_writable(const struct db *db, struct error *err)
 struct group_commit *db_change_group(struct db *db)
 {
 	return &db->change_group;
+}
+
+pthread_mutex_t *db_scope_turn(struct db *db, struct slice domain)
+{
+	return &db->scope_turns[checksum(domain.data, domain.len, 0) % SCOPE_TURNS];
 }
 
 int db_change_fd(const struct db *db)

@@ -51,6 +51,8 @@ int db_refresh(struct db *db, struct error *err);
 
 /* Where changes by hand wait to share a turn and a sync. */
 struct group_commit *db_change_group(struct db *db);
+/* Held for a whole change by a token of that domain or of its mailboxes, before the turn to change. */
+pthread_mutex_t *db_scope_turn(struct db *db, struct slice domain);
 
 /* In the daemon, an eventfd that becomes readable after each change or new configuration. For one reader. */
 int db_change_fd(const struct db *db);

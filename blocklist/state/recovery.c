@@ -52,5 +52,5 @@ int recover_lists(struct env *env, const char *dir, struct config *config, struc
 	for (size_t i = 0; i < listing_batch.catalog.count; i++)
 		if (catalog_put(&listing_batch.batch, &listing_batch.catalog.records[i], err) < 0)
 			return -1;
-	return listing_batch_commit(&listing_batch, err);
+	return listing_batch_write(&listing_batch, true, err);
 }

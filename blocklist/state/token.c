@@ -85,9 +85,15 @@ int token_each(struct store *store, token_visitor *visit, void *context, struct 
 			  &(struct token_walk){ visit, context }, err);
 }
 
-int token_save(struct store *store, const struct token *token, struct error *err)
+int token_exists(struct store *store, const struct token *token, struct error *err)
 {
-	AUTO(batch_free) struct batch batch = { 0 };
+	AUTO(buf_free) struct buf value = { 0 };
+
+	return store_get(store, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE), &value, err);
+}
+
+int token_put(struct batch *batch, const struct token *token, struct error *err)
+{
 	AUTO(buf_free) struct buf value = { 0 };
 
 	encode_u8(&value, TOKEN_VERSION);
@@ -97,16 +103,14 @@ int token_save(struct store *store, const struct token *token, struct error *err
 	encode_le64(&value, token->expires);
 	encode_slice(&value, slice_of(token->name));
 	encode_slice(&value, slice_of(token->scope));
-	batch_put(&batch, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE), buf_slice(&value));
-	return buf_check(&value, err) < 0 ? -1 : store_write(store, &batch, true, err);
+	batch_put(batch, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE), buf_slice(&value));
+	return buf_check(&value, err);
 }
 
-int token_delete(struct store *store, const struct token *token, struct error *err)
+void token_revoke(struct batch *batch, const struct token *token)
 {
-	AUTO(batch_free) struct batch batch = { 0 };
-
-	batch_delete(&batch, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE));
-	return store_write(store, &batch, true, err);
+	batch->use_reserve = true;
+	batch_delete(batch, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE));
 }
 
 json_t *token_json(const struct token *token)

@@ -31,9 +31,12 @@ int token_find(struct store *store, struct slice secret, uint64_t now, struct to
 typedef int token_visitor(void *context, const struct token *token, struct error *err);
 int token_each(struct store *store, token_visitor *visit, void *context, struct error *err);
 
-/* Both are durable on return. */
-int token_save(struct store *store, const struct token *token, struct error *err);
-int token_delete(struct store *store, const struct token *token, struct error *err);
+/* Returns 1 unless it has been revoked, 0 if it has, -1 on error. */
+int token_exists(struct store *store, const struct token *token, struct error *err);
+
+int token_put(struct batch *batch, const struct token *token, struct error *err);
+/* A full disk does not stop the batch. */
+void token_revoke(struct batch *batch, const struct token *token);
 
 /* As `token list --json` prints it. NULL if memory runs out. */
 json_t *token_json(const struct token *token);

@@ -287,7 +287,7 @@ int match_at_level(struct lookup *lookup, const struct list *list, struct value_
 		   const struct scopes *scopes, size_t place, struct finding *finding_r)
 {
 	struct pass pass = { lookup, list, scopes, place, !scopes->items[place].len, .finding = finding_r };
-	AUTO(pattern_set_destroy) struct pattern_set *own = NULL;
+	AUTO(cache_release) struct cache_block *own = NULL;
 	int result = 0;
 
 	*finding_r = (struct finding){ KEY_ABSENT };
@@ -297,8 +297,8 @@ int match_at_level(struct lookup *lookup, const struct list *list, struct value_
 		pass.hand_patterns = list_hand_patterns(lookup->view, list, &lookup->failure);
 		result = pass.hand_patterns ? 0 : -1;
 	} else if (!pass.at_site && (list->record.scoped_kinds & ENTRY_PATTERNS)) {
-		result = list_read_patterns(lookup->view, list, scopes->items[place], &own, &lookup->failure);
-		pass.hand_patterns = own;
+		result = list_scope_patterns(lookup->view, list, scopes->items[place], &own, &pass.hand_patterns,
+					     &lookup->failure);
 	}
 	for (size_t i = 0; result >= 0 && !finding_r->state && i < values.count; i++)
 		result = try_value(&pass, values.first + i);

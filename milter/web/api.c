@@ -133,8 +133,8 @@ static unsigned status_of(const struct error *err)
 	static const struct {
 		int code;
 		unsigned status;
-	} statuses[] = { { EINVAL, 400 }, { E2BIG, 400 },  { EPERM, 403 }, { ENOENT, 404 },
-			 { EBUSY, 409 },  { EEXIST, 409 }, { ESTALE, 409 } };
+	} statuses[] = { { EINVAL, 400 }, { E2BIG, 400 },  { EPERM, 403 },  { ENOENT, 404 },
+			 { EBUSY, 409 },  { EEXIST, 409 }, { ESTALE, 409 }, { ETOOMANYREFS, 429 } };
 
 	for (size_t i = 0; i < COUNT_OF(statuses); i++)
 		if (err->code == statuses[i].code)

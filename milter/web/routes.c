@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "blocklist/service/status.h"
+#include "blocklist/state/audit/writer.h"
 #include "milter/mail/session.h"
 #include "milter/web/assets.h"
 
@@ -43,7 +44,9 @@ static int get_health(struct call *call, struct error *err)
 {
 	AUTO(view_release) struct view *view = db_view(call->web->service->db);
 	bool healthy = sessions_are_served();
+	struct audit_counters audit;
 
+	audit_writer_get_counters(call->web->service->audit, &audit);
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
 		healthy &= !list->bulk || !bulk_failure(list->bulk);
 	if (healthy) {
@@ -57,7 +60,10 @@ static int get_health(struct call *call, struct error *err)
 		healthy = !verdict_in_doubt(&verdict);
 	}
 	if (healthy)
-		return give(call, json_pack("{sb}", "healthy", true), err);
+		return give(call,
+			    json_pack("{sb ss*}", "healthy", true, "warning",
+				      audit.losing ? "audit records are being lost; the log has the cause" : NULL),
+			    err);
 	call->reply->status = 503;
 	return error_set(err, "mail cannot be judged; bloomgate doctor gives the cause");
 }

@@ -14,6 +14,7 @@ struct cache_block {
 	_Atomic unsigned holders; /* the cache is one */
 	uint64_t owner, offset;
 	size_t charge;
+	void (*destroy)(void *data); /* or NULL */
 	struct cache_block *same_bucket, *newer, *older;
 	_Alignas(16) char data[];
 };
@@ -172,8 +173,15 @@ int cache_block_create(size_t size, struct cache_block **block_r, struct error *
 		return error_no_memory(err);
 	atomic_init(&block->holders, 1);
 	block->charge = sizeof(*block) + size;
+	block->destroy = NULL;
 	*block_r = block;
 	return 0;
+}
+
+void cache_block_own(struct cache_block *block, size_t bytes, void (*destroy)(void *data))
+{
+	block->charge += bytes;
+	block->destroy = destroy;
 }
 
 void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block)
@@ -212,7 +220,10 @@ char *cache_block_data(struct cache_block *block)
 
 void cache_release(struct cache_block **block)
 {
-	if (*block && atomic_fetch_sub_explicit(&(*block)->holders, 1, memory_order_acq_rel) == 1)
+	if (*block && atomic_fetch_sub_explicit(&(*block)->holders, 1, memory_order_acq_rel) == 1) {
+		if ((*block)->destroy)
+			(*block)->destroy((*block)->data);
 		free(*block);
+	}
 	*block = NULL;
 }

@@ -26,6 +26,8 @@ uint64_t cache_new_owner(struct cache *cache);
 struct cache_block *cache_find(struct cache *cache, uint64_t owner, uint64_t offset);
 /* A held block that is not yet in the cache, for the caller to fill, check and then insert. */
 int cache_block_create(size_t size, struct cache_block **block_r, struct error *err);
+/* Before it is inserted: its data points to so many more bytes, which `destroy` frees when the block goes. */
+void cache_block_own(struct cache_block *block, size_t bytes, void (*destroy)(void *data));
 /* The caller still holds the block afterwards. */
 void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block);
 /*

@@ -15,7 +15,7 @@ struct queued_write {
 	struct store *store;
 	struct slice changes; /* with families named by their places; empty for a bare sync */
 	struct buf renamed; /* holds them, where places differ from the caller's indexes */
-	uint64_t count;
+	uint64_t count, bytes;
 	size_t space[FAMILIES_MAX]; /* that it needs in each MemStore */
 	bool sync, slowed;
 
@@ -56,6 +56,7 @@ static int prepare_write(struct store *store, const struct batch *batch, struct 
 		if (place < 0 || (place != (int)family && rename_family(write, at, place, err) < 0))
 			return -1;
 		write->count++;
+		write->bytes += memstore_space_for(&cell);
 		write->space[place] += memstore_space_for(&cell);
 		write->slowed |= store->families[place].behind;
 	}
@@ -182,12 +183,15 @@ int store_write(struct store *store, const struct batch *batch, bool sync, struc
 
 		thread_sleep(pause < PAUSE_MAX ? pause : PAUSE_MAX);
 	}
+	if (result == 0 && write.count)
+		result = lsm_require_reserve(store, write.bytes, err);
 	if (result == 0 && (write.count || sync))
 		result = submit(store, &write);
 	/* Even if the reserve is gone, since another may have taken it just now. */
 	if (result < 0 && batch->use_reserve && error_is_full_disk(err)) {
-		lsm_take_reserve(store, err);
+		lsm_borrow_reserve(store, err);
 		result = submit(store, &write);
+		lsm_return_reserve(store);
 	}
 	buf_free(&write.renamed);
 	return result;

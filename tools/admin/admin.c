@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "base/user.h"
 #include "blocklist/service/core/request.h"
+#include "store/common/unique.h"
 #include "tools/admin/control_client.h"
 
 #define LOCK_PATIENCE (30 * SECOND)
@@ -118,8 +119,7 @@ static int ask_once(struct admin *admin, json_t *request, uint64_t patience, jso
 
 /*
  * A daemon that stops hangs up on the requests that it has not begun, and interrupts the long ones, so they are put
- * again. That is safe after a crash too: a listing can be made twice, and a change to a feed names the version that it
- * follows.
+ * again. After a crash, the request's receipt keeps it from being carried out twice.
  */
 static int ask(struct admin *admin, json_t *request, uint64_t patience, json_t **reply_r, struct error *err)
 {
@@ -214,13 +214,23 @@ static int rehearse(struct admin *admin, json_t *request, struct error *err)
 	return result < 0 && err->code != EROFS ? -1 : 0;
 }
 
+static int name_request(struct admin *admin, json_t *request, struct error *err)
+{
+	if (!admin->id && unique_number(&admin->id, err) < 0)
+		return -1;
+	return json_merge(request,
+			  json_pack("{so}", "once", json_sprintf("%jx-%u", (uintmax_t)admin->id, ++admin->operations)),
+			  err);
+}
+
 int admin_operate(struct admin *admin, const char *name, json_t *request, json_t **reply_r, struct error *err)
 {
 	json_t *reply = NULL;
 
 	admin->asked_again = false;
 
-	int result = prepare(admin, name, request, err) < 0 || rehearse(admin, request, err) < 0
+	int result = name_request(admin, request, err) < 0 || prepare(admin, name, request, err) < 0 ||
+				     rehearse(admin, request, err) < 0
 			     ? -1
 			     : operate(admin, request, &reply, err);
 

@@ -13,6 +13,8 @@ struct admin {
 	struct view *view;
 	int control; /* the connection to the daemon */
 	bool connected, asked_again;
+	uint64_t id; /* with the count of its operations, it names each; see receipt.h */
+	unsigned operations;
 };
 
 void admin_close(struct admin *admin);

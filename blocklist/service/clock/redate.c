@@ -102,7 +102,7 @@ static int redate_gathered(struct redating *redating, struct error *err)
 		result = -1;
 	if (result == 0 && listing_batch->batch.count) {
 		prune_request(&listing_batch->batch, PRUNE_RETRACT, env_now(view->env));
-		result = listing_batch_commit(listing_batch, err);
+		result = listing_batch_write(listing_batch, true, err);
 	}
 	listing_batch_free(listing_batch);
 	redating->count += redating->early.count;

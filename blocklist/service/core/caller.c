@@ -6,7 +6,7 @@ struct caller caller_of_token(const struct token *token)
 {
 	return (struct caller){ token->name,
 				RIGHT_READ | (token->writes ? RIGHT_WRITE : 0) | (token->scope[0] ? 0 : RIGHT_SITE),
-				slice_of(token->scope) };
+				slice_of(token->scope), token };
 }
 
 int caller_check(const struct caller *caller, unsigned needs, struct error *err)

@@ -16,6 +16,8 @@ struct caller {
 	const char *name;
 	unsigned rights;
 	struct slice scope; /* empty for the whole site */
+	const struct token *token; /* or NULL */
+	const char *once; /* what a command calls this request of its own, or NULL; see receipt.h */
 };
 
 static inline struct caller caller_owner(const char *name)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "blocklist/service/core/receipt.h"
+
 #define PAGE_ROWS 100
 #define PAGE_ROWS_MAX 1000
 
@@ -70,16 +72,21 @@ static int collect_page(struct request *request, struct error *err)
 	return json_merge(request->reply, json_pack("{so}", "next", json_text_or_null(buf_slice(request->next))), err);
 }
 
+static int run(struct request *request, struct error *err)
+{
+	return request->type->shape == RESULT_PAGES  ? collect_page(request, err)
+	       : request->type->shape == RESULT_ROWS ? collect_rows(request, err)
+						     : request->type->run(request, err);
+}
+
 int request_call(struct service *service, struct caller caller, const struct request_type *type, json_t *given,
 		 json_t **reply_r, struct error *err)
 {
 	AUTO(buf_free) struct buf next = { 0 };
 	AUTO(request_close) struct request request = { service, caller, .next = &next };
+	int done = receipt_find(&request, err);
 
-	if (request_open(&request, type, given, err) < 0 ||
-	    (type->shape == RESULT_PAGES  ? collect_page(&request, err)
-	     : type->shape == RESULT_ROWS ? collect_rows(&request, err)
-					  : type->run(&request, err)) < 0)
+	if (done < 0 || (!done && (request_open(&request, type, given, err) < 0 || run(&request, err) < 0)))
 		return -1;
 	*reply_r = json_incref(request.reply);
 	return 0;

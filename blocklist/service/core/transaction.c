@@ -1,14 +1,18 @@
 #include "blocklist/service/core/transaction.h"
 
 #include "base/group_commit.h"
+#include "base/log.h"
+#include "base/words.h"
+#include "blocklist/service/core/receipt.h"
 #include "blocklist/state/outbox.h"
 
 struct participant {
 	struct group_member member;
-	struct db *db;
+	struct request *request;
 	transaction_plan *plan;
 	void *context;
 	struct error *err;
+	struct usage usage; /* of the caller's scope */
 	bool failed;
 };
 
@@ -23,41 +27,68 @@ static void transaction_free(struct transaction *transaction)
 	change_log_free(&transaction->log);
 }
 
+static int take_part(struct participant *participant, struct transaction *transaction, struct error *err)
+{
+	const struct request *request = participant->request;
+	struct batch *batch = &transaction->listing_batch.batch;
+	uint32_t before = batch->count;
+	int valid = request->caller.token ? token_exists(transaction->view->store, request->caller.token, err) : 1;
+
+	if (valid <= 0)
+		return valid < 0 ? -1 : error_code(err, EPERM, "this token has just been revoked");
+	transaction->growth = (struct growth){ 0 };
+	if (participant->plan(participant->context, transaction, err) < 0)
+		return -1;
+	if (batch->count == before)
+		return 0;
+	if (request->caller.token && request->caller.scope.len &&
+	    limits_apply(transaction->view, &request->caller, participant->usage, transaction->growth, batch, err) < 0)
+		return -1;
+	return receipt_put(batch, request, err);
+}
+
 /* Returns 1 if a plan failed, so that the batch has to be made again without it. */
 static int attempt(struct participant *first, const struct view *view, bool *changes_lists_r, struct error *err)
 {
 	AUTO(transaction_free)
 	struct transaction transaction = { .view = view, .host_name = host_own_name(view->config) };
+	struct listing_batch *listing_batch = &transaction.listing_batch;
 
-	if (listing_batch_begin(&transaction.listing_batch, view, err) < 0)
+	if (listing_batch_begin(listing_batch, view, err) < 0)
 		return -1;
 	for (struct participant *participant = first; participant; participant = next_of(participant))
 		if (!participant->failed &&
-		    (participant->failed = participant->plan(participant->context, &transaction, participant->err) < 0))
+		    (participant->failed = take_part(participant, &transaction, participant->err) < 0))
 			return 1;
-	*changes_lists_r = transaction.listing_batch.changes_lists;
-	if (!transaction.listing_batch.batch.count)
-		return buf_check(&transaction.listing_batch.batch.encoded, err);
-	if (!view->config->fleet_url && place_give_up(&transaction.listing_batch.batch, view->store, err) < 0)
+	*changes_lists_r = listing_batch->changes_lists;
+	if (!listing_batch->batch.count)
+		return buf_check(&listing_batch->batch.encoded, err);
+	if (json_object_size(listing_batch->pending) && !view->config->fleet_url &&
+	    place_give_up(&listing_batch->batch, view->store, err) < 0)
 		return -1;
-	return listing_batch_commit(&transaction.listing_batch, err);
+	if (listing_batch_write(listing_batch, true, err) == 0)
+		return 0;
+	if (transaction.stands)
+		log_warning("changes", "a change was made, but cannot be logged: %s", err->text);
+	return transaction.stands ? 0 : -1;
 }
 
 /* Plans that run together write only listings, so the view may well stand. One that runs alone may do anything. */
 static void run_plans(struct participant *first, bool alone)
 {
+	struct db *db = first->request->service->db;
 	bool changes_lists = true;
-	struct view *view = db_begin_change(first->db);
+	struct view *view = db_begin_change(db);
 	struct error err;
 	int result;
 
 	while ((result = attempt(first, view, &changes_lists, &err)) > 0)
 		continue;
 	if (result == 0 && !alone && !changes_lists) {
-		db_end_listings(first->db, &view);
+		db_end_listings(db, &view);
 		return;
 	}
-	if (db_end_change(first->db, &view, result, &err) == 0)
+	if (db_end_change(db, &view, result, &err) == 0)
 		return;
 	for (struct participant *participant = first; participant; participant = next_of(participant)) {
 		if (!participant->failed)
@@ -71,20 +102,48 @@ static void serve(struct group_member *members)
 	run_plans((struct participant *)members, false);
 }
 
-int transaction_alone(struct db *db, transaction_plan *plan, void *context, struct error *err)
+static int count_usage(struct participant *participant)
 {
-	struct participant participant = { .db = db, .plan = plan, .context = context, .err = err };
+	AUTO(view_release) struct view *view = db_view(participant->request->service->db);
 
-	run_plans(&participant, true);
+	return usage_count(view, participant->request->caller.scope, &participant->usage, participant->err);
+}
+
+/* A scope is counted before the turn to change, so that others need not wait. Its own turn keeps that count true. */
+static int carry_out(struct participant participant, bool alone)
+{
+	struct db *db = participant.request->service->db;
+	struct slice scope = participant.request->caller.scope;
+	pthread_mutex_t *turn = scope.len ? db_scope_turn(db, after_last(scope, '@')) : NULL;
+
+	if (turn)
+		pthread_mutex_lock(turn);
+	if (turn && count_usage(&participant) < 0)
+		participant.failed = true;
+	else if (alone)
+		run_plans(&participant, true);
+	else
+		group_commit_join(db_change_group(db), &participant.member, serve);
+	if (turn)
+		pthread_mutex_unlock(turn);
 	return participant.failed ? -1 : 0;
 }
 
-int transaction_together(struct db *db, transaction_plan *plan, void *context, struct error *err)
+int transaction_alone(struct request *request, transaction_plan *plan, void *context, struct error *err)
 {
-	struct participant participant = { .db = db, .plan = plan, .context = context, .err = err };
+	return carry_out((struct participant){ .request = request, plan, context, err }, true);
+}
 
-	group_commit_join(db_change_group(db), &participant.member, serve);
-	return participant.failed ? -1 : 0;
+int transaction_together(struct request *request, transaction_plan *plan, void *context, struct error *err)
+{
+	return carry_out((struct participant){ .request = request, plan, context, err }, false);
+}
+
+int transaction_in_turn(struct request *request, const struct view *view, transaction_plan *plan, void *context,
+			struct error *err)
+{
+	return attempt(&(struct participant){ .request = request, plan, context, err }, view, &(bool){ 0 }, err) ? -1
+														 : 0;
 }
 
 struct change_record transaction_begin(const struct transaction *transaction, const char *command, struct slice author,
@@ -105,6 +164,7 @@ int transaction_put(struct transaction *transaction, const struct change_record 
 	listing.host = store_id(transaction->view->store);
 	listing.host_name = change->host;
 	listing.from_fleet = false;
+	growth_add(&transaction->growth, &listing, last, change->time);
 	if (change_log_add(&transaction->log, &transaction->listing_batch, change, &listing, last, err) < 0 ||
 	    (transaction->view->config->fleet_url &&
 	     queued_listing_put(&transaction->listing_batch.batch, ROW_OUTBOX, &listing, err) < 0))
@@ -117,11 +177,9 @@ int transaction_end(struct transaction *transaction, uint64_t *id_r, struct erro
 	return change_log_end(&transaction->log, &transaction->listing_batch, id_r, err);
 }
 
-uint64_t transaction_note(const struct view *view, struct change_record change)
+int transaction_note(struct transaction *transaction, struct change_record *change, const char *list, struct error *err)
 {
-	const struct host_name host = host_own_name(view->config);
-
-	change.time = env_now(view->env);
-	change.host = slice_of(host.text);
-	return change_log_note(view->store, &change);
+	change->list = slice_of(list);
+	transaction->listing_batch.batch.use_reserve = true;
+	return change_log_note(&transaction->log, &transaction->listing_batch, change, err);
 }

@@ -1,8 +1,12 @@
-/* Listings that are made on this host, on their way into the store, the log of changes and the fleet's outbox. */
+/*
+ * What a request changes on this host, on its way into the store, the log of changes and the fleet's outbox in one
+ * batch. The batch also has the request's receipt, and a token's limits are applied to it.
+ */
 #pragma once
 
+#include "blocklist/service/core/limits.h"
+#include "blocklist/service/core/request.h"
 #include "blocklist/state/changes/log.h"
-#include "blocklist/state/db.h"
 #include "blocklist/state/hosts.h"
 
 struct transaction {
@@ -10,16 +14,23 @@ struct transaction {
 	struct listing_batch listing_batch;
 	struct change_log log;
 	struct host_name host_name;
+	struct growth growth; /* by the plan in hand */
+	bool stands; /* the plan has made its change by other means, so a batch that fails is only warned of */
 };
 
-/* Puts listings, and ends each change with transaction_end(). It may be called again from the start, in another thread.
+/*
+ * Fills the batch, ends each change to listings with transaction_end(), and leaves in the request's reply what the
+ * receipt should keep. It may be called again from the start, in another thread.
  */
 typedef int transaction_plan(void *context, struct transaction *transaction, struct error *err);
 
-/* Returns once the plan's listings are durable and in force. If it fails, none of them is made. */
-int transaction_alone(struct db *db, transaction_plan *plan, void *context, struct error *err);
+/* Returns once the plan's batch is durable and in force. If it fails, none of it is made. */
+int transaction_alone(struct request *request, transaction_plan *plan, void *context, struct error *err);
 /* The same, sharing one sync with other threads. The plan must read listings only through the listing_batch. */
-int transaction_together(struct db *db, transaction_plan *plan, void *context, struct error *err);
+int transaction_together(struct request *request, transaction_plan *plan, void *context, struct error *err);
+/* The same for an owner's request, between db_begin_change() and db_end_change(). */
+int transaction_in_turn(struct request *request, const struct view *view, transaction_plan *plan, void *context,
+			struct error *err);
 
 /* A change that this host makes now. Its slices borrow from the transaction and the arguments. */
 struct change_record transaction_begin(const struct transaction *transaction, const char *command, struct slice author,
@@ -30,5 +41,6 @@ int transaction_put(struct transaction *transaction, const struct change_record 
 /* Gives the change's id, or 0 if it put nothing. */
 int transaction_end(struct transaction *transaction, uint64_t *id_r, struct error *err);
 
-/* Logs a change that this host has just made without listings, filling in its time and host. Gives its id, or 0. */
-uint64_t transaction_note(const struct view *view, struct change_record change);
+/* Logs a change to that list which makes no listings, and sets its id. A full disk does not stop the batch. */
+int transaction_note(struct transaction *transaction, struct change_record *change, const char *list,
+		     struct error *err);

@@ -86,7 +86,8 @@ int text_erase(const struct view *view, const struct list *list, const struct pe
 	       struct error *err)
 {
 	struct erasure erasure = { view, list, person };
-	int result = list->bulk ? store_rewrite_runs(view->store, list->settings.name, rewrite, &erasure, err) : 0;
+	int result =
+		list->generation ? store_rewrite_runs(view->store, list->settings.name, rewrite, &erasure, err) : 0;
 
 	*count += erasure.count;
 	buf_free(&erasure.text);

@@ -2,7 +2,6 @@
 #include "base/words.h"
 #include "blocklist/mail/rule.h"
 #include "blocklist/mail/scope.h"
-#include "blocklist/service/core/request.h"
 #include "blocklist/service/core/section.h"
 #include "blocklist/service/core/transaction.h"
 #include "blocklist/verdict/verdict.h"
@@ -31,7 +30,7 @@ static int check_list(const struct view *view, const struct request *request, st
 	const char *name = request_string(request, "list");
 
 	if (section)
-		return section_check(view, name, section, err);
+		return section_check(view, name, section, NULL, err);
 	if (list_is_built_in(slice_of(name)) || request_flag(request, "create") || view_require(view, name, err))
 		return 0;
 	if (strcmp(request->type->name, "forget") == 0 || !(request->caller.rights & RIGHT_OWNER))
@@ -267,8 +266,8 @@ static int run_change(struct request *request, struct error *err)
 		return error_no_memory(err);
 
 	/* The others of a group would not see the list's new settings. */
-	int result = (chooses_settings(request) ? transaction_alone : transaction_together)(request->service->db, plan,
-											    &change, err);
+	int result =
+		(chooses_settings(request) ? transaction_alone : transaction_together)(request, plan, &change, err);
 
 	buf_free(&change.rule);
 	if (result == 0)

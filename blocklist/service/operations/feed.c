@@ -1,8 +1,6 @@
 #include "blocklist/service/operations/feed.h"
 
-#include "blocklist/service/core/request.h"
 #include "blocklist/service/core/section.h"
-#include "blocklist/service/core/transaction.h"
 #include "blocklist/state/lists/catalog.h"
 #include "store/common/unique.h"
 
@@ -12,14 +10,13 @@
 
 /* A request, and the feed that it comes to. */
 struct feed_change {
-	struct db *db;
-	const char *author;
+	const struct request *request;
 	json_t *parameters; /* of the request */
 	const char *name, *step;
 	const struct list *list; /* all zeros but the settings if it has no feed */
+	struct change_record *record;
 	struct feed_note note; /* owns `history`, and borrows `update` */
 	struct bulk_change change;
-	bool is_part; /* of a change that the caller logs */
 };
 
 /* By the version's id and not the store's generation, which a mere annotation changes too. */
@@ -51,13 +48,19 @@ static int take_update(struct feed_change *feed, struct error *err)
 	return 0;
 }
 
+static const json_t *last_step(const struct feed_note *note)
+{
+	return json_array_get(note->history, json_array_size(note->history) - 1);
+}
+
 static int add_history(struct feed_change *feed, struct slice source, struct error *err)
 {
 	const struct feed_version *version = &feed->note.current;
-	json_t *record =
-		json_pack("{s:I, s:s, s:o, s:o, s:I, s:s}", "time", (json_int_t)env_now(db_env(feed->db)), "step",
-			  feed->step, "source", json_text(source), "author", json_text(slice_of(feed->author)),
-			  "entries", (json_int_t)version->entries, "checksum", version->checksum);
+	json_t *record = json_pack("{s:I, s:s, s:o, s:o, s:I, s:s, s:I, s:I, s:s*}", "time",
+				   (json_int_t)feed->record->time, "step", feed->step, "source", json_text(source),
+				   "author", json_text(feed->record->author), "entries", (json_int_t)version->entries,
+				   "checksum", version->checksum, "before", (json_int_t)feed->list->note.current.id,
+				   "after", (json_int_t)version->id, "once", feed->request->caller.once);
 
 	if (json_array_append_new(feed->note.history, record) < 0)
 		return error_no_memory(err);
@@ -66,13 +69,19 @@ static int add_history(struct feed_change *feed, struct slice source, struct err
 	return 0;
 }
 
+static void make_previous(struct feed_note *note)
+{
+	memmove(note->previous + 1, note->previous, sizeof(note->previous) - sizeof(note->previous[0]));
+	note->previous[0] = note->current;
+	note->previous_count += note->previous_count < COUNT_OF(note->previous);
+}
+
 static int take_version(struct feed_change *feed, json_t *object, struct error *err)
 {
 	struct feed_note *note = &feed->note;
 
-	memmove(note->earlier + 1, note->earlier, sizeof(note->earlier) - sizeof(note->earlier[0]));
-	note->earlier[0] = note->previous;
-	note->previous = note->current;
+	if (feed->list->generation)
+		make_previous(note);
 	note->allows = list_allows(feed->list);
 	if (feed_version_from_json(object, &note->current, err) < 0)
 		return error_code(err, EINVAL, "bad `version`: %s", err->text);
@@ -80,7 +89,7 @@ static int take_version(struct feed_change *feed, json_t *object, struct error *
 		return -1;
 	/* JSON's integers are signed, and 0 stands for no feed. */
 	note->current.id = note->current.id >> 1 | 1;
-	note->current.loaded_at = env_now(db_env(feed->db));
+	note->current.loaded_at = feed->record->time;
 	if (strcmp(note->rolled_back, note->current.content) == 0)
 		note->rolled_back[0] = '\0';
 	return 0;
@@ -119,35 +128,75 @@ static int plan_publish(struct feed_change *feed, struct error *err)
 	return add_history(feed, slice_of(source), err);
 }
 
-static int plan_rollback(struct feed_change *feed, struct error *err)
+/*
+ * The versions form a ring, as in the store, and it turns until the one at `place` is in force. Those that it passes on
+ * the way back are undone, and those that it passes on the way forward are so no longer.
+ */
+static int turn_to(struct feed_change *feed, size_t place, struct error *err)
 {
 	struct feed_note *note = &feed->note;
+	struct feed_version ring[1 + COUNT_OF(note->previous)] = { note->current };
+	size_t count = 1 + note->previous_count;
 
+	memcpy(ring + 1, note->previous, sizeof(note->previous));
+
+	bool goes_back = !ring[place].undone;
+	/* Of rollbacks in a row, the first undoes what the source still offers. */
+	bool follows_another = note->rolled_back[0] && json_says(last_step(note), "step", "rollback");
+
+	for (size_t i = 0; i < count; i++) {
+		ring[i].undone = goes_back ? ring[i].undone || i < place : ring[i].undone && i < place;
+		*(i == place ? &note->current : &note->previous[(i + count - place) % count - 1]) = ring[i];
+	}
+	if (goes_back && !follows_another && strcmp(ring[0].content, note->current.content) != 0)
+		memcpy(note->rolled_back, ring[0].content, sizeof(note->rolled_back));
+	if (strcmp(note->rolled_back, note->current.content) == 0)
+		note->rolled_back[0] = '\0';
+	feed->change.place = place;
+	return add_history(feed, slice_of(""), err);
+}
+
+static int plan_rollback(struct feed_change *feed, struct error *err)
+{
 	if (check_base(feed, err) < 0)
 		return -1;
-	if (!feed->list->has_previous || !note->previous.id)
+	if (!feed->note.previous_count || !feed->note.previous[0].id || feed->note.previous[0].undone)
 		return error_set(err,
 				 "list %s has no previous version to roll back to; "
 				 "load the entries that it should have, or delete it with `bloomgate drop`",
 				 feed->name);
-	/* Of rollbacks in a row, the first undoes what the source still offers. */
-	bool follows_another =
-		note->rolled_back[0] &&
-		json_says(json_array_get(note->history, json_array_size(note->history) - 1), "step", "rollback");
+	return turn_to(feed, 1, err);
+}
 
-	if (!follows_another && strcmp(note->current.content, note->previous.content) != 0)
-		memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
-	note->current = note->previous;
-	note->previous = note->earlier[0];
-	memmove(note->earlier, note->earlier + 1, sizeof(note->earlier) - sizeof(note->earlier[0]));
-	note->earlier[COUNT_OF(note->earlier) - 1] = (struct feed_version){ 0 };
+static int plan_undo(struct feed_change *feed, struct error *err)
+{
+	struct feed_note *note = &feed->note;
+	uintmax_t wanted = feed->record->after, undone = feed->record->undoes;
+
+	if (note->current.id == wanted)
+		return error_code(err, EBUSY, "the feed of list %s is already as it was before change %ju", feed->name,
+				  undone);
+	for (size_t i = 0; i < note->previous_count; i++)
+		if (note->previous[i].id == wanted)
+			return turn_to(feed, i + 1, err);
+	if (wanted)
+		return error_code(
+			err, EBUSY,
+			"the version that list %s had before change %ju is no longer kept; load its file again",
+			feed->name, undone);
+	/* Before a first load there was nothing, and a version without runs stands for that. */
+	feed->change.step = BULK_PUBLISH;
+	memcpy(note->rolled_back, note->current.content, sizeof(note->rolled_back));
+	make_previous(note);
+	for (size_t i = 0; i < note->previous_count; i++)
+		note->previous[i].undone = true;
+	note->current = (struct feed_version){ .rate = note->current.rate };
 	return add_history(feed, slice_of(""), err);
 }
 
 static int plan_free_previous(struct feed_change *feed, struct error *err)
 {
-	feed->note.previous = (struct feed_version){ 0 };
-	memset(feed->note.earlier, 0, sizeof(feed->note.earlier));
+	feed->note.previous_count = 0;
 	return check_base(feed, err);
 }
 
@@ -159,151 +208,107 @@ static const struct step {
 	{ "load", BULK_PUBLISH, plan_publish },
 	{ "append", BULK_PUBLISH, plan_publish },
 	{ "delete", BULK_PUBLISH, plan_publish },
-	{ "rollback", BULK_ROLLBACK, plan_rollback },
+	{ "rollback", BULK_RETURN, plan_rollback },
 	{ "free-previous", BULK_FREE_PREVIOUS, plan_free_previous },
 	{ "annotate", BULK_ANNOTATE, take_update },
 };
 
-static int commit(struct feed_change *feed, struct error *err)
+static int commit(struct feed_change *feed, const struct view *view, struct error *err)
 {
 	AUTO(buf_free) struct buf note = { 0 };
 
 	/* Without a feed there is nothing to annotate or to free. */
-	if (!feed->note.current.id)
+	if (!feed->note.current.id && !feed->list->generation)
 		return 0;
 	feed_note_encode(&note, &feed->note);
 	feed->change.note = buf_slice(&note);
-	return buf_check(&note, err) < 0 ? -1 : store_change_bulk(db_store(feed->db), &feed->change, err);
+	if (buf_check(&note, err) < 0 ||
+	    (feed->change.step == BULK_PUBLISH && list_remember(view, feed->list, err) < 0))
+		return -1;
+	return store_change_bulk(view->store, &feed->change, err);
 }
 
-/* A rollback is final, since the store deletes the version that it leaves. */
-static void log_change(const struct feed_change *feed, const struct view *view)
+static int log_change(const struct feed_change *feed, struct transaction *transaction, struct error *err)
 {
 	const json_t *changed = json_object_get(feed->parameters, "changed");
 	bool whole = !changed || strcmp(feed->step, "load") == 0;
+	struct change_record *record = feed->record;
 
-	transaction_note(view,
-			 (struct change_record){
-				 .entries = whole ? feed->note.current.entries : (uint64_t)json_integer_value(changed),
-				 .before = feed->list->note.current.id,
-				 .after = feed->note.current.id,
-				 .kind = feed->change.step == BULK_PUBLISH ? CHANGE_FEED : CHANGE_FINAL,
-				 .command = slice_of(feed->step),
-				 .list = slice_of(feed->name),
-				 .author = slice_of(feed->author),
-				 .reason = json_get_text(feed->parameters, "source"),
-			 });
+	record->kind = CHANGE_FEED;
+	record->before = json_get_count(last_step(&feed->note), "before");
+	record->after = feed->note.current.id;
+	record->entries = whole ? feed->note.current.entries : (uint64_t)json_integer_value(changed);
+	transaction->stands = true;
+	return transaction_note(transaction, record, feed->name, err);
 }
 
-static int describe(const struct feed_change *feed, json_t *reply, struct error *err)
+static int describe(const struct feed_change *feed, struct error *err)
 {
 	const struct feed_version *version = &feed->note.current;
 	json_t *fields =
 		json_pack("{s:s, s:I, s:s, s:s}", "list", feed->name, "entries", (json_int_t)version->entries, "action",
 			  action_name(feed->list->settings.action), "loaded", format_moment(version->loaded_at).text);
 
-	return json_merge(reply, fields, err);
+	return json_merge(feed->request->reply, fields, err);
 }
 
-static int apply(struct feed_change feed, const struct step *step, const struct view *view, json_t *reply,
-		 struct error *err)
+static int apply(struct transaction *transaction, const struct request *request, const struct step *step,
+		 const struct list *list, struct change_record *record, struct error *err)
 {
-	bool publishes = step->bulk_step == BULK_PUBLISH;
-	struct list list;
-	int result = -1;
+	AUTO(json_decrefp) json_t *history = list->note.history ? json_copy(list->note.history) : json_array();
+	struct feed_change feed = { request,
+				    request->parameters,
+				    list->settings.name,
+				    step->name,
+				    list,
+				    record,
+				    list->note,
+				    { list->settings.name, step->bulk_step, list->generation } };
+	/* The receipt follows the manifest's edit, so after a crash between the two the note shows what was done. */
+	bool done = request->caller.once && json_says(last_step(&list->note), "once", request->caller.once);
 
-	if (section_check(view, feed.name, json_object_get(feed.parameters, "section"), err) < 0 ||
-	    list_choose(view, feed.name, json_get_string(feed.parameters, "action"),
-			json_get_string(feed.parameters, "check"), &list, err) < 0)
-		return -1;
-	feed.list = &list;
-	feed.note = feed.list->note;
-	feed.note.history = feed.note.history ? json_copy(feed.note.history) : json_array();
-	feed.change = (struct bulk_change){ .family = feed.name,
-					    .step = step->bulk_step,
-					    .generation = feed.list->generation };
-	if (!feed.note.history)
+	if (!(feed.note.history = history))
 		return error_no_memory(err);
-	if (step->plan(&feed, err) == 0 && describe(&feed, reply, err) == 0 &&
-	    (!publishes || list_remember(view, &list, err) == 0))
-		result = commit(&feed, err);
-	if (result == 0 && !feed.is_part && (publishes || step->bulk_step == BULK_ROLLBACK))
-		log_change(&feed, view);
-	json_decref(feed.note.history);
-	return result;
-}
-
-static const struct step *find_step(struct slice name)
-{
-	for (size_t i = 0; i < COUNT_OF(steps); i++)
-		if (slice_equal(name, slice_of(steps[i].name)))
-			return &steps[i];
-	return NULL;
-}
-
-int feed_find_version(struct store *store, const struct list *list, uint64_t id, struct error *err)
-{
-	struct bulk_family *feeds = NULL;
-	size_t count = 0, kept = 0;
-
-	if (store_list_bulk(store, &feeds, &count, err) < 0)
+	if (!done && (step->plan(&feed, err) < 0 || commit(&feed, transaction->view, err) < 0))
 		return -1;
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(feeds[i].name, list->settings.name) == 0)
-			kept = feeds[i].previous_count;
-	bulk_families_free(&feeds, count);
-	for (size_t back = 1; back <= kept && back <= FEED_EARLIER_MAX + 1; back++)
-		if ((back == 1 ? &list->note.previous : &list->note.earlier[back - 2])->id == id)
-			return (int)back;
-	return 0;
+	if (step->bulk_step <= BULK_RETURN && log_change(&feed, transaction, err) < 0)
+		return -1;
+	return record->undoes ? 0 : describe(&feed, err);
 }
 
-static int step_back(struct db *db, const char *name, bool to_nothing, struct change_record *change, struct error *err)
+int feed_return(struct transaction *transaction, struct request *request, const struct list *list,
+		struct change_record *change, struct error *err)
 {
-	AUTO(view_release) struct view *view = db_view(db);
-	const struct list list = view_find_or_default(view, name);
-	AUTO(json_decrefp) json_t *request = json_pack("{sI}", "base", (json_int_t)list.note.current.id);
-	AUTO(json_decrefp) json_t *reply = json_object();
-	char author[LISTING_NAME_MAX + 1];
-
-	change->entries = to_nothing ? list.note.current.entries : list.note.previous.entries;
-	if (to_nothing)
-		return store_change_bulk(view->store, &(struct bulk_change){ name, BULK_DROP, list.generation }, err);
-	slice_copy(change->author, author, sizeof(author));
-	return apply((struct feed_change){ db, author, request, name, "rollback", .is_part = true },
-		     find_step(slice_of("rollback")), view, reply, err);
+	return apply(transaction, request, &(struct step){ "rollback", BULK_RETURN, plan_undo }, list, change, err);
 }
 
-int feed_go_back(struct db *db, const char *list, size_t versions, struct change_record *change, struct error *err)
+static int plan(void *context, struct transaction *transaction, struct error *err)
 {
-	for (size_t step = 0; step < versions || !step; step++)
-		if ((step && db_refresh(db, err) < 0) || step_back(db, list, !versions, change, err) < 0)
-			return -1;
+	const struct request *request = context;
+	const struct view *view = transaction->view;
+	const char *name = request_string(request, "list"), *remembered;
+	const struct step *step = steps;
+	struct list list;
 
-	AUTO(view_release) struct view *view = db_view(db);
+	while (strcmp(step->name, request_string(request, "step")) != 0)
+		if (++step == steps + COUNT_OF(steps))
+			return error_code(err, EINVAL, "bad request: unknown `step`");
 
-	change->kind = CHANGE_FINAL;
-	change->list = slice_of(list);
-	change->id = transaction_note(view, *change);
-	return 0;
+	struct change_record record = transaction_begin(transaction, step->name, slice_of(request->caller.name),
+							request_text(request, "source"));
+
+	if (catalog_finish_drops(view->store, err) < 0 ||
+	    section_check(view, name, json_object_get(request->parameters, "section"), &remembered, err) < 0 ||
+	    list_choose(view, name, request_string(request, "action"), request_string(request, "check"), &list, err) <
+		    0)
+		return -1;
+	list.settings.remembered = remembered ? (char *)remembered : list.settings.remembered;
+	return apply(transaction, request, step, &list, &record, err);
 }
 
 static int run_feed(struct request *request, struct error *err)
 {
-	struct slice name = request_text(request, "list");
-	const struct step *step = find_step(request_text(request, "step"));
-
-	if (!step)
-		return error_code(err, EINVAL, "bad request: unknown `step`");
-
-	struct feed_change feed = { request->service->db, request->caller.name, request->parameters, name.data,
-				    step->name };
-	struct view *view = db_begin_change(request->service->db);
-	int result = catalog_finish_drops(db_store(request->service->db), err) < 0
-			     ? -1
-			     : apply(feed, step, view, request->reply, err);
-
-	return db_end_change(request->service->db, &view, result, err);
+	return transaction_alone(request, plan, request, err);
 }
 
 /* Publishes a staged run, rolls back, frees the previous version or notes an update. */

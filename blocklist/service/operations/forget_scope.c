@@ -1,13 +1,13 @@
-/* Forgets all that was said for a mailbox, or for a domain and its mailboxes: one change for each list. */
+/* Forgets all that was said for a mailbox, or for a domain and its mailboxes: one change for each list. Their
+ * tokens go too. */
 #include "blocklist/mail/scope.h"
-#include "blocklist/service/core/request.h"
 #include "blocklist/service/core/transaction.h"
 
 struct leaving {
 	struct user_name author;
 	struct slice scope, reason;
 	bool dry_run;
-	json_t *rows;
+	json_t *rows, *tokens;
 
 	struct transaction *transaction;
 	struct change_record record;
@@ -49,6 +49,17 @@ static int forget_in(struct leaving *leaving, const char *list, struct error *er
 			 err);
 }
 
+static int revoke_if_within(void *context, const struct token *token, struct error *err)
+{
+	struct leaving *leaving = context;
+
+	if (!token->scope[0] || !scope_covers(leaving->scope, slice_of(token->scope)))
+		return 0;
+	if (!leaving->dry_run)
+		token_revoke(&leaving->transaction->listing_batch.batch, token);
+	return json_push(leaving->tokens, token_json(token), err);
+}
+
 static int plan(void *context, struct transaction *transaction, struct error *err)
 {
 	struct leaving *leaving = context;
@@ -58,18 +69,22 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 	for (size_t i = 0; i < transaction->view->list_count; i++)
 		if (forget_in(leaving, transaction->view->lists[i].settings.name, err) < 0)
 			return -1;
-	return 0;
+	transaction->listing_batch.batch.use_reserve = true;
+	return token_each(transaction->view->store, revoke_if_within, leaving, err);
 }
 
 static int run_forget_scope(struct request *request, struct error *err)
 {
-	struct leaving leaving = { request_author(request), request_text(request, "for"),
+	struct leaving leaving = { request_author(request),
+				   request_text(request, "for"),
 				   .reason = request_text(request, "reason"),
-				   .dry_run = request_flag(request, "dry_run"), .rows = json_array() };
+				   .dry_run = request_flag(request, "dry_run"),
+				   .rows = json_array(),
+				   .tokens = json_array() };
 
-	if (json_object_set_new(request->reply, "lists", leaving.rows) < 0)
-		return error_no_memory(err);
-	return transaction_alone(request->service->db, plan, &leaving, err);
+	if (request_answer(request, json_pack("{so so}", "lists", leaving.rows, "tokens", leaving.tokens), err) < 0)
+		return -1;
+	return transaction_alone(request, plan, &leaving, err);
 }
 
 const struct request_type forget_scope_request = {

@@ -1,22 +1,23 @@
 /* pause and resume. */
 #include "blocklist/service/operations/pause.h"
 
-#include "blocklist/service/core/request.h"
-#include "blocklist/service/core/transaction.h"
-
-int pause_change(const struct view *view, const struct list *list, struct change_record *change, struct error *err)
+int pause_put(struct transaction *transaction, const struct list *list, struct change_record *change, struct error *err)
 {
+	struct catalog_record record = list->record;
+
 	change->kind = CHANGE_PAUSE;
-	change->list = slice_of(list->settings.name);
-	change->before = list->record.paused_until;
-	if (list_pause(view, list->settings.name, change->after, err) < 0)
+	change->before = record.paused_until;
+	record.paused_until = change->after;
+	slice_copy(slice_of(list->settings.name), record.name, sizeof(record.name));
+	if (catalog_put(&transaction->listing_batch.batch, &record, err) < 0)
 		return -1;
-	change->id = transaction_note(view, *change);
-	return 0;
+	return transaction_note(transaction, change, list->settings.name, err);
 }
 
-static int apply(const struct view *view, const struct request *request, struct error *err)
+static int plan(void *context, struct transaction *transaction, struct error *err)
 {
+	const struct request *request = context;
+	const struct view *view = transaction->view;
 	const struct list *list = view_require(view, request_string(request, "list"), err);
 	bool pauses = strcmp(request->type->name, "pause") == 0;
 	uint64_t now = env_now(view->env), expires = request_number(request, "expires");
@@ -24,13 +25,14 @@ static int apply(const struct view *view, const struct request *request, struct 
 	if (!list)
 		return -1;
 
-	struct change_record change = { .after = pauses && !expires ? INT64_MAX : expires,
-					.command = slice_of(pauses ? "pause" : "resume"),
-					.author = slice_of(request->caller.name),
-					.reason = request_text(request, "reason") };
+	struct change_record change = transaction_begin(
+		transaction, request->type->name, slice_of(request->caller.name), request_text(request, "reason"));
+
+	change.after = pauses && !expires ? INT64_MAX : expires;
+
 	bool changed = change.after != (list->record.paused_until > now ? list->record.paused_until : 0);
 
-	if (changed && pause_change(view, list, &change, err) < 0)
+	if (changed && pause_put(transaction, list, &change, err) < 0)
 		return -1;
 	return json_merge(request->reply,
 			  json_pack("{ss sb sb sb ss?}", "list", list->settings.name, "changed", changed, "paused",
@@ -41,10 +43,7 @@ static int apply(const struct view *view, const struct request *request, struct 
 
 static int run_pause(struct request *request, struct error *err)
 {
-	struct view *view = db_begin_change(request->service->db);
-	int result = apply(view, request, err);
-
-	return db_end_change(request->service->db, &view, result, err);
+	return transaction_alone(request, plan, request, err);
 }
 
 const struct request_type pause_request = {

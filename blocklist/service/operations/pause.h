@@ -1,7 +1,7 @@
 #pragma once
 
-#include "blocklist/state/changes/record.h"
-#include "blocklist/state/lists/view.h"
+#include "blocklist/service/core/transaction.h"
 
-/* Within a turn to change, makes the list's pause end at `change->after`, and logs that. It sets the change's id. */
-int pause_change(const struct view *view, const struct list *list, struct change_record *change, struct error *err);
+/* Pauses the list until the change's `after`, or with 0 resumes it, and logs the change. For a plan that runs alone. */
+int pause_put(struct transaction *transaction, const struct list *list, struct change_record *change,
+	      struct error *err);

@@ -4,7 +4,7 @@
 
 #include "base/words.h"
 #include "blocklist/mail/scope.h"
-#include "blocklist/service/core/request.h"
+#include "blocklist/service/core/transaction.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_@+"
 
@@ -63,44 +63,44 @@ static int read_token(const struct view *view, const struct request *request, st
 	return 0;
 }
 
-static int create(const struct view *view, const struct request *request, struct error *err)
+static int create(void *context, struct transaction *transaction, struct error *err)
 {
+	const struct request *request = context;
+	const struct view *view = transaction->view;
 	struct name_search search = { request_text(request, "name") };
 	struct token token = { 0 };
 
 	if (read_token(view, request, &token, err) < 0 || token_each(view->store, match_name, &search, err) < 0)
 		return -1;
-	/* The same hash is the same request, put again after the daemon went away. */
-	if (search.found && memcmp(search.token.hash, token.hash, sizeof(token.hash)) != 0)
+	if (search.found)
 		return error_code(err, EEXIST, "there is already a token '%s'; revoke it first, or choose another name",
 				  token.name);
-	return token_save(view->store, &token, err) < 0 ? -1 : json_merge(request->reply, token_json(&token), err);
+	return token_put(&transaction->listing_batch.batch, &token, err) < 0
+		       ? -1
+		       : json_merge(request->reply, token_json(&token), err);
 }
 
-static int revoke_named(const struct view *view, const struct request *request, struct error *err)
+static int revoke_named(void *request, struct transaction *transaction, struct error *err)
 {
 	struct name_search search = { request_text(request, "name") };
 
-	if (token_each(view->store, match_name, &search, err) < 0)
+	if (token_each(transaction->view->store, match_name, &search, err) < 0)
 		return -1;
 	if (!search.found)
 		return error_code(err, ENOENT, "there is no token '%.*s' (`bloomgate token list` shows them)",
 				  SLICE_ARGS(search.name));
-	return token_delete(view->store, &search.token, err);
+	token_revoke(&transaction->listing_batch.batch, &search.token);
+	return 0;
 }
 
 static int run_token_create(struct request *request, struct error *err)
 {
-	struct view *view = db_begin_change(request->service->db);
-
-	return db_end_change(request->service->db, &view, create(view, request, err), err);
+	return transaction_alone(request, create, request, err);
 }
 
 static int run_token_revoke(struct request *request, struct error *err)
 {
-	struct view *view = db_begin_change(request->service->db);
-
-	return db_end_change(request->service->db, &view, revoke_named(view, request, err), err);
+	return transaction_alone(request, revoke_named, request, err);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -2,25 +2,34 @@
 #include <stdio.h>
 
 #include "blocklist/mail/scope.h"
-#include "blocklist/service/core/request.h"
-#include "blocklist/service/core/transaction.h"
 #include "blocklist/service/operations/feed.h"
 #include "blocklist/service/operations/pause.h"
 
 struct undo {
-	struct db *db;
+	struct request *request;
 	struct store *store;
 	const char *caller;
-	bool force;
 	struct buf scratch;
 	struct change_record target, change;
-	char list_name[LIST_NAME_MAX + 1], reason[48];
+	char reason[48];
 
 	struct transaction *transaction;
 	const struct list *list;
-	const struct listing *contested; /* while the change that touched it since is sought */
-	uint64_t skip_from;
+	/* What has changed since, by row key or for a feed or pause by list: from which change on that does not count.
+	 */
+	json_t *contested;
+	struct buf key, first, last; /* the least and the greatest of those row keys */
+	const struct change_record *later;
 };
+
+static void undo_free(struct undo *undo)
+{
+	struct buf *bufs[] = { &undo->scratch, &undo->key, &undo->first, &undo->last };
+
+	for (size_t i = 0; i < COUNT_OF(bufs); i++)
+		buf_free(bufs[i]);
+	json_decref(undo->contested);
+}
 
 static int note_own(void *context, const struct change_record *record, struct error *err)
 {
@@ -57,43 +66,39 @@ static int find_target(struct undo *undo, const struct request *request, struct 
 	uintmax_t id = undo->target.id;
 	int found = change_log_find(undo->store, id, &undo->scratch, &undo->target, err);
 
-	if (found > 0)
-		slice_copy(undo->target.list, undo->list_name, sizeof(undo->list_name));
 	if (found > 0 && request->caller.scope.len)
 		found = check_scope(undo, &request->caller, err);
 	if (found == 0)
 		return error_code(err, ENOENT, "there is no change %ju; `bloomgate changes` shows each with its id",
 				  id);
 	snprintf(undo->reason, sizeof(undo->reason), "undo of change %ju", id);
-	undo->change = (struct change_record){ .undoes = id,
-					       .command = slice_of("undo"),
-					       .author = slice_of(undo->caller),
-					       .reason = slice_of(undo->reason) };
 	return found < 0 ? -1 : 0;
 }
 
-/* Fails at the newest later change that stands in the way. One that was itself undone does not. */
-static int object_to(void *context, const struct change_record *later, struct error *err)
+static int contest(struct undo *undo, struct slice key, struct error *err)
 {
-	struct undo *undo = context;
+	buf_append_slice(&undo->first, undo->first.len ? slice_of("") : key);
+	buf_clear(&undo->last);
+	buf_append_slice(&undo->last, key);
+	return undo->first.failed || undo->last.failed ||
+			       json_object_setn_new_nocheck(undo->contested, key.data, key.len,
+							    json_integer(INT64_MAX)) < 0
+		       ? error_no_memory(err)
+		       : 0;
+}
 
-	if (later->id <= undo->target.id)
-		return 0;
-	if (later->id >= undo->skip_from || later->kind != undo->target.kind ||
-	    !slice_equal(later->list, undo->target.list))
+/* Fails if the later change stands in the way of what is contested. One that was itself undone does not. */
+static int object_to(struct undo *undo, struct slice key, struct slice what, struct error *err)
+{
+	const struct change_record *later = undo->later;
+	json_t *skip_from = json_object_getn(undo->contested, key.data, key.len);
+
+	if (later->id >= (uint64_t)json_integer_value(skip_from))
 		return 1;
-
-	int touched = undo->contested ? change_log_touched(undo->store, later->id, undo->contested, err) : 1;
-
-	if (touched <= 0)
-		return touched < 0 ? -1 : 1;
 	if (later->undoes > undo->target.id) {
-		undo->skip_from = later->undoes;
+		json_integer_set(skip_from, (json_int_t)later->undoes);
 		return 1;
 	}
-
-	struct slice what = undo->contested ? undo->contested->entry : later->list;
-
 	return error_code(
 		err, EBUSY,
 		"the later change %ju (%.*s, %s) touched %.*s too, so nothing was undone; undo that one first, "
@@ -101,20 +106,58 @@ static int object_to(void *context, const struct change_record *later, struct er
 		(uintmax_t)later->id, SLICE_ARGS(later->command), format_moment(later->time).text, SLICE_ARGS(what));
 }
 
-static int check_later_changes(struct undo *undo, const struct listing *contested, struct error *err)
+static int set_key(struct undo *undo, const struct listing *listing, struct error *err)
 {
-	undo->contested = contested;
-	undo->skip_from = UINT64_MAX;
-	return undo->force ? 0 : change_log_each(undo->store, UINT64_MAX, object_to, undo, err);
+	buf_clear(&undo->key);
+	listing_row(&undo->key, listing);
+	return buf_check(&undo->key, err);
 }
 
-static int find_list(struct undo *undo, const struct view *view, struct error *err)
+static int check_later_step(void *context, const struct change_step *step, struct error *err)
 {
-	undo->list = view_find(view, undo->list_name);
+	struct undo *undo = context;
+
+	return set_key(undo, &step->after, err) < 0 ? -1
+						    : object_to(undo, buf_slice(&undo->key), step->after.entry, err);
+}
+
+/* One walk through the later changes, newest first, serves all that is contested. */
+static int check_later(void *context, const struct change_record *later, struct error *err)
+{
+	struct undo *undo = context;
+	const struct change_record *target = &undo->target;
+
+	undo->later = later;
+	if (later->id <= target->id)
+		return 0;
+	if (later->kind != target->kind ||
+	    (later->scope.len && target->scope.len && !slice_equal(later->scope, target->scope)))
+		return 1;
+	if (later->kind != CHANGE_LISTINGS)
+		return object_to(undo, later->list, later->list, err);
+	return change_log_each_step(undo->store, later->id, buf_slice(&undo->first), buf_slice(&undo->last),
+				    check_later_step, undo, err) < 0
+		       ? -1
+		       : 1;
+}
+
+static int check_later_changes(struct undo *undo, struct error *err)
+{
+	if (request_flag(undo->request, "force") || !json_object_size(undo->contested))
+		return 0;
+	return change_log_each(undo->store, UINT64_MAX, check_later, undo, err);
+}
+
+static int find_list(struct undo *undo, struct slice list, struct error *err)
+{
+	char name[LIST_NAME_MAX + 1];
+
+	slice_copy(list, name, sizeof(name));
+	undo->list = view_find(undo->transaction->view, name);
 	if (!undo->list || undo->list->record.dropped_at >= undo->target.time)
 		return error_code(err, EBUSY,
-				  "the list %s has been dropped since change %ju, which cannot be undone now",
-				  undo->list_name, (uintmax_t)undo->target.id);
+				  "the list %s has been dropped since change %ju, which cannot be undone now", name,
+				  (uintmax_t)undo->target.id);
 	return 0;
 }
 
@@ -125,10 +168,10 @@ static int restore(void *context, const struct change_step *step, struct error *
 	struct listing last, listing = step->after;
 	int found = listing_batch_last(listing_batch, &step->after, &last, err);
 
-	if (found < 0)
+	if (found < 0 || find_list(undo, listing.list, err) < 0)
 		return -1;
-	if (found && (last.clock != step->after.clock || last.host != step->after.host) &&
-	    check_later_changes(undo, &step->after, err) < 0)
+	if (found && (last.clock != listing.clock || last.host != listing.host) &&
+	    (set_key(undo, &listing, err) < 0 || contest(undo, buf_slice(&undo->key), err) < 0))
 		return -1;
 	if (step->has_before && list_enforces(undo->list, &step->before, undo->change.time)) {
 		listing = step->before;
@@ -148,96 +191,58 @@ static int restore(void *context, const struct change_step *step, struct error *
 		       : 1;
 }
 
-static int undo_listings(void *context, struct transaction *transaction, struct error *err)
+static int undo_listings(struct undo *undo, struct error *err)
 {
-	struct undo *undo = context;
-
-	undo->transaction = transaction;
-	undo->change = transaction_begin(transaction, "undo", undo->change.author, undo->change.reason);
-	undo->change.undoes = undo->target.id;
-	if (find_list(undo, transaction->view, err) < 0 ||
-	    change_log_each_step(undo->store, undo->target.id, restore, undo, err) < 0 ||
-	    transaction_end(transaction, &undo->change.id, err) < 0)
+	if (change_log_each_step(undo->store, undo->target.id, slice_of(""), slice_of(""), restore, undo, err) < 0 ||
+	    check_later_changes(undo, err) < 0 || transaction_end(undo->transaction, &undo->change.id, err) < 0)
 		return -1;
-	return undo->change.id ? 0
-			       : error_code(err, EBUSY, "the entries of change %ju have been erased",
-					    (uintmax_t)undo->target.id);
-}
-
-/* How far back the feed must go, as feed_go_back() counts. */
-static int count_versions(struct undo *undo, size_t *versions, struct error *err)
-{
-	if (undo->list->note.current.id != undo->target.after && check_later_changes(undo, NULL, err) < 0)
-		return -1;
-	if (!undo->target.before && undo->list->bulk)
-		return 0;
-	if (undo->list->note.current.id == undo->target.before)
-		return error_code(err, EBUSY, "the feed of list %s is already as it was before change %ju",
-				  undo->list_name, (uintmax_t)undo->target.id);
-
-	int back = feed_find_version(undo->store, undo->list, undo->target.before, err);
-
-	*versions = (size_t)back;
-	if (back)
-		return back < 0 ? -1 : 0;
-	return error_code(err, EBUSY,
-			  "the version that list %s had before change %ju is no longer kept; load its file again",
-			  undo->list_name, (uintmax_t)undo->target.id);
-}
-
-static int undo_pause(struct undo *undo, const struct view *view, struct error *err)
-{
-	undo->change.after = undo->target.before;
-	return check_later_changes(undo, NULL, err) < 0 ? -1 : pause_change(view, undo->list, &undo->change, err);
+	if (!undo->change.id)
+		return error_code(err, EBUSY, "the entries of change %ju have been erased", (uintmax_t)undo->target.id);
+	return change_log_last(&undo->transaction->log, &undo->change, err);
 }
 
 static int reverse(struct undo *undo, struct error *err)
 {
-	if (undo->target.kind == CHANGE_FINAL)
+	const struct change_record *target = &undo->target;
+
+	if (target->kind == CHANGE_FINAL)
 		return error_code(
 			err, EBUSY,
 			"change %ju (%.*s) cannot be undone, since what it deleted is gone; load the list again",
-			(uintmax_t)undo->target.id, SLICE_ARGS(undo->target.command));
-	if (undo->target.kind == CHANGE_LISTINGS)
-		return transaction_alone(undo->db, undo_listings, undo, err);
-
-	struct view *view = db_begin_change(undo->db);
-	size_t versions = 0;
-	int result = find_list(undo, view, err);
-
-	if (result == 0 && undo->target.kind == CHANGE_PAUSE) {
-		result = undo_pause(undo, view, err);
-	} else if (result == 0 && (result = count_versions(undo, &versions, err)) == 0) {
-		view_release(&view);
-		result = feed_go_back(undo->db, undo->list_name, versions, &undo->change, err);
-	}
-	return db_end_change(undo->db, &view, result, err);
+			(uintmax_t)target->id, SLICE_ARGS(target->command));
+	if (find_list(undo, target->list, err) < 0)
+		return -1;
+	if (target->kind == CHANGE_LISTINGS)
+		return undo_listings(undo, err);
+	if ((target->kind == CHANGE_PAUSE || undo->list->note.current.id != target->after) &&
+	    (contest(undo, target->list, err) < 0 || check_later_changes(undo, err) < 0))
+		return -1;
+	undo->change.after = target->before;
+	return target->kind == CHANGE_PAUSE
+		       ? pause_put(undo->transaction, undo->list, &undo->change, err)
+		       : feed_return(undo->transaction, undo->request, undo->list, &undo->change, err);
 }
 
-static int describe(const struct undo *undo, json_t *reply, struct error *err)
+static int plan(void *context, struct transaction *transaction, struct error *err)
 {
-	AUTO(buf_free) struct buf scratch = { 0 };
-	struct change_record logged;
+	struct undo *undo = context;
+	json_t *reply = undo->request->reply;
 
-	if (change_log_find(undo->store, undo->change.id, &scratch, &logged, err) > 0 &&
-	    json_merge(reply, change_record_json(&logged), err) < 0)
+	undo->transaction = transaction;
+	undo->change = transaction_begin(transaction, "undo", slice_of(undo->caller), slice_of(undo->reason));
+	undo->change.undoes = undo->target.id;
+	if (reverse(undo, err) < 0 || json_merge(reply, change_record_json(&undo->change), err) < 0)
 		return -1;
-	return json_merge(reply,
-			  json_pack("{ss sI so}", "list", undo->list_name, "undid", (json_int_t)undo->target.id,
-				    "undid_command", json_text(undo->target.command)),
-			  err);
+	return json_merge(reply, json_pack("{so}", "undid_command", json_text(undo->target.command)), err);
 }
 
 static int run_undo(struct request *request, struct error *err)
 {
-	struct undo undo = { request->service->db, db_store(request->service->db), request->caller.name,
-			     request_flag(request, "force") };
-	int result = find_target(&undo, request, err) < 0 || reverse(&undo, err) < 0
-			     ? -1
-			     : describe(&undo, request->reply, err);
+	AUTO(undo_free)
+	struct undo undo = { request, db_store(request->service->db), request->caller.name,
+			     .contested = json_object() };
 
-	buf_free(&undo.scratch);
-	return result;
+	return find_target(&undo, request, err) < 0 ? -1 : transaction_alone(request, plan, &undo, err);
 }
 
 /* Without an `id`, it takes the caller's last change. */

@@ -63,20 +63,37 @@ struct steps {
 	bool current; /* nothing has happened to the feed since */
 };
 
+/* The step, counted from 1, that made the version to which the one at that place returned; 0 if it is forgotten. */
+static size_t find_maker(const json_t *history, size_t place)
+{
+	const json_t *version = json_object_get(json_array_get(history, place), "after");
+
+	for (size_t i = 0; i < place; i++)
+		if (!json_says(json_array_get(history, i), "step", "rollback") &&
+		    json_equal(json_object_get(json_array_get(history, i), "after"), version))
+			return i + 1;
+	return 0;
+}
+
 static struct steps replay(const json_t *history, uint64_t time)
 {
 	struct steps steps = { .current = true };
+	size_t parents[FEED_HISTORY_MAX + 1] = { 0 }, top = 0;
 
 	for (size_t i = 0; steps.current && i < json_array_size(history) && i < FEED_HISTORY_MAX; i++) {
 		const json_t *step = json_array_get(history, i);
+		size_t maker = find_maker(history, i);
 
+		parents[i + 1] = top;
 		if (json_get_count(step, "time") > time)
 			steps.current = false;
-		else if (!json_says(step, "step", "rollback"))
-			steps.items[steps.end++] = step;
-		else if (steps.end)
-			steps.end--;
+		else
+			top = !json_says(step, "step", "rollback") ? i + 1 : maker ? maker : parents[top];
 	}
+	for (size_t at = top; at; at = parents[at])
+		steps.end++;
+	for (size_t at = top, i = steps.end; at; at = parents[at])
+		steps.items[--i] = json_array_get(history, at - 1);
 	for (size_t i = 0; i < steps.end; i++)
 		if (json_says(steps.items[i], "step", "load"))
 			steps.first = i;

@@ -27,6 +27,7 @@ struct audit_writer {
 	struct audit_trimmer *trimmer;
 	struct queue *queue;
 	_Atomic uint64_t written, failed;
+	_Atomic uint64_t dropped_before; /* as counted when it began the last records that it wrote whole */
 
 	pthread_mutex_t mutex; /* over these two; never held across I/O */
 	struct audit_id last_id;
@@ -73,6 +74,7 @@ static void consume(void *context, struct decoder *items, size_t count)
 	struct audit_counters counters;
 	uint64_t written = 0;
 
+	audit_writer_get_counters(writer, &counters);
 	for (size_t left = count, step; left; left -= step) {
 		step = left < BATCH_RECORDS ? left : BATCH_RECORDS;
 		if (write_batch(writer, items, step, &writer->cause) == 0)
@@ -82,6 +84,8 @@ static void consume(void *context, struct decoder *items, size_t count)
 		written = 0;
 	counter_add(&writer->written, written);
 	counter_add(&writer->failed, count - written);
+	if (written == count)
+		writer->dropped_before = counters.dropped;
 
 	audit_writer_get_counters(writer, &counters);
 	if (counters.dropped > writer->losses_told && env_monotonic(writer->env) >= writer->next_warning) {
@@ -189,4 +193,5 @@ void audit_writer_get_counters(struct audit_writer *writer, struct audit_counter
 	*counters_r = (struct audit_counters){ .written = atomic_load(&writer->written),
 					       .dropped = atomic_load(&writer->failed) + queue.refused,
 					       .waiting = queue.waiting };
+	counters_r->losing = counters_r->dropped > writer->dropped_before;
 }

@@ -11,6 +11,7 @@ struct audit_writer;
 
 struct audit_counters {
 	uint64_t written, dropped, waiting;
+	bool losing; /* no record has been written since the last was lost */
 };
 
 int audit_writer_start(struct db *db, struct audit_writer **writer_r, struct error *err);

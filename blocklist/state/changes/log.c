@@ -1,6 +1,5 @@
 #include "blocklist/state/changes/log.h"
 
-#include "base/log.h"
 #include "base/units.h"
 #include "blocklist/state/lists/cells.h"
 
@@ -65,19 +64,16 @@ static int put_record(struct batch *batch, const struct change_record *record, s
 	return 0;
 }
 
-uint64_t change_log_note(struct store *store, const struct change_record *record)
+static uint64_t next_id(struct change_log *log, struct store *store)
 {
-	AUTO(batch_free) struct batch batch = { 0 };
-	AUTO(buf_free) struct buf value = { 0 };
-	struct change_record numbered = *record;
-	struct error err;
+	return log->last_id = (log->last_id ? log->last_id : read_last_id(store)) + 1;
+}
 
-	numbered.id = read_last_id(store) + 1;
-	if (put_record(&batch, &numbered, &value, &err) == 0 && store_write(store, &batch, true, &err) == 0)
-		return numbered.id;
-	log_warning("changes", "the %.*s of %.*s was done, but cannot be logged: %s", SLICE_ARGS(record->command),
-		    SLICE_ARGS(record->list), err.text);
-	return 0;
+int change_log_note(struct change_log *log, struct listing_batch *listing_batch, struct change_record *record,
+		    struct error *err)
+{
+	record->id = next_id(log, listing_batch->view->store);
+	return put_record(&listing_batch->batch, record, &log->value, err);
 }
 
 void change_step_encode(struct buf *out, const struct change_step *step)
@@ -108,7 +104,7 @@ int change_step_decode(struct slice bytes, struct change_step *step_r, struct er
 static int begin(struct change_log *log, struct store *store, struct change_record record, const struct listing *first,
 		 struct error *err)
 {
-	record.id = log->last_id = (log->last_id ? log->last_id : read_last_id(store)) + 1;
+	record.id = next_id(log, store);
 	record.kind = CHANGE_LISTINGS;
 	record.list = first->list;
 	record.scope = first->scope;
@@ -154,6 +150,14 @@ int change_log_end(struct change_log *log, struct listing_batch *listing_batch, 
 	log->entries = 0;
 	log->mixed_scopes = false;
 	return 0;
+}
+
+int change_log_last(const struct change_log *log, struct change_record *record_r, struct error *err)
+{
+	struct decoder in = { buf_slice(&log->value) };
+
+	decode_varint(&in);
+	return change_record_decode(in.rest, record_r, err);
 }
 
 static bool is_same_command(const struct change_record *a, const struct change_record *b)
@@ -214,11 +218,20 @@ int change_log_each(struct store *store, uint64_t from, change_visitor *visit, v
 	return cells_each(store, FAMILY_CHANGES, &range, visit_cell, &(struct walk){ visit, NULL, context }, err);
 }
 
-int change_log_each_step(struct store *store, uint64_t id, change_step_visitor *visit, void *context, struct error *err)
+int change_log_each_step(struct store *store, uint64_t id, struct slice first, struct slice last,
+			 change_step_visitor *visit, void *context, struct error *err)
 {
+	AUTO(buf_free) struct buf start = { 0 }, end = { 0 };
 	struct id_key prefix = id_key(CHANGE_ROW_STEP, id);
 
-	return cells_each(store, FAMILY_CHANGES, &(struct scan_range){ .prefix = id_slice(&prefix) }, visit_cell,
+	buf_append_slice(&start, id_slice(&prefix));
+	buf_append_slice(&start, first);
+	buf_append_slice(&end, id_slice(&prefix));
+	buf_append_slice(&end, last);
+	buf_append_char(&end, last.len ? '\0' : '\xff');
+	if (start.failed || end.failed)
+		return error_no_memory(err);
+	return cells_each(store, FAMILY_CHANGES, &(struct scan_range){ buf_slice(&start), buf_slice(&end) }, visit_cell,
 			  &(struct walk){ NULL, visit, context }, err);
 }
 
@@ -229,14 +242,6 @@ int change_log_find(struct store *store, uint64_t id, struct buf *scratch, struc
 	int found = store_get(store, FAMILY_CHANGES, id_slice(&key), scratch, err);
 
 	return found > 0 && change_record_decode(buf_slice(scratch), record_r, err) < 0 ? -1 : found;
-}
-
-int change_log_touched(struct store *store, uint64_t id, const struct listing *listing, struct error *err)
-{
-	AUTO(buf_free) struct buf key = { 0 }, value = { 0 };
-
-	step_key(&key, id, listing);
-	return buf_check(&key, err) < 0 ? -1 : store_get(store, FAMILY_CHANGES, buf_slice(&key), &value, err);
 }
 
 int change_log_trim(struct store *store, uint64_t before, struct error *err)

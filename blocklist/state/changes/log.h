@@ -7,8 +7,10 @@
 /* The first byte of each key in FAMILY_CHANGES. */
 enum change_row {
 	CHANGE_ROW_RECORD = 'c', /* the id, reversed -> a change */
+	CHANGE_ROW_DAY = 'd', /* a token -> see service/core/limits.c */
 	CHANGE_ROW_STEP = 'e', /* the id, a listing's row key -> a step */
 	CHANGE_ROW_LAST_ID = 'n',
+	CHANGE_ROW_RECEIPT = 'r', /* a command -> see service/core/receipt.h */
 	CHANGE_ROW_UPDATE_FAILURE = 'u', /* a list -> see update_failure.h */
 };
 
@@ -32,8 +34,11 @@ int change_log_arrival(struct change_log *log, struct listing_batch *listing_bat
 /* Ends the change under way, if any, which must be done before the batch is written. `id_r` may be NULL. */
 int change_log_end(struct change_log *log, struct listing_batch *listing_batch, uint64_t *id_r, struct error *err);
 
-/* Logs a change that has been made without listings. Returns its id, or 0 after a warning, since it stands anyway. */
-uint64_t change_log_note(struct store *store, const struct change_record *record);
+/* The change that has just been ended. It is valid until the log is used again. */
+int change_log_last(const struct change_log *log, struct change_record *record_r, struct error *err);
+/* Logs a whole change that makes no listings, and sets its id. */
+int change_log_note(struct change_log *log, struct listing_batch *listing_batch, struct change_record *record,
+		    struct error *err);
 
 /* Returns 1 to go on, 0 to stop, -1 on error. */
 typedef int change_visitor(void *context, const struct change_record *record, struct error *err);
@@ -55,10 +60,9 @@ typedef int change_step_visitor(void *context, const struct change_step *step, s
 
 void change_step_encode(struct buf *out, const struct change_step *step);
 int change_step_decode(struct slice bytes, struct change_step *step_r, struct error *err);
-int change_log_each_step(struct store *store, uint64_t id, change_step_visitor *visit, void *context,
-			 struct error *err);
-/* Returns 1 if that change made a listing for the same entry and scope, 0 if not, -1 on error. */
-int change_log_touched(struct store *store, uint64_t id, const struct listing *listing, struct error *err);
+/* In the order of their listings' row keys, from `first` to `last`. Either may be empty, and then sets no bound. */
+int change_log_each_step(struct store *store, uint64_t id, struct slice first, struct slice last,
+			 change_step_visitor *visit, void *context, struct error *err);
 
 /* Deletes what was logged before that time. */
 int change_log_trim(struct store *store, uint64_t before, struct error *err);

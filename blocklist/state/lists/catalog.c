@@ -2,6 +2,7 @@
 
 #include "blocklist/state/lists/cells.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { CATALOG_FORMAT = 1 };
@@ -29,9 +30,14 @@ static int read_later_fields(struct decoder *in, struct catalog_record *record, 
 	record->chosen = decode_type(in);
 	record->last = decode_type(in);
 
-	struct slice scopes = decode_slice(in);
+	struct slice text = decode_slice(in);
 
-	return scopes.len && !(record->last_scopes = strndup(scopes.data, scopes.len)) ? error_no_memory(err) : 0;
+	/* The second release kept only the value of `for`, which has no line end. */
+	if (!text.len || asprintf(&record->last_settings, text.data[text.len - 1] == '\n' ? "%.*s" : "for=%.*s\n",
+				  SLICE_ARGS(text)) >= 0)
+		return 0;
+	record->last_settings = NULL;
+	return error_no_memory(err);
 }
 
 static int read_record(void *catalog, const struct cell *cell, struct error *err)
@@ -78,7 +84,7 @@ int catalog_copy(const struct catalog *catalog, struct catalog *copy_r, struct e
 		struct catalog_record *record = &copy_r->records[copy_r->count++];
 
 		*record = catalog->records[i];
-		if (record->last_scopes && !(record->last_scopes = strdup(record->last_scopes)))
+		if (record->last_settings && !(record->last_settings = strdup(record->last_settings)))
 			return error_no_memory(err);
 	}
 	return 0;
@@ -87,7 +93,7 @@ int catalog_copy(const struct catalog *catalog, struct catalog *copy_r, struct e
 void catalog_free(struct catalog *catalog)
 {
 	for (size_t i = 0; i < catalog->count; i++)
-		free(catalog->records[i].last_scopes);
+		free(catalog->records[i].last_settings);
 	free(catalog->records);
 	*catalog = (struct catalog){ 0 };
 }
@@ -147,7 +153,7 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 	encode_u8(&value, (uint8_t)record->chosen.roles);
 	encode_u8(&value, record->last.action);
 	encode_u8(&value, (uint8_t)record->last.roles);
-	encode_slice(&value, slice_of(record->last_scopes));
+	encode_slice(&value, slice_of(record->last_settings));
 
 	int result = buf_check(&value, err);
 
@@ -162,11 +168,12 @@ int catalog_write(struct store *store, const struct catalog_record *record, stru
 	return catalog_put(&batch, record, err) < 0 ? -1 : store_write(store, &batch, true, err);
 }
 
-int catalog_begin_drop(struct store *store, const char *name, uint64_t now, struct error *err)
+int catalog_begin_drop(struct batch *batch, const char *name, uint64_t now, struct error *err)
 {
 	struct catalog_record record = { .dropping = true, .dropped_at = now };
+
 	slice_copy(slice_of(name), record.name, sizeof(record.name));
-	return catalog_write(store, &record, err);
+	return catalog_put(batch, &record, err);
 }
 
 static int drop_feed(struct store *store, const char *name, struct error *err)

@@ -24,7 +24,7 @@ struct catalog_record {
 	uint64_t paused_until;
 	struct list_type chosen; /* by --action and --check */
 	struct list_type last; /* that was in force, which stays if the section is deleted */
-	char *last_scopes; /* likewise its `for`, with spaces between; or NULL. The catalog owns it. */
+	char *last_settings; /* likewise its section's `remembered`, or NULL. The catalog owns it. */
 };
 
 struct catalog {
@@ -49,8 +49,8 @@ int catalog_put(struct batch *batch, const struct catalog_record *record, struct
 int catalog_write(struct store *store, const struct catalog_record *record, struct error *err);
 
 /*
- * A drop has two steps. The first is one durable write, after which the list is gone; the second clears away what
+ * A drop has two steps. The first is one batch, after which the list is gone; the second clears away what
  * any such list has left, and is run again after a crash.
  */
-int catalog_begin_drop(struct store *store, const char *name, uint64_t now, struct error *err);
+int catalog_begin_drop(struct batch *batch, const char *name, uint64_t now, struct error *err);
 int catalog_finish_drops(struct store *store, struct error *err);

@@ -26,14 +26,14 @@ static json_t *prefixes_json(const struct feed_version *version)
 
 json_t *feed_version_to_json(const struct feed_version *version)
 {
-	return json_pack("{s:I, s:s, s:s, s:f, s:i, s:I, s:I, s:s, s:s, s:o, s:I, s:i, s:b, s:b, s:b, s:b}", "id",
+	return json_pack("{s:I, s:s, s:s, s:f, s:i, s:I, s:I, s:s, s:s, s:o, s:I, s:i, s:b, s:b, s:b, s:b, s:o*}", "id",
 			 (json_int_t)version->id, "backend", backend_name(version->backend), "digest",
 			 digest_name(version->digest), "rate", version->rate, "kinds", (int)version->kinds, "entries",
 			 (json_int_t)version->entries, "loaded_at", (json_int_t)version->loaded_at, "checksum",
 			 version->checksum, "content", version->content, "prefixes", prefixes_json(version),
 			 "pattern_chunks", (json_int_t)version->pattern_chunks, "text", (int)version->text, "has_text",
 			 version->has_text, "has_rules", version->has_rules, "is_postfix", version->is_postfix,
-			 "suffix_free", version->suffix_free);
+			 "suffix_free", version->suffix_free, "undone", version->undone ? json_true() : NULL);
 }
 
 /* The first release wrote none of these. */
@@ -48,6 +48,7 @@ static void read_later_fields(const json_t *object, struct feed_version *version
 	version->has_rules = json_get_flag(object, "has_rules");
 	version->is_postfix = json_get_flag(object, "is_postfix");
 	version->suffix_free = json_get_flag(object, "suffix_free");
+	version->undone = json_get_flag(object, "undone");
 }
 
 int feed_version_from_json(json_t *object, struct feed_version *version_r, struct error *err)
@@ -88,14 +89,12 @@ static int read_fields(json_t *root, struct feed_note *note, struct error *err)
 	if (!json_is_array(history) || !json_is_object(update))
 		return error_set(err, "`history` must be an array and `update` an object");
 	if (feed_version_from_json(current, &note->current, err) < 0 ||
-	    (previous && feed_version_from_json(previous, &note->previous, err) < 0) ||
 	    copy_hex(rolled_back, note->rolled_back, err) < 0)
 		return -1;
-	for (size_t i = 0; i < FEED_EARLIER_MAX; i++) {
-		json_t *earlier = json_array_get(json_object_get(root, "earlier"), i);
-
-		if (earlier && feed_version_from_json(earlier, &note->earlier[i], err) < 0)
+	while (previous && note->previous_count < COUNT_OF(note->previous)) {
+		if (feed_version_from_json(previous, &note->previous[note->previous_count], err) < 0)
 			return -1;
+		previous = json_array_get(json_object_get(root, "earlier"), note->previous_count++);
 	}
 	note->allows = allows;
 	note->history = json_incref(history);
@@ -139,13 +138,13 @@ void feed_note_encode(struct buf *out, const struct feed_note *note)
 			  note->rolled_back, "history", note->history ? json_incref(note->history) : json_array(),
 			  "update", note->update ? json_incref(note->update) : json_object());
 
-	if (note->previous.id && json_object_set_new(root, "previous", feed_version_to_json(&note->previous)) < 0)
-		out->failed = true;
-	if (note->earlier[0].id)
+	if (note->previous_count)
+		out->failed |= json_object_set_new(root, "previous", feed_version_to_json(note->previous)) < 0;
+	if (note->previous_count > 1)
 		out->failed |= json_object_set_new(root, "earlier", json_array()) < 0;
-	for (size_t i = 0; i < FEED_EARLIER_MAX && note->earlier[i].id; i++)
+	for (size_t i = 1; i < note->previous_count; i++)
 		out->failed |= json_array_append_new(json_object_get(root, "earlier"),
-						     feed_version_to_json(&note->earlier[i])) < 0;
+						     feed_version_to_json(&note->previous[i])) < 0;
 	json_append_line(out, root);
 }
 

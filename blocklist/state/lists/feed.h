@@ -7,7 +7,6 @@
 
 #define FEED_HISTORY_MAX 50
 #define FEED_SOURCE_MAX 512
-#define FEED_EARLIER_MAX 4
 
 struct feed_version {
 	enum backend_kind backend;
@@ -18,7 +17,7 @@ struct feed_version {
 	uint64_t loaded_at;
 	char checksum[33]; /* in hex, of the inputs that made it; equal on hosts that loaded the same */
 	char content[33]; /* in hex, of the entries of its last full load, in whatever order and format they came */
-	uint64_t id; /* tells it from every other version; never 0 */
+	uint64_t id; /* tells it from every other version; 0 for no feed, as after the undo of a first load */
 	struct prefixes prefixes; /* of its networks */
 	uint64_t pattern_chunks; /* see feed_patterns.h */
 	enum choice text; /* what `load --text` said */
@@ -26,19 +25,16 @@ struct feed_version {
 	bool has_rules; /* a text may end in a tab and the entry's rule */
 	bool is_postfix; /* it came from one of Postfix's tables, and is asked as Postfix would */
 	bool suffix_free; /* it is known to hold no whole suffix, such as .de */
+	bool undone; /* it is kept only so that a rollback can be undone, and no rollback leads to it */
 };
 
 struct feed_note {
 	bool allows; /* whether it was loaded as an allow list */
 	struct feed_version current;
-	struct feed_version previous; /* meaningful while the store has that version */
-	struct feed_version earlier[FEED_EARLIER_MAX]; /* those before that, newest first; the rest have no `id` */
+	struct feed_version previous[PREVIOUS_VERSIONS_MAX]; /* in the store's order, as far as the store has them */
+	size_t previous_count;
 	char rolled_back[33]; /* the `content` of the last full load that was undone, or empty */
-	/*
-	 * The latest loads, oldest first. Each has `time`, `step` (load, append, delete or rollback), `source`,
-	 * `author`, `entries` and `checksum`.
-	 */
-	json_t *history;
+	json_t *history; /* the latest changes, oldest first */
 	json_t *update; /* an object that `update` keeps for itself. A full load that brings none empties it. */
 };
 

@@ -5,6 +5,7 @@
 #include "blocklist/mail/scope.h"
 #include "blocklist/state/lists/digest_index.h"
 #include "blocklist/state/lists/list_index.h"
+#include "blocklist/state/lists/list_patterns.h"
 
 int listing_batch_begin(struct listing_batch *listing_batch, const struct view *view, struct error *err)
 {
@@ -30,6 +31,7 @@ void listing_batch_free(struct listing_batch *listing_batch)
 	listing_finder_free(&listing_batch->finder);
 	buf_free(&listing_batch->key);
 	buf_free(&listing_batch->value);
+	buf_free(&listing_batch->pattern_scopes);
 	json_decref(listing_batch->pending);
 	wide_guard_destroy(&listing_batch->guard);
 }
@@ -223,6 +225,9 @@ int listing_batch_put(struct listing_batch *listing_batch, const struct listing 
 	if (buf_check(value, err) < 0 || set_key(listing_batch, listing, err) < 0 ||
 	    note_in_catalog(listing_batch, listing, err) < 0)
 		return -1;
+	if (listing->scope.len && entry_is_pattern(listing->entry))
+		encode_le64(&listing_batch->pattern_scopes,
+			    scope_patterns_key(listing_batch->view->scope_patterns, listing->list, listing->scope));
 	batch_put(&listing_batch->batch, FAMILY_LISTINGS, buf_slice(key), buf_slice(value));
 	if (json_object_setn_new_nocheck(listing_batch->pending, key->data, key->len,
 					 json_stringn_nocheck(value->data, value->len)) < 0)
@@ -230,7 +235,12 @@ int listing_batch_put(struct listing_batch *listing_batch, const struct listing 
 	return 0;
 }
 
-int listing_batch_commit(struct listing_batch *listing_batch, struct error *err)
+int listing_batch_write(struct listing_batch *listing_batch, bool sync, struct error *err)
 {
-	return store_write(listing_batch->view->store, &listing_batch->batch, true, err);
+	if (buf_check(&listing_batch->pattern_scopes, err) < 0 ||
+	    store_write(listing_batch->view->store, &listing_batch->batch, sync, err) < 0)
+		return -1;
+	for (struct decoder in = { buf_slice(&listing_batch->pattern_scopes) }; in.rest.len;)
+		scope_patterns_changed(listing_batch->view->scope_patterns, decode_le64(&in));
+	return 0;
 }

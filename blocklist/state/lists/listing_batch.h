@@ -22,6 +22,7 @@ struct listing_batch {
 	json_t *pending; /* row key -> listing, for those already in the batch */
 	struct wide_guard *guard;
 	struct pattern_total patterns;
+	struct buf pattern_scopes; /* the scope_patterns_key() of each pattern for a scope */
 	struct list chosen; /* what listing_batch_choose() was last given */
 };
 
@@ -44,4 +45,4 @@ int listing_batch_last(struct listing_batch *listing_batch, const struct listing
 /* Adds a valid listing that supersedes the entry's newest. */
 int listing_batch_put(struct listing_batch *listing_batch, const struct listing *listing, struct error *err);
 
-int listing_batch_commit(struct listing_batch *listing_batch, struct error *err);
+int listing_batch_write(struct listing_batch *listing_batch, bool sync, struct error *err);

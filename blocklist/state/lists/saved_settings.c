@@ -1,4 +1,4 @@
-/* What a list remembers of its action, its check and whom it is for, and which changes to them it refuses. */
+/* What a list remembers of its settings, and which changes to them it refuses. */
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -37,14 +37,14 @@ static int check_type(const struct view *view, const struct list *list, struct e
 	if (list->record.exists && (list->record.allows != allows || changes_sort) &&
 	    listings_each(view->store, name, find_opposite, &opposition, err) < 0)
 		return -1;
-	if (opposition.turned || (list->bulk && list->note.allows != allows))
+	if (opposition.turned || (list->generation && list->note.allows != allows))
 		return error_code(
 			err, EINVAL,
 			"the list %s was filled as %s, and the action %s would turn it round; %s, and `bloomgate drop` "
 			"the list if its name is to be used the other way",
 			name, allows ? "a blocklist" : "an allow list", action_name(list->settings.action),
 			allows ? "set its action back" : "give its section `action = allow`");
-	if (opposition.changed_sort || (list->bulk && changes_sort))
+	if (opposition.changed_sort || (list->generation && changes_sort))
 		return error_code(
 			err, EINVAL,
 			"the list %s was filled for check = %s, and its entries mean nothing for %s; set that "
@@ -92,47 +92,26 @@ static bool same_type(struct list_type a, struct list_type b)
 int list_note_settings(const struct list *list, struct catalog_record *record, struct error *err)
 {
 	struct list_type last = { list->settings.action, list->settings.roles };
-	AUTO(buf_free) struct buf scopes = { 0 };
+	const char *settings = list->settings.remembered;
 
-	for (size_t i = 0; i < list->settings.scopes.count; i++)
-		buf_printf(&scopes, i ? " %s" : "%s", list->settings.scopes.items[i]);
-	if (buf_check(&scopes, err) < 0)
-		return -1;
 	if (same_type(record->last, last) && same_type(record->chosen, list->record.chosen) &&
-	    slice_equal(slice_of(record->last_scopes), buf_slice(&scopes)))
+	    slice_equal(slice_of(record->last_settings), slice_of(settings)))
 		return 0;
 	record->last = last;
 	record->chosen = list->record.chosen;
-	free(record->last_scopes);
-	record->last_scopes = scopes.len ? strdup(buf_string(&scopes)) : NULL;
-	return scopes.len && !record->last_scopes ? error_no_memory(err) : 1;
+	free(record->last_settings);
+	record->last_settings = settings ? strdup(settings) : NULL;
+	return settings && !record->last_settings ? error_no_memory(err) : 1;
 }
 
 /* The store's record may be newer than the view's, in the middle of a change. */
-static int update_record(const struct view *view, const struct list *list, const uint64_t *paused_until,
-			 struct error *err)
+int list_remember(const struct view *view, const struct list *list, struct error *err)
 {
 	AUTO(catalog_free) struct catalog catalog = { 0 };
-
 	struct catalog_record *record = catalog_fetch(&catalog, view->store, list->settings.name, err);
 	int changed = record ? list_note_settings(list, record, err) : -1;
 
-	if (changed < 0 || (!changed && !paused_until))
-		return changed;
-	record->paused_until = paused_until ? *paused_until : record->paused_until;
-	return catalog_write(view->store, record, err);
-}
-
-int list_remember(const struct view *view, const struct list *list, struct error *err)
-{
-	return update_record(view, list, NULL, err);
-}
-
-int list_pause(const struct view *view, const char *name, uint64_t until, struct error *err)
-{
-	const struct list *list = view_require(view, name, err);
-
-	return list ? update_record(view, list, &until, err) : -1;
+	return changed <= 0 ? changed : catalog_write(view->store, record, err);
 }
 
 static int put_settings(const struct view *view, struct batch *batch, struct error *err)
@@ -142,7 +121,7 @@ static int put_settings(const struct view *view, struct batch *batch, struct err
 	if (catalog_copy(&view->catalog, &catalog, err) < 0)
 		return -1;
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (!list->bulk && !list->record.exists)
+		if (!list->generation && !list->record.exists)
 			continue;
 
 		struct catalog_record *record = catalog_find_or_add(&catalog, list->settings.name, err);
@@ -156,7 +135,7 @@ static int put_settings(const struct view *view, struct batch *batch, struct err
 
 void view_remember(const struct view *view)
 {
-	AUTO(batch_free) struct batch batch = { 0 };
+	AUTO(batch_free) struct batch batch = { .use_reserve = true };
 	struct error err;
 
 	if (put_settings(view, &batch, &err) < 0 || (batch.count && store_write(view->store, &batch, true, &err) < 0))

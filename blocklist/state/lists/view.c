@@ -21,6 +21,7 @@ static struct list default_list(const struct view *view, const char *name)
 		list.record = *record;
 		list.listing_kinds = record->kinds;
 		list.own |= record->own;
+		list.settings.remembered = has_section ? list.settings.remembered : record->last_settings;
 		if (type.action && !list.settings.sets_action)
 			list.settings.action = type.action;
 		if (type.roles && !list.settings.sets_check)
@@ -29,30 +30,29 @@ static struct list default_list(const struct view *view, const char *name)
 	return list;
 }
 
-/* The words and the array that points to them are one block of memory. */
-static int remember_scopes(struct list *list, struct error *err)
-{
-	size_t len = strlen(list->record.last_scopes) + 1, most = len / 2 + 1;
-	struct words *words = &list->remembered_scopes;
-
-	if (!(words->items = malloc(most * sizeof(*words->items) + len)))
-		return error_no_memory(err);
-	for (char *rest = memcpy(words->items + most, list->record.last_scopes, len); rest && words->count < most;)
-		words->items[words->count++] = strsep(&rest, " ");
-	list->settings.scopes = *words;
-	return 0;
-}
-
-static int add_listings(const struct view *view, struct list *list, const struct list *old, struct error *err)
+int list_recall(const struct view *view, struct list *list, struct error *err)
 {
 	const struct words *scopes = &list->settings.scopes;
 
-	if (list->record.last_scopes && !config_find_list(view->config, list->settings.name) &&
-	    remember_scopes(list, err) < 0)
+	list->recalled = list->settings.remembered && !config_find_list(view->config, list->settings.name);
+	if (list->recalled && list_config_recall(&list->settings, err) < 0)
 		return -1;
 	for (size_t i = 0; i < scopes->count; i++)
 		list->scopes_hash =
 			XXH3_64bits_withSeed(scopes->items[i], strlen(scopes->items[i]), list->scopes_hash) | 1;
+	return 0;
+}
+
+void list_forget(struct list *list)
+{
+	if (list->recalled)
+		list_config_forget(&list->settings);
+}
+
+static int add_listings(const struct view *view, struct list *list, const struct list *old, struct error *err)
+{
+	if (list_recall(view, list, err) < 0)
+		return -1;
 	if (!(list->listing_kinds & ENTRY_PATTERNS))
 		return 0;
 	if (old && old->hand_patterns && old->record.pattern_changes == list->record.pattern_changes &&
@@ -69,11 +69,14 @@ static int add_feed(struct list *list, const struct bulk_family *feed, const str
 	list->generation = feed->generation;
 	list->has_previous = feed->has_previous;
 	list->previous_bytes = feed->previous_bytes;
-	list->bulk = bulk_hold(feed->current);
 	if (old && old->generation == list->generation)
 		feed_note_copy(&old->note, &list->note);
 	else if (feed_note_decode(buf_slice(&feed->note), &list->note, err) < 0)
 		return error_wrap(err, "the list %s", feed->name);
+	list->note.previous_count = smaller(list->note.previous_count, feed->previous_count);
+	if (!list->note.current.id)
+		return 0;
+	list->bulk = bulk_hold(feed->current);
 	if (old && old->bulk == list->bulk) {
 		list->backend = backend_hold(old->backend);
 		list->feed_patterns = list_patterns_hold(old->feed_patterns);
@@ -128,12 +131,23 @@ static int gather(struct view *view, const struct bulk_family *feeds, size_t fee
 	}
 }
 
+/* The configuration has no loop, but an `after` that is only remembered may close one, and then gives way. */
+static bool closes_a_loop(const struct view *view, const struct list *list)
+{
+	const struct list *at = list->recalled ? list : NULL;
+
+	for (size_t steps = 0; at && at->settings.after && steps < view->list_count; steps++)
+		if ((at = view_find(view, at->settings.after)) == list)
+			return true;
+	return false;
+}
+
 static void link_lists(struct view *view)
 {
 	for (struct list *list = view->lists; list < view->lists + view->list_count; list++) {
 		const struct list_config *settings = &list->settings;
 
-		list->before = settings->after ? view_find(view, settings->after) : NULL;
+		list->before = settings->after && !closes_a_loop(view, list) ? view_find(view, settings->after) : NULL;
 		view->roles |= settings->roles;
 		for (unsigned role = 1; role < ROLES_END; role <<= 1)
 			view->kinds[role] |= settings->roles & role ? list_kinds(list) : 0;
@@ -159,6 +173,7 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 	view->env = env;
 	view->store = store;
 	view->config = config_hold(config);
+	view->scope_patterns = before ? before->scope_patterns : NULL;
 	atomic_init(&view->holders, 1);
 
 	int result =
@@ -194,7 +209,7 @@ void view_release(struct view **view)
 	for (struct list *list = last->lists; list && list < last->lists + last->list_count; list++) {
 		list_patterns_release(&list->hand_patterns);
 		list_patterns_release(&list->feed_patterns);
-		free(list->remembered_scopes.items);
+		list_forget(list);
 		digest_index_release(&list->digests);
 		backend_release(&list->backend);
 		bulk_release(&list->bulk);

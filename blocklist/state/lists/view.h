@@ -9,6 +9,7 @@
 struct digest_index;
 struct list_index;
 struct list_patterns;
+struct scope_patterns;
 
 struct list {
 	struct list_config settings; /* with what the list remembers */
@@ -20,9 +21,9 @@ struct list {
 	struct digest_index *digests; /* NULL unless a zone serves its addresses */
 	uint64_t scopes_hash; /* stands for its `for`; 0 if it has none */
 	size_t column; /* in the index */
-	struct words remembered_scopes; /* what `settings` points to once the section is gone */
+	bool recalled; /* its section is gone, so it owns what `settings` points to */
 
-	/* The feed. Without one, these are zero. */
+	/* The feed. Without one these are zero, but after the undo of a first load the store still has its versions. */
 	uint64_t generation;
 	struct feed_note note;
 	struct bulk *bulk;
@@ -51,6 +52,7 @@ struct view {
 	unsigned kinds[ROLES_END]; /* by role: those that any list in that role may hold */
 	struct prefixes prefixes; /* of all their networks */
 	struct list_index *index;
+	struct scope_patterns *scope_patterns; /* the db's */
 	struct catalog catalog;
 	atomic_uint holders;
 };
@@ -77,11 +79,13 @@ struct list view_find_or_default(const struct view *view, const char *name);
 /* The same, as --action and --check, either of which may be NULL, would make it. */
 int list_choose(const struct view *view, const char *name, const char *action, const char *check, struct list *list_r,
 		struct error *err);
+/* Gives a list that is not in the view its `remembered` settings. On failure too, the second must free them. */
+int list_recall(const struct view *view, struct list *list, struct error *err);
+void list_forget(struct list *list);
 /* Brings a record up to date with the list. Returns 1 if that changed it, 0 if not, -1 on error. */
 int list_note_settings(const struct list *list, struct catalog_record *record, struct error *err);
-/* These two are for the middle of a change, and are durable. An `until` of 0 resumes the list. */
+/* The same in the store, durably, in the middle of a change. */
 int list_remember(const struct view *view, const struct list *list, struct error *err);
-int list_pause(const struct view *view, const char *name, uint64_t until, struct error *err);
 
 static inline bool list_in_shadow(const struct list *list, uint64_t now)
 {

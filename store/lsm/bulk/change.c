@@ -70,6 +70,14 @@ static int take_staged_run(struct store *store, const char *staging_id, uint64_t
 	return env_sync_dir(store->env, folder, err);
 }
 
+/* A version that is known to be damaged is not worth going back to. */
+static bool is_worth_keeping(const struct bulk_edit *edit)
+{
+	const struct error *failure = edit->existed ? bulk_failure(edit->version_before) : NULL;
+
+	return !failure || failure->code != EBADMSG;
+}
+
 static int publish(struct bulk_edit *edit, struct error *err)
 {
 	const struct run_list *before = &edit->before->versions[0];
@@ -80,13 +88,12 @@ static int publish(struct bulk_edit *edit, struct error *err)
 	if (kept > before->count)
 		return error_code(err, EINVAL, "%s has %zu runs, so %zu cannot be kept", edit->change->family,
 				  before->count, kept);
-	/* A version that is known to be damaged is not worth going back to. */
-	const struct error *failure = edit->existed ? bulk_failure(edit->version_before) : NULL;
-
 	edit->after.version_count = 1;
 	if (copy_runs(before, kept, current, err) < 0 ||
-	    carry_versions(edit, 0, failure && failure->code == EBADMSG ? 0 : SIZE_MAX, err) < 0)
+	    carry_versions(edit, 0, is_worth_keeping(edit) ? SIZE_MAX : 0, err) < 0)
 		return -1;
+	if (!edit->change->staging_id)
+		return open_after(edit, err);
 	current->runs[current->count++].number = edit->after.generation;
 	if (take_staged_run(edit->store, edit->change->staging_id, edit->after.generation, err) < 0 ||
 	    open_after(edit, err) < 0)
@@ -100,11 +107,14 @@ static int publish(struct bulk_edit *edit, struct error *err)
 	return 0;
 }
 
-static int roll_back(struct bulk_edit *edit, struct error *err)
+static int return_to(struct bulk_edit *edit, size_t place, struct error *err)
 {
-	if (edit->before->version_count < 2)
+	if (!place || place >= edit->before->version_count)
 		return error_code(err, ENOENT, "%s has no previous version", edit->change->family);
-	return carry_versions(edit, 1, SIZE_MAX, err) < 0 ? -1 : open_after(edit, err);
+	if (carry_versions(edit, place, SIZE_MAX, err) < 0 ||
+	    carry_versions(edit, 0, is_worth_keeping(edit) ? place : 0, err) < 0)
+		return -1;
+	return open_after(edit, err);
 }
 
 static int keep_version(struct bulk_edit *edit, bool with_previous, struct error *err)
@@ -154,8 +164,8 @@ static int take_step(struct bulk_edit *edit, struct error *err)
 	switch (change->step) {
 	case BULK_PUBLISH:
 		return publish(edit, err);
-	case BULK_ROLLBACK:
-		return roll_back(edit, err);
+	case BULK_RETURN:
+		return return_to(edit, change->place, err);
 	case BULK_FREE_PREVIOUS:
 	case BULK_ANNOTATE:
 		return keep_version(edit, change->step == BULK_ANNOTATE, err);

@@ -89,6 +89,7 @@ struct store {
 	pthread_mutex_t changing_bulk;
 
 	pthread_mutex_t reserving;
+	_Atomic uint64_t reserve_bytes, reserve_loans;
 	uint64_t reserve_retry; /* by the monotonic clock */
 
 	char dir[];

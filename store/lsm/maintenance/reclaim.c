@@ -53,14 +53,17 @@ static int purge_tables(struct store *store, const struct purge *purge, struct e
 	struct error later;
 	int result = 0;
 
-	for (size_t at = 0;;) {
+	/* Other writes fill the reserve again, so each table gets it only once. */
+	for (size_t at = 0, helped = SIZE_MAX;;) {
 		struct error *failure = result < 0 ? &later : err;
 		int more = purge_table(store, purge, &at, failure);
 
 		if (!more)
 			return result;
-		if (more > 0 || lsm_take_reserve(store, failure))
+		if (more > 0 || (helped != at && lsm_take_reserve(store, failure))) {
+			helped = more > 0 ? SIZE_MAX : at;
 			continue;
+		}
 		if (!error_is_lasting(failure) && !error_is_full_disk(failure))
 			return -1;
 		result = -1;

@@ -222,7 +222,7 @@ static void test_the_reserve_goes_only_to_what_frees_room(void **state)
 	batch.use_reserve = true;
 	sim_set_fault(bed->sim, full);
 	assert_ok(store_write(bed->store, &batch, true, &err));
-	assert_int_equal(bed_count_files(bed, "reserve", NULL), 0);
+	assert_int_equal(bed_count_files(bed, "reserve", NULL), 1);
 	batch_free(&batch);
 
 	bed_open(bed);

@@ -90,11 +90,17 @@ static void test_versions_share_runs_and_the_previous_is_not_held(void **state)
 	assert_true(run_is_shared(run));
 	run_release(&run);
 	assert_true(is_listed(bed, 3) && !is_listed(bed, 1));
-	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err));
+	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_RETURN, .place = 1 }, &err));
 	assert_true(is_listed(bed, 1) && is_listed(bed, 2) && !is_listed(bed, 3));
-	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err));
+	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_RETURN, .place = 1 }, &err));
 	assert_true(is_listed(bed, 1) && !is_listed(bed, 2));
-	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_ROLLBACK }, &err), "no previous version");
+	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_RETURN, .place = 1 }, &err));
+	assert_true(is_listed(bed, 3) && !is_listed(bed, 1));
+	assert_ok(take_step(bed, (struct bulk_change){ .step = BULK_PUBLISH }, &err));
+	bed_open(bed);
+	assert_true(!is_listed(bed, 3));
+	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_RETURN, .place = 4 }, &err),
+			  "no previous version");
 	assert_fails_with(take_step(bed, (struct bulk_change){ .step = BULK_DROP, .generation = 1 }, &err),
 			  "meanwhile");
 	assert_int_equal(err.code, ESTALE);
@@ -124,9 +130,9 @@ static void test_a_broken_version_can_be_rolled_back_replaced_or_dropped(void **
 		if (step == BULK_PUBLISH)
 			publish(bed, 1, 0);
 		else
-			assert_ok(take_step(bed, (struct bulk_change){ .step = step }, &err));
+			assert_ok(take_step(bed, (struct bulk_change){ .step = step, .place = 1 }, &err));
 		if (step != BULK_DROP)
-			assert_int_equal(is_listed(bed, 1), step <= BULK_ROLLBACK ? 1 : -1);
+			assert_int_equal(is_listed(bed, 1), step <= BULK_RETURN ? 1 : -1);
 	}
 	assert_int_equal(bed_count_files(bed, ".run/", NULL), 0);
 }

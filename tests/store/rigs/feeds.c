@@ -104,6 +104,22 @@ static int stage(struct feed_work *work, enum feed_step step)
 	return step == FEED_MERGE ? merge_runs(work) : build_run(work);
 }
 
+static int turn_ring(struct feed_work *work)
+{
+	struct model_state *next = &work->next;
+	struct model_version ring[1 + PREVIOUS_VERSIONS_MAX] = { next->current };
+	size_t count = 1 + next->previous_count, place = 1 + rig_random(work->rig, next->previous_count);
+
+	memcpy(ring + 1, next->previous, sizeof(next->previous));
+	work->change.step = BULK_RETURN;
+	work->change.place = place;
+	next->current = ring[place];
+	for (size_t i = 1; i < count; i++)
+		next->previous[i - 1] = ring[(place + i) % count];
+	next->previous_count -= is_damaged(work->family->current) ? place : 0;
+	return 0;
+}
+
 static int prepare(struct feed_work *work, enum feed_step step)
 {
 	struct model_state *next = &work->next;
@@ -112,10 +128,7 @@ static int prepare(struct feed_work *work, enum feed_step step)
 		return stage(work, FEED_LOAD);
 	switch (step) {
 	case FEED_ROLLBACK:
-		work->change.step = BULK_ROLLBACK;
-		next->current = next->previous[0];
-		memmove(next->previous, next->previous + 1, --next->previous_count * sizeof(next->previous[0]));
-		return 0;
+		return turn_ring(work);
 	case FEED_FREE_PREVIOUS:
 		work->change.step = BULK_FREE_PREVIOUS;
 		next->previous_count = 0;

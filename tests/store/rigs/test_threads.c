@@ -211,8 +211,12 @@ static void swap_feed(struct crowd *crowd, unsigned turn)
 	builder_destroy(&builder);
 	MUST_DO(crowd, store_list_bulk(crowd->store, &families, &count, &err));
 
-	struct bulk_change change = { "feed", turn % 3 == 2 ? BULK_ROLLBACK : BULK_PUBLISH,
-				      count ? families->generation : 0, staging_id(staging), turn % 3 == 1 };
+	struct bulk_change change = { "feed",
+				      turn % 3 == 2 ? BULK_RETURN : BULK_PUBLISH,
+				      count ? families->generation : 0,
+				      staging_id(staging),
+				      turn % 3 == 1,
+				      .place = 1 };
 
 	bulk_families_free(&families, count);
 	MUST_DO(crowd, store_change_bulk(crowd->store, &change, &err));

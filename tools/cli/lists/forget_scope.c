@@ -22,19 +22,30 @@ static int run(struct cli *cli, struct error *err)
 	}
 	if (!i)
 		cli_say("no list has a listing in force for %s", cli->arguments[0]);
+	json_array_foreach(json_object_get(reply, "tokens"), i, row) {
+		const char *name = json_get_string(row, "name"), *scope = json_get_string(row, "for");
+
+		if (!cli->json)
+			cli_print("%s the token %s, for %s", dry_run ? "would revoke" : "revoked", name, scope);
+		else if (cli_print_json(json_pack("{sn ss si sn ss}", "list", "for", scope, "entries", 0, "change",
+						  "token", name),
+					err) < 0)
+			return -1;
+	}
 	return CLI_DONE;
 }
 
 const struct command command_forget_scope = {
 	.name = "forget-scope",
 	.arguments = "SCOPE",
-	.summary = "withdraw every listing for a mailbox or domain",
+	.summary = "withdraw every listing and token of a mailbox or domain",
 	.description =
 		"Forgets, in every list, what was added, removed or excepted with --for that mailbox, or that domain "
-		"or any of its mailboxes. Each list gets one change, which `undo` can reverse.",
+		"or any of its mailboxes. Each list gets one change, which `undo` can reverse.\n"
+		"It also revokes their tokens, and names them. No `undo` brings a token back.",
 	.options =
 		(const struct cli_option[]){
-			{ "dry-run", 0, NULL, "count the listings, but change nothing" },
+			{ "dry-run", 0, NULL, "count the listings and name the tokens, but change nothing" },
 			{ "reason", 0, "TEXT", "why; kept with the change" },
 			{ "author", 0, "NAME", "who asked for it; recorded beside the caller" },
 			{ 0 },

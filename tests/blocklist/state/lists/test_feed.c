@@ -36,7 +36,7 @@ static void a_note_is_read_and_written_alike(void **state)
 	assert_true(note.allows);
 	assert_int_equal(note.current.entries, 5000000000);
 	assert_int_equal(note.current.digest, DIGEST_SHA256);
-	assert_int_equal(note.previous.backend, BACKEND_EXACT);
+	assert_int_equal(note.previous[0].backend, BACKEND_EXACT);
 	assert_string_equal(note.rolled_back, "cd");
 	feed_note_encode(&encoded, &note);
 

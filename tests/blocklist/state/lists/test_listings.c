@@ -97,7 +97,11 @@ static void test_a_drop_that_was_cut_short_is_finished(void **state)
 	scratch_db_open(&scratch, *state, "");
 	CHANGE("add", "local", "ann@a.example");
 	CHANGE("add", "local2", "bob@a.example");
-	assert_ok(catalog_begin_drop(db_store(scratch.db), "local", scratch.now, &err));
+
+	AUTO(batch_free) struct batch batch = { 0 };
+
+	assert_ok(catalog_begin_drop(&batch, "local", scratch.now, &err));
+	assert_ok(store_write(db_store(scratch.db), &batch, true, &err));
 	assert_ok(db_refresh(scratch.db, &err));
 	EXPECT(ACCEPT, "ann@a.example");
 	scratch_db_close(&scratch);
