@@ -1,4 +1,4 @@
-"""Pipes generated addresses into the real load, serves them, and swaps a second version in.
+"""Pipes generated addresses into the real load, serves them, as a zone too, and swaps a second version in.
 
 BENCH_BILLIONS_ENTRIES sets the size, BENCH_BACKEND the backend, and BENCH_DIR the disk. The time for each entry is
 held against that of a load of 100 million, or of a tenth the size if that is less.
@@ -14,7 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import Site, medians, memory_bytes, report, scratch, setting
+from bench_zones import checked_queries, digests, is_listed, prepare_peers, unused_port, zone_settings
+from measure import Site, medians, memory_bytes, report, scratch, setting, wait_for
 from scale import ask, check_answers, generator, wait_until_warm
 
 LOADER_MEMORY = 1 << 30
@@ -82,21 +83,25 @@ def expect(site: Site, number: int, action: str) -> None:
         raise SystemExit(f"wanted {action}: {reply}")
 
 
-def measure_serving(site: Site, count: int) -> None:
+def measure_serving(site: Site, count: int, port: int) -> None:
+    listed, others = digests("md5", 1, 100_000, count - 1), digests("md5", count + 1, 900_000)
     began = time.perf_counter()
     with site.daemon() as daemon:
         expect(site, count - 1, "reject")
         report("seconds from the daemon's start to its first answer", time.perf_counter() - began, at_most=1)
+        wait_for(lambda: is_listed(port, listed[0]), "the zone answers")
+        report("seconds to the zone's first answer", time.perf_counter() - began, at_most=1)
         wait_until_warm(site)
         print(f"every filter in memory after {time.perf_counter() - began:.1f} s")
         check_answers(site, count, setting("BENCH_CHECK_ENTRIES", 10_000_000))
         report("the daemon's peak memory, GB", memory_bytes(daemon.pid, "VmHWM") / 1e9, at_most=3)
 
         # The versions share all but one address at each end.
-        second = load(site, 1, count, lambda: expect(site, count // 2, "reject"))
-        expect(site, 0, "accept")
-        expect(site, count, "reject")
-        wait_until_warm(site)
+        with checked_queries(site.root, port, listed, others, 2_000):
+            second = load(site, 1, count, lambda: expect(site, count // 2, "reject"))
+            expect(site, 0, "accept")
+            expect(site, count, "reject")
+            wait_until_warm(site)
         print(f"a second version, loaded while serving: {second.seconds:.1f} s")
         report("the daemon's peak memory through the swap, GB", memory_bytes(daemon.pid, "VmHWM") / 1e9, at_most=3)
 
@@ -110,9 +115,11 @@ def main() -> None:
                 f"this needs {needed / 1e9:.0f} GB in {root.parent}, which has {free / 1e9:.0f} GB; "
                 "set BENCH_DIR to another disk, or BENCH_BILLIONS_ENTRIES to fewer"
             )
-        site = Site(root)
+        prepare_peers()
+        port = unused_port()
+        site = Site(root, zone_settings(port))
         measure_first_load(site, count)
-        measure_serving(site, count)
+        measure_serving(site, count, port)
 
 
 if __name__ == "__main__":

@@ -160,11 +160,12 @@ static int start_pools(struct daemon *daemon, struct error *err)
 		[POOL_LOOKUPS] = { "lookups", 8 },
 		[POOL_CHANGES] = { "changes", 32 }, /* as many clients can share a sync */
 		[POOL_SLOW] = { "rewrite", 1 },
-		[POOL_DISK] = { "disk", 16 },
+		[POOL_DNS] = { "dns-tcp", 2 },
+		[POOL_DNS_DISK] = { "dns-disk", 16 },
 	};
 
 	for (size_t i = 0; i < POOLS; i++)
-		if ((i != POOL_DISK || daemon->dns_datagrams.open) &&
+		if (((i != POOL_DNS && i != POOL_DNS_DISK) || daemon->dns_datagrams.open) &&
 		    pool_start(pools[i].name, pools[i].threads, &daemon->pools[i], err) < 0)
 			return -1;
 	return 0;
@@ -179,7 +180,7 @@ static int start_servers(struct daemon *daemon, struct error *err)
 			return -1;
 	if (!daemon->dns_datagrams.open)
 		return 0;
-	return dns_udp_start(daemon->dns_datagrams.fd, daemon->pools[POOL_DISK], &daemon->service, &daemon->dns_udp,
+	return dns_udp_start(daemon->dns_datagrams.fd, daemon->pools[POOL_DNS_DISK], &daemon->service, &daemon->dns_udp,
 			     err);
 }
 

@@ -177,17 +177,17 @@ void dns_serve(struct service *service, struct exchange *exchange)
 	AUTO(buf_free) struct buf reply = { 0 };
 	struct slice input = exchange->input;
 	size_t len = input.len < 2 ? 0 : load_be16(input.data);
-	bool may_wait = exchange->pool == POOL_DISK;
+	bool may_wait = exchange->pool == POOL_DNS_DISK;
 	union dns_peer peer = { 0 };
 
-	if (input.len < 2 + len ||
+	if (input.len < 2 + len || (!may_wait && !exchange_runs_in(exchange, POOL_DNS)) ||
 	    (exchange->close = getpeername(exchange->fd, &peer.any, &(socklen_t){ sizeof(peer) }) < 0))
 		return;
 	if (!dns_answer(&responder, may_wait ? DNS_WAIT : DNS_HURRY, slice_make(input.data + 2, len), &peer, &reply)) {
-		exchange->pool = POOL_DISK;
+		exchange->pool = POOL_DNS_DISK;
 		return;
 	}
-	exchange->pool = POOL_LOOKUPS;
+	exchange->pool = POOL_DNS;
 	exchange->input = slice_skip(input, 2 + len);
 	if ((exchange->close = !reply.len))
 		return;

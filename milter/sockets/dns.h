@@ -1,6 +1,6 @@
 /*
  * Serves the zones over UDP and TCP. Each query is first tried in a hurry, with what is in memory. One that would wait
- * for the disk is tried again by POOL_DISK, so it holds up no other query, and no thread that mail needs.
+ * for the disk is tried again by POOL_DNS_DISK, so it holds up no other query, and no thread that mail needs.
  */
 #pragma once
 

@@ -15,6 +15,8 @@ static uint16_t decode_be16(struct decoder *in)
 /* The first name of a packet has nothing to point back to, so it is never compressed. */
 static bool read_question(struct decoder *in, struct dns_query *query)
 {
+	/* What each character from the hyphen on becomes. */
+	static const char folded[] = "-??0123456789???????abcdefghijklmnopqrstuvwxyz????_?abcdefghijklmnopqrstuvwxyz";
 	const char *start = in->rest.data;
 	size_t len = 0;
 
@@ -24,10 +26,9 @@ static bool read_question(struct decoder *in, struct dns_query *query)
 		if (in->failed || size > NS_MAXLABEL || len + size + 1 >= NS_MAXCDNAME)
 			return false;
 		for (size_t i = 0; i < size; i++) {
-			char c = label.data[i];
-			bool is_usual = ascii_is_letter(c) | ascii_is_digit(c) | (c == '-') | (c == '_');
+			uint8_t at = (uint8_t)(label.data[i] - '-');
 
-			query->text[len + i] = (char)(is_usual ? c | ascii_is_letter(c) << 5 : '?');
+			query->text[len + i] = (char)(at < sizeof(folded) - 1 ? folded[at] : '?');
 		}
 		len += size;
 		query->text[len++] = '.';

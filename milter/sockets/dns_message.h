@@ -1,6 +1,6 @@
 /*
- * Reads a DNS query and writes its reply (RFC 1035, and RFC 6891 for EDNS). It is our own because ldns would add half
- * again to the cost of an answer, and the licence of libknot does not allow it beside libmilter.
+ * Reads a DNS query and writes its reply (RFC 1035, and RFC 6891 for EDNS). It is our own because ldns would add a
+ * third or more to the cost of an answer, and libknot is under the GPL.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* DNS over UDP: one thread takes a batch of queries with one system call, and sends their replies with another. */
+#include <netinet/udp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -12,12 +13,12 @@
 #define WAITING_MAX 4096
 #define RECEIVE_BUFFER (4 << 20)
 #define GATHER_TIME 100 /* microseconds */
+#define SEGMENT_SPACE CMSG_SPACE(sizeof(uint16_t))
 
 struct datagram {
-	union dns_peer peer;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
-	size_t control_len;
-	struct iovec bytes;
+	union dns_peer peer; /* first, so that a message's address leads back here */
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo)) + SEGMENT_SPACE];
+	size_t control_len, len;
 	char query[DNS_UDP_MAX];
 };
 
@@ -28,43 +29,46 @@ struct dns_udp {
 	pthread_t thread;
 	atomic_bool stopping;
 	struct datagram datagrams[BATCH];
+	struct iovec rooms[BATCH];
+	struct mmsghdr received[BATCH];
 	struct buf replies[BATCH];
-	struct mmsghdr received[BATCH], sent[BATCH];
 };
 
 struct waiting_query {
 	struct pool_job job;
 	int fd;
 	struct service *service;
-	size_t len;
 	struct datagram datagram;
 };
 
-static struct msghdr header_for(struct datagram *datagram, void *data, size_t len)
+static struct msghdr header_for(struct datagram *datagram, struct iovec *piece, size_t control_len)
 {
-	datagram->bytes = (struct iovec){ data, len };
-	return (struct msghdr){ .msg_name = &datagram->peer,
+	return (struct msghdr){ .msg_name = datagram,
 				.msg_namelen = sizeof(datagram->peer),
-				.msg_iov = &datagram->bytes,
+				.msg_iov = piece,
 				.msg_iovlen = 1,
 				.msg_control = datagram->control,
-				.msg_controllen = datagram->control_len };
+				.msg_controllen = control_len };
 }
 
 /* On a host with several addresses, the reply must come from the one that was asked, by whichever interface. */
-static struct msghdr reply_header(struct datagram *datagram, const struct buf *reply)
+static struct msghdr reply_header(struct datagram *datagram, const struct buf *reply, struct iovec *piece_r)
 {
-	struct msghdr header = header_for(datagram, reply->data, reply->len);
-	struct cmsghdr *control = CMSG_FIRSTHDR(&header);
+	struct cmsghdr *control = (void *)datagram->control;
+	struct in_pktinfo *info = (void *)CMSG_DATA(control);
 
-	if (control && control->cmsg_level == IPPROTO_IP) {
-		struct in_pktinfo *info = (void *)CMSG_DATA(control);
-
+	if (datagram->control_len && control->cmsg_level == IPPROTO_IP)
 		*info = (struct in_pktinfo){ .ipi_spec_dst = info->ipi_addr };
-	} else if (control) {
-		((struct in6_pktinfo *)CMSG_DATA(control))->ipi6_ifindex = 0;
-	}
-	return header;
+	else if (datagram->control_len)
+		((struct in6_pktinfo *)info)->ipi6_ifindex = 0;
+	*piece_r = (struct iovec){ reply->data, reply->len };
+	return header_for(datagram, piece_r, datagram->control_len);
+}
+
+static bool answer(struct dns_responder *responder, enum dns_patience patience, const struct datagram *datagram,
+		   struct buf *reply)
+{
+	return dns_answer(responder, patience, slice_make(datagram->query, datagram->len), &datagram->peer, reply);
 }
 
 static void answer_waiting(void *argument)
@@ -73,11 +77,12 @@ static void answer_waiting(void *argument)
 	struct service *service = waiting->service;
 	AUTO(dns_responder_free) struct dns_responder responder = { service };
 	AUTO(buf_free) struct buf reply = { 0 };
+	struct iovec piece;
 
-	dns_answer(&responder, store_is_interrupted(db_store(service->db)) ? DNS_GIVE_UP : DNS_WAIT,
-		   slice_make(waiting->datagram.query, waiting->len), &waiting->datagram.peer, &reply);
+	answer(&responder, store_is_interrupted(db_store(service->db)) ? DNS_GIVE_UP : DNS_WAIT, &waiting->datagram,
+	       &reply);
 
-	struct msghdr header = reply_header(&waiting->datagram, &reply);
+	struct msghdr header = reply_header(&waiting->datagram, &reply, &piece);
 
 	service->dns->waiting--;
 	if (reply.len)
@@ -86,13 +91,13 @@ static void answer_waiting(void *argument)
 }
 
 /* False if too many wait already. */
-static bool hand_to_pool(const struct dns_udp *udp, const struct datagram *datagram, size_t len)
+static bool hand_to_pool(const struct dns_udp *udp, const struct datagram *datagram)
 {
 	struct waiting_query *waiting = udp->service->dns->waiting < WAITING_MAX ? malloc(sizeof(*waiting)) : NULL;
 
 	if (!waiting)
 		return false;
-	*waiting = (struct waiting_query){ { answer_waiting, waiting }, udp->fd, udp->service, len, *datagram };
+	*waiting = (struct waiting_query){ { answer_waiting, waiting }, udp->fd, udp->service, *datagram };
 	udp->service->dns->waiting++;
 	pool_submit(udp->pool, &waiting->job);
 	return true;
@@ -101,38 +106,76 @@ static bool hand_to_pool(const struct dns_udp *udp, const struct datagram *datag
 static void prepare_to_receive(struct dns_udp *udp, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		struct datagram *datagram = &udp->datagrams[i];
+		udp->rooms[i] = (struct iovec){ udp->datagrams[i].query, DNS_UDP_MAX };
+		udp->received[i].msg_hdr =
+			header_for(&udp->datagrams[i], &udp->rooms[i], CMSG_SPACE(sizeof(struct in6_pktinfo)));
+	}
+}
 
-		datagram->control_len = sizeof(datagram->control);
-		udp->received[i].msg_hdr = header_for(datagram, datagram->query, sizeof(datagram->query));
+/*
+ * Replies to one client can pass through the kernel as one message, which is cut into datagrams late. All but the last
+ * must be of one size. The pieces of both messages must lie side by side.
+ */
+static bool join(struct msghdr *first, const struct msghdr *next)
+{
+	const struct datagram *ours = first->msg_name, *theirs = next->msg_name;
+	size_t size = first->msg_iov->iov_len;
+
+	if (memcmp(&ours->peer.v6, &theirs->peer.v6, sizeof(ours->peer.v6)) != 0 ||
+	    memcmp(ours->control, theirs->control, ours->control_len) != 0 || next->msg_iov[-1].iov_len != size ||
+	    next->msg_iov->iov_len > size)
+		return false;
+
+	struct cmsghdr *control = (void *)((char *)first->msg_control + ours->control_len);
+
+	*control = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(uint16_t)),
+				     .cmsg_level = SOL_UDP,
+				     .cmsg_type = UDP_SEGMENT };
+	memcpy(CMSG_DATA(control), &(uint16_t){ (uint16_t)size }, sizeof(uint16_t));
+	first->msg_controllen = ours->control_len + SEGMENT_SPACE;
+	first->msg_iovlen++;
+	return true;
+}
+
+/* Not every route takes joined replies. One that cannot be sent alone either is lost, and its client asks again. */
+static void send_replies(int fd, struct mmsghdr *messages, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		int sent = sendmmsg(fd, messages + done, (unsigned)(count - done), MSG_DONTWAIT);
+		struct msghdr alone = messages[done].msg_hdr;
+		size_t pieces = sent <= 0 && alone.msg_iovlen > 1 ? alone.msg_iovlen : 0;
+
+		alone.msg_controllen -= SEGMENT_SPACE;
+		for (alone.msg_iovlen = 1; pieces--; alone.msg_iov++)
+			sendmsg(fd, &alone, MSG_DONTWAIT);
+		done += sent > 0 ? (size_t)sent : 1;
 	}
 }
 
 static void answer_batch(struct dns_udp *udp, struct dns_responder *responder, size_t count)
 {
-	unsigned ready = 0;
+	struct mmsghdr messages[BATCH];
+	struct iovec pieces[BATCH], *piece = pieces;
+	size_t ready = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct datagram *datagram = &udp->datagrams[i];
-		struct slice packet = slice_make(datagram->query, udp->received[i].msg_len);
 		struct buf *reply = &udp->replies[i];
 
 		datagram->control_len = udp->received[i].msg_hdr.msg_controllen;
-		if (!dns_answer(responder, DNS_HURRY, packet, &datagram->peer, reply)) {
-			if (hand_to_pool(udp, datagram, packet.len))
+		datagram->len = udp->received[i].msg_len;
+		if (!answer(responder, DNS_HURRY, datagram, reply)) {
+			if (hand_to_pool(udp, datagram))
 				continue;
-			dns_answer(responder, DNS_GIVE_UP, packet, &datagram->peer, reply);
+			answer(responder, DNS_GIVE_UP, datagram, reply);
 		}
-		if (reply->len)
-			udp->sent[ready++].msg_hdr = reply_header(datagram, reply);
+		if (!reply->len)
+			continue;
+		messages[ready].msg_hdr = reply_header(datagram, reply, piece++);
+		ready += !ready || !join(&messages[ready - 1].msg_hdr, &messages[ready].msg_hdr);
 	}
 	view_release(&responder->view);
-	/* A reply that cannot be sent is passed over, and its client asks again. */
-	for (unsigned done = 0; done < ready;) {
-		int sent = sendmmsg(udp->fd, udp->sent + done, ready - done, MSG_DONTWAIT);
-
-		done += sent > 0 ? (unsigned)sent : 1;
-	}
+	send_replies(udp->fd, messages, ready);
 	prepare_to_receive(udp, count);
 }
 
@@ -158,17 +201,28 @@ static void *serve(void *argument)
 	return NULL;
 }
 
+/* A socket that listens on every address must be told which of them each query came to. */
+static int set_options(int fd)
+{
+	const int on = 1, room = RECEIVE_BUFFER;
+	union dns_peer own = { 0 };
+
+	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room)) < 0 ||
+	    getsockname(fd, &own.any, &(socklen_t){ sizeof(own) }) < 0)
+		return -1;
+	if (own.any.sa_family == AF_INET)
+		return own.v4.sin_addr.s_addr ? 0 : setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof(on));
+	return setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof(on));
+}
+
 int dns_udp_start(int fd, struct pool *pool, struct service *service, struct dns_udp **udp_r, struct error *err)
 {
 	struct dns_udp *udp = malloc(sizeof(*udp));
-	const int on = 1, room = RECEIVE_BUFFER;
 
 	if (!udp)
 		return error_no_memory(err);
 	*udp = (struct dns_udp){ fd, eventfd(0, EFD_CLOEXEC), pool, service };
-	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
-	if (udp->wake_fd < 0 || (setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof(on)) < 0 &&
-				 setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof(on)) < 0)) {
+	if (udp->wake_fd < 0 || set_options(fd) < 0) {
 		error_fill_sys(err, errno, "cannot serve DNS");
 	} else if (thread_start(&udp->thread, "dns", serve, udp, err) == 0) {
 		*udp_r = udp;

@@ -31,8 +31,10 @@ static int ask_test_entry(const struct endpoint *endpoint, const char *zone, str
 			recv(fd, packet, sizeof(packet), 0) >= NS_HFIXEDSZ;
 
 	close(fd);
-	return answered ? packet[3] & 0xf
-			: error_set(err, "nothing answers over UDP at %s", endpoint_for_postfix(endpoint).text);
+	if (!answered)
+		return error_set(err, "nothing answers over UDP at %s", endpoint_for_postfix(endpoint).text);
+	/* An empty answer is from a zone above this one. */
+	return packet[3] & 0xf ? packet[3] & 0xf : packet[7] ? ns_r_noerror : ns_r_refused;
 }
 
 static void check_answer(struct doctor *doctor, const struct config *config, const char *zone)
