@@ -67,8 +67,10 @@ static int resize(struct store *store, struct reserve_size size, struct error *e
 
 	if (open_reserve(store, &file, err) < 0)
 		return -1;
-	if (store->reserve_bytes > 2 * size.wanted)
-		return file_truncate(file, store->reserve_bytes = size.wanted, err);
+	if (store->reserve_bytes > 2 * size.wanted) {
+		store->reserve_bytes = size.wanted;
+		return file_truncate(file, size.wanted, err);
+	}
 	if (store->reserve_bytes >= size.wanted)
 		return 0;
 	if (env_free_space(store->env, store->dir, &space, err) < 0)
