@@ -13,6 +13,11 @@ groups:
         labels: {severity: page}
         annotations:
           summary: Lookups fail on {{ $labels.instance }}, so some mail is deferred. Run bloomgate store verify.
+      - alert: BloomgateZoneFails
+        expr: increase(bloomgate_dns_replies_total{code="servfail"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A zone on {{ $labels.instance }} answers SERVFAIL. Its lookups fail, or the disk cannot keep up.
       - alert: BloomgateLookupsSlow
         expr: histogram_quantile(0.99, rate(bloomgate_lookup_seconds_bucket[10m])) > 0.05
         for: 10m
