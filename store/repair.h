@@ -11,7 +11,7 @@ struct store_loss {
 	const char *file; /* within the directory */
 	const char *family; /* NULL for a WAL or a manifest */
 	const struct error *cause;
-	uint64_t lost; /* keys, or for a WAL changes */
+	uint64_t lost; /* keys; for a WAL, changes; for a bulk family's current version, what `amend_note` says */
 	bool lost_more; /* perhaps, since there is no telling how much the file held */
 	bool in_bulk;
 	bool in_previous; /* only previous versions had it. If anything is lost, they are given up with the older. */
@@ -25,10 +25,14 @@ struct repair_options {
 	uint32_t vital; /* one flipped bit in a block of theirs is searched for, which is slow */
 	uint32_t expendable; /* a loss in any other gives the store a new id, as a restore does */
 	bool dry_run;
-	/* The rate for the filters of the bulk family with that note. NULL gives 1%. */
-	double (*rate_for)(struct slice note);
-	/* Rewrites the note of a bulk family whose current version has lost so many keys. It may be NULL. */
-	int (*amend_note)(struct buf *note, uint64_t lost_keys, struct error *err);
+	/* Of the bulk family with that note: the rate for its filters, and whether it is vital. NULL gives 1% and no.
+	 */
+	void (*describe)(struct slice note, double *rate_r, bool *vital_r);
+	/*
+	 * Rewrites the note of a bulk family whose current version has lost keys, and turns their count into that of
+	 * what its owner counts. `left` is that version, for cursors that pass damage. It may be NULL.
+	 */
+	int (*amend_note)(struct buf *note, struct bulk *left, uint64_t *lost, struct error *err);
 	void (*report)(void *context, const struct store_loss *loss);
 	void *context;
 };

@@ -1,7 +1,44 @@
 #include "blocklist/state/recovery.h"
 
 #include "blocklist/state/db.h"
+#include "blocklist/state/lists/feed_patterns.h"
 #include "blocklist/state/lists/listing_batch.h"
+
+/* A feed of patterns is vital, since one lost line can leave many others in doubt. */
+void recovery_describe_feed(struct slice bytes, double *rate_r, bool *vital_r)
+{
+	AUTO(feed_note_free) struct feed_note note = { 0 };
+	struct error ignored;
+
+	if (feed_note_decode(bytes, &note, &ignored) < 0)
+		return;
+	*rate_r = note.current.rate;
+	*vital_r = note.current.pattern_chunks;
+}
+
+/* The feed no longer matches its source, so neither `update` nor the source's server may find it unchanged. */
+int recovery_amend_note(struct buf *bytes, struct bulk *left, uint64_t *lost, struct error *err)
+{
+	AUTO(feed_note_free) struct feed_note note = { 0 };
+
+	if (feed_note_decode(buf_slice(bytes), &note, err) < 0)
+		return -1;
+
+	struct feed_version *version = &note.current;
+	uint64_t entries = less_or_zero(version->entries, *lost);
+
+	/* A key is one entry only in a feed of one run without patterns. A run that is lost whole counts as one key. */
+	if ((bulk_run_count(left) > 1 || version->pattern_chunks || *lost == 1) &&
+	    feed_count_left(version, left, &entries, err) < 0)
+		return -1;
+	*lost = less_or_zero(version->entries, entries);
+	version->entries = entries;
+	memset(version->content, '0', sizeof(version->content) - 1);
+	json_object_del(note.update, "fingerprint");
+	buf_clear(bytes);
+	feed_note_encode(bytes, &note);
+	return buf_check(bytes, err);
+}
 
 /* Without this a list that only tags, and has no section to say so, would come back refusing mail. */
 static int recall_nature(struct listing_batch *listing_batch, const char *name, const struct listing *listing,

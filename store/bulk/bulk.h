@@ -40,6 +40,7 @@ struct bulk_item {
 	struct key128 key;
 	enum key_state state;
 	struct slice text; /* empty unless the run keeps text; valid until the next item */
+	size_t run; /* from a cursor: the index of the run that it is in */
 };
 
 /* Goes through the keys in force, in order, past the cache. */

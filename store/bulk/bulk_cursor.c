@@ -61,6 +61,7 @@ static int take_least(struct bulk_cursor *cursor, struct bulk_item *item_r, stru
 
 			if (found < 0)
 				return -1;
+			source->cursor.item.run = (size_t)(source - cursor->sources);
 			source->state = found ? SOURCE_READY : SOURCE_ENDED;
 		}
 		if (source->state == SOURCE_READY && !(least && key128_less(least->key, source->cursor.item.key)))

@@ -3,8 +3,11 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "store/common/mend.h"
 
 #define READ_AHEAD (64 * KIB)
+/* Each takes milliseconds, and damage to more blocks than this is hardly one bit in each. */
+#define MENDED_BLOCKS_MAX 16
 
 static const struct table_entry *current_table(const struct run_cursor *cursor)
 {
@@ -12,7 +15,7 @@ static const struct table_entry *current_table(const struct run_cursor *cursor)
 }
 
 /* The block's bytes, or NULL. */
-static const char *read_ahead(struct run_cursor *cursor, struct block_place place, struct error *err)
+static char *read_ahead(struct run_cursor *cursor, struct block_place place, struct error *err)
 {
 	const struct table_entry *table = current_table(cursor);
 	struct buf *ahead = &cursor->ahead;
@@ -41,13 +44,16 @@ static int enter_block(struct run_cursor *cursor, struct error *err)
 {
 	const struct run *run = cursor->run;
 	struct block_place place = run_block_place(current_table(cursor), cursor->index, cursor->next_block++);
-	const char *bytes = read_ahead(cursor, place, err);
+	char *bytes = read_ahead(cursor, place, err);
 
 	if (!bytes)
 		return -1;
 	if (cursor->counted && run->counters)
 		counter_add(&run->counters->block_reads, 1);
 	cursor->block_offset = place.offset;
+	if (run->mends_blocks && !piece_is_sound(bytes, place.size, run->contents.id, place.offset) &&
+	    cursor->mended++ < MENDED_BLOCKS_MAX)
+		mend_flipped_bit(bytes, place.size, run->contents.id + place.offset);
 	if (!piece_is_sound(bytes, place.size, run->contents.id, place.offset) ||
 	    !key_block_open(&cursor->block, slice_make(bytes, place.size), place.first, run->contents.has_texts))
 		return run_damage(run, err, "block", place.offset);
@@ -74,7 +80,7 @@ static int next_block(struct run_cursor *cursor, struct error *err)
 		if (!whole)
 			return run_damage(cursor->run, err, "table", table->offset);
 	}
-	if (cursor->table == cursor->run->contents.count)
+	if (cursor->table == cursor->run->contents.count || !cursor->run->file)
 		return 0;
 	if (!cursor->index && run_read_index(cursor->run, current_table(cursor), &cursor->index, err) < 0) {
 		leave_table(cursor);

@@ -12,7 +12,7 @@ struct run_cursor {
 	size_t table; /* that the item is in */
 
 	char *index;
-	size_t next_block;
+	size_t next_block, mended;
 	uint64_t keys, text_bytes; /* seen in this table */
 	struct key_block block;
 	bool in_block;

@@ -32,6 +32,8 @@ struct run {
 	struct region filters;
 	atomic_bool warm;
 	bool mends; /* it is being repaired, so an index with one flipped bit is put right */
+	bool unknown; /* and nothing says where its tables are */
+	bool mends_blocks; /* the first few blocks with one flipped bit are put right too */
 };
 
 /* Is -1. */

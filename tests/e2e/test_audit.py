@@ -4,6 +4,7 @@ import re
 import shlex
 
 from rig import wait_for
+from web_client import Api
 
 ANN, BOB = "ann@spam.example", "bob@example.org"
 
@@ -158,3 +159,32 @@ def test_a_login_is_erased_but_is_no_top_sender(host):
     said = host.run("report").stdout
     assert ANN in said and "carl@corp.example" not in said.lower()
     assert host.rows("erase", "carl@corp.example")[0]["erased"] == 1
+
+
+def test_erase_and_audit_follow_the_delimiter_but_a_token_does_not(host):
+    api = Api(host, "recipient-delimiter = -")
+    host.run("add", "local", "spam.example")
+    for recipient in ("bob-news@example.org", "bob+x@example.org", "bobby@example.org"):
+        send(host, "ann-marie@spam.example", recipient)
+    assert len(host.rows("audit", "--recipient", BOB)) == 2
+    for scope in (BOB, "example.org"):
+        token = api.token(scope, "--for", scope)
+        assert [row["recipient"] for row in api.items(token, "/v1/audit", recipient=BOB)] == ["bob+x@example.org"]
+    host.run("erase", ANN, status=(1,))
+    assert host.rows("erase", BOB)[0]["erased"] == 2
+    assert [row["recipient"] for row in host.rows("audit")] == ["bobby@example.org"]
+
+
+def test_erase_names_what_still_has_the_address(host):
+    host.configure(f"exempt-recipients = {BOB}")
+    host.run("add", "local", "spam.example", "--reason", f"asked by {BOB}")
+    host.load("spam", "bob+news@example.org\n")
+    host.run("token", "create", "his", "--for", BOB)
+    (host.state / "damaged-20260503T120000Z").mkdir()
+    lasting = ["damaged-20260503T120000Z", "token his", "configuration"]
+    said = host.run("erase", BOB, status=(1,)).stderr
+    assert all(place in said for place in [*lasting, "list local", "feed of the list spam", "log of changes"])
+    host.run("drop", "spam")
+    said = host.run("erase", BOB, "--listings").stderr.splitlines()
+    assert all(place in line for place, line in zip(lasting, said, strict=True))
+    host.run("erase", BOB, "--listings", status=(1,))

@@ -105,6 +105,55 @@ def test_undoing_loads_and_pauses(host):
     assert not host.rows("lists")[0]["shadow"]
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_every_change_to_a_feed_can_be_undone_and_redone(host, seed):
+    def feed():
+        return {entry for entry, _ in state(host, "spam")}
+
+    chance = random.Random(seed)
+    host.start()
+    before = set()
+    for number in range(8):
+        step = chance.choice(([], ["--append"], None)) if number > 1 else []
+        if step is not None:
+            host.load("spam", f"v{number}.example\n", *step)
+        elif host.run("rollback", "spam", status=(0, 2)).returncode:
+            continue
+        after = feed()
+        for expected in (before, after) * 2:
+            host.run("undo")
+            assert feed() == expected
+        before = after
+
+
+def test_an_undone_first_load_is_kept_but_no_rollback_leads_to_it(host):
+    host.load("spam", f"{ANN}\none.example\n")
+    host.run("undo")
+    assert "no previous version" in host.error("rollback", "spam")
+    assert "filled as a blocklist" in host.error("add", "spam", ANN, "--create", "--action", "allow")
+    host.run("erase", ANN, "--listings")
+    assert not any(ANN.encode() in content for content in host.files().values())
+    host.run("store", "backup", host.root / "backup")
+    host.run("undo")
+    assert host.actions(ANN, "a@one.example") == ["reject"] * 2
+    assert "no previous version" in host.error("rollback", "spam")
+    assert str(host.root / "feed") in host.run("why", "a@one.example").stdout
+
+
+def test_an_undo_looks_past_what_was_undone_for_each_entry(host):
+    entries = senders(300)
+    host.run("add", "local", *entries)
+    for part in (entries[:200], entries[100:]):
+        host.run("except", "local", *part)
+        host.run("undo")
+    host.run("add", "local", entries[0], "--for", BOB)
+    host.run("remove", "local", entries[150])
+    assert "later change 7" in host.error("undo", 1)
+    host.run("undo")
+    host.run("undo", 1)
+    assert set(state(host)) == {(entries[0], BOB)}
+
+
 def test_five_versions_can_be_rolled_back_and_update_skips_the_newest(host):
     source = host.root / "source"
     host.configure(f"[list spam]\nsource = {source}")

@@ -68,3 +68,33 @@ def test_an_export_that_is_cut_short_is_refused(host):
     exported = host.run("export", "spam").stdout
     assert "cut short" in host.error("load", "copy", "-", "--force", stdin=exported[:exported.rindex("#")])
     assert "no list 'copy'" in host.error("export", "copy")
+
+
+def test_scoped_listings_are_counted_where_they_are_left_out(host):
+    host.run("add", "local", "one.example")
+    assert not host.run("export", "local").stderr
+    host.run("add", "local", "two.example", "three.example", "--for", "example.org")
+    for flags in ([], ["--format", "plain"]):
+        assert "2 listings" in host.run("export", "local", *flags).stderr
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_patterns_load_with_the_same_verdicts_or_the_export_fails(host, seed):
+    chance = random.Random(seed)
+    patterns = ["a*@one.example", "*n@*.example", "/^bob/", "b??@*", "/^[^x]*$/"]
+    plain = ["ann@one.example", "bob@a.one.example", *(["one.example", "bob@"] if seed % 3 == 0 else [])]
+    flags = ["--allow-wide", *(["--action", "map"] if seed % 3 == 2 else [])]
+    if seed % 3 == 2:
+        host.load("spam", "/^ann\\+/ OK\n/^bob/ DISCARD\n!/one/ DEFER\n", "--format", "pcre", *flags)
+    else:
+        host.load("spam", as_lines(chance.sample(patterns, 2) + plain[1:]), "--patterns", *flags)
+    host.run("add", "spam", "--allow-wide", *chance.sample(patterns + plain, 3))
+    for verb in ("except", "remove"):
+        host.run(verb, "spam", chance.choice(patterns), chance.choice(plain))
+    before, exported = host.actions(*PROBES, "<>"), host.run("export", "spam", status=(0, 2))
+    if exported.returncode:
+        assert seed % 3 != 1 and not exported.stdout and "--by-hand" in exported.stderr
+        return
+    host.run("drop", "spam", "--force")
+    host.load("spam", exported.stdout, "--force", *flags)
+    assert host.actions(*PROBES, "<>") == before

@@ -126,3 +126,17 @@ def test_update_loads_a_repaired_feed_again(host):
     host.run("update")
     assert set(host.actions(*listed)) == {"reject"}
     assert "to damage" not in host.run("doctor", status=(0, 2)).stdout
+
+
+def test_one_flipped_bit_costs_a_feed_no_pattern(host):
+    host.load("spam", as_lines(f"*p{number}q*@*.example" for number in range(3000)), "--patterns")
+    flip(next(host.state.glob("*.run/tables")), 0.3)
+    assert repair(host)[0]["lost"] == 0
+    assert set(host.actions(*(f"p{number}q@x.example" for number in range(3000)))) == {"reject"}
+
+
+def test_only_its_owner_reads_a_backups_configuration(host):
+    host.configure("[list spam]\nsource = https://feeds.example/secret-key/list.txt")
+    host.run("add", "spam", "one.example")
+    host.run("store", "backup", host.root / "backup")
+    assert (host.root / "backup/bloomgate.conf").stat().st_mode & 0o777 == 0o600

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "blocklist/mail/domain.h"
+#include "blocklist/mail/regex.h"
 #include "blocklist/state/lists/feed_patterns.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/loader/export_patterns.h"
@@ -210,10 +211,7 @@ static int write_entries(struct job *job, struct error *err)
 static int write_list(struct job *job, struct error *err)
 {
 	write_start(job);
-	if (job->list->settings.scopes.count)
-		buf_append_string(&job->out,
-				  "# This list is only for some recipients, so none of it holds for a whole site.\n");
-	else if (write_entries(job, err) < 0)
+	if (write_entries(job, err) < 0)
 		return -1;
 	/* Without its last line, a load refuses the export. */
 	if (!job->damage.code)
@@ -222,6 +220,80 @@ static int write_list(struct job *job, struct error *err)
 		return -1;
 	*err = job->damage;
 	return job->damage.code ? -1 : 0;
+}
+
+struct survey {
+	const struct list *list;
+	uint64_t now, scoped;
+	unsigned kinds; /* of the entries for the site */
+	struct entry exception; /* a pattern that was excepted by hand */
+	struct entry sees_null; /* one by hand that the text <> matches */
+};
+
+static bool matches_null_sender(struct slice pattern)
+{
+	AUTO(regex_matcher_free) struct regex_matcher matcher = { 0 };
+	AUTO(buf_free) struct buf regex = { 0 };
+	struct error ignored;
+
+	pattern_to_regex(pattern, &regex);
+
+	pcre2_code *code = regex_compile(buf_slice(&regex), &ignored);
+	bool matches = !code || regex_match(&matcher, code, slice_of("<>"), &ignored);
+
+	pcre2_code_free(code);
+	return matches;
+}
+
+static int survey_listing(void *context, const struct listing *listing, struct error *err)
+{
+	struct survey *survey = context;
+	struct entry entry;
+
+	if (!list_enforces(survey->list, listing, survey->now))
+		return 1;
+	survey->scoped += listing->scope.len > 0;
+	if (listing->scope.len || listing->verb == LISTING_REMOVE ||
+	    entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry))
+		return 1;
+	survey->kinds |= listing->verb == LISTING_ADD ? entry.kind : 0;
+	if ((entry.kind & ENTRY_PATTERNS) && listing->verb == LISTING_EXCEPT)
+		survey->exception = entry;
+	if ((entry.kind & ENTRY_PATTERNS) && survey->list->note.current.is_postfix &&
+	    role_is(listing->roles, TRAIT_SENDER) && matches_null_sender(listing->entry))
+		survey->sees_null = entry;
+	return 1;
+}
+
+/* A pattern that was excepted by hand outranks wider entries. A feed's patterns come after them. */
+int export_survey(const struct view *view, const struct list *list, uint64_t *scoped_r, struct error *err)
+{
+	const unsigned wider = ENTRY_DOMAIN_KINDS | ENTRY_LOCAL | ENTRY_NETWORK;
+	const char *name = list->settings.name;
+	struct survey survey = { list, env_now(view->env), .kinds = list->note.current.kinds };
+	const struct scan_range range = { .prefix = slice_make(name, strlen(name) + 1),
+					  .damage = &(struct error){ 0 } };
+
+	if (listings_scan(view->store, FAMILY_LISTINGS, &range, survey_listing, &survey, err) < 0 &&
+	    err->code != EBADMSG)
+		return -1;
+	*scoped_r = survey.scoped;
+	if (list->settings.scopes.count)
+		error_fill(err, 0,
+			   "the list %s is only for some mailboxes or domains, but its export would hold for all",
+			   name);
+	else if (survey.exception.len && (survey.kinds & wider))
+		error_fill(
+			err, 0,
+			"the excepted pattern '%.200s' outranks wider entries of list %s, and once loaded it would not",
+			survey.exception.text, name);
+	else if (survey.sees_null.len)
+		error_fill(err, 0,
+			   "once loaded, the pattern '%.200s' would match the null sender, as a Postfix table's do",
+			   survey.sees_null.text);
+	else
+		return 0;
+	return error_hint(err, "`bloomgate export %s --by-hand` saves its listings as they are", name);
 }
 
 int export_list(const struct view *view, const char *name, int (*write)(struct slice bytes, struct error *err),

@@ -28,7 +28,7 @@ int hand_patterns_add(struct hand_patterns *patterns, const struct listing *list
 	    0)
 		return -1;
 	patterns->items[patterns->count++] = (struct hand_pattern){ state == KEY_EXCEPTED && !listing->rule.len,
-								    listing->clock, patterns->texts.len };
+								    listing_made_at(listing), patterns->texts.len };
 	pattern_to_regex(listing->entry, &regex);
 	pattern_line_append(&patterns->texts,
 			    &(struct pattern_line){ PATTERN_MATCH, listing->entry, buf_slice(&regex), rule });
@@ -61,19 +61,20 @@ uint64_t export_patterns(struct hand_patterns *by_hand, struct slice feed_table,
 
 	if (by_hand->count)
 		qsort(by_hand->items, by_hand->count, sizeof(*by_hand->items), compare_turns);
-	if (by_hand->count && by_hand->items[0].excepts)
-		buf_append_string(out, "# Patterns that were excepted by hand outrank the domains above. Once loaded, "
-				       "they no longer do.\n");
 	for (size_t i = 0; i < by_hand->count; i++) {
 		struct slice rest = slice_skip(buf_slice(&by_hand->texts), by_hand->items[i].start);
 
 		pattern_line_take(&rest, &line);
 		export_write_pattern(out, &line);
 	}
-	while (pattern_line_take(&feed_table, &line))
-		if (line.op != PATTERN_MATCH || !json_object_getn(by_hand->states, line.shown.data, line.shown.len)) {
-			export_write_pattern(out, &line);
-			count++;
-		}
+	while (pattern_line_take(&feed_table, &line)) {
+		const json_t *state = json_object_getn(by_hand->states, line.shown.data, line.shown.len);
+
+		if (state && (line.op == PATTERN_MATCH ||
+			      (line.op == PATTERN_MISMATCH && json_integer_value(state) == KEY_ABSENT)))
+			continue;
+		export_write_pattern(out, &line);
+		count++;
+	}
 	return count;
 }

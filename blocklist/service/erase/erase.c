@@ -1,5 +1,5 @@
 /* Takes an address out of the audit trail and, on request, out of the lists of every host. */
-#include "blocklist/service/core/request.h"
+#include "blocklist/service/core/receipt.h"
 #include "blocklist/service/erase/fleet.h"
 #include "blocklist/service/erase/trail.h"
 #include "blocklist/service/erase/unfinished.h"
@@ -8,9 +8,12 @@
 static int erase(struct db *db, const json_t *request, json_t *reply, struct error *err)
 {
 	struct slice address = json_get_text(request, "address");
+	struct view *view = db_view(db);
+	AUTO(config_release) struct config *config = config_hold(view->config);
 	struct store_clock clock;
 	uint64_t erased = 0;
 
+	view_release(&view);
 	/* Its compactions would delete all that a wrong clock shows as expired. */
 	store_get_clock(db_store(db), &clock);
 	db_suspend_expiry(db, clock.holding);
@@ -18,7 +21,7 @@ static int erase(struct db *db, const json_t *request, json_t *reply, struct err
 	int result = json_get_flag(request, "listings") ? erase_on_every_host(db, address, reply, err) : 0;
 
 	if (result == 0)
-		result = audit_erase(db_store(db), address, &erased, err);
+		result = audit_erase(db_store(db), address, config->all_delimiters, &erased, err);
 	db_suspend_expiry(db, false);
 	return result < 0 ? -1 : json_merge(reply, json_pack("{s:I}", "erased", (json_int_t)erased), err);
 }
@@ -40,6 +43,18 @@ int unfinished_resume(struct db *db, struct error *err)
 	return finish_earlier(db, NULL, err);
 }
 
+/* The receipt must not name the address, so it has only the counts. */
+static int put_receipt(const struct request *request, struct error *err)
+{
+	AUTO(batch_free) struct batch batch = { 0 };
+	AUTO(json_decrefp) json_t *counts = json_copy(request->reply);
+
+	json_object_del(counts, "lifted");
+	return receipt_put(&batch, &(struct request){ .caller = request->caller, .reply = counts }, err) < 0
+		       ? -1
+		       : store_write(db_store(request->service->db), &batch, true, err);
+}
+
 static int run_erase(struct request *request, struct error *err)
 {
 	struct slice address = request_text(request, "address");
@@ -56,7 +71,8 @@ static int run_erase(struct request *request, struct error *err)
 	if (request->service->audit)
 		audit_writer_drain(request->service->audit);
 	if (finish_earlier(db, request->parameters, err) < 0 || unfinished_save(db, request->parameters, err) < 0 ||
-	    erase(db, request->parameters, request->reply, err) < 0 || unfinished_clear(db, err) < 0)
+	    erase(db, request->parameters, request->reply, err) < 0 || put_receipt(request, err) < 0 ||
+	    unfinished_clear(db, err) < 0)
 		return error_hint(err, "files may still hold the address, so run erase again");
 	return 0;
 }

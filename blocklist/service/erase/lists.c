@@ -18,7 +18,7 @@ struct eraser {
 	struct buf last_key, value, author, reason, rule;
 	json_t *versions; /* of one listing, redacted, newest first */
 	json_t *lifted;
-	uint64_t listings, texts;
+	uint64_t listings, texts, mentions;
 };
 
 static void eraser_free(struct eraser *eraser)
@@ -85,6 +85,7 @@ static int keep_version(void *context, const struct listing *version, struct err
 /* The row has been deleted in the batch. This puts its history back, without the address. */
 static int put_redacted(struct eraser *eraser, struct slice key, const struct listing *listing, struct error *err)
 {
+	eraser->mentions++;
 	json_array_clear(eraser->versions);
 	if (listing_versions(eraser->store, listing, keep_version, eraser, err) < 0)
 		return -1;
@@ -174,6 +175,7 @@ static int erase_change(void *context, const struct cell *cell, struct error *er
 {
 	struct eraser *eraser = context;
 	char row = cell->key.data[0];
+	uint32_t before = eraser->batch.count;
 
 	eraser->value.len = 0;
 	if (row == CHANGE_ROW_UPDATE_FAILURE)
@@ -183,6 +185,10 @@ static int erase_change(void *context, const struct cell *cell, struct error *er
 		return -1;
 	if (eraser->value.len)
 		batch_put(&eraser->batch, FAMILY_CHANGES, cell->key, buf_slice(&eraser->value));
+	eraser->mentions += eraser->batch.count - before;
+	/* A reply may spell the address in any way, and is of use only for a moment. */
+	if (row == CHANGE_ROW_RECEIPT)
+		batch_delete(&eraser->batch, FAMILY_CHANGES, cell->key);
 	return write_batch(eraser, BATCH_CELLS, err);
 }
 
@@ -219,8 +225,9 @@ int erase_from_lists(struct db *db, struct slice address, json_t *reply, struct 
 	    store_compact(eraser.store, FAMILY_CHANGES, err) < 0)
 		return -1;
 	return reply ? json_merge(reply,
-				  json_pack("{sI sI sO}", "listings", (json_int_t)eraser.listings, "texts",
-					    (json_int_t)eraser.texts, "lifted", eraser.lifted),
+				  json_pack("{sI sI sI sO}", "listings", (json_int_t)eraser.listings, "texts",
+					    (json_int_t)eraser.texts, "mentions", (json_int_t)eraser.mentions, "lifted",
+					    eraser.lifted),
 				  err)
 		     : 0;
 }

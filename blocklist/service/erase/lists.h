@@ -6,6 +6,6 @@
 /*
  * Deletes the listings of the address and those for it, with their history, and takes its text out of feeds, the log of
  * changes and all reasons. Feeds keep its key. On return no file of those holds it. `reply`, which may be NULL, gains
- * `listings`, `texts`, and `lifted`: the listings that were in force, as `list`, `entry`, `verb` and `for`.
+ * `listings`, `texts`, `mentions`, and `lifted`: the listings that were in force, as `list`, `entry`, `verb` and `for`.
  */
 int erase_from_lists(struct db *db, struct slice address, json_t *reply, struct error *err);

@@ -1,5 +1,7 @@
 #include "blocklist/service/erase/trail.h"
 
+#include "base/words.h"
+#include "blocklist/mail/person.h"
 #include "blocklist/state/audit/keys.h"
 #include "blocklist/state/lists/cells.h"
 
@@ -9,6 +11,7 @@ struct eraser {
 	struct store *store;
 	struct audit_keys keys;
 	struct buf name;
+	struct person person;
 	struct batch batch;
 	enum family family;
 	uint64_t deleted;
@@ -36,10 +39,16 @@ static int consider(void *context, const struct cell *cell, struct error *err)
 		return -1;
 
 	/* The entry alone names the address where the MTA completed a bare name. */
-	int found = slice_equal(record.entry, name) || slice_is_word(record.mail.login, name.data);
+	int found = slice_equal(record.entry, name) || person_is(&eraser->person, record.scope) ||
+		    person_is(&eraser->person, record.mail.login);
+	/* The site's delimiters say nothing of other sites' senders, where ann-marie is not ann. */
+	bool is_ours =
+		record.mail.login.len || same_name(after_last(record.mail.recipient, '@'), after_last(name, '@'));
 
+	eraser->keys.delimiters = is_ours ? eraser->person.delimiters : NULL;
 	if (!found)
 		found = audit_record_has(&eraser->keys, &record, AUDIT_SENDER, name, 0, err);
+	eraser->keys.delimiters = eraser->person.delimiters;
 	if (!found)
 		found = audit_record_has(&eraser->keys, &record, AUDIT_RECIPIENT, name, 0, err);
 	if (found <= 0)
@@ -62,16 +71,19 @@ static int delete_from(struct eraser *eraser, unsigned family, struct error *err
 /* It compacts even if nothing was found, for the sake of expired records and of an erasure that was cut short. */
 static int erase(struct eraser *eraser, struct slice address, struct error *err)
 {
-	if (audit_name(&eraser->keys, address, &eraser->name, err) < 0 ||
-	    delete_from(eraser, FAMILY_AUDIT_ADDRESS, err) < 0 || delete_from(eraser, FAMILY_AUDIT_TIME, err) < 0 ||
+	if (audit_name(&eraser->keys, address, &eraser->name, err) < 0)
+		return -1;
+	entry_set(&eraser->person.address, ENTRY_ADDRESS, buf_slice(&eraser->name));
+	if (delete_from(eraser, FAMILY_AUDIT_ADDRESS, err) < 0 || delete_from(eraser, FAMILY_AUDIT_TIME, err) < 0 ||
 	    store_compact(eraser->store, FAMILY_AUDIT_TIME, err) < 0)
 		return -1;
 	return store_compact(eraser->store, FAMILY_AUDIT_ADDRESS, err);
 }
 
-int audit_erase(struct store *store, struct slice address, uint64_t *erased_r, struct error *err)
+int audit_erase(struct store *store, struct slice address, const char *delimiters, uint64_t *erased_r,
+		struct error *err)
 {
-	struct eraser eraser = { .store = store };
+	struct eraser eraser = { .store = store, .person.delimiters = delimiters };
 
 	if (audit_keys_init(&eraser.keys, err) < 0)
 		return -1;

@@ -25,7 +25,8 @@ static int begin_drop(void *context, struct transaction *transaction, struct err
 	if (count.listings)
 		return error_set(err,
 				 "the list %s has %s listing%s made by hand, which no load brings back; save them with "
-				 "`bloomgate export %s`, or give --force",
+				 "`bloomgate export %s --by-hand >FILE`, for `bloomgate import listings FILE` to make "
+				 "again, and give --force",
 				 name, format_count(count.listings).text, count.listings == 1 ? "" : "s", name);
 	if (catalog_begin_drop(&transaction->listing_batch.batch, name, change.time, err) < 0 ||
 	    transaction_note(transaction, &change, name, err) < 0)

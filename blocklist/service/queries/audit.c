@@ -94,6 +94,9 @@ static int run_audit(struct request *request, struct error *err)
 
 	range.sender = request_string(request, "sender");
 	range.recipient = request_string(request, "recipient");
+	/* Another delimiter may part two people, as in ann and ann-marie, so for a token's scope it starts no tag. */
+	if (range.recipient && !request->caller.scope.len)
+		range.delimiters = request->view->config->all_delimiters;
 
 	int found = page_open(&giver.page, request, err) < 0 ? -1 : give_records(&giver, &range, err);
 

@@ -76,8 +76,7 @@ int audit_name(struct audit_keys *keys, struct slice address, struct buf *name, 
 	return buf_check(name, err);
 }
 
-static int address_has(struct audit_keys *keys, struct slice address, struct slice name, unsigned kinds,
-		       struct error *err)
+static int has_name(struct audit_keys *keys, struct slice address, struct slice name, unsigned kinds, struct error *err)
 {
 	if (find_names(keys, address, kinds, err) < 0)
 		return -1;
@@ -85,6 +84,18 @@ static int address_has(struct audit_keys *keys, struct slice address, struct sli
 		if (slice_equal(name_at(keys, i), name))
 			return 1;
 	return 0;
+}
+
+static int address_has(struct audit_keys *keys, struct slice address, struct slice name, unsigned kinds,
+		       struct error *err)
+{
+	int found = has_name(keys, address, name, kinds, err);
+
+	keys->search.delimiters = keys->delimiters;
+	if (!found && keys->delimiters)
+		found = has_name(keys, address, name, kinds, err);
+	keys->search.delimiters = NULL;
+	return found;
 }
 
 int audit_record_has(struct audit_keys *keys, const struct audit_record *record, enum audit_side side,

@@ -26,6 +26,7 @@ struct audit_keys {
 	struct rowkey_hasher *md5, *sha1;
 	struct search search;
 	struct buf odd_name, key, value, hashed;
+	const char *delimiters; /* if not NULL, audit_record_has() also sees a tag that starts at one of these */
 };
 
 int audit_keys_init(struct audit_keys *keys, struct error *err);

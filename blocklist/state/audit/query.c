@@ -1,5 +1,6 @@
 #include "blocklist/state/audit/query.h"
 
+#include "base/words.h"
 #include "blocklist/config/families.h"
 #include "blocklist/state/audit/keys.h"
 
@@ -7,6 +8,7 @@ struct wanted_address {
 	enum audit_side side;
 	unsigned kind; /* of enum entry_kind; 0 if any address will do */
 	struct buf name;
+	const char *delimiters; /* NULL for the plus sign, which the index knows */
 };
 
 struct reading {
@@ -30,7 +32,7 @@ static int want(struct reading *reading, struct wanted_address *wanted, const ch
 		return buf_check(&wanted->name, err);
 	}
 	wanted->kind = ENTRY_ADDRESS;
-	if (!reading->indexed)
+	if (!reading->indexed && !wanted->delimiters)
 		reading->indexed = wanted;
 	return audit_name(&reading->keys, slice_of(text), &wanted->name, err);
 }
@@ -76,6 +78,7 @@ static int is_wanted(struct reading *reading, const struct audit_record *record,
 	for (size_t i = 0; found > 0 && i < COUNT_OF(reading->wanted); i++) {
 		const struct wanted_address *wanted = &reading->wanted[i];
 
+		reading->keys.delimiters = wanted->delimiters;
 		if (wanted->kind && wanted != reading->indexed)
 			found = audit_record_has(&reading->keys, record, wanted->side, buf_slice(&wanted->name),
 						 wanted->kind, err);
@@ -124,7 +127,10 @@ static int start_reading(struct reading *reading, struct store *store, struct er
 int audit_each(struct store *store, const struct audit_query *query, audit_visitor *visit, void *context,
 	       struct error *err)
 {
-	struct reading reading = { .query = query, .wanted = { { AUDIT_SENDER }, { AUDIT_RECIPIENT } } };
+	const char *delimiters =
+		query->delimiters && !consists_of(slice_of(query->delimiters), "+") ? query->delimiters : NULL;
+	struct reading reading = { .query = query,
+				   .wanted = { { AUDIT_SENDER }, { AUDIT_RECIPIENT, .delimiters = delimiters } } };
 	int result = start_reading(&reading, store, err) < 0 ? -1 : visit_all(&reading, visit, context, err);
 
 	if (reading.by_address)

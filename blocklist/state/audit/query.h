@@ -12,6 +12,7 @@ struct audit_query {
 	 * header's match.
 	 */
 	const char *sender, *recipient;
+	const char *delimiters; /* of a recipient's tag. Any but the plus sign means a search of the whole trail. */
 	const char *list;
 	uint64_t since, until; /* both included; 0 sets no bound */
 	uint64_t limit; /* if not 0, on the records visited */

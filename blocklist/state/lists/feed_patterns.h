@@ -8,8 +8,10 @@
 
 /* Adds the whole table to a run that keeps text, as its first producer, and sets the version's `pattern_chunks`. */
 int feed_patterns_add(struct builder *builder, struct slice table, struct feed_version *version, struct error *err);
-/* Appends the table, as far as a repair has left it whole. */
+/* Fills an empty buffer with the table, less the lines that a repair has lost or left in doubt. */
 int feed_patterns_read(const struct feed_version *version, struct bulk *bulk, struct buf *table, struct error *err);
+/* Counts the entries, patterns among them, that will be in force once a repair has passed over the runs' damage. */
+int feed_count_left(const struct feed_version *version, struct bulk *left, uint64_t *count_r, struct error *err);
 
 static inline bool feed_item_is_chunk(const struct bulk_item *item)
 {

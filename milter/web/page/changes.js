@@ -10,6 +10,7 @@ const DEEDS = {
 	remove: "Removed",
 	except: "Made an exception of",
 	forget: "Took back",
+	import: "Imported",
 	load: "Loaded",
 	update: "Updated to",
 	undo: "Undid a change to",

@@ -64,20 +64,21 @@ static int save_table(struct run_cursor *cursor, size_t table, int found, struct
 	return found;
 }
 
-/* Leaves the run without a file if that is gone, and without tables too if nothing says where they are. */
-static int open_damaged(struct env *env, const char *from, struct run *run, struct run_salvage *salvage,
-			struct error *err)
+int run_open_damaged(struct env *env, const char *from, bool mends_blocks, struct run **run_r, struct error *err)
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
+	struct run *run = *run_r = malloc(sizeof(*run));
 	char path[PATH_MAX];
 
+	if (!run)
+		return error_no_memory(err);
+	*run = (struct run){ .holders = 1, .mends = true, .mends_blocks = mends_blocks };
 	if (path_format(path, err, "%s/" RUN_CONTENTS_FILE, from) < 0 || mend_read_file(env, path, &bytes, err) < 0)
 		return -1;
 	mend_flipped_bit(bytes.data, bytes.len, 0);
 	if (contents_decode(buf_slice(&bytes), path, &run->contents, err) < 0) {
 		run->contents.count = 0;
-		salvage->unknown = true;
-		salvage->lost_keys = 1;
+		run->unknown = true;
 		return err->code == EBADMSG ? 0 : -1;
 	}
 	return file_open_in(env, from, RUN_TABLES_FILE, OPEN_READ, &run->file, err) < 0 && err->code != ENOENT ? -1 : 0;
@@ -87,7 +88,7 @@ static int save_tables(const struct run *run, struct run_writer *writer, struct 
 {
 	struct error damage = { 0 };
 	AUTO(run_cursor_free) struct run_cursor cursor = { .run = run, .damage = &damage };
-	int found = run->file ? run_cursor_next(&cursor, err) : 0;
+	int found = run_cursor_next(&cursor, err);
 
 	for (size_t i = 0; found >= 0 && i < run->contents.count; i++)
 		found = save_table(&cursor, i, found, writer, salvage, err);
@@ -110,18 +111,9 @@ static int write_run(struct env *env, const struct run *run, const char *to, dou
 	return 0;
 }
 
-int run_salvage(struct env *env, const char *from, const char *to, double rate, struct run_salvage *salvage_r,
+int run_salvage(struct env *env, const struct run *run, const char *to, double rate, struct run_salvage *salvage_r,
 		struct error *err)
 {
-	struct run run = { .mends = true };
-
-	*salvage_r = (struct run_salvage){ 0 };
-
-	int result = open_damaged(env, from, &run, salvage_r, err);
-
-	if (result == 0)
-		result = to ? write_run(env, &run, to, rate, salvage_r, err) : save_tables(&run, NULL, salvage_r, err);
-	file_close(&run.file);
-	free(run.contents.tables);
-	return result;
+	*salvage_r = (struct run_salvage){ run->unknown, run->unknown };
+	return to ? write_run(env, run, to, rate, salvage_r, err) : save_tables(run, NULL, salvage_r, err);
 }

@@ -6,8 +6,8 @@
  * 2. It reads every table. A damaged one is written again under a new number, without its damaged blocks. In a vital
  *    family, a block with one flipped bit is mended instead.
  * 3. If either WAL is damaged, it puts the sound records of both in new tables.
- * 4. It reads every run, and writes a damaged one again without its damaged blocks. The family's note is told how many
- *    keys were lost. A previous version that lost any is given up, with those before it.
+ * 4. It reads every run, and writes a damaged one again without its damaged blocks, mending those of a vital family.
+ *    The family's owner counts what is left. A previous version that lost keys is given up, with those before it.
  * 5. If anything was lost outside the expendable families, the store gets a new id, as after a restore.
  * 6. It copies the damaged manifests to a new `damaged-` folder, and saves the new one. That is the only step that
  *    changes the store, so a repair that is cut short earlier leaves it as it was. One that fails removes its files.

@@ -114,13 +114,13 @@ static void check_feed_loss(struct rig *rig, const struct repair_report *report)
 	require(rig_ok(rig, store_list_bulk(rig->store, &families, &count, &rig->err)) && count == MODEL_FEEDS);
 	if (report->in_previous) {
 		assert_true(families[index].previous_count < feed->states[feed->current].previous_count);
-		feed->states[feed->current].previous_count = families[index].previous_count;
 	} else {
 		uint64_t lost = forget_lost_keys(rig, feed, families[index].current);
 
 		if (families[index].lost_keys != report->lost || (lost != report->lost && !report->lost_more))
 			rig_fail(rig, "the feed did not lose what the repair reported");
 	}
+	feed->states[feed->current].previous_count = families[index].previous_count;
 	bulk_families_free(&families, count);
 }
 

@@ -4,6 +4,7 @@
 
 #include "tests/store/rigs/files.h"
 #include "tests/store/rigs/repair.h"
+#include "tests/store/rigs/ruled_feeds.h"
 
 enum harm { HARM_FLIP, HARM_TRUNCATE, HARM_REMOVE };
 
@@ -120,6 +121,11 @@ static void test_damage_is_never_a_wrong_answer(void **state)
 	rig_repeat(harm_each_file, 1, "damaged files");
 }
 
+static void test_a_repair_counts_patterns_and_rules_by_what_matches(void **state)
+{
+	rig_repeat(harm_ruled_feed, 8, "damaged feeds of patterns and maps");
+}
+
 static void note_future(void *context, const struct error *damage)
 {
 	*(bool *)context |= damage->code == EPROTONOSUPPORT;
@@ -228,6 +234,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_damage_is_never_a_wrong_answer),
+		cmocka_unit_test(test_a_repair_counts_patterns_and_rules_by_what_matches),
 		cmocka_unit_test(test_a_format_from_the_future_is_refused_untouched),
 		cmocka_unit_test(test_a_damaged_feed_can_be_dropped_or_loaded_again),
 	};

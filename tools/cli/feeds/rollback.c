@@ -28,9 +28,10 @@ const struct command command_rollback = {
 	.name = "rollback",
 	.arguments = "LIST",
 	.summary = "undo a list's last load, append or delete",
-	.description = "Puts the feed's previous version back in force. That can be repeated: up to five earlier "
-		       "versions are kept, though after the first only while they take under 1 GiB together. "
-		       "`bloomgate update` then skips the content that was undone.",
+	.description =
+		"Puts the feed's previous version back in force. That can be repeated: up to five earlier "
+		"versions are kept, though after the first only while they take under 1 GiB together. "
+		"`bloomgate update` then skips the content that was undone. `bloomgate undo` reverses a rollback.",
 	.examples = "bloomgate rollback spam\n",
 	.run = run,
 };

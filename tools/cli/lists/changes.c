@@ -77,7 +77,7 @@ const struct command command_undo = {
 		"Puts back what each entry was before that change, with its reason and expiry. That is a new change, "
 		"which "
 		"can be undone too. To undo a load is to roll it back.\n"
-		"If a later change touched the same entries, it stops and names that change. A drop and a rollback "
+		"If a later change touched the same entries, it stops and names that change. A drop "
 		"cannot be undone.",
 	.options =
 		(const struct cli_option[]){

@@ -13,7 +13,9 @@ static int run(struct cli *cli, struct error *err)
 	bool paused = json_get_flag(reply, "paused");
 
 	if (!paused && json_get_flag(reply, "shadow"))
-		cli_say("%s stays in shadow mode, since the configuration has `shadow = yes`", name);
+		cli_say("%s stays in shadow mode, since its section, the one that it last had, or [milter] has `shadow "
+			"= yes`",
+			name);
 	if (cli->json)
 		return cli_print_json(json_incref(reply), err);
 	if (paused)

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/repair.h"
@@ -36,9 +37,12 @@ static void note_left_out(void *context, const char *family, const struct error 
 static int save_config(const char *dir, struct slice config, struct error *err)
 {
 	AUTO(file_close) struct file *file = NULL;
+	/* The path of a source's URL can hold a key. */
+	mode_t usual = umask(077);
+	int opened = file_open_in(env_system(), dir, SAVED_CONFIG_NAME, OPEN_CREATE, &file, err);
 
-	if (file_open_in(env_system(), dir, SAVED_CONFIG_NAME, OPEN_CREATE, &file, err) < 0 ||
-	    file_write(file, config.data, config.len, 0, err) < 0 || file_sync(file, err) < 0)
+	umask(usual);
+	if (opened < 0 || file_write(file, config.data, config.len, 0, err) < 0 || file_sync(file, err) < 0)
 		return -1;
 	return env_sync_dir(env_system(), dir, err);
 }

@@ -11,29 +11,6 @@ struct findings {
 	bool lost_listings, lost_tokens, lost_feed;
 };
 
-static double rate_for(struct slice bytes)
-{
-	AUTO(feed_note_free) struct feed_note note = { 0 };
-	struct error ignored;
-
-	return feed_note_decode(bytes, &note, &ignored) == 0 && note.current.rate > 0 ? note.current.rate : 0.01;
-}
-
-/* The feed no longer matches its source, so neither `update` nor the source's server may find it unchanged. */
-static int amend_note(struct buf *bytes, uint64_t lost_keys, struct error *err)
-{
-	AUTO(feed_note_free) struct feed_note note = { 0 };
-
-	if (feed_note_decode(buf_slice(bytes), &note, err) < 0)
-		return -1;
-	memset(note.current.content, '0', sizeof(note.current.content) - 1);
-	note.current.entries -= lost_keys < note.current.entries ? lost_keys : note.current.entries;
-	json_object_del(note.update, "fingerprint");
-	buf_clear(bytes);
-	feed_note_encode(bytes, &note);
-	return buf_check(bytes, err);
-}
-
 static bool is_of(const struct store_loss *loss, const struct config *config, enum family family)
 {
 	return loss->family && !loss->in_bulk && strcmp(loss->family, config->families[family].name) == 0;
@@ -158,8 +135,8 @@ static int repair(struct cli *cli, struct findings *findings, struct error *err)
 						1U << FAMILY_AUDIT_TIME | 1U << FAMILY_AUDIT_ADDRESS |
 							1U << FAMILY_HITS,
 						dry_run,
-						rate_for,
-						amend_note,
+						recovery_describe_feed,
+						recovery_amend_note,
 						report,
 						findings };
 	char folder[PATH_MAX];

@@ -11,6 +11,7 @@
 #define VERSION 2
 #define START "# bloomgate export "
 #define END "# bloomgate end "
+#define SAVED_KEY "\"list_settings\":"
 #define EXCEPTION "DUNNO"
 #define KEY_DIGITS 32
 
@@ -157,6 +158,10 @@ static int export_open(struct parse *parse, struct slice sample, bool chosen)
 
 	for (uint64_t number = 1; take_line(&sample, &line); number++) {
 		line = trim_blanks(line);
+		/* As JSON it would load, and make each customer's entries, exceptions too, into blocks for the site. */
+		if (slice_starts_with(line, slice_of("{")) && memmem(line.data, line.len, SAVED_KEY, strlen(SAVED_KEY)))
+			return error_set(parse->sink.err,
+					 "this is from `export --by-hand`; give it to `bloomgate import listings`");
 		if (slice_starts_with_word(line, START)) {
 			parse->sink.line = number;
 			parse->first_line = number + 1;

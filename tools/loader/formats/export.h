@@ -37,7 +37,11 @@ void export_write_end(struct buf *out, uint64_t count);
 /* As feed_reader_declares(), for a parse of this format. */
 bool export_declares(const struct parse *parse, enum digest_kind *digest_r, unsigned *kinds_r);
 
+struct list;
 struct view;
 
+/* Counts the listings for a scope, which every format leaves out. Fails if a load would give other verdicts. */
+int export_survey(const struct view *view, const struct list *list, uint64_t *scoped_r, struct error *err);
+/* For a list that has passed that. */
 int export_list(const struct view *view, const char *name, int (*write)(struct slice bytes, struct error *err),
 		struct error *err);

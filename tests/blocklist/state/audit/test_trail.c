@@ -176,7 +176,7 @@ static void test_erasing_leaves_no_copy(void **state)
 	put_examples(&trail);
 	assert_int_equal(audit_find(trail.store, (struct audit_id){ START + 1, 0, 7 }, &room, &record, &err), 1);
 	assert_int_equal(audit_find(trail.store, (struct audit_id){ START + 1, 0, 8 }, &room, &record, &err), 0);
-	assert_ok(audit_erase(trail.store, slice_of("Ann@SPAM.example"), &erased, &err));
+	assert_ok(audit_erase(trail.store, slice_of("Ann@SPAM.example"), "+", &erased, &err));
 	assert_int_equal(erased, 4);
 	assert_int_equal(audit_find(trail.store, (struct audit_id){ START + 1, 0, 7 }, &room, &record, &err), 0);
 	assert_finds(&trail, (struct audit_query){ 0 }, "65");
