@@ -187,4 +187,6 @@ def test_erase_names_what_still_has_the_address(host):
     host.run("drop", "spam")
     said = host.run("erase", BOB, "--listings").stderr.splitlines()
     assert all(place in line for place, line in zip(lasting, said, strict=True))
+    host.run("token", "revoke", "his")
     host.run("erase", BOB, "--listings", status=(1,))
+    assert [path for path, content in host.files().items() if BOB.encode() in content] == []

@@ -93,7 +93,7 @@ def test_patterns_load_with_the_same_verdicts_or_the_export_fails(host, seed):
         host.run(verb, "spam", chance.choice(patterns), chance.choice(plain))
     before, exported = host.actions(*PROBES, "<>"), host.run("export", "spam", status=(0, 2))
     if exported.returncode:
-        assert seed % 3 != 1 and not exported.stdout and "--by-hand" in exported.stderr
+        assert seed % 3 == 0 and not exported.stdout and "--by-hand" in exported.stderr
         return
     host.run("drop", "spam", "--force")
     host.load("spam", exported.stdout, "--force", *flags)

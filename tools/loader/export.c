@@ -5,7 +5,6 @@
 
 #include "base/units.h"
 #include "blocklist/mail/domain.h"
-#include "blocklist/mail/regex.h"
 #include "blocklist/state/lists/feed_patterns.h"
 #include "blocklist/verdict/verdict.h"
 #include "tools/loader/export_patterns.h"
@@ -204,6 +203,7 @@ static int write_entries(struct job *job, struct error *err)
 		    pass_damage(job, feed_patterns_read(&list->note.current, list->bulk, &table, err), err) < 0)
 			return -1;
 	}
+	job->patterns.spare_null = list->note.current.is_postfix && role_is(list->settings.roles, TRAIT_SENDER);
 	job->count += export_patterns(&job->patterns, buf_slice(&table), &job->out);
 	return 0;
 }
@@ -227,23 +227,7 @@ struct survey {
 	uint64_t now, scoped;
 	unsigned kinds; /* of the entries for the site */
 	struct entry exception; /* a pattern that was excepted by hand */
-	struct entry sees_null; /* one by hand that the text <> matches */
 };
-
-static bool matches_null_sender(struct slice pattern)
-{
-	AUTO(regex_matcher_free) struct regex_matcher matcher = { 0 };
-	AUTO(buf_free) struct buf regex = { 0 };
-	struct error ignored;
-
-	pattern_to_regex(pattern, &regex);
-
-	pcre2_code *code = regex_compile(buf_slice(&regex), &ignored);
-	bool matches = !code || regex_match(&matcher, code, slice_of("<>"), &ignored);
-
-	pcre2_code_free(code);
-	return matches;
-}
 
 static int survey_listing(void *context, const struct listing *listing, struct error *err)
 {
@@ -259,9 +243,6 @@ static int survey_listing(void *context, const struct listing *listing, struct e
 	survey->kinds |= listing->verb == LISTING_ADD ? entry.kind : 0;
 	if ((entry.kind & ENTRY_PATTERNS) && listing->verb == LISTING_EXCEPT)
 		survey->exception = entry;
-	if ((entry.kind & ENTRY_PATTERNS) && survey->list->note.current.is_postfix &&
-	    role_is(listing->roles, TRAIT_SENDER) && matches_null_sender(listing->entry))
-		survey->sees_null = entry;
 	return 1;
 }
 
@@ -287,10 +268,6 @@ int export_survey(const struct view *view, const struct list *list, uint64_t *sc
 			err, 0,
 			"the excepted pattern '%.200s' outranks wider entries of list %s, and once loaded it would not",
 			survey.exception.text, name);
-	else if (survey.sees_null.len)
-		error_fill(err, 0,
-			   "once loaded, the pattern '%.200s' would match the null sender, as a Postfix table's do",
-			   survey.sees_null.text);
 	else
 		return 0;
 	return error_hint(err, "`bloomgate export %s --by-hand` saves its listings as they are", name);

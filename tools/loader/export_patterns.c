@@ -57,16 +57,22 @@ static int compare_turns(const void *a, const void *b)
 uint64_t export_patterns(struct hand_patterns *by_hand, struct slice feed_table, struct buf *out)
 {
 	struct pattern_line line;
-	uint64_t count = by_hand->count;
+	bool guards = by_hand->spare_null && by_hand->count;
+	uint64_t count = by_hand->count + (guards ? 2 : 0);
 
 	if (by_hand->count)
 		qsort(by_hand->items, by_hand->count, sizeof(*by_hand->items), compare_turns);
+	if (guards)
+		export_write_pattern(out,
+				     &(struct pattern_line){ PATTERN_UNLESS, slice_of("/^<>$/"), slice_of("^<>$") });
 	for (size_t i = 0; i < by_hand->count; i++) {
 		struct slice rest = slice_skip(buf_slice(&by_hand->texts), by_hand->items[i].start);
 
 		pattern_line_take(&rest, &line);
 		export_write_pattern(out, &line);
 	}
+	if (guards)
+		export_write_pattern(out, &(struct pattern_line){ PATTERN_ENDIF });
 	while (pattern_line_take(&feed_table, &line)) {
 		const json_t *state = json_object_getn(by_hand->states, line.shown.data, line.shown.len);
 

@@ -10,6 +10,7 @@ struct hand_patterns {
 	size_t count, capacity;
 	struct buf texts;
 	json_t *states; /* by entry */
+	bool spare_null; /* once loaded they would see the null sender, as the patterns of Postfix's tables do */
 };
 
 /* The listing is in force. */

@@ -4,6 +4,7 @@
 #include "blocklist/service/erase/trail.h"
 #include "blocklist/service/erase/unfinished.h"
 #include "blocklist/state/audit/writer.h"
+#include "blocklist/state/changes/log.h"
 
 static int erase(struct db *db, const json_t *request, json_t *reply, struct error *err)
 {
@@ -18,8 +19,14 @@ static int erase(struct db *db, const json_t *request, json_t *reply, struct err
 	store_get_clock(db_store(db), &clock);
 	db_suspend_expiry(db, clock.holding);
 
-	int result = json_get_flag(request, "listings") ? erase_on_every_host(db, address, reply, err) : 0;
+	/* A receipt or a revoked token may have the address, and neither is of any more use. */
+	int result =
+		store_delete_prefix(db_store(db), FAMILY_CHANGES, slice_make(&(char){ CHANGE_ROW_RECEIPT }, 1), err) < 0
+			? -1
+			: store_compact(db_store(db), FAMILY_TOKENS, err);
 
+	if (result == 0 && json_get_flag(request, "listings"))
+		result = erase_on_every_host(db, address, reply, err);
 	if (result == 0)
 		result = audit_erase(db_store(db), address, config->all_delimiters, &erased, err);
 	db_suspend_expiry(db, false);

@@ -186,9 +186,6 @@ static int erase_change(void *context, const struct cell *cell, struct error *er
 	if (eraser->value.len)
 		batch_put(&eraser->batch, FAMILY_CHANGES, cell->key, buf_slice(&eraser->value));
 	eraser->mentions += eraser->batch.count - before;
-	/* A reply may spell the address in any way, and is of use only for a moment. */
-	if (row == CHANGE_ROW_RECEIPT)
-		batch_delete(&eraser->batch, FAMILY_CHANGES, cell->key);
 	return write_batch(eraser, BATCH_CELLS, err);
 }
 

@@ -66,12 +66,15 @@ struct steps {
 /* The step, counted from 1, that made the version to which the one at that place returned; 0 if it is forgotten. */
 static size_t find_maker(const json_t *history, size_t place)
 {
-	const json_t *version = json_object_get(json_array_get(history, place), "after");
+	for (size_t i = place; i--;) {
+		const json_t *step = json_array_get(history, i);
+		/* The second release kept no ids here. */
+		const char *key = json_object_get(step, "after") ? "after" : "checksum";
 
-	for (size_t i = 0; i < place; i++)
-		if (!json_says(json_array_get(history, i), "step", "rollback") &&
-		    json_equal(json_object_get(json_array_get(history, i), "after"), version))
+		if (!json_says(step, "step", "rollback") &&
+		    json_equal(json_object_get(step, key), json_object_get(json_array_get(history, place), key)))
 			return i + 1;
+	}
 	return 0;
 }
 

@@ -7,10 +7,13 @@
 #include "blocklist/state/lists/feed_text.h"
 #include "store/repair.h"
 
+#define USE_LISTINGS "give --listings to erase that too"
+
 struct search_state {
 	struct person person;
 	json_t *sentences;
 	struct buf text, scratch;
+	bool named; /* in the place in hand */
 };
 
 static void search_state_free(struct search_state *search)
@@ -19,55 +22,42 @@ static void search_state_free(struct search_state *search)
 	buf_free(&search->scratch);
 }
 
-/* Notes the sentence, which it takes over, if `text` names the person, and empties that. */
-static int note(struct search_state *search, json_t *sentence, struct error *err)
+/* Returns 1, to go on, until a text has named the person. */
+static int look(struct search_state *search, struct slice text)
 {
-	AUTO(json_decrefp) json_t *held = sentence;
-	bool named = person_redact(&search->person, buf_slice(&search->text), &search->scratch);
-
-	if (buf_check(&search->text, err) < 0 || (named && json_push(search->sentences, json_incref(held), err) < 0))
-		return -1;
-	buf_clear(&search->text);
 	buf_clear(&search->scratch);
-	return 0;
+	search->named |= person_redact(&search->person, text, &search->scratch);
+	return !search->named;
 }
 
-/* Stops at the first that names the person, which stays in `text`. */
-static int go_on(struct search_state *search, const struct slice *texts, size_t count)
+/* Ends the search of one place. */
+static int note(struct search_state *search, const char *place, const char *name, const char *advice, struct error *err)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (person_redact(&search->person, texts[i], &search->scratch)) {
-			buf_append_slice(&search->text, texts[i]);
-			return 0;
-		}
-	}
-	return 1;
+	bool named = search->named;
+
+	search->named = false;
+	return named ? json_push(search->sentences,
+				 json_sprintf("the %s%s still names the address; %s", place, name, advice), err)
+		     : 0;
 }
 
 static int search_listing(void *search, const struct listing *listing, struct error *err)
 {
-	const struct slice texts[] = { listing->entry, listing->scope, listing->author, listing->reason,
-				       listing->rule };
-
-	return go_on(search, texts, COUNT_OF(texts));
+	return look(search, listing->entry) && look(search, listing->scope) && look(search, listing->author) &&
+	       look(search, listing->reason) && look(search, listing->rule);
 }
 
 static int search_change(void *search, const struct change_record *change, struct error *err)
 {
-	const struct slice texts[] = { change->entry, change->scope, change->author, change->reason };
-
-	return go_on(search, texts, COUNT_OF(texts));
+	return look(search, change->entry) && look(search, change->scope) && look(search, change->author) &&
+	       look(search, change->reason);
 }
 
-static int search_token(void *context, const struct token *token, struct error *err)
+static int search_token(void *search, const struct token *token, struct error *err)
 {
-	struct search_state *search = context;
-
-	buf_printf(&search->text, "%s %s", token->name, token->scope);
-	return note(
-		search,
-		json_sprintf("the token %s still has the address; `bloomgate token revoke` deletes it", token->name),
-		err);
+	look(search, slice_of(token->name));
+	look(search, slice_of(token->scope));
+	return note(search, "token ", token->name, "`bloomgate token revoke` deletes it", err);
 }
 
 /* The address with a tag sorts near the address, after the part that they share. */
@@ -80,7 +70,7 @@ static int search_feed(struct search_state *search, const struct view *view, con
 	int more = feed_text_open(view, list, user, &text, err) < 0 ? -1 : 1;
 
 	while (more > 0 && (more = feed_text_next(text, &item, err)) > 0)
-		more = slice_starts_with(item.entry, user) && go_on(search, &item.entry, 1);
+		more = slice_starts_with(item.entry, user) && look(search, item.entry);
 	return more;
 }
 
@@ -90,28 +80,21 @@ static int search_list(struct search_state *search, const struct view *view, con
 	const char *name = list->settings.name;
 	const struct scan_range range = { .prefix = slice_make(name, strlen(name) + 1), .all_versions = true };
 
+	buf_clear(&search->text);
 	if (listings_scan(view->store, FAMILY_LISTINGS, &range, search_listing, search, err) < 0 ||
-	    note(search,
-		 json_sprintf("the list %s still names the address in a listing made by hand; %s", name,
-			      thorough ? "that is a pattern, which only `bloomgate drop` deletes with its history"
-				       : "give --listings to erase that too"),
+	    note(search, "list ", name,
+		 thorough ? "it is in a pattern, whose history only `bloomgate drop` deletes" : USE_LISTINGS,
 		 err) < 0 ||
 	    (!thorough && search_feed(search, view, list, err) < 0) ||
-	    note(search,
-		 json_sprintf("the feed of the list %s still holds the address as text; give --listings to keep only "
-			      "its digest",
-			      name),
-		 err) < 0 ||
+	    note(search, "feed of the list ", name, "give --listings to keep only its digest", err) < 0 ||
 	    feed_patterns_read(&list->note.current, list->bulk, &search->text, err) < 0)
 		return -1;
 	if (list->note.history)
 		json_append_line(&search->text, list->note.history);
-	buf_append_slice(&search->text, slice_of(list->recalled ? list->settings.remembered : NULL));
-	return note(search,
-		    json_sprintf("the list %s still has the address in its feed's patterns, its loads or the settings "
-				 "that it remembers",
-				 name),
-		    err);
+	look(search, buf_slice(&search->text));
+	look(search, slice_of(list->recalled ? list->settings.remembered : NULL));
+	return note(search, "list ", name,
+		    "it is in its feed's patterns, its past loads or the settings that it remembers", err);
 }
 
 /* A damaged file cannot be searched with certainty. */
@@ -150,11 +133,8 @@ int remains_find(struct cli *cli, const char *address, const struct buf *configu
 		if (search_list(&search, view, &view->lists[i], thorough, err) < 0)
 			return -1;
 	if (change_log_each(view->store, UINT64_MAX, search_change, &search, err) < 0 ||
-	    note(&search,
-		 json_sprintf("the log of changes still names the address%s",
-			      thorough ? ", in a pattern" : "; give --listings to erase that too"),
-		 err) < 0)
+	    note(&search, "log of changes", "", thorough ? "it is in a pattern" : USE_LISTINGS, err) < 0)
 		return -1;
-	buf_append_slice(&search.text, buf_slice(configuration));
-	return note(&search, json_string("the configuration still names the address"), err);
+	look(&search, buf_slice(configuration));
+	return note(&search, "configuration", "", "erase does not edit it", err);
 }
