@@ -11,11 +11,11 @@ PKG_CONFIG ?= pkg-config
 
 # libmilter, libunistring and bzip2 have no pkg-config file everywhere. --as-needed leaves each program only what it calls.
 LIBRARIES := libcrypto libxxhash libidn2 libpsl libarchive libcurl jansson libevent libevent_pthreads \
-	libsystemd hiredis zlib liblzma libzstd yajl expat libpcre2-8 libmicrohttpd
+	libsystemd hiredis zlib liblzma libzstd yajl expat libpcre2-8 libmicrohttpd libcares
 BUILD_PACKAGES := build-essential pkg-config libmilter-dev libevent-dev libssl-dev libxxhash-dev libidn2-dev \
 	libunistring-dev libpsl-dev libarchive-dev libcurl4-openssl-dev libjansson-dev libsystemd-dev \
 	libhiredis-dev zlib1g-dev liblzma-dev libzstd-dev libbz2-dev libyajl-dev libexpat1-dev \
-	libpcre2-dev libmicrohttpd-dev
+	libpcre2-dev libmicrohttpd-dev libc-ares-dev
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wundef \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)

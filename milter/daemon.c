@@ -12,6 +12,7 @@
 #include "base/version.h"
 #include "blocklist/service/erase/unfinished.h"
 #include "blocklist/state/audit/writer.h"
+#include "blocklist/verdict/spf/prover.h"
 #include "milter/mail/acceptor.h"
 #include "milter/mail/session.h"
 #include "milter/web/web.h"
@@ -157,15 +158,15 @@ static int start_pools(struct daemon *daemon, struct error *err)
 		const char *name;
 		size_t threads;
 	} pools[POOLS] = {
-		[POOL_LOOKUPS] = { "lookups", 8 },
+		[POOL_LOOKUPS] = { "lookups", 8 },    [POOL_MAIL] = { "policy", 8 + PROVER_WAITERS_MAX },
 		[POOL_CHANGES] = { "changes", 32 }, /* as many clients can share a sync */
-		[POOL_SLOW] = { "rewrite", 1 },
-		[POOL_DNS] = { "dns-tcp", 2 },
+		[POOL_SLOW] = { "rewrite", 1 },       [POOL_DNS] = { "dns-tcp", 2 },
 		[POOL_DNS_DISK] = { "dns-disk", 16 },
 	};
 
 	for (size_t i = 0; i < POOLS; i++)
 		if (((i != POOL_DNS && i != POOL_DNS_DISK) || daemon->dns_datagrams.open) &&
+		    (i != POOL_MAIL || daemon->listeners[SOCKET_POLICY].open) &&
 		    pool_start(pools[i].name, pools[i].threads, &daemon->pools[i], err) < 0)
 			return -1;
 	return 0;
@@ -219,6 +220,7 @@ static void stop(struct loop *loop)
 	struct daemon *daemon = loop->daemon;
 
 	dns_udp_stop(&daemon->dns_udp);
+	prover_interrupt(daemon->service.prover);
 	sessions_stop();
 	/* A command that finds no daemon takes the trail for complete. */
 	if (daemon->service.audit)
@@ -247,6 +249,8 @@ static int serve(struct loop *loop, struct error *err)
 {
 	struct daemon *daemon = loop->daemon;
 
+	if (daemon->first_config->aliases.complaint.len)
+		log_warning("aliases", "%s", daemon->first_config->aliases.complaint.data);
 	log_info("ready", "bloomgate-milter " BLOOMGATE_VERSION " listens on %s, with its state in %s",
 		 endpoint_for_postfix(&daemon->first_config->listen).text, daemon->dir);
 	sd_notify(0, "READY=1");

@@ -42,6 +42,10 @@ static int reconfigure(struct daemon *daemon, json_t *warnings, struct error *er
 	int result = db_reconfigure(daemon->service.db, config, err);
 	if (result == 0) {
 		warn_of_fixed_settings(daemon->first_config, config, warnings);
+		if (config->aliases.complaint.len) {
+			log_warning("aliases", "%s", config->aliases.complaint.data);
+			json_array_append_new(warnings, json_text(buf_slice(&config->aliases.complaint)));
+		}
 		log_info("reload", "in force: %s", config->path ? config->path : "the built-in defaults");
 	}
 	return result;

@@ -90,16 +90,27 @@ static bool always_allows(const char *name)
 	return strcmp(name, "allow") == 0;
 }
 
+bool list_is_built_in(struct slice list)
+{
+	return slice_equal(list, slice_of("local")) || slice_equal(list, slice_of("allow"));
+}
+
+/* The sender that people see, block and allow is the From address. */
+static unsigned usual_roles(const char *name)
+{
+	return list_is_built_in(slice_of(name)) ? ROLE_ENVELOPE | ROLE_FROM : ROLE_ENVELOPE;
+}
+
 int list_config_check(const struct list_config *list, struct error *err)
 {
 	if (always_allows(list->name) && list->action != ACTION_ALLOW)
 		return error_code(err, EINVAL,
 				  "the list named allow always allows; give a list that does otherwise another name");
-	if (list->action == ACTION_ALLOW && (list->roles & (list->roles - 1) || !role_is(list->roles, TRAIT_CAN_ALLOW)))
-		return error_code(
-			err, EINVAL,
-			"list %s allows, which only the envelope sender and the client can; set check = envelope",
-			list->name);
+	if (list->action == ACTION_ALLOW && (list->roles & ~roles_with(TRAIT_CAN_ALLOW)))
+		return error_code(err, EINVAL,
+				  "list %s allows, which only the envelope sender, From and the client can; set check "
+				  "= envelope from",
+				  list->name);
 	return 0;
 }
 
@@ -148,6 +159,8 @@ static int apply_list(struct pending_section *written, struct list_config *list,
 		return -1;
 	list->sets_action = written->values[LIST_ACTION].line;
 	list->sets_check = written->values[LIST_CHECK].line;
+	if (!list->sets_check)
+		list->roles = usual_roles(list->name);
 	if (always_allows(list->name) && !list->sets_action)
 		list->action = ACTION_ALLOW;
 	if (list_config_check(list, err) < 0)
@@ -291,11 +304,38 @@ int config_parse(const char *path, struct slice text, struct config **config_r, 
 	return pending_parse(&pending, path, text, err) < 0 ? -1 : create(path, &pending, config_r, err);
 }
 
+static int read_aliases(struct config *config, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	char path[PATH_MAX];
+
+	for (struct slice rest = slice_of(config->alias_files), word; slice_next_word(&rest, WORD_SEPARATORS, &word);) {
+		/* As main.cf names them. */
+		if (has_char(word, ':') && is_one_of(before_first(word, ':'), "hash texthash btree lmdb cdb"))
+			word = slice_skip(word, before_first(word, ':').len + 1);
+		buf_clear(&text);
+		if (path_format(path, err, "%.*s", SLICE_ARGS(word)) < 0 ||
+		    env_read_file(env_system(), path, &text, err) < 0)
+			return -1;
+		if (is_one_of(after_last(word, '.'), "db lmdb cdb") ||
+		    slice_starts_with(buf_slice(&text), slice_of("\xff\xfe")))
+			return error_set(err, "%s is not UTF-8 text; name the file that postmap reads", path);
+		if (aliases_add(&config->aliases, path, buf_slice(&text), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int config_read(const char *path, struct config **config_r, struct error *err)
 {
 	AUTO(pending_free) struct pending_config pending = { 0 };
 
-	return path && pending_read(&pending, path, err) < 0 ? -1 : create(path, &pending, config_r, err);
+	if ((path && pending_read(&pending, path, err) < 0) || create(path, &pending, config_r, err) < 0)
+		return -1;
+	if (read_aliases(*config_r, err) == 0)
+		return 0;
+	config_release(config_r);
+	return blame(pending_find(&pending, SECTION_MILTER, ""), MILTER_ALIASES, err);
 }
 
 struct config *config_hold(struct config *config)
@@ -321,6 +361,7 @@ void config_release(struct config **config)
 	for (size_t i = 0; i < held->zone_count; i++)
 		release_fields(SECTION_ZONE, &held->zones[i]);
 	free(held->zones);
+	aliases_free(&held->aliases);
 	free(held->lists);
 	free(held->path);
 	free(held);
@@ -340,7 +381,8 @@ struct list_config config_list(const struct config *config, const char *name)
 {
 	const struct list_config *section = config_find_list(config, name);
 	struct list_config list = { .action = always_allows(name) ? ACTION_ALLOW : ACTION_REJECT,
-				    .roles = ROLE_ENVELOPE,
+				    .roles = usual_roles(name),
+				    .verify = true,
 				    .subdomains = true,
 				    .shrink_limit = 0.5 };
 

@@ -6,6 +6,7 @@
 #include "blocklist/config/endpoint.h"
 #include "blocklist/config/families.h"
 #include "blocklist/mail/action.h"
+#include "blocklist/mail/aliases.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/entry.h"
 #include "blocklist/mail/role.h"
@@ -51,7 +52,7 @@ struct list_config {
 	enum choice text;
 	double shrink_limit, growth_limit; /* 0 if unset */
 
-	bool shadow;
+	bool shadow, verify;
 	char *after;
 	struct exempt exempt;
 	struct words scopes; /* the setting `for`, as scope_parse() spells them, in order */
@@ -82,6 +83,8 @@ struct config {
 	bool shadow;
 	struct words protect; /* likewise */
 	char *user;
+	char *alias_files;
+	struct aliases aliases; /* what config_read() has found in them */
 
 	char *control_socket;
 	struct endpoint socketmap, metrics, policy, http;
@@ -144,6 +147,8 @@ static inline const char *config_delimiters(const struct config *config)
 	return config->recipient_delimiter ? config->recipient_delimiter : "";
 }
 
+/* Whether it is `local` or `allow`, which need no making. */
+bool list_is_built_in(struct slice list);
 /* Fails with EINVAL unless a list of that name can have that action and check. */
 int list_config_check(const struct list_config *list, struct error *err);
 

@@ -8,6 +8,9 @@
 static const struct setting milter[] = {
 	{ "listen", "inet:8895@127.0.0.1", &value_socket, IN_CONFIG(listen),
 	  "Where the MTA finds the milter: inet:PORT@HOST, inet:HOST:PORT or unix:PATH." },
+	[MILTER_ALIASES] = { "aliases", "", &value_paths, IN_CONFIG(alias_files),
+			     "Text files in the format of Postfix's virtual(5). An alias of one mailbox gets that "
+			     "mailbox's entries." },
 	{ "socket-mode", "0660", &value_mode, IN_CONFIG(socket_mode), "The permissions of a unix socket, in octal." },
 	{ "socket-group", "", &value_word, IN_CONFIG(socket_group),
 	  "The group of a unix socket, so that the MTA can write to it." },
@@ -79,8 +82,9 @@ static const struct setting list[] = {
 			  "What a match does: reject, discard, tempfail, quarantine, tag, log or allow. With map, each "
 			  "entry has its own action. The list named allow always allows." },
 	[LIST_CHECK] = { "check", "envelope", &value_roles, IN_LIST(roles),
-			 "What is looked up: any of envelope and headers, or one of recipient, client, helo and login. "
-			 "Refusing on headers also bounces mailing-list posts." },
+			 "What is looked up: any of envelope, from and headers, or one of recipient, client, helo and "
+			 "login. "
+			 "The lists local and allow check envelope and from." },
 	[LIST_AFTER] = { "after", "", &value_list_name, IN_LIST(after),
 			 "A list that comes first. This one is not asked if that one, or one before it, said OK or "
 			 "stopped the mail.",
@@ -95,6 +99,8 @@ static const struct setting list[] = {
 	  .remembered = true },
 	{ "shadow", "no", &value_switch, IN_LIST(shadow), "Whether this list's verdicts are only audited.",
 	  .remembered = true },
+	{ "verify", "yes", &value_switch, IN_LIST(verify),
+	  "Whether SPF must prove a sender whom this list allows, before that lifts a block on anything else." },
 	{ "message", "", &value_message, IN_LIST(message),
 	  "The words of a refusal, in at most 400 characters of printable ASCII. The reference is added." },
 	{ "source", "", &value_source, IN_LIST(source), "The path or the http or https URL that update loads." },

@@ -38,6 +38,7 @@ struct section {
 extern const struct section config_sections[SECTIONS];
 
 /* The places of the settings that others depend on. */
+enum { MILTER_ALIASES = 1 };
 enum { LIST_ACTION, LIST_CHECK, LIST_AFTER };
 enum { ZONE_LIST, ZONE_NAME_SERVERS };
 enum { FAMILY_BLOCK_SIZE, FAMILY_CACHE, FAMILY_MEMSTORE, FAMILY_VERSIONS, FAMILY_TTL, FAMILY_SETTINGS };

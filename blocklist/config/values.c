@@ -320,6 +320,7 @@ const struct value_type value_optional_socket = { parse_optional_socket };
 const struct value_type value_entries = { parse_entries, release_words, .is_list = true };
 const struct value_type value_domains = { parse_domains, release_words, .is_list = true };
 const struct value_type value_text = { parse_text, release_text };
+const struct value_type value_paths = { parse_text, release_text, .is_list = true };
 const struct value_type value_word = { parse_word, release_text };
 const struct value_type value_format = { parse_format, release_text };
 const struct value_type value_message = { parse_message, release_text, .is_prose = true };

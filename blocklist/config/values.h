@@ -25,7 +25,7 @@ extern const struct value_type value_entries, value_domains, value_scopes, value
 extern const struct value_type value_networks, value_exempt, value_resolvers, value_choice;
 extern const struct value_type value_shrink_limit, value_growth_limit; /* double */
 /* char *, which stays NULL if the text is empty */
-extern const struct value_type value_text, value_word, value_format, value_message, value_source;
+extern const struct value_type value_text, value_word, value_paths, value_format, value_message, value_source;
 extern const struct value_type value_socket_path, value_fleet_url, value_delimiters, value_list_name;
 
 /* As `load --format` takes them. */

@@ -29,6 +29,7 @@ enum entry_kind {
 	ENTRY_LITERAL = 4096, /* a login, or an IP address given as a HELO name */
 	ENTRY_DOMAIN_KINDS = ENTRY_AT_DOMAIN | ENTRY_DOMAIN | ENTRY_SUBDOMAINS,
 	ENTRY_ALL_KINDS = 8191, /* a search key has space for 16 bits */
+	ENTRY_SUBJECT = 8192, /* no entry, but a key: an inner address as patterns see it */
 };
 
 struct entry {

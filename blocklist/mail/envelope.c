@@ -2,6 +2,13 @@
 
 #include "base/words.h"
 
+const char *spf_result_name(enum spf_result result)
+{
+	static const char *const names[SPF_RESULTS] = { NULL, "none", "neutral", "pass", "fail", "softfail", "temperror", "permerror" };
+
+	return names[result];
+}
+
 int envelope_keep(struct envelope *envelope, struct buf *storage, struct error *err)
 {
 	struct slice *texts[] = { &envelope->client, &envelope->client_name, &envelope->helo,    &envelope->login,

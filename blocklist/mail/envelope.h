@@ -4,15 +4,37 @@
 
 #include "base/buf.h"
 
+/* RFC 7208's results. The numbers are stored. */
+enum spf_result {
+	SPF_UNASKED,
+	SPF_NONE,
+	SPF_NEUTRAL,
+	SPF_PASS,
+	SPF_FAIL,
+	SPF_SOFTFAIL,
+	SPF_TEMPERROR,
+	SPF_PERMERROR,
+	SPF_RESULTS,
+};
+
+/* NULL for SPF_UNASKED. */
+const char *spf_result_name(enum spf_result result);
+
+struct header_addresses {
+	const struct slice *items;
+	size_t count;
+	bool unread; /* there were more than can be read */
+};
+
 /* What is not known is empty, and so is the null sender. The texts belong to whoever filled it. */
 struct envelope {
 	struct slice client; /* its IP address */
 	struct slice client_name, helo, login;
 	struct slice sender, recipient;
 	struct slice queue_id;
-	const struct slice *headers; /* the addresses in From, Sender and Reply-To */
-	size_t header_count;
-	bool headers_unread; /* there were more than can be read */
+	struct header_addresses headers, from; /* those in From, Sender and Reply-To, and those in From alone */
+	bool is_list_post; /* it has a List-Post header */
+	enum spf_result spf; /* for its sender and client */
 	bool local; /* it did not come by SMTP */
 	unsigned port; /* the MTA's own */
 };

@@ -196,6 +196,25 @@ bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain
 	return true;
 }
 
+/* In Postfix's order: the last @, else the first !, else the last %. */
+bool local_follow_route(struct slice text, unsigned hops, struct slice *local_r, struct slice *domain_r)
+{
+	unsigned taken = 0;
+
+	for (; taken < hops; taken++) {
+		bool has_at = has_char(text, '@'), is_bang_path = !has_at && has_char(text, '!');
+		struct slice domain = is_bang_path ? before_first(text, '!') : after_last(text, has_at ? '@' : '%');
+
+		/* What has an equals sign is a wrapper, and no domain. */
+		if (!domain.len || domain.len + 1 >= text.len || has_char(domain, '='))
+			break;
+		text = slice_make(text.data + (is_bang_path ? domain.len + 1 : 0), text.len - domain.len - 1);
+		*local_r = text;
+		*domain_r = domain;
+	}
+	return taken;
+}
+
 size_t local_mailboxes(struct slice text, const char *delimiters, struct slice mailboxes_r[3])
 {
 	const struct slice forms[] = { local_without_tag(text, strchr(delimiters, '+') ? "+" : ""),

@@ -3,6 +3,9 @@
 
 #include "base/slice.h"
 
+/* An MTA takes no longer line. */
+#define MAILBOX_WRITTEN_MAX 2048
+
 /* What had to be overlooked. A sender is matched all the same; an entry is refused. */
 enum mailbox_flaw {
 	MAILBOX_SOUND,

@@ -2,7 +2,7 @@
 
 #include "blocklist/mail/envelope.h"
 
-#define SENDERS (ROLE_ENVELOPE | ROLE_HEADERS)
+#define SENDERS (ROLE_ENVELOPE | ROLE_HEADERS | ROLE_FROM)
 #define WILD_KINDS (ENTRY_PATTERNS | ENTRY_ANY)
 #define ADDRESS_KINDS (ENTRY_PLAIN_KINDS | ENTRY_NULL | WILD_KINDS)
 #define HOST_KINDS (ENTRY_DOMAIN_KINDS | WILD_KINDS)
@@ -12,18 +12,20 @@
 /* In the order of their bits. */
 static const struct role_type types[] = {
 	{ "envelope", "sender", "Sender", "as the envelope sender", SENDERS,
-	  TRAIT_SENDER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED, FIELD(sender), ADDRESS_KINDS, search_add },
+	  TRAIT_SENDER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED | TRAIT_PROVABLE, FIELD(sender), ADDRESS_KINDS, search_add },
 	{ "headers", NULL, "Sender", "in a header", SENDERS, TRAIT_SENDER | TRAIT_IN_HEADER | TRAIT_EXEMPTED, 0,
 	  ADDRESS_KINDS, search_add },
-	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, TRAIT_RECIPIENT, FIELD(recipient),
+	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, TRAIT_RECIPIENT | TRAIT_FIRM, FIELD(recipient),
 	  ADDRESS_KINDS & ~ENTRY_NULL, search_add },
 	{ "client", "client", "Client", "as the client", ROLE_CLIENT,
 	  TRAIT_HOST | TRAIT_IP | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED, FIELD(client), HOST_KINDS | ENTRY_NETWORK,
 	  search_add_client },
 	{ "helo", "helo", "Client", "as the HELO name", ROLE_HELO, TRAIT_HOST | TRAIT_EXEMPTED, FIELD(helo),
 	  HOST_KINDS | ENTRY_LITERAL, search_add_name },
-	{ "login", "login", "Account", "as the login", ROLE_LOGIN, TRAIT_ACCOUNT, FIELD(login),
+	{ "login", "login", "Account", "as the login", ROLE_LOGIN, TRAIT_ACCOUNT | TRAIT_FIRM, FIELD(login),
 	  WILD_KINDS | ENTRY_LITERAL, search_add_name },
+	{ "from", NULL, "Sender", "in the From header", SENDERS,
+	  TRAIT_SENDER | TRAIT_IN_HEADER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED | TRAIT_BORROWED, 0, ADDRESS_KINDS, search_add },
 };
 
 _Static_assert(1 << COUNT_OF(types) == ROLES_END, "each role has a row");
@@ -75,7 +77,7 @@ int roles_parse(const char *text, unsigned *roles_r, struct error *err)
 	if (!*roles_r)
 		return error_code(
 			err, EINVAL,
-			"it is empty; give any of envelope and headers, or one of recipient, client, helo and login");
+			"it is empty; give any of envelope, from and headers, or one of recipient, client, helo and login");
 	if (!roles_agree(*roles_r, *roles_r))
 		return error_code(
 			err, EINVAL,

@@ -12,7 +12,8 @@ enum role {
 	ROLE_CLIENT = 8,
 	ROLE_HELO = 16,
 	ROLE_LOGIN = 32,
-	ROLES_END = 64,
+	ROLE_FROM = 64,
+	ROLES_END = 128,
 };
 
 /* What code asks of a role, so that it need not know the roles. */
@@ -26,6 +27,9 @@ enum trait {
 	TRAIT_ACCOUNT = 32, /* they can be any word */
 	TRAIT_CAN_ALLOW = 64, /* allow lists are asked about it */
 	TRAIT_EXEMPTED = 128, /* by default, trusted, authenticated and allowed mail is not checked */
+	TRAIT_FIRM = 256, /* `exempt-recipients` does not spare mail from a list of these */
+	TRAIT_PROVABLE = 512, /* SPF speaks of it */
+	TRAIT_BORROWED = 1024, /* mailing lists and sending services rightly put the recipient's own domain there */
 };
 
 struct role_type {

@@ -5,8 +5,6 @@
 #include "blocklist/mail/local.h"
 #include "blocklist/mail/mailbox.h"
 
-#define WRITTEN_MAX 2048
-
 static bool spell_scope(struct slice text, struct entry *scope_r)
 {
 	struct scopes scopes;
@@ -81,15 +79,21 @@ static void add_mailbox(struct scopes *scopes, struct slice given, struct slice 
 		scopes->items[scopes->count++] = scope;
 }
 
-static void add_scopes(struct scopes *scopes, const struct mailbox *mailbox, const char *delimiters)
+static void add_scopes(struct scopes *scopes, struct slice address, const char *delimiters)
 {
-	struct slice local = local_without_batv(mailbox->local), locals[3];
+	char scratch[MAILBOX_WRITTEN_MAX];
+
+	if (!address.len || address.len > sizeof(scratch))
+		return;
+
+	struct mailbox mailbox = mailbox_parse_sender(address, scratch);
+	struct slice local = local_without_batv(mailbox.local), locals[3];
 	struct domain domain;
 
-	domain_fold(mailbox->has_at ? mailbox->domain : mailbox->local, &domain);
+	domain_fold(mailbox.has_at ? mailbox.domain : mailbox.local, &domain);
 	if (domain.flaw != DOMAIN_SOUND)
 		return;
-	for (size_t i = 0, count = mailbox->has_at ? local_mailboxes(local, delimiters, locals) : 0; i < count; i++)
+	for (size_t i = 0, count = mailbox.has_at ? local_mailboxes(local, delimiters, locals) : 0; i < count; i++)
 		add_mailbox(scopes, locals[i], domain_slice(&domain));
 	slice_copy(domain_slice(&domain), scopes->text[scopes->count], sizeof(scopes->text[0]));
 	scopes->items[scopes->count] = slice_of(scopes->text[scopes->count]);
@@ -98,15 +102,25 @@ static void add_scopes(struct scopes *scopes, const struct mailbox *mailbox, con
 
 void scopes_of(struct slice address, const char *delimiters, struct scopes *scopes_r)
 {
-	char scratch[WRITTEN_MAX];
-
 	scopes_r->count = 0;
-	if (address.len && address.len <= sizeof(scratch)) {
-		struct mailbox mailbox = mailbox_parse_sender(address, scratch);
-
-		add_scopes(scopes_r, &mailbox, delimiters);
-	}
+	add_scopes(scopes_r, address, delimiters);
 	scopes_r->items[scopes_r->count++] = slice_of("");
+}
+
+void scopes_add_mailbox(struct scopes *scopes, struct slice mailbox, const char *delimiters)
+{
+	size_t own = --scopes->count;
+	struct slice *items = scopes->items;
+
+	add_scopes(scopes, mailbox, delimiters);
+	if (own && scopes->count > own) {
+		struct slice domain = items[own - 1];
+
+		memmove(items + own - 1, items + own, (scopes->count - own - 1) * sizeof(*items));
+		items[scopes->count - 2] = domain;
+		scopes->count -= slice_equal(domain, items[scopes->count - 1]);
+	}
+	items[scopes->count++] = slice_of("");
 }
 
 bool scope_holds(struct slice scope, struct slice party)

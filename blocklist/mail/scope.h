@@ -19,10 +19,12 @@ bool scope_holds(struct slice scope, struct slice party);
 
 /* The scopes that hold an address, nearest first, and then the site's. */
 struct scopes {
-	struct slice items[5];
+	struct slice items[9];
 	size_t count;
-	char text[4][ENTRY_MAX + 1];
+	char text[8][ENTRY_MAX + 1];
 };
 
 /* A domain will do for the address, and any bytes. `delimiters` are the characters that start a tag. */
 void scopes_of(struct slice address, const char *delimiters, struct scopes *scopes_r);
+/* Once: adds the scopes of the mailbox that the address is an alias of, each after the address's own of that level. */
+void scopes_add_mailbox(struct scopes *scopes, struct slice mailbox, const char *delimiters);

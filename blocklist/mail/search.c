@@ -3,20 +3,17 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "blocklist/mail/address.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/local.h"
-#include "blocklist/mail/mailbox.h"
 #include "blocklist/mail/simple.h"
 #include "blocklist/mail/wide.h"
-
-/* A forwarder that knows no SRS1 wraps a wrapper again. */
-#define WRAPPERS_MAX 3
 
 /* One address on its way to keys. */
 struct speller {
 	struct search *search;
 	unsigned kinds;
-	bool wrapped, failed;
+	bool wrapped, routed, failed;
 	size_t first_key;
 	struct slice locals[3]; /* as seen, without a BATV tag, and without any tag; each only if it differs */
 	size_t local_count;
@@ -38,7 +35,7 @@ static bool reserve_keys(struct search *search, size_t extra)
 static void add_key(struct speller *speller, enum entry_kind kind, struct slice text)
 {
 	struct search *search = speller->search;
-	struct search_key key = { .kind = (uint16_t)kind, .wrapped = speller->wrapped };
+	struct search_key key = { .kind = (uint16_t)kind, .wrapped = speller->wrapped, .routed = speller->routed };
 
 	if (!(speller->kinds & kind) || text.len > ENTRY_MAX)
 		return;
@@ -181,8 +178,21 @@ static void add_mailbox(struct speller *speller, struct slice local, struct slic
 		add_locals(speller);
 }
 
+static void add_inner(struct speller *speller, const struct mailbox *inner)
+{
+	speller->wrapped = true;
+	speller->first_key = speller->search->count;
+	if (speller->kinds & ENTRY_SUBJECT) {
+		struct address address = address_of_mailbox(inner);
+
+		add_key(speller, ENTRY_SUBJECT, slice_of(address.text));
+	}
+	add_mailbox(speller, inner->local, inner->domain);
+}
+
 static unsigned with_implied(unsigned kinds)
 {
+	kinds |= kinds & ENTRY_PATTERNS ? ENTRY_SUBJECT : 0;
 	return kinds & ENTRY_PUBLISHED ? kinds | ENTRY_ADDRESS | ENTRY_DOMAIN : kinds;
 }
 
@@ -202,11 +212,14 @@ int search_add_plain(struct search *search, struct slice address, unsigned kinds
 	if (!mailbox.has_at && !mailbox.local.len)
 		add_key(&speller, ENTRY_NULL, slice_of("<>"));
 	add_mailbox(&speller, mailbox.local, mailbox.domain);
-	speller.wrapped = true;
-	for (int i = 0; i < WRAPPERS_MAX; i++) {
-		if (!local_unwrap(local_without_batv(mailbox.local), &mailbox.local, &mailbox.domain))
+	for (int i = 0; i <= SEARCH_WRAPPERS_MAX; i++) {
+		bool is_last = i == SEARCH_WRAPPERS_MAX;
+
+		if (local_follow_route(mailbox.local, is_last ? ROUTE_HOPS_MAX : 1, &mailbox.local, &mailbox.domain))
+			speller.routed = true;
+		else if (is_last || !local_unwrap(local_without_batv(mailbox.local), &mailbox.local, &mailbox.domain))
 			break;
-		add_mailbox(&speller, mailbox.local, mailbox.domain);
+		add_inner(&speller, &mailbox);
 	}
 	return speller.failed ? error_no_memory(err) : 0;
 }
@@ -300,15 +313,11 @@ void search_spell_address(struct search *search, struct slice address, struct bu
 
 	char *space = buf_reserve(&search->parsed, address.len);
 	struct mailbox mailbox = space ? mailbox_parse_sender(address, space) : (struct mailbox){ 0 };
-	struct domain domain;
-	struct local local;
+	struct address spelt = address_of_mailbox(&mailbox);
 
 	out->failed |= !space;
-	domain_fold(mailbox.domain, &domain);
-	if (mailbox.has_at && domain.flaw == DOMAIN_SOUND && local_fold(mailbox.local, false, &local) == LOCAL_SOUND) {
-		buf_append_slice(out, local_slice(&local));
-		buf_append_char(out, '@');
-		buf_append_slice(out, domain_slice(&domain));
+	if (mailbox.has_at && mailbox.local.len && mailbox.domain.len && spelt.text[0]) {
+		buf_append_string(out, spelt.text);
 		return;
 	}
 	if (address.len >= 2 && address.data[0] == '<' && address.data[address.len - 1] == '>')

@@ -8,8 +8,12 @@ struct search_key {
 	uint32_t text_at, entry_at; /* in the search's text */
 	uint16_t text_len, entry_len;
 	uint16_t kind; /* one bit of enum entry_kind: ENTRY_PUBLISHED for a spelling that only publishers hash */
-	bool wrapped; /* of the second search, for the address inside an SRS wrapper */
+	bool wrapped; /* of the second search, for the address inside an SRS wrapper or at the end of a route */
+	bool routed; /* the latter */
 };
+
+/* A forwarder that knows no SRS1 wraps a wrapper again. After so many, only the end of a route is searched. */
+#define SEARCH_WRAPPERS_MAX 3
 
 /* The keys of any number of addresses, one after another; { 0 } is empty. */
 struct search {
@@ -22,8 +26,8 @@ struct search {
 };
 
 /*
- * Appends the address's keys of those kinds, most specific first, then those of the address that it wraps. Any bytes
- * will do: the only error is lack of memory. ENTRY_PUBLISHED brings ENTRY_ADDRESS and ENTRY_DOMAIN with it, and each
+ * Appends the address's keys of those kinds, most specific first, then those of each address that it wraps, which
+ * begin with an ENTRY_SUBJECT if patterns are among the kinds. Any bytes will do: the only error is lack of memory. ENTRY_PUBLISHED brings ENTRY_ADDRESS and ENTRY_DOMAIN with it, and each
  * publisher's spelling follows the key of its entry. A bare public suffix is an ENTRY_DOMAIN like any other.
  */
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err);

@@ -6,6 +6,7 @@
 #include "blocklist/service/erase/fleet.h"
 #include "blocklist/state/audit/writer.h"
 #include "blocklist/state/lists/hits.h"
+#include "blocklist/verdict/spf/prover.h"
 
 static void compare_clocks(void *service, uint64_t own, uint64_t theirs)
 {
@@ -19,7 +20,7 @@ int service_start(struct service *service, struct error *err)
 	struct db *db = service->db;
 
 	service->started_at = env_monotonic(db_env(db));
-	if (counters_create(db_env(db), &service->counters, err) < 0 ||
+	if (counters_create(db_env(db), &service->counters, err) < 0 || prover_start(&service->prover, err) < 0 ||
 	    audit_writer_start(db, &service->audit, err) < 0 ||
 	    hits_start(db_store(db), db_env(db), &service->hits, err) < 0 ||
 	    timekeeper_start(db, &service->timekeeper, err) < 0)
@@ -33,6 +34,7 @@ void service_stop(struct service *service)
 	hits_stop(&service->hits);
 	fleet_stop(&service->fleet);
 	timekeeper_stop(&service->timekeeper);
+	prover_stop(&service->prover);
 	counters_destroy(&service->counters);
 }
 
@@ -46,7 +48,12 @@ static void count_hit(void *service, const char *list, struct slice scope, struc
 	hits_count(((struct service *)service)->hits, list, scope, entry);
 }
 
+static enum spf_result prove(void *service, const struct config *config, const struct envelope *mail)
+{
+	return prover_ask(((struct service *)service)->prover, buf_slice(&config->resolvers), mail, PROVER_PATIENCE);
+}
+
 struct verdict_sink service_sink(struct service *service)
 {
-	return (struct verdict_sink){ service->counters, push_record, service, count_hit };
+	return (struct verdict_sink){ service->counters, push_record, service, count_hit, prove };
 }

@@ -22,13 +22,12 @@ struct counters_row {
 int counters_create(struct env *env, struct counters **counters_r, struct error *err);
 void counters_destroy(struct counters **counters);
 
-/* judge_values() and judge_mail(), counted and timed, with their failures logged. A mail counts as that many lookups.
- */
+/* judge_values() and judge_mail(), counted and timed, with their failures logged. */
 void counters_judge_values(struct counters *counters, struct judge *judge, const struct view *view,
 			   const struct question *question, const struct slice *values, size_t count,
 			   struct verdict *verdicts_r);
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
-			 const struct envelope *mail, size_t lookups);
+			 const struct envelope *mail, struct verdict *verdict_r);
 /* Counts failed lookups, and logs their cause, though not more than a few times a second. */
 void counters_failures(struct counters *counters, uint64_t count, const struct error *cause);
 void counters_message(struct counters *counters);

@@ -4,17 +4,32 @@
 
 #include "base/words.h"
 
-bool list_spares(const struct list *list, const struct config *config, const struct envelope *mail)
+enum sparing list_spares(const struct list *list, const struct config *config, const struct envelope *mail)
 {
 	const struct exempt *exempt = &list->settings.exempt;
 	unsigned kinds = list_exemptions(list, config);
 
 	for (size_t i = 0; i < exempt->port_count; i++)
 		if (exempt->ports[i] == mail->port)
-			return true;
-	return ((kinds & EXEMPT_LOCAL) && mail->local) || ((kinds & EXEMPT_AUTHENTICATED) && mail->login.len) ||
-	       ((kinds & EXEMPT_TRUSTED) && networks_contain(&config->trusted_networks, mail->client)) ||
-	       networks_contain(&exempt->networks, mail->client);
+			return SPARES_WHOLLY;
+	if (((kinds & EXEMPT_LOCAL) && mail->local) ||
+	    ((kinds & EXEMPT_TRUSTED) && networks_contain(&config->trusted_networks, mail->client)) ||
+	    networks_contain(&exempt->networks, mail->client))
+		return SPARES_WHOLLY;
+	if (!(kinds & EXEMPT_AUTHENTICATED) || !mail->login.len)
+		return SPARES_NOT;
+	return !exempt->given && role_is(list->settings.roles, TRAIT_SENDER) &&
+			       (list->record.scoped_kinds || (list->settings.scopes.count && list->listing_kinds))
+		       ? SPARES_MOSTLY
+		       : SPARES_WHOLLY;
+}
+
+bool mail_is_taken_as_proved(const struct config *config, const struct envelope *mail)
+{
+	struct network loopback[] = { { { [10] = 0xff, 0xff, 127 }, 96 + 8 }, { { [15] = 1 }, 128 } };
+
+	return mail->local || networks_contain(&config->trusted_networks, mail->client) ||
+	       networks_contain(&(struct networks){ loopback, COUNT_OF(loopback) }, mail->client);
 }
 
 static bool is_among(const struct words *words, struct slice text)
@@ -40,7 +55,8 @@ int recipient_is_exempt(const struct config *config, struct search *search, stru
 	search->delimiters = strcmp(config_delimiters(config), "+") == 0 ? NULL : config_delimiters(config);
 	if (search_add(search, address, kinds, err) < 0)
 		return -1;
-	for (size_t i = 0; i < search->count; i++)
+	/* Mail for a routed address goes to somebody else. */
+	for (size_t i = 0; i < search->count && !search->keys[search->count - 1].routed; i++)
 		if (!search->keys[i].wrapped &&
 		    is_among(&config->exempt_recipients, search_key_entry(search, &search->keys[i])))
 			return 1;

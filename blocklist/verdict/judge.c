@@ -11,9 +11,11 @@ struct judge {
 	struct lookup lookup;
 	struct scopes scopes;
 	struct buf hits; /* struct hit */
-	struct buf texts; /* theirs */
+	struct buf texts, addresses; /* theirs */
 	struct buf firsts; /* size_t: the place of the first hit on each value, from 1; for a mail there is only one */
 	struct weighing weighing;
+	enum spf_result spf;
+	bool needs_no_proof;
 	bool out_of_memory;
 	char client[NETWORK_TEXT_MAX];
 };
@@ -26,7 +28,9 @@ struct round {
 	enum role role;
 	const struct slice *values;
 	size_t count;
-	bool skips_allows;
+	bool skips_allows; /* they could change nothing, unless their section says whom they exempt */
+	bool only_blocks;
+	bool by_route; /* the scopes are those at the end of the recipient's route, and only their own blocks count */
 	bool postfix_tags; /* this round is for Postfix's tables, in which the site's delimiters hold for senders too */
 };
 
@@ -43,6 +47,7 @@ void judge_destroy(struct judge **judge)
 	lookup_free(&(*judge)->lookup);
 	buf_free(&(*judge)->hits);
 	buf_free(&(*judge)->texts);
+	buf_free(&(*judge)->addresses);
 	buf_free(&(*judge)->firsts);
 	free(*judge);
 	*judge = NULL;
@@ -68,16 +73,23 @@ static bool is_asked(const struct round *round, const struct list *list)
 	if (!list_is_asked(list, round->role) || (round->only && list != round->only) ||
 	    wants_postfix_tags(round->view->config, list, round->role) != round->postfix_tags)
 		return false;
+	if ((round->only_blocks && list_allows(list)) ||
+	    (round->by_route && !list->record.scoped_kinds && !list->settings.scopes.count))
+		return false;
 	if (list_allows(list) && !list->settings.exempt.given)
 		return !round->skips_allows;
-	return !round->mail || !list_spares(list, round->view->config, round->mail);
+	return !round->mail || list_spares(list, round->view->config, round->mail) != SPARES_WHOLLY;
 }
 
 static void add_hit(struct judge *judge, const struct round *round, size_t value, struct hit hit)
 {
 	size_t *first = (size_t *)judge->firsts.data + (round->mail ? 0 : value);
 
+	/* A bounce would get the recipient unsubscribed from the mailing list. */
+	if (hit.action == ACTION_REJECT && round->mail && round->mail->is_list_post && role_is(round->role, TRAIT_IN_HEADER))
+		hit.action = ACTION_DISCARD;
 	hit.role = round->role;
+	hit.by_route = round->by_route;
 	hit.value = value < round->count ? round->values[value] : slice_of("");
 	hit.shadow = hit.list->settings.shadow ||
 		     (hit.list->record.paused_until && list_in_shadow(hit.list, env_now(round->view->env)));
@@ -109,7 +121,7 @@ static void add_finding(struct judge *judge, const struct round *round, size_t v
 			   .level = scope_level(found->scope),
 			   .by_hand = found->by_hand,
 			   .wrapped = found->wrapped,
-			   .is_ok = found->is_ok };
+			   .is_ok = found->is_ok, .is_any = found->kind == ENTRY_ANY, .made_at = found->made_at };
 
 	hit.entry = span_append(&judge->texts, found->entry);
 	hit.rule = span_append(&judge->texts, found->rule);
@@ -129,9 +141,11 @@ static void ask_about(struct judge *judge, const struct round *round, const stru
 {
 	struct finding found;
 
+	judge->lookup.logged_in = round->mail && round->mail->login.len && !list_allows(list) &&
+				  list_spares(list, round->view->config, round->mail) == SPARES_MOSTLY;
 	if (levels_find(&judge->lookup, list, values, &judge->scopes, &found) < 0)
 		add_failure(judge, round, values.first, list);
-	else if (found.state != KEY_ABSENT)
+	else if (round->by_route ? found.state == KEY_LISTED && found.scope.len : found.state != KEY_ABSENT)
 		add_finding(judge, round, values.first, list, &found);
 }
 
@@ -227,53 +241,157 @@ static void begin(struct judge *judge, const struct view *view, size_t chains, b
 	char *firsts = buf_reserve(&judge->firsts, chains * sizeof(size_t));
 
 	judge->out_of_memory = !firsts;
+	judge->spf = SPF_UNASKED;
+	judge->needs_no_proof = false;
 	if (firsts)
 		memset(firsts, 0, chains * sizeof(size_t));
 	judge->weighing = (struct weighing){ view->config, .texts = &judge->texts, .with_shadow = with_shadow,
-					     .failure = judge->lookup.failure.text };
+					     .failure = judge->lookup.failure.text, .addresses = &judge->addresses };
 }
 
-static void decide(struct judge *judge, size_t chain, enum part part, struct verdict *verdict_r)
+static void prepare(struct judge *judge, size_t chain)
 {
 	struct weighing *weighing = &judge->weighing;
+
+	if (judge->out_of_memory)
+		return;
+	weighing->hits = (struct hit *)judge->hits.data;
+	weighing->first = ((const size_t *)judge->firsts.data)[chain];
+	precedence_prepare(weighing, &judge->lookup.search);
+	judge->out_of_memory = judge->addresses.failed;
+}
+
+/* ACTION_MAP stands for a failed lookup. */
+static enum action fate_of(const struct verdict *verdict)
+{
+	return verdict_in_doubt(verdict) ? ACTION_MAP : verdict->action == ACTION_ALLOW ? ACTION_ACCEPT : verdict->action;
+}
+
+void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers)
+{
+	struct weighing *weighing = &judge->weighing;
+	struct verdict otherwise;
 
 	if (judge->out_of_memory) {
 		error_fill(&judge->lookup.failure, ENOMEM, "out of memory");
 		*verdict_r = (struct verdict){ .failed_action = ACTION_REJECT, .failure = weighing->failure };
 		return;
 	}
-	weighing->hits = (const struct hit *)judge->hits.data;
-	weighing->first = ((const size_t *)judge->firsts.data)[chain];
 	weighing->part = part;
-	if (weighing->first)
-		precedence_decide(weighing, verdict_r);
-	else
-		*verdict_r = (struct verdict){ ACTION_ACCEPT };
+	weighing->headers = headers;
+	weighing->proved = judge->needs_no_proof || judge->spf == SPF_UNASKED || judge->spf == SPF_PASS;
+	precedence_decide(weighing, verdict_r);
+	weighing->headers = NULL;
+	if (!weighing->proof_counts || judge->needs_no_proof)
+		return;
+	weighing->proved = !weighing->proved;
+	precedence_decide(weighing, &otherwise);
+	verdict_r->turns_on_proof = fate_of(verdict_r) != fate_of(&otherwise);
+	verdict_r->awaits_proof = verdict_r->turns_on_proof && judge->spf == SPF_TEMPERROR &&
+				  verdict_r->action >= ACTION_QUARANTINE && verdict_r->action != ACTION_ALLOW;
+	if (verdict_r->awaits_proof)
+		verdict_r->action = ACTION_TEMPFAIL;
+}
+
+void judge_prove(struct judge *judge, enum spf_result spf, struct verdict *verdict_r)
+{
+	judge->spf = spf;
+	judge_part(judge, PART_WHOLE, verdict_r, NULL);
+}
+
+enum lift judge_conflict(struct judge *judge, struct verdict *block_r, struct verdict *allow_r)
+{
+	judge->weighing.part = PART_WHOLE;
+	judge->weighing.proved = false;
+
+	const struct hit *block = judge->out_of_memory ? NULL : precedence_decide(&judge->weighing, block_r);
+
+	*allow_r = (struct verdict){ ACTION_ACCEPT };
+	if (!block || !block->allow)
+		return LIFT_NO_ALLOW;
+	precedence_take(&judge->weighing, block->allow, allow_r);
+	return block->lift;
+}
+
+bool judge_minds_recipient(const struct judge *judge)
+{
+	const struct hit *hits = (const struct hit *)judge->hits.data;
+
+	for (size_t i = 0; i < judge->hits.len / sizeof(*hits); i++)
+		if (role_is(hits[i].role, TRAIT_BORROWED) && !hits[i].failed)
+			return true;
+	return judge->weighing.proof_counts;
+}
+
+struct address judge_mailbox(const struct config *config, struct slice recipient)
+{
+	struct address mailbox = aliases_resolve(&config->aliases, recipient, config_delimiters(config));
+
+	if (mailbox.text[0])
+		return mailbox;
+
+	struct address end = address_at_end_of_route(recipient);
+
+	mailbox = aliases_resolve(&config->aliases, slice_of(end.text), config_delimiters(config));
+	return mailbox.text[0] ? mailbox : end;
 }
 
 void judge_scopes(const struct config *config, unsigned roles, struct slice party, struct scopes *scopes_r)
 {
-	scopes_of(party, role_is(roles, TRAIT_RECIPIENT) ? "+" : config_delimiters(config), scopes_r);
+	bool is_sender = role_is(roles, TRAIT_RECIPIENT);
+
+	scopes_of(party, is_sender ? "+" : config_delimiters(config), scopes_r);
+	if (is_sender || !party.len || !config->aliases.count)
+		return;
+
+	struct address mailbox = aliases_resolve(&config->aliases, party, config_delimiters(config));
+
+	if (mailbox.text[0])
+		scopes_add_mailbox(scopes_r, slice_of(mailbox.text), config_delimiters(config));
+}
+
+/* Whether the recipient is routed. If so, the round and the scopes become those of the route's end. */
+static bool take_route(struct judge *judge, struct round *round, struct slice recipient)
+{
+	if (!round->view->personal || !recipient.len)
+		return false;
+
+	struct address end = address_at_end_of_route(recipient);
+
+	round->only_blocks = round->by_route = end.text[0];
+	if (round->by_route)
+		judge_scopes(round->view->config, ROLE_ENVELOPE, slice_of(end.text), &judge->scopes);
+	return round->by_route;
 }
 
 void judge_values(struct judge *judge, const struct view *view, const struct question *question,
 		  const struct slice *values, size_t count, struct verdict *verdicts_r)
 {
+	struct round round = { view, .only = question->only };
+
 	begin(judge, view, count, question->with_shadow);
+	judge->weighing.is_lone_value = true;
 	judge_scopes(view->config, question->role, question->scope, &judge->scopes);
-	ask(judge, (struct round){ view, .only = question->only }, question->role, values, count);
+	ask(judge, round, question->role, values, count);
+	if (!role_is(question->role, TRAIT_RECIPIENT) && take_route(judge, &round, question->scope))
+		ask(judge, round, question->role, values, count);
 	lookup_end(&judge->lookup);
 	memset(verdicts_r, 0, count * sizeof(*verdicts_r));
-	for (size_t i = 0; i < count; i++)
-		if (judge->out_of_memory || ((const size_t *)judge->firsts.data)[i])
-			decide(judge, i, PART_WHOLE, &verdicts_r[i]);
+	for (size_t i = count; i--;) {
+		if (judge->out_of_memory || ((const size_t *)judge->firsts.data)[i]) {
+			prepare(judge, i);
+			judge_part(judge, PART_WHOLE, &verdicts_r[i], NULL);
+		}
+	}
 }
 
 static bool skips_allows(const struct view *view, const struct envelope *mail)
 {
 	static const struct list usual = { .settings.roles = ROLE_ENVELOPE };
+	static const struct list scoped = { .settings.roles = ROLE_ENVELOPE, .record.scoped_kinds = ENTRY_ADDRESS };
 
-	return !view->sparing_needs_allows && list_spares(&usual, view->config, mail);
+	return !view->sparing_needs_allows &&
+	       list_spares(view->personal ? &scoped : &usual, view->config, mail) == SPARES_WHOLLY;
 }
 
 static void ask_about_client(struct judge *judge, struct round round)
@@ -290,36 +408,51 @@ static void ask_about_client(struct judge *judge, struct round round)
 		ask(judge, round, ROLE_CLIENT, values, 1 + has_address);
 }
 
-/* What went unread may be on any list that checks headers. */
-static void fail_header_lists(struct judge *judge, struct round round)
+static void ask_about_headers(struct judge *judge, struct round round, enum role role,
+			      const struct header_addresses *addresses)
 {
-	round.role = ROLE_HEADERS;
+	/* Every allow is weighed against every block, so a sender must not be able to make many of both. */
+	for (size_t at = 0; at < addresses->count; at += HEADER_BATCH, round.only_blocks = true)
+		ask(judge, round, role, addresses->items + at, smaller(addresses->count - at, HEADER_BATCH));
+	if (!addresses->unread)
+		return;
+	/* What went unread may be on any blocklist. */
+	round.role = role;
 	error_fill(&judge->lookup.failure, E2BIG, "the From, Sender and Reply-To headers are too long to be checked");
 	for (const struct list *list = round.view->lists;
 	     !judge->out_of_memory && list < round.view->lists + round.view->list_count; list++)
-		if (role_is(list->settings.roles, TRAIT_IN_HEADER) &&
-		    !list_spares(list, round.view->config, round.mail))
+		if ((list->settings.roles & role) && !list_allows(list) && !round.by_route &&
+		    list_spares(list, round.view->config, round.mail) != SPARES_WHOLLY)
 			add_failure(judge, &round, 0, list);
 }
 
-void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
-		const struct envelope *mail, struct verdict *verdict_r)
+static void ask_about_origin(struct judge *judge, struct round round)
 {
-	const struct round round = { view, mail, question->only, .skips_allows = skips_allows(view, mail) };
+	const struct envelope *mail = round.mail;
 
-	begin(judge, view, 1, question->with_shadow);
-	judge_scopes(view->config, ROLE_ENVELOPE, view->personal ? mail->recipient : slice_of(""), &judge->scopes);
-	if (role_is(view->roles, TRAIT_IP))
+	if (role_is(round.view->roles, TRAIT_IP))
 		ask_about_client(judge, round);
 	if (mail->helo.len)
 		ask(judge, round, ROLE_HELO, &mail->helo, 1);
 	if (mail->login.len)
 		ask(judge, round, ROLE_LOGIN, &mail->login, 1);
 	ask(judge, round, ROLE_ENVELOPE, &mail->sender, 1);
-	for (size_t at = 0; at < mail->header_count; at += HEADER_BATCH)
-		ask(judge, round, ROLE_HEADERS, mail->headers + at, smaller(mail->header_count - at, HEADER_BATCH));
-	if (mail->headers_unread)
-		fail_header_lists(judge, round);
+	ask_about_headers(judge, round, ROLE_FROM, &mail->from);
+	ask_about_headers(judge, round, ROLE_HEADERS, &mail->headers);
+}
+
+void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
+		const struct envelope *mail, struct verdict *verdict_r)
+{
+	const struct round round = { view, mail, question->only, .skips_allows = skips_allows(view, mail) };
+	struct round routed = round;
+
+	begin(judge, view, 1, question->with_shadow);
+	judge_scopes(view->config, ROLE_ENVELOPE, view->personal || mail->from.count ? mail->recipient : slice_of(""),
+		     &judge->scopes);
+	ask_about_origin(judge, round);
+	if (take_route(judge, &routed, mail->recipient))
+		ask_about_origin(judge, routed);
 	if (mail->recipient.len && role_is(view->roles, TRAIT_RECIPIENT)) {
 		judge_scopes(view->config, ROLE_RECIPIENT, view->personal ? mail->sender : slice_of(""),
 			     &judge->scopes);
@@ -334,14 +467,9 @@ void judge_mail(struct judge *judge, const struct view *view, const struct quest
 		judge->weighing.spares_recipient = exempt > 0;
 		judge->out_of_memory |= exempt < 0;
 	}
-	decide(judge, 0, PART_WHOLE, verdict_r);
-}
-
-void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers)
-{
-	judge->weighing.headers = headers;
-	decide(judge, 0, part, verdict_r);
-	judge->weighing.headers = NULL;
+	prepare(judge, 0);
+	judge->needs_no_proof = judge->weighing.proof_counts && mail_is_taken_as_proved(view->config, mail);
+	judge_prove(judge, mail->spf, verdict_r);
 }
 
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context)

@@ -37,7 +37,7 @@ static int find_strongest(struct lookup *lookup, const struct list *list, struct
 	return 0;
 }
 
-int levels_find(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
+static int find_nearest(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
 		struct finding *finding_r)
 {
 	size_t served = levels_first_served(list, scopes), place = list->record.scoped_kinds ? 0 : scopes->count - 1;
@@ -49,9 +49,33 @@ int levels_find(struct lookup *lookup, const struct list *list, struct value_ran
 	    find_strongest(lookup, list, values, scopes, &place) < 0)
 		return -1;
 	for (; !finding_r->state && place < scopes->count; place++) {
+		if (lookup->logged_in && !scopes->items[smaller(place, served)].len)
+			break;
 		if (match_at_level(lookup, list, values, scopes, place, finding_r) < 0)
 			return -1;
 		finding_r->scope = scopes->items[smaller(place, served)];
 	}
 	return 0;
+}
+
+/* The search at the end of a route can only make things worse, unless the very address that was given is excepted. */
+int levels_find(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
+		struct finding *finding_r)
+{
+	size_t end = lookup_first_key(lookup, values.first + 1);
+
+	if (find_nearest(lookup, list, values, scopes, finding_r) < 0)
+		return -1;
+	if (end == lookup_first_key(lookup, values.first) || !lookup->search.keys[end - 1].routed || list_allows(list) ||
+	    (finding_r->state == KEY_EXCEPTED && finding_r->kind == ENTRY_ADDRESS && !finding_r->wrapped))
+		return 0;
+
+	enum action outer = finding_r->action;
+
+	lookup->on_route = true;
+
+	int result = find_nearest(lookup, list, values, scopes, finding_r);
+
+	lookup->on_route = false;
+	return result < 0 || finding_r->action > outer ? result : find_nearest(lookup, list, values, scopes, finding_r);
 }

@@ -16,7 +16,7 @@ int lookup_begin(struct lookup *lookup, const struct view *view, enum role role,
 	lookup->role = role;
 	lookup->values = values;
 	lookup->count = count;
-	lookup->has_states = false;
+	lookup->has_states = lookup->logged_in = false;
 	if (!ends)
 		return error_no_memory(&lookup->failure);
 	search_clear(&lookup->search);

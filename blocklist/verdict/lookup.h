@@ -19,6 +19,9 @@ struct lookup {
 	bool has_states; /* false if the feed must be asked key by key, as after a failure that may not touch them all
 			  */
 
+	bool logged_in; /* the list in hand SPARES_MOSTLY */
+	bool on_route; /* the search is of a value's routed keys, and not of its others */
+
 	struct listing_finder finder, nearer_finder; /* for the level in hand, and for those before it */
 	struct snapshot *snapshot; /* taken when first needed */
 	uint64_t now; /* likewise */

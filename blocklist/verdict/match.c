@@ -84,17 +84,48 @@ static void take_rule(const struct pass *pass, struct slice text, const struct r
 	found->action = found->state == KEY_EXCEPTED ? ACTION_ACCEPT : found->action;
 }
 
-/* Makes it the pass's finding, unless a nearer level has removed the entry. Returns 1 if it did, 0 if not, or -1. */
-static int settle(const struct pass *pass, struct finding found, unsigned kind, struct slice rule,
-		  const struct regex_matcher *matcher)
+/* Whether the entry covers the recipient's domain; with `of_pass`, only that of the level in hand counts. */
+static bool covers_own_domain(const struct pass *pass, struct slice entry, bool of_pass)
+{
+	const struct slice *scopes = pass->scopes->items;
+
+	for (const struct slice *scope = scopes; scope->len; scope++)
+		if (scope_level(*scope) == LEVEL_DOMAIN &&
+		    (!of_pass || pass->at_site || scope_covers(*scope, scopes[pass->place])) &&
+		    entry_covers_domain(entry, *scope))
+			return true;
+	return false;
+}
+
+/* An entry for one's own domain is meant for forgers, and not for colleagues or for services that send in its name. */
+static bool is_passed_over(const struct pass *pass, const struct finding *found, struct slice text)
+{
+	bool borrowed = role_is(pass->lookup->role, TRAIT_BORROWED), logged_in = pass->lookup->logged_in;
+	struct rule rule;
+
+	if (!(borrowed || logged_in) || found->state != KEY_LISTED ||
+	    (text.len && !rule_parse(text, &rule) && rule.action == ACTION_ACCEPT))
+		return false;
+	if (logged_in && !found->made_at)
+		return true;
+	if (found->kind & (ENTRY_ANY | ENTRY_ADDRESS))
+		return logged_in && found->kind == ENTRY_ANY;
+	return covers_own_domain(pass, found->entry, !borrowed);
+}
+
+/* Makes it the pass's finding, unless it is passed over or a nearer level has removed it. Returns 1 if it did, 0 if
+ * not, or -1. */
+static int settle(const struct pass *pass, struct finding found, struct slice rule, const struct regex_matcher *matcher)
 {
 	struct lookup *lookup = pass->lookup;
 	bool can_be_hidden =
 		found.state == KEY_LISTED && pass->place && !list_is_mandatory(pass->list, lookup->view->config);
 	struct listing nearer;
 
+	if (is_passed_over(pass, &found, rule))
+		return 0;
 	for (size_t place = 0; can_be_hidden && place < pass->place; place++) {
-		int said = hand_says(pass, place, found.entry, kind, &nearer);
+		int said = hand_says(pass, place, found.entry, found.kind, &nearer);
 
 		if (said < 0 || (said && nearer.verb == LISTING_REMOVE))
 			return said < 0 ? -1 : 0;
@@ -145,15 +176,20 @@ static int read_feed_rule(const struct pass *pass, struct slice text, struct sli
 	return buf_check(&lookup->feed_text, &lookup->failure);
 }
 
+static uint64_t made_by_a_person_at(const struct listing *listing)
+{
+	return listing->by_trigger ? 0 : listing_made_at(listing);
+}
+
 /* Returns 1 if the entry, whose key has that text, is listed or excepted; 0 if not; -1 on error. */
-static int consider(const struct pass *pass, struct finding found, struct slice text, unsigned kind, const char *known)
+static int consider(const struct pass *pass, struct finding found, struct slice text, const char *known)
 {
 	enum key_state in_feed = KEY_ABSENT;
 	struct listing listing;
-	int said = hand_says(pass, pass->place, found.entry, kind, &listing);
+	int said = hand_says(pass, pass->place, found.entry, found.kind, &listing);
 
 	found.by_hand = said > 0 && listing.verb != LISTING_REMOVE;
-	if (said < 0 || (!found.by_hand && feed_says(pass, text, found.entry, kind, known, &in_feed) < 0))
+	if (said < 0 || (!found.by_hand && feed_says(pass, text, found.entry, found.kind, known, &in_feed) < 0))
 		return -1;
 	found.state = said ? list_key_state(&listing, in_feed) : in_feed;
 	if (found.state == KEY_ABSENT)
@@ -161,21 +197,32 @@ static int consider(const struct pass *pass, struct finding found, struct slice 
 
 	struct slice rule = found.by_hand ? listing.rule : slice_of("");
 
+	found.made_at = found.by_hand ? made_by_a_person_at(&listing) : 0;
 	if (!found.by_hand && pass->list->note.current.has_rules && read_feed_rule(pass, text, &rule) < 0)
 		return -1;
-	return settle(pass, found, kind, rule, NULL);
+	return settle(pass, found, rule, NULL);
 }
 
-/* Starts a walk, unless patterns do not see the value. Only Postfix's own see the null sender. Returns 1, 0 or -1. */
-static int begin_walk(const struct pass *pass, const struct pattern_set *set, size_t value, bool sees_null)
+/* A value, or an address that it wraps. */
+struct target {
+	struct slice text; /* of the latter, it is empty unless patterns can see it */
+	size_t first, end; /* its keys */
+	bool wrapped;
+};
+
+/* Starts a walk, unless patterns do not see the target. Only Postfix's own see the null sender. Returns 1, 0 or -1. */
+static int begin_walk(const struct pass *pass, const struct pattern_set *set, const struct target *target,
+		      bool sees_null)
 {
 	struct lookup *lookup = pass->lookup;
 
+	if (target->wrapped && !target->text.len)
+		return 0;
 	buf_clear(&lookup->subject);
-	if (role_is(lookup->role, TRAIT_ADDRESS))
-		search_spell_address(&lookup->search, lookup->values[value], &lookup->subject);
+	if (role_is(lookup->role, TRAIT_ADDRESS) && !target->wrapped)
+		search_spell_address(&lookup->search, target->text, &lookup->subject);
 	else
-		append_lower_case(&lookup->subject, lookup->values[value]);
+		append_lower_case(&lookup->subject, target->text);
 	if (!lookup->subject.len && sees_null && role_is(lookup->role, TRAIT_ADDRESS))
 		buf_append_string(&lookup->subject, "<>");
 	if (buf_check(&lookup->subject, &lookup->failure) < 0)
@@ -185,10 +232,10 @@ static int begin_walk(const struct pass *pass, const struct pattern_set *set, si
 	return pattern_walk_begin(&lookup->walk, set, buf_slice(&lookup->subject), &lookup->failure) < 0 ? -1 : 1;
 }
 
-static int try_hand_patterns(const struct pass *pass, size_t value, enum listing_verb verb)
+static int try_hand_patterns(const struct pass *pass, const struct target *target, enum listing_verb verb)
 {
 	struct lookup *lookup = pass->lookup;
-	int more = pass->hand_patterns ? begin_walk(pass, pass->hand_patterns, value, false) : 0;
+	int more = pass->hand_patterns ? begin_walk(pass, pass->hand_patterns, target, false) : 0;
 
 	for (const struct pattern_line *line;
 	     more > 0 && (more = pattern_walk_next(&lookup->walk, &line, &lookup->failure)) > 0;) {
@@ -198,16 +245,18 @@ static int try_hand_patterns(const struct pass *pass, size_t value, enum listing
 		if (said > 0 && listing.verb != verb)
 			continue;
 		if (said > 0)
-			said = settle(pass, (struct finding){ list_key_state(&listing, KEY_ABSENT), line->shown, true },
-				      ENTRY_PATTERNS, listing.rule,
-				      line->shown.data[0] == '/' ? &lookup->walk.matcher : NULL);
+			said = settle(pass,
+				      (struct finding){ list_key_state(&listing, KEY_ABSENT), line->shown, true,
+							target->wrapped, .kind = ENTRY_PATTERNS,
+							.made_at = made_by_a_person_at(&listing) },
+				      listing.rule, line->shown.data[0] == '/' ? &lookup->walk.matcher : NULL);
 		if (said)
 			return said;
 	}
 	return more;
 }
 
-static int try_feed_patterns(const struct pass *pass, size_t value)
+static int try_feed_patterns(const struct pass *pass, const struct target *target)
 {
 	struct lookup *lookup = pass->lookup;
 	bool is_postfix = pass->list->note.current.is_postfix;
@@ -216,71 +265,100 @@ static int try_feed_patterns(const struct pass *pass, size_t value)
 		return 0;
 
 	const struct pattern_set *set = list_feed_patterns(pass->list, &lookup->failure);
-	int more = set ? begin_walk(pass, set, value, is_postfix) : -1;
+	int more = set ? begin_walk(pass, set, target, is_postfix) : -1;
 
 	for (const struct pattern_line *line;
 	     more > 0 && (more = pattern_walk_next(&lookup->walk, &line, &lookup->failure)) > 0;) {
 		struct listing listing;
 		int said = hand_says(pass, pass->place, line->shown, ENTRY_PATTERNS, &listing);
 
-		if (said > 0 && listing.verb == LISTING_REMOVE)
+		/* What a line refuses for not being one's own address, a forwarder's wrapper rightly holds. */
+		if ((said > 0 && listing.verb == LISTING_REMOVE) ||
+		    (!said && target->wrapped && line->op == PATTERN_MISMATCH))
 			continue;
 		if (said >= 0)
-			said = settle(pass, (struct finding){ KEY_LISTED, line->shown }, ENTRY_PATTERNS, line->rule,
-				      is_postfix ? &lookup->walk.matcher : NULL);
+			said = settle(pass,
+				      (struct finding){ KEY_LISTED, line->shown, .wrapped = target->wrapped,
+							.kind = ENTRY_PATTERNS },
+				      line->rule, is_postfix ? &lookup->walk.matcher : NULL);
 		if (said)
 			return said;
 	}
 	return more;
 }
 
-static bool is_exact(const struct search_key *key)
-{
-	return !key->wrapped && (key->kind & (ENTRY_ADDRESS | ENTRY_PUBLISHED | ENTRY_LITERAL | ENTRY_NULL));
-}
-
-/*
- * Goes through some of a value's keys, and returns 1 once the search is over. An exception for a forwarder's domain
- * does not shield the senders that it wraps, but one for the very address does.
- */
 static int try_keys(const struct pass *pass, size_t first, size_t end)
 {
 	const struct lookup *lookup = pass->lookup;
 	const struct search *search = &lookup->search;
+	int found = 0;
 
-	for (size_t i = first; i < end && !(search->keys[i].wrapped && list_allows(pass->list)); i++) {
-		const struct search_key *key = &search->keys[i];
-
-		if (pass->finding->state == KEY_EXCEPTED && !key->wrapped)
-			continue;
-
-		int found = consider(
-			pass, (struct finding){ .entry = search_key_entry(search, key), .wrapped = key->wrapped },
-			search_key_text(search, key), key->kind, lookup->has_states ? &lookup->states.data[i] : NULL);
-
-		if (found < 0 ||
-		    (found && (pass->finding->state == KEY_LISTED || key->wrapped || key->kind == ENTRY_ADDRESS)))
-			return found;
-	}
-	return 0;
+	for (const struct search_key *key = search->keys + first; !found && first < end; first++, key++)
+		found = consider(pass,
+				 (struct finding){ .entry = search_key_entry(search, key),
+						   .wrapped = key->wrapped,
+						   .kind = key->kind },
+				 search_key_text(search, key), lookup->has_states ? &lookup->states.data[first] : NULL);
+	return found;
 }
 
-static int try_value(const struct pass *pass, size_t value)
+static int try_entries(const struct pass *pass, const struct target *target)
 {
-	size_t first = lookup_first_key(pass->lookup, value), end = lookup_first_key(pass->lookup, value + 1),
-	       wider = first;
+	const unsigned exact = ENTRY_ADDRESS | ENTRY_PUBLISHED | ENTRY_LITERAL | ENTRY_NULL;
+	size_t wider = target->first;
 
-	while (wider < end && is_exact(&pass->lookup->search.keys[wider]))
+	while (wider < target->end && (pass->lookup->search.keys[wider].kind & exact))
 		wider++;
 
-	int over = try_keys(pass, first, wider);
+	int found = try_keys(pass, target->first, wider);
 
-	if (!over && !pass->finding->state && try_hand_patterns(pass, value, LISTING_EXCEPT) < 0)
-		return -1;
-	over = over ? over : try_keys(pass, wider, end);
-	if (!over && !pass->finding->state)
-		over = try_hand_patterns(pass, value, LISTING_ADD);
-	return over || pass->finding->state ? over : try_feed_patterns(pass, value);
+	found = found ? found : try_hand_patterns(pass, target, LISTING_EXCEPT);
+	return found ? found : try_keys(pass, wider, target->end);
+}
+
+/* The value and what it wraps, or else what its route leads to. Anyone can forge those, so allow lists ignore them. */
+static size_t find_targets(const struct pass *pass, size_t value, struct target targets_r[SEARCH_WRAPPERS_MAX + 2])
+{
+	const struct lookup *lookup = pass->lookup;
+	size_t at = lookup_first_key(lookup, value), end = lookup_first_key(lookup, value + 1),
+	       count = !lookup->on_route;
+
+	targets_r[0] = (struct target){ lookup->values[value], at, at };
+	for (; at < end; at++) {
+		const struct search_key *key = &lookup->search.keys[at];
+		bool is_subject = key->kind == ENTRY_SUBJECT;
+
+		if (key->routed != lookup->on_route || (key->wrapped && list_allows(pass->list)))
+			continue;
+		if (is_subject || !count || key->wrapped != targets_r[count - 1].wrapped)
+			targets_r[count++] =
+				(struct target){ is_subject ? search_key_text(&lookup->search, key) : slice_of(""),
+						 at + is_subject, .wrapped = true };
+		targets_r[count - 1].end = at + 1;
+	}
+	return count;
+}
+
+/* An exception for a forwarder's domain does not shield the senders that it wraps, but one for the very address does.
+ */
+static int try_value(const struct pass *pass, size_t value)
+{
+	struct target targets[SEARCH_WRAPPERS_MAX + 2];
+	const struct target *end = targets + find_targets(pass, value, targets);
+	const struct finding *found = pass->finding;
+	int over = 0;
+
+	for (const struct target *target = targets; !over && target < end; target++)
+		if ((over = try_entries(pass, target)) > 0)
+			over = found->state == KEY_LISTED || target->wrapped || found->kind == ENTRY_ADDRESS;
+
+	const struct target *first = targets + (found->state != KEY_ABSENT);
+
+	for (const struct target *target = first; !over && target < end; target++)
+		over = try_hand_patterns(pass, target, LISTING_ADD);
+	for (const struct target *target = first; !over && target < end; target++)
+		over = try_feed_patterns(pass, target);
+	return over;
 }
 
 int match_at_level(struct lookup *lookup, const struct list *list, struct value_range values,
@@ -302,7 +380,11 @@ int match_at_level(struct lookup *lookup, const struct list *list, struct value_
 	}
 	for (size_t i = 0; result >= 0 && !finding_r->state && i < values.count; i++)
 		result = try_value(&pass, values.first + i);
-	if (result >= 0 && !finding_r->state && (list_kinds(list) & ENTRY_ANY))
-		result = consider(&pass, (struct finding){ .entry = slice_of("*") }, slice_of("*"), ENTRY_ANY, NULL);
+	/* A sender that is excepted from `*` stays so whatever it wraps, but a route must not lead out of an exception.
+	 */
+	if (result >= 0 && !finding_r->state && (list_kinds(list) & ENTRY_ANY) &&
+	    (!lookup->on_route || role_is(lookup->role, TRAIT_RECIPIENT)))
+		result = consider(&pass, (struct finding){ .entry = slice_of("*"), .kind = ENTRY_ANY }, slice_of("*"),
+				  NULL);
 	return result < 0 ? error_wrap(&lookup->failure, "the list %s", list->settings.name) : 0;
 }

@@ -1,7 +1,9 @@
 #include <stdlib.h>
 
 #include "base/coding.h"
+#include "base/log.h"
 #include "blocklist/mail/header.h"
+#include "blocklist/state/audit/log_line.h"
 #include "blocklist/verdict/message_state.h"
 
 int message_create(const struct verdict_sink *sink, struct message **message_r, struct error *err)
@@ -27,13 +29,11 @@ void message_destroy(struct message **message)
 		return;
 	judge_destroy(&old->judge);
 	search_free(&old->search);
-	buf_free(&old->scratch);
-	buf_free(&old->mail_text);
-	buf_free(&old->text);
-	buf_free(&old->hits);
-	buf_free(&old->header_text);
-	buf_free(&old->header_ends);
-	buf_free(&old->prepended);
+
+	struct buf *bufs[] = { &old->scratch, &old->mail_text, &old->text, &old->hits, &old->prepended, &old->first_from, &old->headers.text, &old->headers.ends, &old->headers.slices, &old->from.text, &old->from.ends, &old->from.slices };
+
+	for (size_t i = 0; i < COUNT_OF(bufs); i++)
+		buf_free(bufs[i]);
 	config_release(&old->config);
 	free(old->recipients);
 	free(old);
@@ -48,6 +48,17 @@ static bool removes_tags(const struct view *view)
 bool message_needs_headers(const struct view *view)
 {
 	return (role_is(view->roles, TRAIT_IN_HEADER)) || view->tags;
+}
+
+/* SPF's macros can name it, and it stands in for the null sender. */
+bool message_needs_helo(const struct view *view)
+{
+	return (view->roles & ROLE_HELO) || view->verifies;
+}
+
+enum spf_result message_spf(const struct message *message)
+{
+	return message->mail.spf;
 }
 
 /* What the message lacks from here on could change its fate, so it is deferred. */
@@ -127,15 +138,65 @@ static struct envelope envelope_for(const struct message *message, const struct 
 	return mail;
 }
 
-static void judge_recipient(struct message *message, const struct view *view, const struct envelope *mail,
-			    struct recipient *recipient)
+static void count_allow(struct message *message, const char *list)
 {
-	counters_judge_mail(message->sink.counters, message->judge, view, mail, larger(mail->header_count, 1));
+	if (!message->allow_counted)
+		counters_verdict(message->sink.counters, list, ACTION_ALLOW);
+	message->allow_counted = true;
+}
+
+/* The mail leaves no audit record, so this is its only trace. */
+static void log_lifted_block(struct message *message, const struct envelope *mail)
+{
+	AUTO(buf_free) struct buf fields = { 0 };
+	struct verdict block, allow;
+
+	if (judge_conflict(message->judge, &block, &allow) == LIFT_NO_ALLOW)
+		return;
+
+	const struct {
+		const char *key;
+		struct slice value;
+	} facts[] = {
+		{ "spf", slice_of("pass") }, { "allow_list", slice_of(allow.list->settings.name) }, { "allow_entry", allow.entry },
+		{ "list", slice_of(block.list->settings.name) }, { "entry", block.entry }, { "matched", slice_of(role_type(block.role)->name) },
+		{ "client", mail->client }, { "sender", mail->sender }, { "recipient", mail->recipient },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		audit_log_field(&fields, facts[i].key, facts[i].value);
+	log_fields("info", "block-lifted", buf_slice(&fields));
+	count_allow(message, allow.list->settings.name);
+}
+
+/* Keeps what the judge has just found. SPF is asked once for a message, and only for a real recipient. */
+static void keep_verdict(struct message *message, const struct view *view, const struct envelope *mail,
+			 struct verdict verdict, struct recipient *recipient)
+{
+	if (verdict.turns_on_proof && recipient != &message->anyone) {
+		if (!message->mail.spf) {
+			message->mail.spf = message->sink.prove(message->sink.context, message->config, mail);
+			judge_prove(message->judge, message->mail.spf, &verdict);
+		}
+		if (message->mail.spf == SPF_PASS && !recipient->proof_logged)
+			log_lifted_block(message, mail);
+		recipient->proof_logged = true;
+	}
+	recipient->turns_on_proof = verdict.turns_on_proof;
 	if (message->sink.hit)
 		judge_each_hit(message->judge, count_hit, message);
 	keep_part(message, view, PART_SENDER, &recipient->sender);
-	keep_part(message, view, PART_RECIPIENT, &recipient->own);
+	keep_part(message, view, PART_FIRM, &recipient->own);
 	keep_part(message, view, PART_SHADOW, &recipient->shadow);
+}
+
+static void judge_recipient(struct message *message, const struct view *view, struct recipient *recipient)
+{
+	const struct envelope mail = envelope_for(message, recipient);
+	struct verdict verdict;
+
+	counters_judge_mail(message->sink.counters, message->judge, view, &mail, &verdict);
+	keep_verdict(message, view, &mail, verdict, recipient);
 }
 
 static void forget_last_message(struct message *message, const struct view *view)
@@ -147,33 +208,38 @@ static void forget_last_message(struct message *message, const struct view *view
 	}
 	buf_clear(&message->text);
 	buf_clear(&message->hits);
-	buf_clear(&message->header_text);
-	buf_clear(&message->header_ends);
-	message->out_of_memory = message->headers_unread = false;
-	message->header_bytes = message->forged_tags = message->recipient_count = 0;
+	buf_clear(&message->first_from);
+	message->out_of_memory = message->allow_counted = false;
+	message->forged_tags = message->recipient_count = 0;
 }
 
-static bool checks_headers(const struct message *message, const struct view *view)
+static bool does_anything(const struct match *match)
 {
-	bool allowed = message->anyone.sender.action == ACTION_ALLOW && !view->personal;
-	const struct envelope mail = envelope_for(message, &message->anyone);
+	return (match->action != ACTION_ACCEPT && match->action != ACTION_ALLOW) || match->failed_action;
+}
 
-	for (const struct list *list = view->lists;
-	     role_is(view->roles, TRAIT_IN_HEADER) && list < view->lists + view->list_count; list++)
-		if (role_is(list->settings.roles, TRAIT_IN_HEADER) && !list_spares(list, view->config, &mail) &&
-		    !(allowed && (list_exemptions(list, view->config) & EXEMPT_ALLOWED)))
-			return true;
-	return false;
+/* An allow in a header matters only where something else has matched. */
+static void begin_headers(struct message *message, const struct view *view, enum role role, struct header_set *set)
+{
+	const struct envelope mail = envelope_for(message, &message->anyone);
+	bool may_be_blocked = view->personal || does_anything(&message->anyone.sender) || message->headers.wanted;
+
+	buf_clear(&set->text);
+	buf_clear(&set->ends);
+	set->wanted = set->unread = false;
+	set->bytes = 0;
+	for (const struct list *list = view->lists; (view->roles & role) && !set->wanted && list < view->lists + view->list_count; list++)
+		set->wanted = (list->settings.roles & role) && (may_be_blocked || !list_allows(list)) &&
+			      list_spares(list, view->config, &mail) != SPARES_WHOLLY;
 }
 
 static bool needs_later_steps(const struct message *message, const struct view *view)
 {
-	const struct match *match = &message->anyone.sender;
+	const struct recipient *anyone = &message->anyone;
 
-	return message->removes_tags || message->checks_headers || message->out_of_memory || view->personal ||
-	       role_is(view->roles, TRAIT_RECIPIENT) ||
-	       (match->action != ACTION_ACCEPT && match->action != ACTION_ALLOW) || match->failed_action ||
-	       message->anyone.shadow.action;
+	return message->removes_tags || message->headers.wanted || message->from.wanted || message->out_of_memory ||
+	       view->personal || role_is(view->roles, TRAIT_RECIPIENT) || does_anything(&anyone->sender) ||
+	       does_anything(&anyone->own) || anyone->shadow.action || anyone->turns_on_proof;
 }
 
 enum fate message_begin(struct message *message, const struct view *view, const struct envelope *mail,
@@ -189,13 +255,11 @@ enum fate message_begin(struct message *message, const struct view *view, const 
 		run_out_of_memory(message);
 	message->removes_tags = removes_tags(view);
 	message->sender_address = keep(message, mail_path_address(&(struct mail_path){ mail->sender, parsed_sender }));
-
-	const struct envelope judged = envelope_for(message, &message->anyone);
-
-	judge_recipient(message, view, &judged, &message->anyone);
-	if (message->anyone.sender.action == ACTION_ALLOW)
-		counters_verdict(message->sink.counters, message->anyone.sender.list, ACTION_ALLOW);
-	message->checks_headers = checks_headers(message, view);
+	judge_recipient(message, view, &message->anyone);
+	if (message->anyone.sender.action == ACTION_ALLOW && !message->anyone.turns_on_proof)
+		count_allow(message, message->anyone.sender.list);
+	begin_headers(message, view, ROLE_HEADERS, &message->headers);
+	begin_headers(message, view, ROLE_FROM, &message->from);
 	return needs_later_steps(message, view) ? FATE_CONTINUE : FATE_ACCEPT;
 }
 
@@ -210,11 +274,8 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 	recipient.exempt = exempt > 0;
 	recipient.seen = keep(message, path->seen);
 	recipient.address = keep(message, mail_path_address(path));
-	if (view->personal || role_is(view->roles, TRAIT_RECIPIENT)) {
-		const struct envelope mail = envelope_for(message, &recipient);
-
-		judge_recipient(message, view, &mail, &recipient);
-	}
+	if (view->personal || role_is(view->roles, TRAIT_RECIPIENT) || recipient.turns_on_proof)
+		judge_recipient(message, view, &recipient);
 	if (exempt < 0 || array_reserve(&message->recipients, &message->recipient_capacity,
 					message->recipient_count + 1, sizeof(recipient), &err) < 0)
 		run_out_of_memory(message);
@@ -230,23 +291,11 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 	return FATE_CONTINUE;
 }
 
-/* Returns how many addresses it has. */
-static size_t keep_addresses(struct message *message, struct slice value)
-{
-	size_t count = 0;
-
-	for (; header_next_address(&value, &message->header_text); count++)
-		buf_append(&message->header_ends, &message->header_text.len, sizeof(size_t));
-	if (message->header_text.failed || message->header_ends.failed)
-		run_out_of_memory(message);
-	return count;
-}
-
-static void give_up_on_headers(struct message *message)
+static void give_up_on_headers(struct message *message, struct header_set *set)
 {
 	struct error err;
 
-	message->headers_unread = true;
+	set->unread = true;
 	error_fill(&err, E2BIG,
 		   "a From, Sender or Reply-To header has over %d addresses or %d bytes, or they have too many "
 		   "together, in mail from <%.*s>",
@@ -254,73 +303,93 @@ static void give_up_on_headers(struct message *message)
 	counters_failures(message->sink.counters, 1, &err);
 }
 
-static bool names_senders(struct slice header)
+static void read_addresses(struct message *message, struct slice value, struct header_set *set)
 {
-	return slice_is_word(header, "from") || slice_is_word(header, "sender") || slice_is_word(header, "reply-to");
+	size_t count = 0;
+
+	if (!set->wanted || set->bytes > MESSAGE_HEADERS_MAX)
+		return;
+	set->bytes += value.len;
+	for (struct slice rest = value; set->bytes <= MESSAGE_HEADERS_MAX && !set->text.failed && header_next_address(&rest, &set->text); count++)
+		buf_append(&set->ends, &set->text.len, sizeof(size_t));
+	if (set->text.failed || set->ends.failed)
+		run_out_of_memory(message);
+	if (set->bytes > MESSAGE_HEADERS_MAX || count > MESSAGE_HEADER_ADDRESSES_MAX || value.len > MESSAGE_HEADER_MAX)
+		give_up_on_headers(message, set);
 }
 
 void message_header(struct message *message, const struct view *view, struct slice name, struct slice value)
 {
 	name = slice_trim(name);
-	if (message->removes_tags && slice_is_word(name, "x-bloomgate"))
-		message->forged_tags++;
-	if (!message->checks_headers || !names_senders(name) || message->header_bytes > MESSAGE_HEADERS_MAX)
-		return;
+	message->forged_tags += message->removes_tags && slice_is_word(name, "x-bloomgate");
+	message->mail.is_list_post |= slice_is_word(name, "list-post");
+	if (slice_is_word(name, "from")) {
+		struct slice start = slice_make(value.data, smaller(value.len, MAILBOX_WRITTEN_MAX));
 
-	message->header_bytes += value.len;
-	if (message->header_bytes > MESSAGE_HEADERS_MAX ||
-	    keep_addresses(message, value) > MESSAGE_HEADER_ADDRESSES_MAX || value.len > MESSAGE_HEADER_MAX)
-		give_up_on_headers(message);
+		if (!message->first_from.len)
+			header_next_address(&start, &message->first_from);
+		read_addresses(message, value, &message->from);
+	}
+	if (slice_is_word(name, "from") || slice_is_word(name, "sender") || slice_is_word(name, "reply-to"))
+		read_addresses(message, value, &message->headers);
 }
 
-static void judge_with_headers(struct message *message, const struct view *view, const struct slice *addresses,
-			       size_t count, struct recipient *recipient)
+/* As many of them as can be judged that many times. */
+static struct header_addresses addresses_of(struct message *message, struct header_set *set, size_t times)
 {
-	struct envelope mail = envelope_for(message, recipient);
+	const size_t *ends = (const size_t *)set->ends.data;
+	size_t count = set->ends.len / sizeof(*ends);
 
-	mail.headers = addresses;
-	mail.header_count = count;
-	mail.headers_unread = message->headers_unread;
-	judge_recipient(message, view, &mail, recipient);
+	if (count * times > MESSAGE_HEADER_LOOKUPS_MAX) {
+		count = MESSAGE_HEADER_LOOKUPS_MAX / times;
+		give_up_on_headers(message, set);
+	}
+	buf_clear(&set->slices);
+	for (size_t i = 0, start = 0; i < count; start = ends[i++])
+		buf_append(&set->slices, &(struct slice){ set->text.data + start, ends[i] - start }, sizeof(struct slice));
+	if (set->slices.failed)
+		run_out_of_memory(message);
+	return (struct header_addresses){ (const struct slice *)set->slices.data, set->slices.len / sizeof(struct slice), set->unread };
 }
 
-/* The headers can change each recipient's verdict, but only scopes make them change it differently. */
+/* False if the headers may change each recipient's verdict differently. */
+static bool judge_headers_once(struct message *message, const struct view *view)
+{
+	struct recipient *anyone = &message->anyone;
+	struct verdict verdict;
+
+	message->mail.headers = addresses_of(message, &message->headers, 1);
+	message->mail.from = addresses_of(message, &message->from, 1);
+
+	const struct envelope mail = envelope_for(message, anyone);
+
+	counters_judge_mail(message->sink.counters, message->judge, view, &mail, &verdict);
+	if (judge_minds_recipient(message->judge))
+		return false;
+	keep_verdict(message, view, &mail, verdict, anyone);
+	for (size_t i = 0; i < message->recipient_count; i++) {
+		message->recipients[i].sender = anyone->sender;
+		if (anyone->shadow.action > message->recipients[i].shadow.action)
+			message->recipients[i].shadow = anyone->shadow;
+	}
+	return true;
+}
+
 static void judge_headers(struct message *message, const struct view *view)
 {
-	const size_t *ends = (const size_t *)message->header_ends.data;
-	size_t count = message->header_ends.len / sizeof(*ends);
-	struct slice *addresses = calloc(count + 1, sizeof(*addresses));
-
-	if (!addresses) {
-		run_out_of_memory(message);
+	if (!view->personal && judge_headers_once(message, view))
 		return;
-	}
-	for (size_t i = 0, start = 0; i < count; start = ends[i++])
-		addresses[i] = span_in(&message->header_text, (struct span){ start, ends[i] - start });
-	if (view->personal && count * message->recipient_count > MESSAGE_HEADER_LOOKUPS_MAX) {
-		count = MESSAGE_HEADER_LOOKUPS_MAX / message->recipient_count;
-		give_up_on_headers(message);
-	}
-	if (!view->personal)
-		judge_with_headers(message, view, addresses, count, &message->anyone);
-	for (struct recipient *recipient = message->recipients;
-	     recipient < message->recipients + message->recipient_count; recipient++) {
-		if (view->personal) {
-			judge_with_headers(message, view, addresses, count, recipient);
-			continue;
-		}
-		recipient->sender = message->anyone.sender;
-		if (message->anyone.shadow.action > recipient->shadow.action)
-			recipient->shadow = message->anyone.shadow;
-	}
-	free(addresses);
+	message->mail.headers = addresses_of(message, &message->headers, message->recipient_count);
+	message->mail.from = addresses_of(message, &message->from, message->recipient_count);
+	for (size_t i = 0; i < message->recipient_count; i++)
+		judge_recipient(message, view, &message->recipients[i]);
 }
 
 enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
 		      struct modifications *modifications_r)
 {
 	if (message->recipient_count && !message->out_of_memory &&
-	    (message->header_ends.len || message->headers_unread))
+	    (message->headers.ends.len || message->headers.unread || message->from.ends.len || message->from.unread))
 		judge_headers(message, view);
 	return message_decide(message, queue_id, reply_r, modifications_r);
 }

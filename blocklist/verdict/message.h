@@ -16,17 +16,19 @@
 #define MESSAGE_HEADER_ADDRESSES_MAX 1000
 #define MESSAGE_HEADER_MAX 56000
 #define MESSAGE_HEADERS_MAX 250000
-/* Where scopes make each recipient's verdict its own, the most that the addresses times the recipients may come to. */
+/* Where each recipient is judged apart, the most that the addresses times the recipients may come to. */
 #define MESSAGE_HEADER_LOOKUPS_MAX 100000
 
 struct message;
 
-/* Where verdicts are reported. `audit` must not wait. */
+/* Where verdicts are reported, and who asks SPF. `audit` must not wait. */
 struct verdict_sink {
 	struct counters *counters;
 	struct audit_id (*audit)(void *context, const struct audit_record *record);
 	void *context;
 	hit_visitor *hit; /* shown each entry that matched, once for a message; may be NULL */
+	enum spf_result (*prove)(void *context, const struct config *config,
+				 const struct envelope *mail); /* may wait */
 	bool discards_all; /* the MTA cannot discard for one recipient, so such a verdict becomes `reject` */
 };
 
@@ -50,8 +52,9 @@ struct modifications {
 int message_create(const struct verdict_sink *sink, struct message **message_r, struct error *err);
 void message_destroy(struct message **message);
 
-/* Whether message_header() has any use under this view. */
+/* Whether message_header(), and the HELO name, have any use under this view. */
 bool message_needs_headers(const struct view *view);
+bool message_needs_helo(const struct view *view);
 
 /*
  * The steps. The first forgets the message before, and never refuses; its envelope has the sender as the client wrote
@@ -64,3 +67,6 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 void message_header(struct message *message, const struct view *view, struct slice name, struct slice value);
 enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
 		      struct modifications *modifications_r);
+/* Of the latest message. `bloomgate try` asks the milter for it with this SMTP command. */
+#define MESSAGE_SPF_COMMAND "XBLOOMGATE SPF"
+enum spf_result message_spf(const struct message *message);

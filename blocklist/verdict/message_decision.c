@@ -56,21 +56,29 @@ static bool loses_mail(struct decision decision)
 	return is_certain(decision, ACTION_REJECT) || is_certain(decision, ACTION_DISCARD);
 }
 
+/* With `because_of`, the match is another recipient's, and only its list is kept. */
 static struct reference audit(struct message *message, const struct match *match, enum action action,
-			      const struct recipient *recipient, struct slice queue_id)
+			      const struct recipient *recipient, struct slice queue_id, const char *because_of)
 {
+	struct address mailbox = judge_mailbox(message->config, message_text(message, recipient->address));
 	struct audit_record record = {
 		.action = action,
-		.role = match->role,
+		.role = ROLE_ENVELOPE,
 		.shadow = message->config->shadow || match->shadow,
-		.by_hand = match->by_hand,
 		.mail = message->mail,
-		.header_address = message_text(message, match->header_address),
 		.list = slice_of(match->list),
-		.entry = message_text(message, match->entry),
-		.scope = message_text(message, match->scope),
+		.from = buf_slice(&message->first_from),
+		.mailbox = slice_of(mailbox.text),
+		.because_of = slice_of(because_of),
 	};
 
+	if (!because_of) {
+		record.role = match->role;
+		record.by_hand = match->by_hand;
+		record.header_address = message_text(message, match->header_address);
+		record.entry = message_text(message, match->entry);
+		record.scope = message_text(message, match->scope);
+	}
 	record.mail.client_name = envelope_verified_name(&message->mail);
 	record.mail.recipient = mail_path_bare(message_text(message, recipient->seen));
 	record.mail.queue_id = queue_id;
@@ -82,8 +90,8 @@ static void audit_shadow(struct message *message, const struct recipient *recipi
 {
 	const struct match *match = &recipient->shadow;
 
-	if (match->action != ACTION_ACCEPT && (!recipient->exempt || role_is(match->role, TRAIT_RECIPIENT)))
-		audit(message, match, match->action, recipient, queue_id);
+	if (match->action != ACTION_ACCEPT && (!recipient->exempt || role_is(match->role, TRAIT_FIRM)))
+		audit(message, match, match->action, recipient, queue_id, NULL);
 }
 
 static void word_refusal(const struct message *message, const struct match *match, const struct reference *reference,
@@ -105,7 +113,7 @@ bool message_refuses_at_once(struct message *message, const struct recipient *re
 	} else if (refuses(decision)) {
 		audit_shadow(message, recipient, queue_id);
 
-		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
+		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id, NULL);
 
 		word_refusal(message, decision.match, &reference, reply_r);
 	}
@@ -177,7 +185,7 @@ static struct decision decide_on_message(const struct message *message)
 /* Whether the lists of senders have a say for this recipient. For an exempt one, only if another brings it about. */
 static bool follows_sender(const struct message *message, const struct recipient *recipient, struct decision whole)
 {
-	return !recipient->exempt || (whole.match && !role_is(whole.match->role, TRAIT_RECIPIENT) &&
+	return !recipient->exempt || (whole.match && !role_is(whole.match->role, TRAIT_FIRM) &&
 				      settle(message, &recipient->sender).action == whole.action);
 }
 
@@ -196,7 +204,7 @@ static struct decision decide_on_recipient(const struct message *message, const 
 	if (recipient->split_off)
 		return (struct decision){ ACTION_DISCARD, false, sender.match };
 	if (recipient->removed)
-		return loses_mail(whole) && whole.match && !role_is(whole.match->role, TRAIT_RECIPIENT)
+		return loses_mail(whole) && whole.match && !role_is(whole.match->role, TRAIT_FIRM)
 			       ? stronger(sender, own)
 			       : own;
 	return stronger(sender, own);
@@ -216,7 +224,7 @@ static struct reference audit_recipients(struct message *message, struct decisio
 		if (decision.action == ACTION_ACCEPT || decision.in_doubt)
 			continue;
 
-		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id);
+		struct reference reference = audit(message, decision.match, decision.action, recipient, queue_id, NULL);
 
 		if (decision.action == ACTION_TAG && !decision.match->prepends && !modifications->add_tag) {
 			modifications->add_tag = true;
@@ -227,6 +235,17 @@ static struct reference audit_recipients(struct message *message, struct decisio
 			chosen = reference;
 	}
 	return chosen;
+}
+
+/* What is done to the whole message also reaches those whose own verdict did not call for it. */
+static void audit_bystanders(struct message *message, struct decision whole, struct slice queue_id, const char *cause)
+{
+	if (whole.action != ACTION_TAG && whole.action != ACTION_QUARANTINE && whole.action != ACTION_TEMPFAIL)
+		return;
+	for (const struct recipient *recipient = message->recipients;
+	     recipient < message->recipients + message->recipient_count; recipient++)
+		if ((stays(recipient) || defers(whole)) && decide_on_recipient(message, recipient, whole).action != whole.action)
+			audit(message, whole.match, whole.action, recipient, queue_id, cause);
 }
 
 static bool has_item(struct slice items, const char *item)
@@ -282,6 +301,7 @@ enum fate message_decide(struct message *message, struct slice queue_id, struct 
 					       .headers = buf_slice(&message->prepended) };
 	struct reference reference = audit_recipients(message, whole, queue_id, &modifications);
 
+	audit_bystanders(message, whole, queue_id, reference.text);
 	if (shadow)
 		return FATE_ACCEPT;
 	if (whole.action == ACTION_DISCARD)

@@ -22,8 +22,17 @@ struct match {
 struct recipient {
 	struct span seen, address;
 	bool exempt;
-	struct match sender, own, shadow; /* the verdict's parts */
+	struct match sender, own, shadow; /* the verdict's parts; `own` is PART_FIRM */
+	bool turns_on_proof, proof_logged;
 	bool removed, split_off; /* at the end: for its own sake, or because the others still get the mail */
+};
+
+/* The addresses in some headers. */
+struct header_set {
+	bool wanted, unread;
+	struct buf text, ends; /* the latter says where each ends, as size_t */
+	struct buf slices; /* at the end of the message */
+	size_t bytes; /* of the headers */
 };
 
 struct message {
@@ -35,16 +44,16 @@ struct message {
 	struct config *config; /* as it was when the message began */
 	struct envelope mail; /* without a recipient, and with the sender as it was seen, without brackets */
 	struct buf mail_text;
-	bool checks_headers, removes_tags;
+	bool removes_tags, allow_counted;
 	bool out_of_memory;
 	struct buf text;
 	struct span sender_address;
 	struct recipient anyone; /* the verdict for a recipient of whom no list knows */
 	struct buf hits; /* that the sink has been shown: checksums, as uint64_t */
 
-	struct buf header_text, header_ends; /* the addresses in its headers, and where each ends, as size_t */
-	size_t header_bytes, forged_tags;
-	bool headers_unread;
+	struct header_set headers, from;
+	struct buf first_from; /* for the audit trail */
+	size_t forged_tags;
 
 	/* Those that were not refused at once. */
 	struct recipient *recipients;

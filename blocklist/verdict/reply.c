@@ -20,6 +20,10 @@ void reply_for_verdict(const struct verdict *verdict, struct reply *reply_r)
 	struct slice message = slice_of(verdict->list->settings.message);
 	struct rule rule = { 0 };
 
+	if (verdict->awaits_proof) {
+		*reply_r = (struct reply){ "451", "4.4.3", "The sender's SPF record could not be looked up; try again later" };
+		return;
+	}
 	/* A list's message may start with codes of its own. They count if they agree with what the list does. */
 	if (!verdict->rule.len || rule_parse(verdict->rule, &rule) || !rule.text.len) {
 		struct rule own;

@@ -1,6 +1,7 @@
 /* What the lists say of a mail. The milter, `check`, `why`, `replay` and every socket ask here. */
 #pragma once
 
+#include "blocklist/mail/address.h"
 #include "blocklist/mail/rule.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/state/lists/view.h"
@@ -17,6 +18,8 @@ struct verdict {
 	struct slice value; /* that matched, as it was given */
 	bool by_hand, wrapped;
 	bool shadow; /* the list is in shadow mode */
+	bool turns_on_proof; /* SPF's `pass` gives the mail another fate than its other results do */
+	bool awaits_proof; /* it is a `tempfail` only because SPF gave a temporary error */
 	bool allow_failed; /* a list that could have let the mail pass failed */
 	/* The strongest action, `allow` apart, of the lists whose lookup failed; ACTION_ACCEPT if none did. */
 	enum action failed_action;
@@ -39,19 +42,38 @@ struct question {
 	bool with_shadow; /* lists in shadow mode count as the others do */
 };
 
+/* It asks no DNS. While the mail's `spf` is SPF_UNASKED, an allowed envelope sender is taken as proved. */
 void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
 		const struct envelope *mail, struct verdict *verdict_r);
 
-/* What judge_mail() has just weighed, in parts. The first counts even where the recipient is exempt. */
+/* What judge_mail() has just weighed, in parts. The first is given even where the recipient is exempt. */
 enum part {
-	PART_SENDER, /* the lists of all roles but ROLE_RECIPIENT */
-	PART_RECIPIENT,
+	PART_SENDER,
+	PART_FIRM, /* the lists whose role has TRAIT_FIRM, which the first leaves out */
 	PART_SHADOW, /* the lists in shadow mode, as if they acted */
 	PART_WHOLE,
 };
 
 /* `headers`, unless it is NULL, gets each header that an entry prepends, with a NUL. */
 void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers);
+/* Weighs the same mail again, now that SPF has been asked. */
+void judge_prove(struct judge *judge, enum spf_result spf, struct verdict *verdict_r);
+/* Whether a mail that was judged without a recipient may fare otherwise with one, although no list has scopes. */
+bool judge_minds_recipient(const struct judge *judge);
+
+/* How near an allow comes to lifting a block. */
+enum lift {
+	LIFT_NO_ALLOW,
+	LIFT_NOT_HEEDED, /* the block's list does not exempt allowed mail, or the recipient is routed */
+	LIFT_TOO_FAR, /* the block is of a nearer level */
+	LIFT_NOT_ENVELOPE, /* it takes proof, and the allow matched only a header */
+	LIFT_OUTRANKED, /* the block is more specific, or is the same entry and was made later */
+	LIFT_IF_PROVED,
+	LIFT_ALWAYS,
+};
+
+/* The block that decides that mail, or the first value, unless its sender is proved; and the allow that comes nearest. */
+enum lift judge_conflict(struct judge *judge, struct verdict *block_r, struct verdict *allow_r);
 /* Shows each entry that ended a list's search in that call, exceptions too, with the scope that it is listed for. */
 typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context);
@@ -87,6 +109,8 @@ struct finding {
 	struct slice rule;
 	struct slice listed_for; /* the listing's scope */
 	struct slice scope; /* that, or the list's own if it is nearer */
+	unsigned kind; /* of the key that found it */
+	uint64_t made_at; /* 0 unless a person made it */
 };
 
 /* For the site. */
@@ -95,5 +119,7 @@ int judge_list(struct judge *judge, const struct view *view, const struct list *
 /* For those scopes; with a place among them, for that level alone, and with SIZE_MAX for the level that decides. */
 int judge_list_for(struct judge *judge, const struct view *view, const struct list *list, struct slice value,
 		   const struct scopes *scopes, size_t place, struct finding *finding_r, struct error *err);
+/* The other mailbox to which a recipient leads, as an alias or by a route; or an empty one. */
+struct address judge_mailbox(const struct config *config, struct slice recipient);
 /* The scopes that hold the other party of a mail, for a list with those roles. */
 void judge_scopes(const struct config *config, unsigned roles, struct slice party, struct scopes *scopes_r);

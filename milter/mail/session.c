@@ -114,7 +114,7 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 	session_of(context);
 	*actions_r = actions & MILTER_ACTIONS;
 	*steps_r = steps & (MILTER_STEPS | (view && message_needs_headers(view) ? 0 : SMFIP_NOHDRS) |
-			    (view && (view->roles & ROLE_HELO) ? SMFIP_NR_HELO : SMFIP_NOHELO));
+			    (view && message_needs_helo(view) ? SMFIP_NR_HELO : SMFIP_NOHELO));
 	/* Neither MTA sends its own port unless it is asked to. */
 	if (view && view->ports && (actions & SMFIF_SETSYMLIST)) {
 		*actions_r |= SMFIF_SETSYMLIST;
@@ -268,6 +268,18 @@ static sfsistat on_end(SMFICTX *context)
 	return translate(context, fate, &reply);
 }
 
+/* MTAs are asked to send no unknown commands, so only `bloomgate try` does, to learn what SPF said. */
+static sfsistat on_unknown(SMFICTX *context, const char *command)
+{
+	const struct message *message = message_of(context);
+	struct reply reply = { "550", "5.7.1" };
+
+	if (!message || !message_spf(message) || strcmp(command, MESSAGE_SPF_COMMAND) != 0)
+		return SMFIS_CONTINUE;
+	slice_copy(slice_of(spf_result_name(message_spf(message))), reply.text, sizeof(reply.text));
+	return refuse(context, &reply);
+}
+
 static sfsistat on_close(SMFICTX *context)
 {
 	struct session *session = smfi_getpriv(context);
@@ -304,6 +316,7 @@ int sessions_start(struct service *service, int listener, struct error *err)
 		.xxfi_header = on_header,
 		.xxfi_eom = on_end,
 		.xxfi_close = on_close,
+		.xxfi_unknown = on_unknown,
 	};
 	char socket[32];
 	pthread_t thread;

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "blocklist/service/status.h"
 #include "blocklist/state/changes/update_failure.h"
+#include "blocklist/verdict/spf/prover.h"
 #include "milter/sockets/dns.h"
 
 /* Prometheus's convention tells the type from the name. */
@@ -60,6 +61,21 @@ static void append_verdicts(struct buf *page, struct counters *counters)
 			if (row.verdicts[action])
 				buf_printf(page, "bloomgate_verdicts_total{list=\"%s\",action=\"%s\"} %" PRIu64 "\n",
 					   row.list, action_name(action), row.verdicts[action]);
+}
+
+static void append_spf(struct buf *page, struct prover *prover)
+{
+	const struct prover_counters spf = prover_get_counters(prover);
+
+	declare(page, "spf_checks_total", "SPF checks, by their result.");
+	for (enum spf_result result = SPF_NONE; result < SPF_RESULTS; result++)
+		sample(page, "spf_checks_total", "result", spf_result_name(result), spf.results[result]);
+	declare(page, "spf_waits_total", "SPF checks that the cache could not answer, by how the wait for DNS ended.");
+	sample(page, "spf_waits_total", "end", "answered", spf.waits - spf.overdue);
+	sample(page, "spf_waits_total", "end", "overdue", spf.overdue);
+	sample(page, "spf_waits_total", "end", "no_room", spf.turned_away);
+	declare(page, "spf_wait_seconds_total", "Time spent in those waits.");
+	buf_printf(page, "bloomgate_spf_wait_seconds_total %.6f\n", (double)spf.wait_time / SECOND);
 }
 
 static void append_families(struct buf *page, const struct view *view)
@@ -176,6 +192,7 @@ void metrics_append_page(struct buf *page, struct service *service)
 	append_figures(page, figures.fleet, figures.has_fleet ? COUNT_OF(figures.fleet) : 0);
 	append_lookup_times(page, &totals);
 	append_verdicts(page, service->counters);
+	append_spf(page, service->prover);
 	append_families(page, view);
 	append_lists(page, view);
 	append_update_failures(page, view);

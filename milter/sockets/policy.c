@@ -87,6 +87,11 @@ void policy_serve(struct service *service, struct exchange *exchange)
 {
 	struct policy_request request;
 	const char *cause;
+
+	/* A mail may wait for SPF. */
+	if (!exchange_runs_in(exchange, POOL_MAIL))
+		return;
+
 	enum request_state state = policy_request_take(&exchange->input, &request, &cause);
 
 	/* The protocol has no reply for trouble: the server warns and hangs up, and the MTA defers the mail. */

@@ -12,7 +12,7 @@
 #include "base/pool.h"
 
 /* Each has its own threads, so that a long job holds up none of another kind. */
-enum pool_id { POOL_LOOKUPS, POOL_CHANGES, POOL_SLOW, POOL_DNS, POOL_DNS_DISK, POOLS };
+enum pool_id { POOL_LOOKUPS, POOL_MAIL, POOL_CHANGES, POOL_SLOW, POOL_DNS, POOL_DNS_DISK, POOLS };
 
 struct service;
 

@@ -205,6 +205,23 @@ void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct c
 	evict_and_unlock(cache);
 }
 
+void cache_replace(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block)
+{
+	pthread_mutex_lock(&cache->mutex);
+
+	struct cache_block **link = find_link(cache, owner, offset), *old = *link;
+
+	if (old) {
+		*link = old->same_bucket;
+		leave_order(cache, old);
+		cache->stats.bytes -= old->charge;
+		cache->block_count--;
+	}
+	pthread_mutex_unlock(&cache->mutex);
+	cache_release(&old);
+	cache_insert(cache, owner, offset, block);
+}
+
 void cache_offer(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block)
 {
 	uint32_t hash = hash_of(owner, offset);

@@ -30,6 +30,8 @@ int cache_block_create(size_t size, struct cache_block **block_r, struct error *
 void cache_block_own(struct cache_block *block, size_t bytes, void (*destroy)(void *data));
 /* The caller still holds the block afterwards. */
 void cache_insert(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block);
+/* As cache_insert(), which leaves a block that is there already; this one takes its place. */
+void cache_replace(struct cache *cache, uint64_t owner, uint64_t offset, struct cache_block *block);
 /*
  * As cache_insert(), but a full cache takes the block only if it was offered a short while ago too. A feed's false
  * positives fall on blocks at random, and would push out those of the senders who keep coming back.

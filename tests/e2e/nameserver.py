@@ -50,21 +50,17 @@ class Nameserver:
                 self.servers.append(socketserver.ThreadingUDPServer(self.address, Datagram))
             except OSError:
                 self.servers[0].server_close()
-        self.threads = []
-
-    def serve(self, zone):
-        """Until this is called, it is silent."""
-        self.zone = zone
-        for server in self.servers[len(self.threads) :]:
+        for server in self.servers:
             server.owner, server.daemon_threads = self, True
-            self.threads.append(threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True))
-            self.threads[-1].start()
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+
+    def spf(self, domain, terms):
+        self.zone[domain] = {"TXT": [f"v=spf1 {terms}"]}
 
     def close(self):
+        """A server takes half a second to notice, for which no test should wait."""
         for server in self.servers:
-            if self.threads:
-                server.shutdown()
-            server.server_close()
+            threading.Thread(target=lambda one=server: (one.shutdown(), one.server_close()), daemon=True).start()
 
     def reply(self, query, limit):
         labels, at = [], 12

@@ -100,6 +100,7 @@ def test_it_waits_for_a_command_that_holds_the_store(listed, stopped):
 
 
 def test_reload(listed):
+    listed.configure("[list local]\ncheck = envelope")
     listed.start()
     with MailClient(listed) as client:
         assert client.skipped & 0x30 == 0x30, "neither headers nor the body are asked for"

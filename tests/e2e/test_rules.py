@@ -66,6 +66,7 @@ def test_helo_names(host):
         assert said(host, helo=helo) == "accept", helo
     assert said(host, helo="localhost", login="ann") == "accept"
     host.run("add", "allow", FRIEND)
+    host.dns.spf("good.example", "+all")
     assert said(host, helo="localhost") == "accept"
 
 

@@ -45,6 +45,7 @@ def test_each_recipient_is_answered_for_itself(site):
 def test_a_mailbox_admits_one_sender(site):
     site.run("add", "local", "*", "--for", BOB)
     site.run("add", "allow", FRIEND, "--for", BOB)
+    site.dns.spf("good.example", "+all")
     reached = [offer(site, sender, to=[BOB, CARL]).reached for sender in (FRIEND, ANN, "")]
     assert reached == [[BOB, CARL], [CARL], [CARL]]
     assert "--allow-wide" in site.error("add", "local", "*", "--for", "example.org")

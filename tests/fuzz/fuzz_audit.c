@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (audit_record_decode(slice_make(data, size), &record, &err) < 0)
 		return 0;
 
-	json_t *row = audit_record_json(&record);
+	json_t *row = audit_record_json(&record, false);
 
 	if (!row)
 		abort();

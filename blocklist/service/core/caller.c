@@ -32,8 +32,3 @@ bool caller_has_list(const struct caller *caller, struct slice list)
 {
 	return !caller->scope.len || list_is_built_in(list);
 }
-
-bool list_is_built_in(struct slice list)
-{
-	return slice_equal(list, slice_of("local")) || slice_equal(list, slice_of("allow"));
-}

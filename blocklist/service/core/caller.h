@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/user.h"
+#include "blocklist/config/config.h"
 #include "blocklist/state/token.h"
 
 enum right {
@@ -33,6 +34,3 @@ int caller_check(const struct caller *caller, unsigned needs, struct error *err)
 bool caller_covers(const struct caller *caller, struct slice party);
 /* Whether the caller may see and change listings in that list. */
 bool caller_has_list(const struct caller *caller, struct slice list);
-
-/* Whether it is `local` or `allow`, which need no making. */
-bool list_is_built_in(struct slice list);

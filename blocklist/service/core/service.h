@@ -15,6 +15,7 @@ struct service {
 	struct hits *hits;
 	struct timekeeper *timekeeper;
 	struct fleet *fleet;
+	struct prover *prover;
 
 	/* What only the daemon can do. They are given `daemon`, which is NULL in a command. */
 	int (*reload)(void *daemon, json_t *warnings, struct error *err);

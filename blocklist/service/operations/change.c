@@ -139,6 +139,33 @@ static bool is_news(const struct change *change, const struct listing *listing, 
 	       !slice_equal(listing->reason, last->reason) || !slice_equal(listing->rule, last->rule);
 }
 
+/* Of an allow and a block of one entry the later wins, so to say either again is news after the other. Returns 1, 0 or
+ * -1. */
+static int is_contradicted(const struct change *change, const struct listing *last, struct error *err)
+{
+	const struct view *view = change->transaction->view;
+	AUTO(listing_finder_free) struct listing_finder finder = { 0 };
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
+	struct listing wanted = *last, other;
+
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
+		if (list_allows(list) == list_allows(&change->list) || !list->record.exists ||
+		    !role_is(list->settings.roles, TRAIT_SENDER) || !role_is(last->roles, TRAIT_SENDER))
+			continue;
+		wanted.list = slice_of(list->settings.name);
+
+		int found = !snapshot && snapshot_take(view->store, &snapshot, err) < 0
+				    ? -1
+				    : listing_get(&finder, snapshot, &wanted, &other, err);
+
+		if (found < 0 ||
+		    (found && other.verb == LISTING_ADD && list_enforces(list, &other, change->record.time) &&
+		     listing_made_at(&other) > listing_made_at(last)))
+			return found;
+	}
+	return 0;
+}
+
 static int change_entry(struct change *change, const json_t *given, struct error *err)
 {
 	struct listing listing = change->model, newest;
@@ -154,13 +181,16 @@ static int change_entry(struct change *change, const json_t *given, struct error
 	int found = listing_batch_last(&change->transaction->listing_batch, &listing, &newest, err);
 	const struct listing *last = found > 0 ? &newest : NULL;
 	bool enforced = last && list_enforces(&change->list, last, change->record.time);
-	bool changed = is_news(change, &listing, last);
+	int changed = is_news(change, &listing, last);
 
-	if (found < 0 || json_push(change->results,
-				   json_pack("{s:o, s:b, s:s?, s:o?}", "entry", json_text(listing.entry), "changed",
-					     changed, "before", enforced ? listing_verb_name(last->verb) : NULL, "for",
-					     listing.scope.len ? json_text(listing.scope) : NULL),
-				   err) < 0)
+	if (!changed && enforced && listing.verb == LISTING_ADD)
+		changed = is_contradicted(change, last, err);
+	if (found < 0 || changed < 0 ||
+	    json_push(change->results,
+		      json_pack("{s:o, s:b, s:s?, s:o?}", "entry", json_text(listing.entry), "changed", changed,
+				"before", enforced ? listing_verb_name(last->verb) : NULL, "for",
+				listing.scope.len ? json_text(listing.scope) : NULL),
+		      err) < 0)
 		return -1;
 	return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
 }

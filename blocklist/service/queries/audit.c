@@ -52,7 +52,7 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 	giver->is_full = more == 0;
 	if (more <= 0)
 		return -1;
-	if (wanted && request_give(page->request, audit_record_json(record), err) < 0)
+	if (wanted && request_give(page->request, audit_record_json(record, page->request->caller.scope.len), err) < 0)
 		return -1;
 	/* Without a next page to find, a sparse trail is not read on. */
 	giver->is_full = !page->rows_left && !page->request->next;
@@ -61,9 +61,12 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 
 static int give_record(void *context, const struct audit_record *record, struct error *err)
 {
-	struct slice scope = ((struct giver *)context)->page.scope;
+	const struct page *page = &((struct giver *)context)->page;
+	/* To find it by its list would tell a customer which list is another's. */
+	bool is_secret =
+		record->because_of.len && page->request->caller.scope.len && request_string(page->request, "list");
 
-	return reach_record(context, record, !scope.len || scope_holds(scope, record->mail.recipient), err);
+	return reach_record(context, record, audit_record_is_for(record, page->scope) && !is_secret, err);
 }
 
 static int pass_record(void *giver, const struct audit_record *record, struct error *err)

@@ -112,8 +112,8 @@ static int add_history(struct inquiry *inquiry, struct list_report *report, stru
 		return -1;
 	for (size_t place = 0; place < inquiry->scopes.count; place++)
 		for (const struct search_key *key = search->keys; key < search->keys + search->count; key++)
-			if (add_versions(inquiry, report, inquiry->scopes.items[place], search_key_entry(search, key),
-					 err) < 0)
+			if (key->kind != ENTRY_SUBJECT && add_versions(inquiry, report, inquiry->scopes.items[place],
+								       search_key_entry(search, key), err) < 0)
 				return -1;
 	return 0;
 }
@@ -129,6 +129,26 @@ static void add_list(struct inquiry *inquiry, const struct list *list)
 		report.error = keep(inquiry, slice_of(failure.text));
 	if (report.history || report.error.len || report.finding.state != KEY_ABSENT)
 		ARENA_APPEND(&inquiry->explanation->arena, inquiry->explanation->lists, report);
+}
+
+/* Of what the judge has just weighed. */
+static struct idle_allow find_idle_allow(const struct inquiry *inquiry)
+{
+	static const char *const causes[LIFT_ALWAYS + 1] = {
+		[LIFT_NOT_HEEDED] = "does not count, since no allow lifts this block",
+		[LIFT_TOO_FAR] = "does not count, since the block is for a nearer mailbox or domain",
+		[LIFT_NOT_ENVELOPE] = "does not count against this block, since it matches only the From header, which "
+				      "SPF cannot prove",
+		[LIFT_OUTRANKED] =
+			"does not count, since the block is more specific, or is the same entry and was made later",
+		[LIFT_IF_PROVED] = "counts against this block only if SPF gives pass for the sender and the client",
+	};
+	struct verdict block, allow;
+	const char *cause = causes[judge_conflict(inquiry->judge, &block, &allow)];
+
+	if (!cause || (inquiry->explanation->confined && !role_is(allow.role, TRAIT_SENDER)))
+		return (struct idle_allow){ 0 };
+	return (struct idle_allow){ allow.list, keep(inquiry, allow.entry), keep(inquiry, allow.scope), cause };
 }
 
 /* The deciding verdict is that of the role that was asked about, or else of the first in which a list matches. */
@@ -148,9 +168,13 @@ static void add_verdicts(struct inquiry *inquiry)
 		as.verdict.entry = keep(inquiry, as.verdict.entry);
 		as.verdict.scope = keep(inquiry, as.verdict.scope);
 		ARENA_APPEND(&explanation->arena, explanation->verdicts, as);
+		explanation->assumes_proof |= as.verdict.action == ACTION_ALLOW && role_is(as.role, TRAIT_SENDER) &&
+					      as.verdict.list->settings.verify;
 		if (as.role == asked ||
-		    (asked == ROLE_ENVELOPE && as.verdict.list && !explanation->deciding.verdict.list))
+		    (asked == ROLE_ENVELOPE && as.verdict.list && !explanation->deciding.verdict.list)) {
 			explanation->deciding = as;
+			explanation->allow = find_idle_allow(inquiry);
+		}
 	}
 }
 
@@ -159,7 +183,7 @@ static int append_record(void *context, const struct audit_record *record, struc
 	struct inquiry *inquiry = context;
 	struct past_verdict past = { keep_record(inquiry, *record) };
 
-	if (caller_covers(inquiry->caller, record->mail.recipient))
+	if (audit_record_is_for(record, inquiry->caller->scope))
 		ARENA_APPEND(&inquiry->explanation->arena, *inquiry->latest, past);
 	return 0;
 }
@@ -240,6 +264,15 @@ static void add_record(const struct inquiry *inquiry, struct audit_record record
 
 	record = keep_record(inquiry, record);
 	explanation->record = arena_copy(&explanation->arena, &record, sizeof(record));
+	if (record.because_of.len)
+		return;
+
+	struct slice addresses[2];
+	const struct envelope mail = audit_record_mail(&record, addresses);
+	struct verdict verdict;
+
+	judge_mail(inquiry->judge, inquiry->view, &(struct question){ 0 }, &mail, &verdict);
+	explanation->record_allow = find_idle_allow(inquiry);
 
 	const struct list list = view_find_or_default(inquiry->view, record.list.data);
 	struct finding found = { KEY_LISTED, record.entry, record.by_hand, .listed_for = record.scope };
@@ -259,15 +292,18 @@ int explain_record(const struct view *view, const struct caller *caller, const s
 {
 	struct slice matched = audit_record_matched(record);
 	bool is_address = role_is(record->role, TRAIT_ADDRESS);
-	struct question question = { is_address ? ROLE_ENVELOPE : record->role };
+	struct question question = { is_address && record->role != ROLE_FROM ? ROLE_ENVELOPE : record->role };
 	AUTO(buf_free) struct buf value = { 0 };
+	AUTO(judge_destroy) struct judge *judge = NULL;
 	struct network network;
 
-	add_record(&(struct inquiry){ view, caller, explanation }, *record);
+	if (judge_create(&judge, err) < 0)
+		return -1;
+	add_record(&(struct inquiry){ view, caller, explanation, .judge = judge }, *record);
 	/* The rest would be about a client, an account or another's scope. */
 	if (explanation->confined && !role_is(record->role, TRAIT_SENDER))
 		return 0;
-	if (view->personal)
+	if (view->personal || record->role == ROLE_FROM)
 		question.scope = role_is(record->role, TRAIT_RECIPIENT) ? record->mail.sender : record->mail.recipient;
 	if (role_is(record->role, TRAIT_IP) && network_parse(record->entry, &network))
 		matched = record->mail.client_name.len ? record->mail.client_name : slice_of("unknown");

@@ -107,9 +107,18 @@ static json_t *verdict_json(const struct verdict *verdict)
 			 json_text_or_null(verdict->entry), "for", json_text_or_null(verdict->scope));
 }
 
+static json_t *with_allow(json_t *object, const struct idle_allow *allow)
+{
+	if (!allow->list)
+		return object;
+	return with(object,
+		    json_pack("{s{ss so so ss}}", "allow", "list", allow->list->settings.name, "entry",
+			      json_text(allow->entry), "for", json_text_or_null(allow->scope), "note", allow->cause));
+}
+
 static json_t *record_json(const struct audit_record *record, bool confined)
 {
-	json_t *row = audit_record_json(record);
+	json_t *row = audit_record_json(record, confined);
 
 	if (confined)
 		json_object_del(row, "login");
@@ -140,8 +149,9 @@ static json_t *value_json(const struct explanation *explanation)
 						    json_text(advice->entry), "for", json_text_or_null(advice->scope),
 						    "command", json_text(advice->command)));
 	return with(with(json_pack("{so}", "address", json_text(explanation->value)),
-			 verdict_json(&explanation->deciding.verdict)),
-		    json_pack("{sb so so so so so}", "shadow", explanation->shadow, "as", roles, "lists", lists, "sent",
+			 with_allow(verdict_json(&explanation->deciding.verdict), &explanation->allow)),
+		    json_pack("{sb sb so so so so so}", "shadow", explanation->shadow, "assumes_proof",
+			      explanation->assumes_proof, "as", roles, "lists", lists, "sent",
 			      records_json(explanation->sent, confined), "received",
 			      records_json(explanation->received, confined), "commands", commands));
 }
@@ -158,9 +168,11 @@ json_t *explanation_json(const struct explanation *explanation)
 	json_t *answer = explanation->verdicts ? value_json(explanation) : json_object();
 
 	if (explanation->record)
-		answer = with(answer, json_pack("{so}", "record",
-						with_origin(record_json(explanation->record, explanation->confined),
-							    &explanation->record_origin)));
+		answer = with(answer,
+			      json_pack("{so}", "record",
+					with_origin(with_allow(record_json(explanation->record, explanation->confined),
+							       &explanation->record_allow),
+						    &explanation->record_origin)));
 	if (explanation->error.len && !explanation->confined)
 		answer = with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;

@@ -57,6 +57,13 @@ struct past_verdict {
 	struct past_verdict *next;
 };
 
+/* An allow that matches, and does not lift the deciding block or does so only with proof. */
+struct idle_allow {
+	const struct list *list; /* NULL if there is none */
+	struct slice entry, scope;
+	const char *cause; /* a phrase to follow its name */
+};
+
 /* A command that would undo a listing. */
 struct advice {
 	struct slice purpose, entry, scope, command;
@@ -81,11 +88,14 @@ struct explanation {
 	struct whereabouts *whereabouts; /* if not NULL, there is nothing else */
 	struct audit_record *record; /* if a reference was asked about */
 	struct origin record_origin; /* that its entry had then */
+	struct idle_allow record_allow; /* for that mail, as the lists stand now */
 
 	struct slice value;
 	bool shadow; /* all mail passes */
 	struct role_verdict *verdicts; /* NULL if the caller may see only the record */
 	struct role_verdict deciding;
+	struct idle_allow allow;
+	bool assumes_proof; /* the value is allowed, and real mail may need SPF for that */
 	struct list_report *lists;
 	struct past_verdict *sent, *received;
 	struct advice *advice; /* that for the deciding listing comes last */

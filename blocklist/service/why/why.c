@@ -146,7 +146,7 @@ static int explain_reference(const struct request *request, struct audit_id id, 
 	if (found < 0)
 		return -1;
 	/* One that is another's must look the same as one that never was. */
-	if (!caller_covers(&request->caller, found ? record.mail.recipient : slice_of("")))
+	if (found ? !audit_record_is_for(&record, request->caller.scope) : request->caller.scope.len > 0)
 		return error_code(err, ENOENT, "no mail to %.*s has that reference", SLICE_ARGS(request->caller.scope));
 	return found ? explain_record(request->view, &request->caller, &record, explanation, err)
 		     : find_whereabouts(request->view, id, explanation, err);

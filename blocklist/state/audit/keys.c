@@ -98,15 +98,29 @@ static int address_has(struct audit_keys *keys, struct slice address, struct sli
 	return found;
 }
 
+/* Returns how many there are. The first may be empty, as the null sender is. */
+static size_t addresses_on(const struct audit_record *record, enum audit_side side, struct slice addresses_r[3])
+{
+	const struct slice others[] = { side == AUDIT_SENDER ? record->from : record->mailbox,
+					side == AUDIT_SENDER ? record->header_address : slice_of("") };
+	size_t count = 1;
+
+	addresses_r[0] = side == AUDIT_SENDER ? record->mail.sender : record->mail.recipient;
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (others[i].len && !slice_equal(others[i], addresses_r[count - 1]))
+			addresses_r[count++] = others[i];
+	return count;
+}
+
 int audit_record_has(struct audit_keys *keys, const struct audit_record *record, enum audit_side side,
 		     struct slice name, unsigned kinds, struct error *err)
 {
-	int found = address_has(keys, side == AUDIT_SENDER ? record->mail.sender : record->mail.recipient, name, kinds,
-				err);
+	struct slice addresses[3];
+	int found = 0;
 
-	if (found || side != AUDIT_SENDER || !record->header_address.len)
-		return found;
-	return address_has(keys, record->header_address, name, kinds, err);
+	for (size_t count = addresses_on(record, side, addresses); !found && count--;)
+		found = address_has(keys, addresses[count], name, kinds, err);
+	return found;
 }
 
 void audit_time_key(struct audit_keys *keys, struct audit_id id)
@@ -152,10 +166,12 @@ int audit_put(struct audit_keys *keys, struct batch *batch, const struct audit_r
 	if (buf_check(&keys->value, err) < 0 || buf_check(&keys->key, err) < 0)
 		return -1;
 	batch_put(batch, FAMILY_AUDIT_TIME, buf_slice(&keys->key), buf_slice(&keys->value));
-	if (record->header_address.len &&
-	    put_under_names(keys, batch, record->id, AUDIT_SENDER, record->header_address, err) < 0)
-		return -1;
-	if (put_under_names(keys, batch, record->id, AUDIT_SENDER, record->mail.sender, err) < 0)
-		return -1;
-	return put_under_names(keys, batch, record->id, AUDIT_RECIPIENT, record->mail.recipient, err);
+	for (const char *side = (const char[]){ AUDIT_SENDER, AUDIT_RECIPIENT, 0 }; *side; side++) {
+		struct slice addresses[3];
+
+		for (size_t count = addresses_on(record, *side, addresses); count--;)
+			if (put_under_names(keys, batch, record->id, *side, addresses[count], err) < 0)
+				return -1;
+	}
+	return 0;
 }

@@ -2,12 +2,13 @@
 
 #include "base/coding.h"
 #include "base/units.h"
+#include "blocklist/mail/scope.h"
 
 #define RECORD_VERSION 1
 /* A record may end after so many texts, or after any later one; the rest are then empty. */
 #define FIRST_TEXTS 7
 
-enum { FLAG_SHADOW = 1, FLAG_BY_HAND = 2 };
+enum { FLAG_SHADOW = 1, FLAG_BY_HAND = 2, FLAG_SPF = 4 /* the lowest of three bits */ };
 enum { TIME_DIGITS = 11, HOST_DIGITS = 7, SEQUENCE_DIGITS = 7, DIGIT_BITS = 5 };
 
 /* Crockford's base 32, which survives being read out over the telephone. */
@@ -82,7 +83,8 @@ void audit_record_encode(struct buf *out, const struct audit_record *record)
 	encode_varint(out, record->id.time - record->time);
 	encode_u8(out, (uint8_t)record->action);
 	encode_u8(out, (uint8_t)record->role);
-	encode_u8(out, (record->shadow ? FLAG_SHADOW : 0) | (record->by_hand ? FLAG_BY_HAND : 0));
+	encode_u8(out, (record->shadow ? FLAG_SHADOW : 0) | (record->by_hand ? FLAG_BY_HAND : 0) |
+			       record->mail.spf * FLAG_SPF);
 	for (size_t i = 0; i < count; i++)
 		encode_slice(out, *texts[i]);
 }
@@ -109,6 +111,7 @@ int audit_record_decode(struct slice bytes, struct audit_record *record_r, struc
 	record_r->role = role;
 	record_r->shadow = flags & FLAG_SHADOW;
 	record_r->by_hand = flags & FLAG_BY_HAND;
+	record_r->mail.spf = flags / FLAG_SPF % 8;
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		*texts[i] = i < FIRST_TEXTS || in.rest.len ? decode_slice(&in) : slice_of("");
 	if (in.failed || !version || action >= ACTIONS || role >= ROLES_END || __builtin_popcount(role) != 1)
@@ -123,16 +126,38 @@ struct slice audit_record_matched(const struct audit_record *record)
 	return *(const struct slice *)(const void *)((const char *)&record->mail + role_type(record->role)->field);
 }
 
-json_t *audit_record_json(const struct audit_record *record)
+struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[2])
 {
-	return json_pack("{ss ss so so so ss so so ss so so sb sb so so so so}", "reference",
+	struct envelope mail = record->mail;
+
+	mail.from = mail.headers = (struct header_addresses){ addresses_r };
+	if (record->from.len)
+		addresses_r[mail.headers.count++] = record->from;
+	if (record->header_address.len && !slice_equal(record->header_address, record->from))
+		addresses_r[mail.headers.count++] = record->header_address;
+	mail.from.count = record->role == ROLE_FROM ? mail.headers.count : record->from.len > 0;
+	return mail;
+}
+
+bool audit_record_is_for(const struct audit_record *record, struct slice scope)
+{
+	return !scope.len || scope_holds(scope, record->mail.recipient) || scope_holds(scope, record->mailbox);
+}
+
+json_t *audit_record_json(const struct audit_record *record, bool confined)
+{
+	struct slice list = confined && record->because_of.len ? slice_of("") : record->list;
+
+	return json_pack("{ss ss so so so ss so so ss so so sb sb so so so so ss? so so so}", "reference",
 			 reference_format(record->id).text, "time", format_moment(record->time).text, "client",
 			 json_text(record->mail.client), "sender", json_text(record->mail.sender), "recipient",
 			 json_text(record->mail.recipient), "action", action_name(record->action), "list",
-			 json_text_or_null(record->list), "entry", json_text_or_null(record->entry), "matched",
+			 json_text_or_null(list), "entry", json_text_or_null(record->entry), "matched",
 			 role_type(record->role)->name, "header_address", json_text_or_null(record->header_address),
 			 "queue_id", json_text_or_null(record->mail.queue_id), "by_hand", record->by_hand, "shadow",
 			 record->shadow, "client_name", json_text_or_null(record->mail.client_name), "helo",
 			 json_text_or_null(record->mail.helo), "login", json_text_or_null(record->mail.login), "for",
-			 json_text_or_null(record->scope));
+			 json_text_or_null(record->scope), "spf", spf_result_name(record->mail.spf), "from",
+			 json_text_or_null(record->from), "mailbox", json_text_or_null(record->mailbox), "because_of",
+			 json_text_or_null(record->because_of));
 }

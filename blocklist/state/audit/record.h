@@ -30,24 +30,34 @@ struct audit_record {
 	bool shadow; /* the mail passed all the same */
 	bool by_hand;
 	struct envelope mail; /* its texts, with the addresses as seen, without brackets */
-	struct slice header_address; /* that matched, with ROLE_HEADERS */
+	struct slice header_address; /* that matched, with a role in a header */
 	struct slice list, entry;
 	uint64_t time; /* by the clock, which the writer reads; the id's is later if the clock had stepped back */
 	struct slice scope; /* of the listing or list that decided; empty for the site */
+	struct slice from; /* the first address in the From header, if that was seen */
+	struct slice mailbox; /* to which the recipient leads, as an alias or by a route */
+	struct slice because_of; /* the reference of another recipient's verdict, which this one only shares */
 };
 
 /* Where its texts are, in their stored order. */
 #define AUDIT_RECORD_TEXTS(record) \
 	&(record)->mail.client, &(record)->mail.queue_id, &(record)->mail.sender, &(record)->mail.recipient, \
 		&(record)->header_address, &(record)->list, &(record)->entry, &(record)->mail.client_name, \
-		&(record)->mail.helo, &(record)->mail.login, &(record)->scope
+		&(record)->mail.helo, &(record)->mail.login, &(record)->scope, &(record)->from, &(record)->mailbox, \
+		&(record)->because_of
 
 /* The value that matched; of a client, its address. */
 struct slice audit_record_matched(const struct audit_record *record);
+
+/* The mail, to be judged again. Of its headers it has only the addresses that were kept, for which it needs room. */
+struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[2]);
 
 void audit_record_encode(struct buf *out, const struct audit_record *record);
 /* The slices point into the bytes. */
 int audit_record_decode(struct slice bytes, struct audit_record *record_r, struct error *err);
 
-/* As `audit --json` prints it. NULL if memory runs out. */
-json_t *audit_record_json(const struct audit_record *record);
+/* Whether the mail was for that mailbox or domain, or for an alias of it. All mail is for the site's empty scope. */
+bool audit_record_is_for(const struct audit_record *record, struct slice scope);
+
+/* As `audit --json` prints it; `confined` leaves out another recipient's list. NULL if memory runs out. */
+json_t *audit_record_json(const struct audit_record *record, bool confined);

@@ -69,6 +69,8 @@ static int count_record(void *context, const struct audit_record *record, struct
 	buf_append_char(&summary->name, record->shadow ? 'y' : 'n');
 	if (buf_check(&summary->name, err) < 0 || ranking_count(&rankings[BY_LIST], buf_slice(&summary->name), err) < 0)
 		return -1;
+	if (record->because_of.len)
+		return 0;
 	/* The sender of mail to a suppressed recipient has done nothing wrong. */
 	if (role_is(record->role, TRAIT_RECIPIENT))
 		return count_address(summary, &rankings[BY_RECIPIENT], NULL, record->mail.recipient, err);

@@ -24,7 +24,9 @@ static struct list default_list(const struct view *view, const char *name)
 		list.settings.remembered = has_section ? list.settings.remembered : record->last_settings;
 		if (type.action && !list.settings.sets_action)
 			list.settings.action = type.action;
-		if (type.roles && !list.settings.sets_check)
+		/* Earlier releases remembered `envelope` for `local` and `allow`, which was then their default. */
+		if (type.roles && !list.settings.sets_check &&
+		    (type.roles != ROLE_ENVELOPE || !list_is_built_in(slice_of(name))))
 			list.settings.roles = type.roles;
 	}
 	return list;
@@ -154,6 +156,7 @@ static void link_lists(struct view *view)
 		prefixes_merge(&view->prefixes, &list->note.current.prefixes);
 		prefixes_merge(&view->prefixes, &list->record.prefixes);
 		view->sparing_needs_allows |= list->before || (settings->exempt.kinds & EXEMPT_ALLOWED);
+		view->verifies |= list_allows(list) && settings->verify && role_is(settings->roles, TRAIT_PROVABLE);
 		view->tags |= settings->action == ACTION_TAG;
 		view->ports |= settings->exempt.port_count > 0;
 		view->personal |= list->record.scoped_kinds || settings->scopes.count ||

@@ -46,6 +46,7 @@ struct view {
 	struct kept_count *counts; /* for each list; the one part of a view that changes */
 	unsigned roles; /* that any list is asked about */
 	bool tags; /* whether any list's action is `tag` */
+	bool verifies; /* whether any allow may need SPF */
 	bool personal; /* whether a verdict on a sender can differ from one recipient to another */
 	bool ports; /* whether any list exempts a port */
 	bool sparing_needs_allows; /* whether allow lists can matter to mail that is trusted or authenticated */

@@ -38,12 +38,16 @@ function origin(row) {
 const recordCard = (record, token) => card("What happened to this mail", factList([
 	["Result", actionBadge(record)],
 	["When", moment(record.time)],
-	["From", lookUp(record.sender)],
-	["To", record.recipient],
+	["From", lookUp(record.header_address ?? record.from ?? record.sender)],
+	["Envelope sender", (record.header_address ?? record.from ?? record.sender) !== record.sender && lookUp(record.sender)],
+	["To", record.mailbox ? `${record.recipient}, which leads to ${record.mailbox}` : record.recipient],
 	["Sending server", record.client],
 	["List", record.list && listName(record, token)],
 	["Matching entry", record.entry],
 	["Why it was listed", origin(record)],
+	["Cause", record.because_of && "Another recipient's settings were applied to the whole message."],
+	["SPF result", record.spf],
+	["Allowed sender", record.allow && `${record.allow.entry} ${record.allow.note}.`],
 	["Reference", record.reference],
 ]));
 
@@ -102,7 +106,7 @@ async function verdictNotice(token, answer, recipient) {
 	const scope = outgoing ? undefined : recipient;
 	const buttons = !token.write || !answer.action ? []
 		: stopped ? unblockButtons(token, blocks, answer.address, scope)
-			: !matched || ["envelope", "headers"].includes(matched) ? await blockButtons(token, answer.address, scope) : [];
+			: !matched || ["envelope", "from", "headers"].includes(matched) ? await blockButtons(token, answer.address, scope) : [];
 
 	return notice(tone, `Mail ${outgoing ? "to" : "from"} ${answer.address}${scope ? ` to ${scope}` : ""} is ${answer.record ? "now " : ""}${fate}`,
 		el("p", {}, answer.list
@@ -129,7 +133,7 @@ async function explain(token, query, scope) {
 	if (record === null) return [missingRecord(answer)];
 	if (!answer.lists) return [recordCard(record, token)];
 
-	const recipient = record ? record.recipient : scope;
+	const recipient = record ? record.mailbox ?? record.recipient : scope;
 	/** @param {string} title @param {Row[]} rows */
 	const recent = (title, rows) => rows.length > 0 && card(title, table(verdictColumns(token), rows));
 	return [

@@ -8,7 +8,7 @@ const PERIODS = [["", "Any time"], ["1h", "Last hour"], ["1d", "Last 24 hours"],
 /** @param {import("./api.js").Row} token @returns {import("./table.js").Columns} */
 export const verdictColumns = (token) => [
 	{ title: "When", cell: (row) => moment(row.time) },
-	{ title: "From", cell: (row) => lookUp(row.sender, row.matched === "recipient" ? null : token.for && row.recipient) },
+	{ title: "From", cell: (row) => lookUp(row.header_address ?? row.sender, row.matched === "recipient" ? null : token.for && (row.mailbox ?? row.recipient)) },
 	{ title: "To", cell: (row) => row.recipient },
 	{ title: "Result", cell: actionBadge },
 	{ title: "List", cell: (row) => row.list && listName(row, token) },

@@ -20,7 +20,8 @@ const ACTIONS = {
 /** @type {Record<string, string>} */
 const ROLES = {
 	envelope: "senders",
-	headers: "From headers",
+	from: "From addresses",
+	headers: "header addresses",
 	recipient: "recipients",
 	client: "sending servers",
 	helo: "HELO names",

@@ -60,9 +60,16 @@ static const struct {
 	{ "a@b!.c.d", ENTRY_PLAIN_KINDS, ".c.d c.d .d d a@" },
 	{ "a\xff+\xff@b", ENTRY_PLAIN_KINDS, "@b b" },
 	{ "a+\xff@b", ENTRY_ADDRESS, "a@b" },
-	{ "a@b@c", ENTRY_AT_DOMAIN, "@c" },
+	{ "a@b@c", ENTRY_AT_DOMAIN, "@c ~@b" },
+	{ "\"x@b\"@a", ENTRY_ADDRESS, "\"x@b\"@a ~x@b" },
+	{ "c!x%d%b@a", ENTRY_DOMAIN, "a ~c ~b ~d" },
+	{ "x+1%f%e%d%c%b@a", ENTRY_DOMAIN, "a ~b ~c ~d ~f" },
+	{ "x+SRS=h=TT=c=y%b@a", ENTRY_ADDRESS, "x+srs=h=tt=c=y%b@a x@a ~x+srs=h=tt=c=y@b ~x@b ~y@c" },
+	{ "SRS0=h=TT=b=c!x@a", ENTRY_DOMAIN, "a ~b ~c" },
+	{ "%b@a", ENTRY_DOMAIN, "a" },
+	{ "SRS0=h=TT=B=X.y+z@a", ENTRY_DOMAIN | ENTRY_GLOB, "a ~x.y+z@b ~b" },
 	{ "a(b@c", ENTRY_AT_DOMAIN, "@c" },
-	{ "<a@b>@c", ENTRY_AT_DOMAIN, "@c" },
+	{ "<a@b>@c", ENTRY_AT_DOMAIN, "@c ~@b" },
 };
 
 static void test_keys_come_most_specific_first(void **state)

@@ -6,8 +6,8 @@
 #include "tests/support/unit.h"
 
 /* Each list holds NAME.example. */
-static const char *const list_names[] = { "reject", "also",  "discard", "tempfail", "quarantine", "tag",
-					  "log",    "allow", "gone",    "away",     "watched" };
+static const char *const list_names[] = { "reject", "also", "discard", "tempfail", "quarantine", "tag",   "log",
+					  "allow",  "gone", "away",    "watched",  "local",      "marked" };
 static const char lists[] = "[list reject]\ncheck = envelope headers\n"
 			    "[list also]\nmessage = Go away\n"
 			    "[list discard]\naction = discard\ncheck = envelope headers\n"
@@ -17,13 +17,23 @@ static const char lists[] = "[list reject]\ncheck = envelope headers\n"
 			    "[list log]\naction = log\n"
 			    "[list gone]\ncheck = recipient\n"
 			    "[list away]\ncheck = recipient\naction = tempfail\n"
-			    "[list watched]\ncheck = recipient\naction = log\n";
+			    "[list watched]\ncheck = recipient\naction = log\n"
+			    "[list marked]\ncheck = recipient\naction = tag\n";
 
-enum { AUTHENTICATED = 1, TRUSTED = 2, LOCAL = 4, PADDED = 8, SHADOW = 16, ACCEPT_ON_ERROR = 32 };
+enum {
+	AUTHENTICATED = 1,
+	TRUSTED = 2,
+	LOCAL = 4,
+	PADDED = 8,
+	SHADOW = 16,
+	ACCEPT_ON_ERROR = 32,
+	FORGED = 64,
+	NO_DNS = 128
+};
 
 /*
  * The story has a word for each recipient, one for the end, and then each audit record as LIST:RECIPIENT'S LOCAL PART.
- * A reference is shown as the number of its record.
+ * A reference is shown as the number of its record, a record for another's sake has a +, and each SPF check is `spf`.
  */
 static const struct {
 	const char *sender, *recipients, *story, *headers;
@@ -42,7 +52,7 @@ static const struct {
 	/* Exemptions */
 	{ "a@reject.example", "bob@x", "ok accept", "From:a@reject.example", AUTHENTICATED },
 	{ "a@reject.example", "bob@x", "ok accept", "From:a@reject.example", TRUSTED },
-	{ "a@allow.example", "bob@x", "ok accept", "From:a@reject.example" },
+	{ "a@allow.example", "bob@x", "ok spf accept", "From:a@reject.example" },
 	{ "a@reject.example", "bob@x Postmaster abuse+1@x", "550/5.7.1/Sender#1 ok ok accept reject:bob",
 	  "From:a@reject.example" },
 	{ "a@reject.example", "SRS0=h=TT=x=abuse@y", "550/5.7.1/Sender#1 reject:SRS0=h=TT=x=abuse" },
@@ -57,6 +67,29 @@ static const struct {
 	{ "a@good.example", "bob@x", "ok 550/5.7.1/Sender#1 reject:bob", "From:a@allow.example,a@reject.example" },
 	{ "a@tag.example", "bob@x", "ok accept-2+tag#1 tag:bob", "X-Bloomgate:no|x-bloomgate:no" },
 	{ "a@allow.example", "abuse@x", "ok accept-1", "X-Bloomgate:no" },
+	{ "a@good.example", "bob@x", "ok accept", "Sender:a@local.example|Reply-To:a@local.example" },
+	{ "a@good.example", "bob@x", "ok discard local:bob", "From:a@local.example|List-Post:NO" },
+	{ "a@reject.example", "bob@x", "ok 550/5.7.1/Sender#1 reject:bob", "From:a@local.example|List-Post:NO", LOCAL },
+	{ "a@good.example", "bob@local.example eve@x", "ok ok accept-eve@x local:eve", "From:a@local.example" },
+
+	/* Proof */
+	{ "a@allow.example", "bob@x eve@x", "ok ok spf 550/5.7.1/Sender#1 local:bob local:eve", "From:a@local.example",
+	  FORGED },
+	{ "a@allow.example", "abuse@x", "ok accept", "From:a@local.example", FORGED },
+	{ "a@allow.example", "bob@x", "ok accept", "From:a@local.example", FORGED | LOCAL },
+	{ "a@allow.example", "bob@x", "ok spf 451/4.4.3/The#1 discard:bob", "From:a@discard.example", NO_DNS },
+	{ "a@allow.example", "bob@x", "ok spf accept+tag#1 tag:bob", "From:a@tag.example", NO_DNS },
+	{ "a@allow.example", "bob@x", "ok spf accept shadow/local:bob", "From:a@local.example", FORGED | SHADOW },
+	{ "a@allow.example", "b@gone.example", "550/5.7.1/Recipient#1 gone:b", "From:a@local.example", FORGED },
+	{ "a%reject.example@allow.example", "abuse@x bob@x eve@x",
+	  "ok spf 550/5.7.1/Sender#1 550/5.7.1/Sender#2 accept reject:bob reject:eve", "", FORGED },
+	{ "a%reject.example@allow.example", "bob@x", "spf 451/4.4.3/The#1 reject:bob", "", NO_DNS | ACCEPT_ON_ERROR },
+	{ "a@reject.example", "abuse+1%elsewhere.example@x", "550/5.7.1/Sender#1 reject:abuse+1%elsewhere.example" },
+
+	/* For another's sake */
+	{ "a@quarantine.example", "bob@x abuse@x", "ok ok accept+quarantine#1 quarantine:bob quarantine:abuse" },
+	{ "a@good.example", "b@marked.example eve@x c@watched.example",
+	  "ok ok ok accept+tag#1 marked:b watched:c +marked:eve +marked:c" },
 
 	/* Suppression */
 	{ "a@allow.example", "abuse@gone.example bob@x", "550/5.7.1/Recipient#1 ok accept gone:abuse", "", TRUSTED },
@@ -73,7 +106,8 @@ static const struct {
 	{ "a@reject.example", "b@gone.example bob@x", "ok ok 550/5.7.1/Sender#2 gone:b reject:bob", "", LOCAL },
 	{ "a@tag.example", "b@gone.example bob@x", "ok ok accept-b@gone.example+tag#2 gone:b tag:bob", "", LOCAL },
 	{ "a@good.example", "b@gone.example", "ok 550/5.7.1/Recipient#1 gone:b", "", LOCAL },
-	{ "a@tag.example", "bob@x b@away.example c@gone.example", "ok ok ok 451/4.7.1/Recipient#1 away:b", "", LOCAL },
+	{ "a@tag.example", "bob@x b@away.example c@gone.example",
+	  "ok ok ok 451/4.7.1/Recipient#1 away:b +away:bob +away:c", "", LOCAL },
 
 	/* Failed lookups, and shadow mode */
 	{ "a@good.example", "bob@x", "ok 451/4.3.0/The", "", PADDED },
@@ -94,6 +128,7 @@ struct bench {
 	struct message *message;
 	struct buf story, records;
 	uint32_t record_count;
+	unsigned flags;
 };
 
 static struct audit_id note_record(void *context, const struct audit_record *record)
@@ -102,9 +137,20 @@ static struct audit_id note_record(void *context, const struct audit_record *rec
 	struct slice rest = record->mail.recipient, local;
 
 	require(slice_next_word(&rest, "@", &local));
-	buf_printf(&bench->records, " %s%.*s:%.*s", record->shadow ? "shadow/" : "", SLICE_ARGS(record->list),
-		   SLICE_ARGS(local));
+	buf_printf(&bench->records, " %s%.*s:%.*s",
+		   record->because_of.len ? "+"
+		   : record->shadow       ? "shadow/"
+					  : "",
+		   SLICE_ARGS(record->list), SLICE_ARGS(local));
 	return (struct audit_id){ .time = 1, .sequence = ++bench->record_count };
+}
+
+static enum spf_result prove(void *context, const struct config *config, const struct envelope *mail)
+{
+	struct bench *bench = context;
+
+	buf_append_string(&bench->story, " spf");
+	return bench->flags & FORGED ? SPF_FAIL : bench->flags & NO_DNS ? SPF_TEMPERROR : SPF_PASS;
 }
 
 static struct config *read_config(const char *dir, unsigned flags, const char *sections)
@@ -132,7 +178,8 @@ static void open_bench(struct bench *bench, const char *dir, const char *section
 	assert_ok(db_open(env_system(), dir, config, DB_WRITE, &bench->db, &err));
 	config_release(&config);
 	assert_ok(counters_create(env_system(), &bench->counters, &err));
-	assert_ok(message_create(&(struct verdict_sink){ bench->counters, note_record, bench }, &bench->message, &err));
+	assert_ok(message_create(&(struct verdict_sink){ bench->counters, note_record, bench, .prove = prove },
+				 &bench->message, &err));
 }
 
 static void close_bench(struct bench *bench)
@@ -250,6 +297,7 @@ static void each_message_gets_its_story(void **state)
 		buf_clear(&bench.story);
 		buf_clear(&bench.records);
 		bench.record_count = 0;
+		bench.flags = cases[i].flags;
 
 		struct view *view = db_view(bench.db);
 		play(&bench, view, i);
@@ -268,18 +316,18 @@ static void mail_goes_as_early_as_it_can(void **state)
 		enum fate fate;
 	} senders[] = {
 		{ "a@good.example", 0, FATE_ACCEPT },
-		{ "a@local.example", 0, FATE_CONTINUE },
-		{ "a@local.example", AUTHENTICATED, FATE_ACCEPT },
+		{ "a@spam.example", 0, FATE_CONTINUE },
+		{ "a@spam.example", AUTHENTICATED, FATE_ACCEPT },
 		{ "a@allow.example", 0, FATE_ACCEPT },
 	};
 	struct bench bench;
 
-	open_bench(&bench, *state, "");
-	fill_list(&bench, "local");
+	open_bench(&bench, *state, "[list spam]");
+	fill_list(&bench, "spam");
 	fill_list(&bench, "allow");
 
 	struct view *view = db_view(bench.db);
-	assert_false(message_needs_headers(view));
+	assert_true(message_needs_headers(view));
 	for (size_t i = 0; i < COUNT_OF(senders); i++)
 		assert_int_equal(begin(&bench, view, senders[i].sender, senders[i].flags), senders[i].fate);
 	view_release(&view);

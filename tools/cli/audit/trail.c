@@ -29,6 +29,8 @@ int trail_add_row(void *table, json_t *record, struct error *err)
 				    json_sprintf("%s (shadow)", json_get_text(record, "action").data));
 	if (!json_get_text(record, "sender").len)
 		json_object_set_new(record, "sender", json_string("<>"));
+	if (json_get_text(record, "because_of").len)
+		json_object_set_new(record, "entry", json_string("(another recipient's)"));
 	if (*header)
 		json_object_set_new(record, "entry",
 				    json_sprintf("%s (header: %s)", json_get_text(record, "entry").data, header));

@@ -67,7 +67,7 @@ const struct command command_why = {
 	.options =
 		(const struct cli_option[]){
 			{ "as", 0, "ROLE",
-			  "what the value is: envelope (default), headers, recipient, client, helo or login" },
+			  "what the value is: envelope (default), from, headers, recipient, client, helo or login" },
 			{ "for", 0, "SCOPE", "the recipient or its domain, whose own listings then count too" },
 			{ 0 },
 		},

@@ -64,8 +64,16 @@ static void print_origin(const struct origin *origin, uint64_t now)
 		print_loads(origin->loads, now);
 }
 
-static void print_record(const struct audit_record *record, const struct origin *origin, uint64_t now)
+static void print_allow(const struct idle_allow *allow)
 {
+	if (allow->list)
+		cli_print(LABEL "%s of the list %s%s%s %s", "Allow", allow->entry.data, allow->list->settings.name,
+			  allow->scope.len ? ", for " : "", allow->scope.data, allow->cause);
+}
+
+static void print_record(const struct explanation *explanation, uint64_t now)
+{
+	const struct audit_record *record = explanation->record;
 	const struct envelope *mail = &record->mail;
 
 	cli_print("Reference %s", reference_format(record->id).text);
@@ -78,11 +86,18 @@ static void print_record(const struct audit_record *record, const struct origin 
 	print_fact("Login", mail->login.data);
 	print_fact("Queue ID", mail->queue_id.data);
 	print_fact("Sender", mail->sender.len ? mail->sender.data : "<>");
-	print_fact("Header", record->header_address.data);
+	print_fact("SPF", mail->spf ? spf_result_name(mail->spf) : "");
+	print_fact("Header", record->header_address.len ? record->header_address.data : record->from.data);
 	print_fact("Recipient", mail->recipient.data);
-	cli_print(LABEL "%s, matched %s", "Entry", record->entry.data, role_type(record->role)->phrase);
+	print_fact("Mailbox", record->mailbox.data);
+	if (record->because_of.len)
+		cli_print(LABEL "another recipient's verdict was carried out on the whole message; its reference is %s",
+			  "Cause", record->because_of.data);
+	else
+		cli_print(LABEL "%s, matched %s", "Entry", record->entry.data, role_type(record->role)->phrase);
 	print_fact("Only for", record->scope.data);
-	print_origin(origin, now);
+	print_origin(&explanation->record_origin, now);
+	print_allow(&explanation->record_allow);
 	putchar('\n');
 }
 
@@ -107,6 +122,11 @@ static void print_verdicts(const struct explanation *explanation)
 			cli_print("  %s: accept, since no list matches%s", phrase,
 				  has_shadow_list ? ", apart from any in shadow mode" : "");
 	}
+	if (!explanation->record_allow.list)
+		print_allow(&explanation->allow);
+	if (explanation->assumes_proof)
+		cli_print("  No DNS was asked, so the sender is taken as proved. Real mail needs an SPF pass to lift a "
+			  "block on anything else.");
 	if (explanation->shadow)
 		cli_print("  Shadow mode is on, so all mail passes.");
 }
@@ -178,7 +198,7 @@ static int print_list(const struct list_report *report, const struct origin *tol
 			  level->entry.len && slice_equal(level->scope, found->scope) ? ", which decides" : "");
 	if (found->entry.len)
 		cli_print(LABEL "%s%s", "Entry", found->entry.data,
-			  found->wrapped ? ", which matches the address inside the SRS wrapper" : "");
+			  found->wrapped ? ", which matches the address inside the SRS wrapper or the route" : "");
 	print_fact("Action", found->rule.data);
 	if (is_same_listing(report->origin.listing, told->listing))
 		print_fact("Origin", "as above");
@@ -202,7 +222,7 @@ static int print_latest(const char *title, const struct past_verdict *past, stru
 		cli_print("%s", title);
 	}
 	for (; past && result == 0; past = past->next) {
-		AUTO(json_decrefp) json_t *row = audit_record_json(&past->record);
+		AUTO(json_decrefp) json_t *row = audit_record_json(&past->record, false);
 
 		result = row ? trail_add_row(&table, row, err) : error_no_memory(err);
 	}
@@ -212,7 +232,7 @@ static int print_latest(const char *title, const struct past_verdict *past, stru
 int why_print(const struct explanation *explanation, uint64_t now, struct error *err)
 {
 	if (explanation->record)
-		print_record(explanation->record, &explanation->record_origin, now);
+		print_record(explanation, now);
 	print_verdicts(explanation);
 	for (const struct list_report *report = explanation->lists; report; report = report->next)
 		if (print_list(report, &explanation->record_origin, now, err) < 0)

@@ -19,6 +19,9 @@ static int run(struct cli *cli, struct error *err)
 			cli_say("the list %s comes after %s, but there is no such list yet", list->settings.name,
 				list->settings.after);
 
+	if (view->config->aliases.complaint.len)
+		cli_say("warning: %s", view->config->aliases.complaint.data);
+
 	const char *path = cli->admin.config->path;
 
 	if (cli->json)

@@ -64,7 +64,8 @@ const struct command command_doctor = {
 	.description =
 		"Checks the configuration, whether the local Postfix or Sendmail shows all mail to the milter and can "
 		"reach it, "
-		"the state directory's owner, the feeds' age, the free disk, the daemon, its clock and its zones. Each "
+		"the state directory's owner, the feeds' age, the resolver, the free disk, the daemon, its clock and "
+		"its zones. Each "
 		"finding "
 		"comes with "
 		"its remedy. It changes nothing. The exit status is 2 if there is a problem, but 0 for a warning.",

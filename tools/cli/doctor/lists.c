@@ -65,7 +65,13 @@ static void check_proxy_filter(struct doctor *doctor, const struct view *view)
 {
 	doctor->topic = "postfix";
 	for (size_t i = 0; doctor->has_proxy_filter && i < view->list_count; i++)
-		if (acts_at_the_end(&view->lists[i]))
+		if (view->lists[i].settings.roles & ROLE_FROM && !list_allows(&view->lists[i]) &&
+		    !acts_at_the_end(&view->lists[i]))
+			doctor_report(doctor, HEALTH_WARNING,
+				      "with smtpd_proxy_filter, the milter sees no From header, so the list %s stops "
+				      "only envelope senders; use content_filter instead",
+				      view->lists[i].settings.name);
+		else if (acts_at_the_end(&view->lists[i]))
 			doctor_report(
 				doctor, HEALTH_PROBLEM,
 				"with smtpd_proxy_filter, the milter sees no headers and no end of a message, which "
@@ -124,6 +130,7 @@ void doctor_check_lists(struct doctor *doctor)
 			      "no list holds anything, so all mail passes; run: bloomgate load LIST FILE");
 	check_repairs(doctor, view);
 	check_proxy_filter(doctor, view);
+	doctor_check_senders(doctor, view);
 	if (store_exists(view->store))
 		check_disk(doctor, view);
 }

@@ -17,7 +17,7 @@ static const struct cli_option options[] = {
 	{ "allow-wide", 0, NULL, "load entries that block a whole mailbox provider or public suffix" },
 	{ "action", 0, "ACTION", "what the list does to mail, such as tag or map (default: as before, else reject)" },
 	{ "check", 0, "WHAT",
-	  "envelope, headers, recipient, client, helo or login (default: as before, else envelope)" },
+	  "envelope, from, headers, recipient, client, helo or login (default: as before, else envelope)" },
 	{ "patterns", 0, NULL, "load globs, regular expressions, <> and *, which are skipped otherwise" },
 	{ "subdomains", 0, "yes|no", "whether a bare domain covers its subdomains (default yes)" },
 	{ "format", 0, "FORMAT", "read the files as this format (default: from the content)" },

@@ -200,7 +200,7 @@ const struct command command_check = {
 	.options =
 		(const struct cli_option[]){
 			{ "as", 0, "ROLE",
-			  "what the values are: envelope (default), headers, recipient, client, helo or login" },
+			  "what the values are: envelope (default), from, headers, recipient, client, helo or login" },
 			{ "for", 0, "SCOPE",
 			  "the mailbox or domain that the mail is for; with --as recipient, the sender" },
 			{ "list", 0, "LIST", "ask only this list, even if it is in shadow mode" },

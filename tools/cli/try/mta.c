@@ -7,6 +7,7 @@
 #include "base/coding.h"
 #include "base/words.h"
 #include "blocklist/mail/network.h"
+#include "blocklist/verdict/message.h"
 #include "tools/cli/try/wire.h"
 
 struct mta {
@@ -223,5 +224,16 @@ int mta_send(struct mta *mta, const struct mta_mail *mail, enum mta_outcome *out
 	if (reply < 0)
 		return -1;
 	*outcome_r = outcome_of(mta, reply);
+	return 0;
+}
+
+int mta_ask_spf(struct mta *mta, struct slice *result_r, struct error *err)
+{
+	mta->observe = NULL;
+	wire_begin(&mta->wire, SMFIC_UNKNOWN);
+	wire_string(&mta->wire, slice_of(MESSAGE_SPF_COMMAND));
+	if (await_step(mta, "spf", NULL, err) < 0)
+		return -1;
+	*result_r = after_last(buf_slice(&mta->text), ' ');
 	return 0;
 }

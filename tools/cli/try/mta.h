@@ -36,3 +36,5 @@ int mta_open(const struct endpoint *milter, const struct envelope *client, mta_o
 void mta_close(struct mta **mta);
 
 int mta_send(struct mta *mta, const struct mta_mail *mail, enum mta_outcome *outcome_r, struct error *err);
+/* What SPF said of the message that was sent last; empty if it was not asked. Valid until the next call. */
+int mta_ask_spf(struct mta *mta, struct slice *result_r, struct error *err);

@@ -88,7 +88,8 @@ static int play(struct trial *trial, struct error *err)
 					 slice_of(cli_value(trial->cli, "helo")),
 					 slice_of(cli_value(trial->cli, "auth")) };
 	enum mta_outcome outcome;
-	struct mta *mta;
+	AUTO(mta_close) struct mta *mta = NULL;
+	struct slice spf;
 
 	if (mta_open(&trial->cli->admin.config->listen, &client, show, trial, &mta, err) < 0) {
 		if (err->code == ENOENT || err->code == ECONNREFUSED)
@@ -96,13 +97,14 @@ static int play(struct trial *trial, struct error *err)
 					  "no daemon is running there: start bloomgate-milter, or give its --config");
 		return err->code == EACCES ? error_hint(err, "run the command with sudo") : -1;
 	}
-	int result = mta_send(mta, &trial->mail, &outcome, err);
-	mta_close(&mta);
-	if (result < 0 || trial->output_failed)
+	if (mta_send(mta, &trial->mail, &outcome, err) < 0 || mta_ask_spf(mta, &spf, err) < 0 || trial->output_failed)
 		return -1;
-
 	if (trial->cli->json)
-		return cli_print_json(json_pack("{s:s}", "outcome", outcomes[outcome]), err);
+		return cli_print_json(
+			json_pack("{s:s, s:o*}", "outcome", outcomes[outcome], "spf", spf.len ? json_text(spf) : NULL),
+			err);
+	if (spf.len)
+		cli_print("%-40s %.*s", "SPF", SLICE_ARGS(spf));
 	if (trial->lost && (outcome == MTA_DELIVERED || outcome == MTA_QUARANTINED))
 		cli_print("The message would be refused for %zu of its %zu recipients, and %s for the rest.",
 			  trial->lost, trial->mail.recipient_count,
@@ -133,13 +135,14 @@ const struct command command_try = {
 	.summary = "play the MTA against the running milter, and show its replies",
 	.description =
 		"Offers the running daemon one message over the milter protocol, as Postfix or Sendmail would, and "
-		"shows the reply to each step. No mail is sent, but the verdicts are real: they are logged and "
+		"shows the reply to each step, and the result of SPF if that was asked. No mail is sent, but the "
+		"verdicts are real: they are logged and "
 		"audited, and a reference can be given to `bloomgate why`.",
 	.options =
 		(const struct cli_option[]){
 			{ "from", 0, "ADDRESS", "the envelope sender; '' is the null sender" },
-			{ "to", 0, "ADDRESS", "a recipient; may be repeated" },
-			{ "header", 0, "HEADER", "a header, as 'From: ann@example.com'; may be repeated" },
+			{ "to", 0, "ADDRESS", "a recipient; may be repeated", true },
+			{ "header", 0, "HEADER", "a header, as 'From: ann@example.com'; may be repeated", true },
 			{ "client", 0, "IP", "the SMTP client's address (default " USUAL_CLIENT ")" },
 			{ "client-name", 0, "NAME", "its verified host name, or unknown (default client.example)" },
 			{ "helo", 0, "NAME", "the name that it gives in HELO (default client.example)" },

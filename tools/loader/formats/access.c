@@ -34,7 +34,7 @@ static const struct {
 	unsigned roles;
 } tags[] = {
 	{ "Connect:", ROLE_CLIENT },
-	{ "From:", ROLE_ENVELOPE | ROLE_HEADERS },
+	{ "From:", ROLE_ENVELOPE | ROLE_HEADERS | ROLE_FROM },
 	{ "To:", ROLE_RECIPIENT },
 };
 
