@@ -59,7 +59,7 @@ def measure_memory(root: Path) -> None:
             ask(site, "".join(f"check --for c{number}.example offer{n}x@a.example\n" for n in range(200)).encode())
             if number + 1 in (SCOPES // 4, SCOPES):
                 sizes.append(memory_bytes(daemon.pid) / 1e6)
-    print(f"the daemon after {SCOPES:,} scopes of 200 patterns: {sizes[1]:.0f} MB, and {sizes[0]:.0f} MB after a quarter")
+    print(f"memory after {SCOPES:,} scopes of 200 patterns: {sizes[1]:.0f} MB, and {sizes[0]:.0f} MB after a quarter")
     report("the first to the second", sizes[1] / sizes[0], at_most=1.25)
 
 

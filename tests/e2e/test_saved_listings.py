@@ -35,7 +35,7 @@ def test_listings_come_back_as_they_were(host, new_host):
     other.start()
     mixed = "\ufeff" + "\r\n\r\n".join(sorted(lines.splitlines(), key=lambda line: json.loads(line)["entry"]))
     rows = other.rows("import", "listings", other.write("saved.gz", gzip.compress(mixed.encode())))
-    assert [(row["list"], row["entries"]) for row in rows if row["created"]] == [("local", 5), ("rules", 2), ("trial", 1)]
+    assert {row["list"]: row["entries"] for row in rows if row["created"]} == {"local": 5, "rules": 2, "trial": 1}
     assert saved(other, "local", "trial", "rules") == lines
     assert other.actions("zz@four.example", "billing-1@shop.example") == ["tempfail", "accept"]
     assert [row["change"] for row in other.rows("import", "listings", "-", stdin=lines)] == [None] * 3

@@ -145,7 +145,7 @@ static int turn_to(struct feed_change *feed, size_t place, struct error *err)
 	bool follows_another = note->rolled_back[0] && json_says(last_step(note), "step", "rollback");
 
 	for (size_t i = 0; i < count; i++) {
-		ring[i].undone = goes_back ? ring[i].undone || i < place : ring[i].undone && i < place;
+		ring[i].undone = i < place ? goes_back || ring[i].undone : goes_back && ring[i].undone;
 		*(i == place ? &note->current : &note->previous[(i + count - place) % count - 1]) = ring[i];
 	}
 	if (goes_back && !follows_another && strcmp(ring[0].content, note->current.content) != 0)

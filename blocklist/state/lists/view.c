@@ -136,11 +136,13 @@ static int gather(struct view *view, const struct bulk_family *feeds, size_t fee
 /* The configuration has no loop, but an `after` that is only remembered may close one, and then gives way. */
 static bool closes_a_loop(const struct view *view, const struct list *list)
 {
-	const struct list *at = list->recalled ? list : NULL;
+	const struct list *at = list;
 
-	for (size_t steps = 0; at && at->settings.after && steps < view->list_count; steps++)
-		if ((at = view_find(view, at->settings.after)) == list)
-			return true;
+	for (size_t steps = 0; list->recalled && steps < view->list_count; steps++) {
+		at = at->settings.after ? view_find(view, at->settings.after) : NULL;
+		if (!at || at == list)
+			return at != NULL;
+	}
 	return false;
 }
 
