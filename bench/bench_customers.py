@@ -14,11 +14,10 @@ VERDICTS = setting("BENCH_VERDICTS", 100_000)
 SCOPES = setting("BENCH_SCOPES", 4000)
 
 
-def operate(site: Site, *requests: dict[str, object]) -> list[dict[str, object]]:
+def operate(site: Site, *requests: object) -> None:
     replies = [json.loads(line) for line in ask(site, "".join(json.dumps(one) + "\n" for one in requests).encode())]
     if failure := next((reply["error"] for reply in replies if "error" in reply), None):
         raise SystemExit(failure)
-    return replies
 
 
 def add_patterns(site: Site, scope: str, count: int) -> None:

@@ -116,7 +116,7 @@ static int turn_ring(struct feed_work *work)
 	next->current = ring[place];
 	for (size_t i = 1; i < count; i++)
 		next->previous[i - 1] = ring[(place + i) % count];
-	next->previous_count -= is_damaged(work->family->current) ? place : 0;
+	next->previous_count -= work->family && is_damaged(work->family->current) ? place : 0;
 	return 0;
 }
 
