@@ -1,5 +1,5 @@
 /*
- * What libmilter accepts connections from. It takes one descriptor, so several listening sockets stand behind an epoll
+ * What libmilter accepts connections from. It takes one descriptor, so the listening sockets stand behind an epoll
  * descriptor. Its accept() has no context, so this is static state.
  */
 #pragma once
@@ -15,6 +15,11 @@ int acceptor_add(int listener, struct error *err);
 int acceptor_listen(int acceptor, int backlog);
 /* As accept(), on that descriptor. Once the acceptor is closed, it never returns. */
 int acceptor_accept(int acceptor, struct sockaddr *address, socklen_t *len);
+/*
+ * For a callback that is about to wait. libmilter may have queued other connections for its thread, and starts another
+ * only for a new event. This makes one: a connection that ends at once, whose thread then takes up the queue.
+ */
+void acceptor_nudge(void);
 /* Later connections stay in the backlog, where the next daemon finds them if systemd holds the socket. */
 void acceptor_close(void);
 /* When a connection was last let in, on the monotonic clock; 0 if none was. */

@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "base/words.h"
 #include "blocklist/verdict/message.h"
+#include "milter/mail/acceptor.h"
 
 /* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
 #define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
@@ -164,12 +165,19 @@ static sfsistat on_helo(SMFICTX *context, char *name)
 	return SMFIS_NOREPLY;
 }
 
+static enum spf_result prove(void *service, const struct config *config, const struct envelope *mail)
+{
+	acceptor_nudge();
+	return service_sink(service).prove(service, config, mail);
+}
+
 static sfsistat begin_message(SMFICTX *context, const struct view *view, const char *argument)
 {
 	struct verdict_sink sink = service_sink(shared.service);
 	struct session *session = session_of(context);
 	struct error err;
 
+	sink.prove = prove;
 	if (!session || session->client_name.failed || session->helo.failed ||
 	    (!session->message && message_create(&sink, &session->message, &err) < 0)) {
 		log_error("mail-deferred", "out of memory");

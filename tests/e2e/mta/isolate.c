@@ -1,13 +1,16 @@
 /*
  * Preloaded into a private Sendmail. It would log to the machine's syslog, and before it reads its configuration it
  * resolves the host's name, sleeping a minute if that fails. Here it logs to the file MAIL_LOG and asks no DNS.
+ * It has no XCLIENT, so a client from 127.51.100.0/24 is shown to it as one from 198.51.100.0/24, which is no loopback.
  */
 #include <fcntl.h>
 #include <netdb.h>
 #include <nss.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void syslog(int priority, const char *format, ...);
@@ -60,6 +63,25 @@ int gethostname(char *name, size_t len)
 {
 	snprintf(name, len, "mx.example.org");
 	return 0;
+}
+
+static int disguise(long result, struct sockaddr *address)
+{
+	unsigned char *bytes = (unsigned char *)address + offsetof(struct sockaddr_in, sin_addr);
+
+	if (result >= 0 && address->sa_family == AF_INET && bytes[0] == 127 && bytes[1] == 51)
+		bytes[0] = 198;
+	return (int)result;
+}
+
+int accept(int fd, __SOCKADDR_ARG address, socklen_t *len) /* NOLINT(readability-inconsistent-declaration-*) */
+{
+	return disguise(syscall(SYS_accept4, fd, address.__sockaddr__, len, 0), address.__sockaddr__);
+}
+
+int getpeername(int fd, __SOCKADDR_ARG address, socklen_t *len) /* NOLINT(readability-inconsistent-declaration-*) */
+{
+	return disguise(syscall(SYS_getpeername, fd, address.__sockaddr__, len), address.__sockaddr__);
 }
 
 int res_query(void)

@@ -50,6 +50,8 @@ CHANGES = [
     ("local", "bobs.example", "--for", BOB),
     ("silent", "silent.example", "--for", BOB),
     ("from", "header.example", "--for", BOB),
+    ("nets", "198.51.100.0/24"),
+    ("allow", "partner.example"),
     *((name, f"{name}.example") for name in ("remote", "submission", "elsewhere")),
 ]
 
@@ -67,6 +69,7 @@ def shared(kind):
             host.start()
             for change in CHANGES:
                 host.run("add", *change)
+            mta.host = host
             yield mta
 
     return fixture
@@ -133,3 +136,25 @@ def test_local_mail_can_be_exempt(mta):
     assert_refused(mta, "550 .*", sender)
     queue = submit(mta, sender) if isinstance(mta, Postfix) else send(mta, sender, connect=through_the_command)[1]
     assert [(queued.sender, queued.recipients) for queued in queue] == [(sender, [BOB])]
+
+
+def test_the_from_address(mta):
+    bounces, shown = "b-17@esp.example", "From: =?utf-8?q?Shop?=\r\n <news@bobs.example>"
+    refusals, queued = send(mta, bounces, headers=[shown])
+    assert re.fullmatch(r"550 5\.7\.1 .*Sender is blocked \(ref \S+\)", refusals["end"]) and not queued
+    assert delivered(mta, bounces, to=[BOB, CARL], headers=[shown]).recipients == [CARL]
+    assert send(mta, bounces, headers=[shown, "List-Post: <mailto:talk@lists.example>"]) == ({}, [])
+
+
+def test_an_allowed_sender_is_proved_by_spf(mta):
+    def coming_from(number):
+        if isinstance(mta, Postfix):
+            return {"xclient": f"ADDR=198.51.100.{number}"}
+        return {"connect": client(f"127.51.100.{number}")}
+
+    mta.host.dns.spf("partner.example", "ip4:198.51.100.1 exists:%{h}.%{l} -all")
+    mta.host.dns.zone |= {"client.example.guest": {"A": ["127.0.0.2"]}, "down.partner.example": "SERVFAIL"}
+    assert delivered(mta, "ceo@partner.example", **coming_from(1)).recipients == [BOB]
+    assert delivered(mta, "guest@partner.example", **coming_from(2)).recipients == [BOB]
+    assert_refused(mta, "550 .*Client is blocked", "ceo@partner.example", **coming_from(2))
+    assert_refused(mta, r"451 4\.4\.3 .*", "ceo@down.partner.example", **coming_from(1))
