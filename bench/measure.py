@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-BUILD = Path("build").resolve()
+BUILD = Path(os.environ.get("BLOOMGATE_BUILD", "build")).resolve()
 BLOOMGATE = str(BUILD / "bloomgate")
 
 
