@@ -7,21 +7,9 @@
 #include "blocklist/mail/classify.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/pattern.h"
+#include "blocklist/mail/providers.h"
 #include "blocklist/mail/regex.h"
 #include "blocklist/mail/syntax.h"
-
-static const char providers[] =
-	"gmail.com googlemail.com outlook.com outlook.de outlook.es outlook.fr outlook.it outlook.jp hotmail.com "
-	"hotmail.ca hotmail.co.uk hotmail.de hotmail.es hotmail.fr hotmail.it live.com live.ca live.co.uk live.de "
-	"live.fr live.it live.nl msn.com yahoo.com yahoo.ca yahoo.co.in yahoo.co.jp yahoo.co.uk yahoo.com.ar "
-	"yahoo.com.au yahoo.com.br yahoo.com.mx yahoo.de yahoo.es yahoo.fr yahoo.it ymail.com rocketmail.com aol.com "
-	"icloud.com me.com mac.com proton.me protonmail.com protonmail.ch pm.me tutanota.com tuta.com fastmail.com "
-	"zoho.com zohomail.com mail.com gmx.com gmx.net gmx.de gmx.at gmx.ch web.de t-online.de freenet.de orange.fr "
-	"wanadoo.fr free.fr sfr.fr laposte.net libero.it virgilio.it btinternet.com sky.com comcast.net att.net "
-	"verizon.net sbcglobal.net cox.net charter.net bigpond.com mail.ru bk.ru inbox.ru list.ru yandex.ru "
-	"yandex.com ya.ru rambler.ru ukr.net seznam.cz wp.pl o2.pl onet.pl interia.pl qq.com foxmail.com 163.com "
-	"126.com yeah.net sina.com sohu.com naver.com daum.net hanmail.net docomo.ne.jp rediffmail.com uol.com.br "
-	"bol.com.br";
 
 static const char largest_suffixes[] = "com net org";
 
@@ -78,7 +66,7 @@ static void gather(struct wide_texts *texts, char *const *protect, size_t count)
 {
 	struct slice word;
 
-	for (struct slice rest = slice_of(providers); slice_next_word(&rest, " ", &word);)
+	for (struct slice rest = provider_names(PROVIDER_MAILBOXES); slice_next_word(&rest, " ", &word);)
 		add_domain(texts, PROVIDER, word);
 	for (struct slice rest = slice_of(largest_suffixes); slice_next_word(&rest, " ", &word);)
 		add_parent(texts, LARGE_SUFFIX, word);
@@ -238,7 +226,7 @@ const char *wide_guard_regex(const struct wide_guard *guard, struct slice regex,
 	pcre2_code *code = regex_compile(regex, &ignored);
 	const char *cause = NULL;
 
-	if (code && matches_ordinary_names(code, slice_of(providers), is_host))
+	if (code && matches_ordinary_names(code, provider_names(PROVIDER_MAILBOXES), is_host))
 		cause = "ordinary mail from a large mailbox provider";
 	else if (code && matches_ordinary_names(code, buf_slice(&guard->protect), is_host))
 		cause = "ordinary mail from a protected domain";
