@@ -90,15 +90,22 @@ static bool always_allows(const char *name)
 	return strcmp(name, "allow") == 0;
 }
 
-bool list_is_built_in(struct slice list)
+bool list_is_local_or_allow(struct slice list)
 {
 	return slice_equal(list, slice_of("local")) || slice_equal(list, slice_of("allow"));
+}
+
+bool list_is_built_in(struct slice list)
+{
+	return list_is_local_or_allow(list) || slice_equal(list, slice_of("local-clients"));
 }
 
 /* The sender that people see, block and allow is the From address. */
 static unsigned usual_roles(const char *name)
 {
-	return list_is_built_in(slice_of(name)) ? ROLE_ENVELOPE | ROLE_FROM : ROLE_ENVELOPE;
+	if (list_is_local_or_allow(slice_of(name)))
+		return ROLE_ENVELOPE | ROLE_FROM;
+	return list_is_built_in(slice_of(name)) ? ROLE_CLIENT : ROLE_ENVELOPE;
 }
 
 int list_config_check(const struct list_config *list, struct error *err)

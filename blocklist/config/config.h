@@ -147,7 +147,8 @@ static inline const char *config_delimiters(const struct config *config)
 	return config->recipient_delimiter ? config->recipient_delimiter : "";
 }
 
-/* Whether it is `local` or `allow`, which need no making. */
+bool list_is_local_or_allow(struct slice list);
+/* Whether it is one of those or `local-clients`, which need no making. */
 bool list_is_built_in(struct slice list);
 /* Fails with EINVAL unless a list of that name can have that action and check. */
 int list_config_check(const struct list_config *list, struct error *err);

@@ -40,7 +40,11 @@ static int decode(struct slice bytes, struct token *token_r, struct error *err)
 
 	if (version > TOKEN_VERSION)
 		return error_set(err, "a token has format %u, from a newer bloomgate; upgrade this one", version);
-	token_r->writes = decode_u8(&in);
+
+	uint8_t rights = decode_u8(&in);
+
+	token_r->writes = rights > 0;
+	token_r->admin = rights == 2;
 	token_r->created = decode_le64(&in);
 	token_r->expires = decode_le64(&in);
 	if (!slice_copy(decode_slice(&in), token_r->name, sizeof(token_r->name)) ||
@@ -98,7 +102,7 @@ int token_put(struct batch *batch, const struct token *token, struct error *err)
 
 	encode_u8(&value, TOKEN_VERSION);
 	buf_append(&value, token->hash, sizeof(token->hash));
-	encode_u8(&value, token->writes);
+	encode_u8(&value, token->admin ? 2 : token->writes);
 	encode_le64(&value, token->created);
 	encode_le64(&value, token->expires);
 	encode_slice(&value, slice_of(token->name));
@@ -115,7 +119,7 @@ void token_revoke(struct batch *batch, const struct token *token)
 
 json_t *token_json(const struct token *token)
 {
-	return json_pack("{ss sb ss? so so}", "name", token->name, "write", token->writes, "for",
-			 token->scope[0] ? token->scope : NULL, "created", json_moment(token->created), "expires",
+	return json_pack("{ss sb sb ss? so so}", "name", token->name, "write", token->writes, "admin", token->admin,
+			 "for", token->scope[0] ? token->scope : NULL, "created", json_moment(token->created), "expires",
 			 json_moment(token->expires));
 }

@@ -11,7 +11,7 @@
 struct token {
 	char name[TOKEN_NAME_MAX + 1];
 	char scope[ENTRY_MAX + 1]; /* empty for the whole site */
-	bool writes;
+	bool writes, admin; /* the second only with the first, and with no scope */
 	uint64_t created, expires; /* the second is 0 for never */
 	unsigned char hash[TOKEN_HASH_SIZE];
 };

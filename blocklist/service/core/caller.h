@@ -10,6 +10,7 @@ enum right {
 	RIGHT_WRITE = 2,
 	RIGHT_SITE = 4, /* the caller is not confined to a scope */
 	RIGHT_OWNER = 8, /* no token has it: the caller could write the state directory or the control socket */
+	RIGHT_ADMIN = 16, /* it may do what can stop, or let in, much of the mail at once */
 };
 
 /* It borrows its texts. */

@@ -57,7 +57,10 @@ static int read_token(const struct view *view, const struct request *request, st
 	    len != sizeof(token->hash))
 		return error_code(err, EINVAL, "the token's hash is malformed");
 	slice_copy(request_text(request, "for"), token->scope, sizeof(token->scope));
-	token->writes = request_flag(request, "write");
+	token->admin = request_flag(request, "admin");
+	if (token->admin && token->scope[0])
+		return error_code(err, EINVAL, "--admin is for the whole site, so it cannot have --for");
+	token->writes = token->admin || request_flag(request, "write");
 	token->created = env_now(view->env);
 	token->expires = request_number(request, "expires");
 	return 0;
@@ -129,7 +132,7 @@ const struct request_type token_create_request = {
 	COST_CHANGE,
 	RESULT_OBJECT,
 	PARAMETERS({ "name", TYPE_TEXT, .required = true }, { "hash", TYPE_TEXT, .required = true },
-		   { "write", TYPE_FLAG }, { "for", TYPE_SCOPE }, { "expires", TYPE_EXPIRY }),
+		   { "write", TYPE_FLAG }, { "admin", TYPE_FLAG }, { "for", TYPE_SCOPE }, { "expires", TYPE_EXPIRY }),
 	run_token_create,
 };
 

@@ -26,7 +26,7 @@ static struct list default_list(const struct view *view, const char *name)
 			list.settings.action = type.action;
 		/* Earlier releases remembered `envelope` for `local` and `allow`, which was then their default. */
 		if (type.roles && !list.settings.sets_check &&
-		    (type.roles != ROLE_ENVELOPE || !list_is_built_in(slice_of(name))))
+		    (type.roles != ROLE_ENVELOPE || !list_is_local_or_allow(slice_of(name))))
 			list.settings.roles = type.roles;
 	}
 	return list;

@@ -38,9 +38,9 @@ static int run_create(struct cli *cli, struct error *err)
 static int add_row(void *context, json_t *row, struct error *err)
 {
 	struct text_table *table = context;
+	const char *may = json_get_flag(row, "admin") ? "admin" : json_get_flag(row, "write") ? "write" : "read";
 
-	if (!table->json &&
-	    json_merge(row, json_pack("{ss}", "may", json_get_flag(row, "write") ? "write" : "read"), err) < 0)
+	if (!table->json && json_merge(row, json_pack("{ss}", "may", may), err) < 0)
 		return -1;
 	return table_add_object(table, row, err);
 }
@@ -80,6 +80,7 @@ const struct command command_token_create = {
 	.options =
 		(const struct cli_option[]){
 			{ "write", 0, NULL, "it may change lists too, and not only read" },
+			{ "admin", 0, NULL, "as --write, and it may also list very wide entries and undo loads" },
 			{ "for", 0, "SCOPE",
 			  "it sees and changes only this mailbox, or this domain and its mailboxes" },
 			{ "expires", 0, "DURATION", "it stops working after so long, such as 90d" },
