@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "blocklist/state/audit/ranking.h"
 
 #define HOURS_MAX (366 * 24)
 
 /* A list's name is followed by two characters: its action as a digit, and whether in shadow mode. */
-enum { BY_LIST, BY_SENDER, BY_DOMAIN, BY_CLIENT, BY_RECIPIENT, RANKINGS };
+enum { BY_LIST, BY_SENDER, BY_DOMAIN, BY_CLIENT, BY_RECIPIENT, BY_LOGIN, RANKINGS };
 
 struct totals {
 	uint64_t verdicts, refused, would_refuse;
@@ -44,6 +45,16 @@ static int count_address(struct summary *summary, struct ranking *addresses, str
 	return ranking_count(addresses, address.len ? address : slice_of("<>"), err);
 }
 
+/* In lower case, as a list matches it. */
+static int count_login(struct summary *summary, struct slice login, struct error *err)
+{
+	buf_clear(&summary->name);
+	append_lower_case(&summary->name, login);
+	if (buf_check(&summary->name, err) < 0)
+		return -1;
+	return ranking_count(&summary->rankings[BY_LOGIN], buf_slice(&summary->name), err);
+}
+
 static void count_totals(struct totals *totals, const struct audit_record *record)
 {
 	bool refuses = record->action >= ACTION_TEMPFAIL && record->action <= ACTION_REJECT;
@@ -71,6 +82,8 @@ static int count_record(void *context, const struct audit_record *record, struct
 		return -1;
 	if (record->because_of.len)
 		return 0;
+	if (record->mail.login.len && count_login(summary, record->mail.login, err) < 0)
+		return -1;
 	/* The sender of mail to a suppressed recipient has done nothing wrong. */
 	if (role_is(record->role, TRAIT_RECIPIENT))
 		return count_address(summary, &rankings[BY_RECIPIENT], NULL, record->mail.recipient, err);
@@ -138,13 +151,14 @@ static json_t *summary_json(const struct summary *summary, const struct audit_qu
 	const struct totals *totals = &summary->totals;
 	struct formatted until = format_moment(query->until);
 
-	return json_pack("{ss ss? sI sI sI so so so so so so}", "since", format_moment(query->since).text, "until",
+	return json_pack("{ss ss? sI sI sI so so so so so so so}", "since", format_moment(query->since).text, "until",
 			 query->until ? until.text : NULL, "verdicts", (json_int_t)totals->verdicts, "refused",
 			 (json_int_t)totals->refused, "would_refuse", (json_int_t)totals->would_refuse, "lists",
 			 lists_json(&rankings[BY_LIST]), "senders", ranking_top(&rankings[BY_SENDER], "sender", top),
 			 "domains", ranking_top(&rankings[BY_DOMAIN], "domain", top), "clients",
 			 ranking_top(&rankings[BY_CLIENT], "client", top), "recipients",
-			 ranking_top(&rankings[BY_RECIPIENT], "recipient", top), "hours", hours_json(totals));
+			 ranking_top(&rankings[BY_RECIPIENT], "recipient", top), "logins",
+			 ranking_top(&rankings[BY_LOGIN], "login", top), "hours", hours_json(totals));
 }
 
 int audit_summarize(struct store *store, const struct audit_query *query, size_t top, json_t **summary_r,

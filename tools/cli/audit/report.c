@@ -56,6 +56,7 @@ static int print_rankings(const json_t *summary, struct error *err)
 		{ "Top senders", "senders", "sender" },
 		{ "Top domains", "domains", "domain" },
 		{ "Top clients", "clients", "client" },
+		{ "Top logins", "logins", "login" },
 		{ "Top suppressed recipients", "recipients", "recipient" },
 	};
 
@@ -172,7 +173,7 @@ static const struct cli_option options[] = {
 	{ "since", 0, "TIME", "from then on: 24h (ago), 2026-05-03 or 2026-05-03T12:00:00Z (default 7d)" },
 	{ "until", 0, "TIME", "up to then" },
 	{ "list", 0, "LIST", "only what this list decided" },
-	{ "top", 0, "N", "how many senders, domains and clients to show (default 10)" },
+	{ "top", 0, "N", "how many senders, domains, clients and logins to show (default 10)" },
 	{ 0 },
 };
 
@@ -180,8 +181,8 @@ const struct command command_report = {
 	.name = "report",
 	.summary = "sum up what was refused, by list, sender, client and hour",
 	.description =
-		"Sums up the audit trail: verdicts by list, the top senders, domains and clients, and a chart by "
-		"hour. In shadow mode it shows what would have been refused, so read it before you switch on.",
+		"Sums up the audit trail: verdicts by list, the top senders, domains, clients and logins, and a "
+		"chart by hour. In shadow mode it shows what would have been refused, so read it before you switch on.",
 	.options = options,
 	.examples = "bloomgate report\n"
 		    "bloomgate report --since 24h --list spam\n",
