@@ -6,10 +6,11 @@
 #include "base/units.h"
 #include "base/words.h"
 
-/* Excel's own limits: 32,767 characters in a cell, 1,048,576 rows and 16,384 columns. */
+/* Excel's own limits: 32,767 characters in a cell and 1,048,576 rows. */
 #define CELL_MAX (128 * KIB)
 #define ROWS_MAX 1048576
-#define COLUMNS_MAX 16384
+/* The columns up to AZ keep their numbers. */
+#define NEAR_COLUMNS 52U
 #define STRINGS_MAX (128 * MIB)
 /* What one piece of XML may turn into, by naming long strings again and again. */
 #define LINES_MAX (32 * MIB)
@@ -126,7 +127,7 @@ static int start_row(struct sheet *sheet, struct slice reference, struct error *
 	if (row <= sheet->row || row > ROWS_MAX)
 		return error_spreadsheet(err, "a row is out of order, or past row %s", format_count(ROWS_MAX).text);
 	sheet->row = row;
-	sheet->column = sheet->tabs = 0;
+	sheet->column = 0;
 	return 0;
 }
 
@@ -135,13 +136,14 @@ static int start_cell(struct sheet *sheet, const char **attributes, struct error
 	struct slice reference = part_attribute(attributes, "r"), type = part_attribute(attributes, "t");
 	uint64_t column = 0;
 
-	for (size_t i = 0; i < reference.len && ascii_is_letter(reference.data[i]) && column <= COLUMNS_MAX; i++)
+	for (size_t i = 0; i < reference.len && ascii_is_letter(reference.data[i]) && column <= SHEET_COLUMNS_MAX; i++)
 		column = 26 * column + (uint64_t)(ascii_lower(reference.data[i]) - 'a' + 1);
 	column = column ? column : sheet->column + 1;
-	if (column <= sheet->column || column > COLUMNS_MAX || sheet->row == sheet->ended_rows)
+	if (column <= sheet->column || column > SHEET_COLUMNS_MAX || sheet->row == sheet->ended_rows)
 		return error_spreadsheet(err, "a cell is out of order in row %s", format_count(sheet->row).text);
 	sheet->column = column;
-	sheet->type = (char)(type.len == 1 ? type.data[0] : '\0');
+	sheet->type = (char)(type.len == 1 ? type.data[0] : is(type, "str") ? 't' : '\0');
+	sheet->has_formula = sheet->has_value = false;
 	buf_clear(&sheet->current.text);
 	return 0;
 }
@@ -151,27 +153,40 @@ static int sheet_start(void *context, struct slice element, const char **attribu
 	struct sheet *sheet = context;
 
 	follow(&sheet->current, element, true);
+	sheet->has_formula |= is(element, "f");
+	sheet->has_value |= sheet->current.in_value;
 	if (is(element, "c"))
 		return start_cell(sheet, attributes, err);
 	return is(element, "row") ? start_row(sheet, part_attribute(attributes, "r"), err) : 0;
 }
 
-static void append_cell(struct sheet *sheet, struct slice text)
+static void place_cell(struct sheet *sheet, struct slice text)
 {
+	uint16_t *place = &sheet->places[sheet->column - 1];
+	size_t start = sheet->texts.len;
 	bool needs_quotes = text.data[0] == '"';
 
-	for (; sheet->ended_rows + 1 < sheet->row; sheet->ended_rows++)
+	if (!*place)
+		*place = sheet->column <= NEAR_COLUMNS ? sheet->column : NEAR_COLUMNS + ++sheet->far_columns;
+	buf_append_slice(&sheet->texts, needs_quotes ? slice_of("\"") : text);
+	for (size_t i = 0; needs_quotes && i < text.len; i++)
+		buf_append(&sheet->texts, text.data[i] == '"' ? "\"\"" : text.data + i, 1 + (text.data[i] == '"'));
+	buf_append(&sheet->texts, "\"", needs_quotes);
+	sheet->cells[*place - 1] = (struct placed_cell){ start, sheet->texts.len - start };
+	sheet->width = larger(sheet->width, *place);
+}
+
+static void end_row(struct sheet *sheet)
+{
+	while (++sheet->ended_rows < sheet->row)
 		buf_append_char(&sheet->lines, '\n');
-	for (; sheet->tabs + 1 < sheet->column; sheet->tabs++)
-		buf_append_char(&sheet->lines, '\t');
-	if (!needs_quotes) {
-		buf_append_slice(&sheet->lines, text);
-		return;
+	for (size_t i = 0; i < sheet->width; i++) {
+		buf_append(&sheet->lines, sheet->texts.data + sheet->cells[i].start, sheet->cells[i].len);
+		buf_append_char(&sheet->lines, i + 1 < sheet->width ? '\t' : '\n');
+		sheet->cells[i] = (struct placed_cell){ 0 };
 	}
-	buf_append_char(&sheet->lines, '"');
-	for (size_t i = 0; i < text.len; i++)
-		buf_append(&sheet->lines, text.data[i] == '"' ? "\"\"" : text.data + i, 1 + (text.data[i] == '"'));
-	buf_append_char(&sheet->lines, '"');
+	sheet->width = 0;
+	buf_clear(&sheet->texts);
 }
 
 static int end_cell(struct sheet *sheet, struct error *err)
@@ -186,16 +201,19 @@ static int end_cell(struct sheet *sheet, struct error *err)
 	/* #N/A must not pass for a comment. */
 	if (sheet->type == 'e')
 		take_prefix(&text, "#");
+	/* Only a formula that gives text can have an empty value. */
+	if (!text.len && sheet->has_formula && !(sheet->has_value && ascii_is_among(sheet->type, "st")))
+		text = slice_of(UNSAVED_FORMULA);
 	if (!(text = trim_blanks(text)).len)
 		return 0;
-	sheet->has_text = sheet->row_has_text = true;
+	sheet->has_text = true;
 	if (!sheet->has_entries)
 		sheet->has_entries =
 			sheet->is_entry ? sheet->is_entry(text) : has_char(text, '@') && !has_char(text, ' ');
-	append_cell(sheet, text);
-	if (sheet->lines.len > LINES_MAX)
+	place_cell(sheet, text);
+	if (sheet->lines.len + sheet->texts.len > LINES_MAX)
 		return error_set(err, "the spreadsheet's rows are too long to be a list; save it as CSV");
-	return buf_check(&sheet->lines, err);
+	return buf_check(&sheet->texts, err);
 }
 
 static int sheet_end(void *context, struct slice element, struct error *err)
@@ -206,11 +224,8 @@ static int sheet_end(void *context, struct slice element, struct error *err)
 	if (is(element, "c"))
 		return end_cell(sheet, err);
 	/* Rows with nothing in them, which may be formatted to the sheet's end, get lines only if text follows. */
-	if (is(element, "row") && sheet->row_has_text) {
-		buf_append_char(&sheet->lines, '\n');
-		sheet->ended_rows = sheet->row;
-		sheet->row_has_text = false;
-	}
+	if (is(element, "row") && sheet->width)
+		end_row(sheet);
 	return buf_check(&sheet->lines, err);
 }
 
@@ -224,5 +239,6 @@ const struct part_listener sheet_listener = { sheet_start, sheet_end, sheet_text
 void sheet_free(struct sheet *sheet)
 {
 	buf_free(&sheet->lines);
+	buf_free(&sheet->texts);
 	buf_free(&sheet->current.text);
 }
