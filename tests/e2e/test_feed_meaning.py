@@ -6,6 +6,7 @@ import struct
 import zipfile
 
 import pytest
+from rig import PROJECT
 
 ANN, BOB, US = "ann@spam.example", "bob@spam.example", "us@example.org"
 KINDS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -98,6 +99,35 @@ def test_a_spreadsheets_rows_can_be_chosen(host):
     host.configure(f"[list spam]\nsource = {book}\nsheet = A\nwhere = blocked=true")
     host.run("update")
     assert host.actions(ANN, BOB) == ["reject", "accept"]
+
+
+def test_a_formula_with_no_saved_value_is_counted(host):
+    unsaved, empty = "<row><c><f>LOWER(B1)</f><v/></c></row>", '<row><c t="str"><f>""</f><v></v></c></row>'
+    done = host.run("load", "spam", "-", stdin=workbook({"A": unsaved + rows([ANN], [BOB]) + empty + unsaved}))
+    assert "2 skipped" in done.stdout and "stdin:5: skipped" in done.stderr and "no saved value" in done.stderr
+
+
+def test_a_workbook_is_never_json(host):
+    assert host.load("spam", workbook({"A": rows(['["Old" senders]', "email"], ["[", ANN])}))["entries"] == 1
+
+
+def test_empty_columns_far_to_the_right_take_no_room(host):
+    def row(number, **cells):
+        return f'<row r="{number}">' + "".join(f'<c r="{at}{number}" t="str"><v>{cells[at]}</v></c>' for at in cells) + "</row>"
+
+    table = row(1, A="blocked", XFD="email") + row(2, A="1", ZZ="a note", XFD=ANN)
+    table += "".join(row(number, A="1", XFD=f"u{number}@spam.example") for number in range(3, 30_000))
+    book = workbook({"A": table})
+    assert host.load("spam", book)["entries"] == 29_998
+    assert host.actions(ANN) == ["reject"]
+
+
+def test_the_manual_has_every_word_that_the_rules_know():
+    source = (PROJECT / "tools/loader/content/vocabulary.c").read_text()
+    tables = source[source.index("in_names[] =") : source.index("static bool is_word_byte")]
+    known = set(" ".join(re.findall(r'"([^"]*)"', tables)).split())
+    manual = {re.sub(r"[-_/]", "", word) for word in re.split(r"[\s,`|]+", (PROJECT / "docs/rows.md").read_text())}
+    assert len(known) > 300 and known - manual == set()
 
 
 def as_deflate64(packed):

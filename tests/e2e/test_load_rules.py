@@ -47,10 +47,10 @@ def test_helo_names_may_be_labels_and_literals(host):
 
 def test_what_cannot_be_loaded_is_named_with_its_line(host):
     feed = as_lines(
-        [*(f"10.0.{n}.0/24" for n in range(5)), "192.0.2.1/24", "/(a/", "192.0.2.1 - 192.0.2.9", "0.0.0.0/0"]
+        [*(f"198.18.{n}.0/24" for n in range(5)), "192.0.2.1/24", "/(a/", "192.0.2.9 - 192.0.2.1", "0.0.0.0/0"]
     )
     messages = host.run("load", "nets", "-", *CLIENTS, "--patterns", stdin=feed).stderr
-    for number, cause in enumerate(["host bits", "missing closing parenthesis", "range", "Internet"], 6):
+    for number, cause in enumerate(["host bits", "missing closing parenthesis", "before its start", "Internet"], 6):
         assert any(line.startswith(f"stdin:{number}:") and cause in line for line in messages.splitlines()), cause
 
 

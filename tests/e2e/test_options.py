@@ -1,8 +1,8 @@
-"""No option is dropped, and no scope is widened."""
+"""The options and the scopes of a change: none is dropped, and none is widened."""
 
 import subprocess
 
-from rig import BUILD
+from rig import BUILD, as_lines
 
 ANN = "ann@spam.example"
 
@@ -50,3 +50,28 @@ def test_only_a_question_can_have_a_tagged_scope(host):
     host.run("add", "local", ANN, "--for", "bounce@example.org")
     assert len(host.rows("show", "local", *tagged)) == len(host.rows("changes", *tagged)) == 1
     assert host.rows("check", ANN, *tagged)[0]["action"] == "reject"
+
+
+def test_other_programs_tables_of_users(host):
+    table = as_lines(
+        [
+            "user,sender,name",
+            "bob@example.org,@.one.example,Trusted Sender",
+            f'@.,"Lee, Ann <{ANN}>; *@two.example",allow',
+            '*@example.net,"a@three.example b.example\nc.example",Desk',
+        ]
+    )
+    options = ("add", "local", "--for-column", "user", "--column", "sender", "-")
+    host.run(*options, stdin=table)
+    assert dict(scopes(host)) == {
+        "one.example": "bob@example.org",
+        **dict.fromkeys((ANN, "@two.example")),
+        **dict.fromkeys(("a@three.example", "b.example", "c.example"), "example.net"),
+    }
+    for row in ("bob@example.org,ann@ four.example", "bob@example.org,Ann Lee ann@four.example", "bob@example.org,@."):
+        assert "line 2" in host.error(*options, stdin=f"user,sender\n{row}\n")
+    for column, first, second in (("x", "yes", "no"), ("type", "email-src", "email-dst"), ("score", "5", "-5")):
+        table = f"user,sender,{column}\nexample.org,five.example,{first}\nexample.org,six.example,{second}\n"
+        assert "--all-rows" in host.error(*options, stdin=table)
+    assert len(scopes(host)) == 6
+    assert "added 2" in host.run(*options, "--all-rows", stdin=table).stdout

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import http.server
+import json
 import ssl
 import subprocess
 import threading
@@ -127,6 +128,33 @@ def test_a_bad_download_leaves_its_list_and_stops_no_other(host, web, page, mess
     said = host.error("update", "--max-size", "1K", "--timeout", "1s" if page[2] is None else "1m")
     assert message in said and "list spam" in said
     assert host.actions(ANN, BOB, "x@a.example") == ["reject", "accept", "reject"]
+
+
+@pytest.mark.parametrize(("headers", "pack", "last"), [
+    ({"Content-Length": None}, as_bytes, "accept"),
+    ({}, as_bytes, "reject"),
+    ({"Content-Length": None}, lambda text: gzip.compress(text.encode()), "reject"),
+    ({"Content-Length": None}, lambda text: json.dumps(text.split()), "reject"),
+    ({"Content-Length": None, "Transfer-Encoding": "chunked"}, lambda text: f"{len(text):x}\r\n{text}\r\n0\r\n\r\n", "reject"),
+], ids=["closed", "length", "gzip", "json", "chunks"])
+def test_a_last_line_that_may_be_cut_is_not_used(host, web, headers, pack, last):
+    web.pages["/feed"] = (200, {"ETag": '"one"', **headers}, pack(f"{ANN}\nmail.store.example"))
+    assert ('feed:2: skipped "mail.store.example"' in host.run("update").stderr) == (last == "accept")
+    assert host.actions(ANN, "x@mail.store.example") == ["reject", last]
+    if last == "accept":
+        web.pages["/feed"] = (200, {"ETag": '"one"', **headers}, f"{ANN}\nmail.store.example.net\n")
+        assert outcome(host) == "loaded"
+        assert host.actions("x@mail.store.example.net") == ["reject"]
+
+
+def test_all_rows_lifts_no_other_guard(host):
+    section = f"[list spam]\nsource = {host.write('table', as_lines(['email,seen', f'{ANN},yes', f'{BOB},no']))}\n"
+    host.configure(section)
+    assert "--all-rows" in host.error("update")
+    host.configure(section + "all-rows = yes")
+    assert outcome(host) == "loaded"
+    host.load("spam", as_lines(senders(100)))
+    assert "shrink" in host.error("update")
 
 
 def test_redirects_lead_only_to_the_web_and_take_no_password_along(host, web, serve):

@@ -20,7 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					.is_map = data[0] & 32,
 					.no_subdomains = data[0] & 64 };
 
-	options.other_kinds = role_type(options.roles)->kinds;
 	if (transcribe(table, &options, &words, &err) < 0 && !slice_starts_with_word(slice_of(err.text), "feed:"))
 		abort();
 	while (postconf_next_word(&table, &word))

@@ -88,6 +88,9 @@ static void report_input(const struct job *job)
 	if (job->gathered.skipped_pattern)
 		job->observer->say(job->observer, "note: patterns, <> and * are loaded only with %s",
 				   job->options->only_if_changed ? "`patterns = yes`" : "--patterns");
+	if (job->gathered.skipped_network)
+		job->observer->say(job->observer,
+				   "note: IP addresses and networks belong in a list with --check client");
 	if (job->gathered.mended)
 		job->observer->say(
 			job->observer,
@@ -174,8 +177,7 @@ static int sort_keys(struct job *job, struct error *err)
 
 int job_build(struct job *job, struct error *err)
 {
-	job->run = (struct pending_run){ job->input_path, &job->building, job->keeps_text,
-					 job->reading.feed.other_kinds & ENTRY_PATTERNS };
+	job->run = (struct pending_run){ job->input_path, &job->building, job->keeps_text, job->reading.feed.patterns };
 	if (pending_run_start(&job->run, err) < 0 || read_inputs(job, err) < 0 ||
 	    pattern_pile_finish(&job->patterns, err) < 0)
 		return -1;

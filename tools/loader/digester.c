@@ -4,13 +4,17 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "blocklist/mail/classify.h"
+#include "blocklist/mail/range.h"
 #include "blocklist/mail/role.h"
 #include "tools/loader/batcher.h"
 #include "tools/loader/entry_action.h"
 
+static const char is_pattern[] = "it is a pattern";
+
 struct digester {
 	const struct gather_options *options;
-	unsigned kinds; /* that the list takes */
+	unsigned kinds; /* that the list's role takes */
 	const struct source_chunk *chunk;
 	const char *name;
 	struct buf rule, regex;
@@ -26,7 +30,7 @@ int digester_create(unsigned number, const struct gather_options *options, const
 	if (!digester)
 		return error_no_memory(err);
 	digester->options = options;
-	digester->kinds = options->feed.other_kinds ? options->feed.other_kinds : ENTRY_PLAIN_KINDS;
+	digester->kinds = role_type(options->feed.roles)->kinds;
 	digester->batcher.thread = number;
 	digester->batcher.digest = options->digest;
 	digester->batcher.sink = sink;
@@ -51,11 +55,14 @@ const struct digester_counts *digester_counts(const struct digester *digester)
 	return &digester->counts;
 }
 
-static bool starts_with_pattern(struct slice line)
+static bool mentions_network(struct slice text)
 {
-	struct slice word = take_key_word(&line);
+	struct range range;
 
-	return is_other_entry(word, ENTRY_PATTERNS | ENTRY_NULL);
+	for (struct slice word; slice_next_word(&text, " \t,;|\"'!", &word);)
+		if (is_like_network(word) && !range_parse(word, false, &range))
+			return true;
+	return false;
 }
 
 static int skip_item(struct digester *digester, const struct feed_item *item, const char *cause, bool wide)
@@ -70,8 +77,9 @@ static int skip_item(struct digester *digester, const struct feed_item *item, co
 		return 0;
 	skips_add(&digester->counts.skips, &skip, item->text);
 	digester->counts.inert += item->inert;
-	if (!(digester->kinds & ENTRY_PATTERNS) && !item->inert && !wide && !digester->counts.skipped_pattern)
-		digester->counts.skipped_pattern = starts_with_pattern(item->text);
+	digester->counts.skipped_pattern |= cause == is_pattern && !digester->options->feed.patterns;
+	if (!(digester->kinds & ENTRY_NETWORK) && !digester->counts.skipped_network)
+		digester->counts.skipped_network = mentions_network(item->text);
 	return 0;
 }
 
@@ -124,6 +132,8 @@ static const char *why_too_wide(const struct digester *digester, const struct en
 
 	if (cause)
 		return cause;
+	if (entry->kind == ENTRY_NETWORK && touches_private_space(entry_slice(entry)))
+		return "loopback, private or link-local addresses, which may be this site's own";
 	if (digester->options->bars_locals && entry->kind == ENTRY_LOCAL)
 		return "a name at every domain, which this feed has not blocked before";
 	if (digester->options->bars_suffixes && is_whole_suffix(entry))
@@ -138,7 +148,7 @@ static int add_pattern(struct digester *digester, const struct feed_item *item, 
 	bool is_rule = line.op == PATTERN_MATCH || line.op == PATTERN_MISMATCH;
 
 	if (!digester->options->patterns)
-		return skip_item(digester, item, "it is a pattern", false);
+		return skip_item(digester, item, is_pattern, false);
 	if (is_rule && item->state == KEY_EXCEPTED && !line.rule.len)
 		line.rule = slice_of("DUNNO");
 	digester->batcher.used += place.counted;
@@ -161,12 +171,16 @@ static int take_pattern_entry(struct digester *digester, const struct feed_item 
 static const char *parse_entry(const struct digester *digester, const struct feed_item *item, struct entry *entry_r)
 {
 	const struct feed_options *feed = &digester->options->feed;
-	unsigned kinds = item->is_exported ? role_type(feed->roles)->kinds : digester->kinds;
-	const char *cause = kinds == ENTRY_PLAIN_KINDS ? entry_parse(item->text, entry_r)
-						       : entry_parse_for(item->text, kinds, entry_r);
+	bool takes_patterns = feed->patterns || item->is_exported;
+	/* An expression that is not wanted is not even compiled. */
+	const char *cause = !takes_patterns && is_regular_expression(item->text)
+				    ? is_pattern
+				    : entry_parse_for(item->text, digester->kinds, entry_r);
 
 	if (cause)
 		return cause == entry_r->text ? phrases_keep(feed->phrases, cause) : cause;
+	if (!takes_patterns && (entry_r->kind & (ENTRY_PATTERNS | ENTRY_NULL | ENTRY_ANY)))
+		return is_pattern;
 	if (feed->no_subdomains && entry_r->kind == ENTRY_DOMAIN && !item->is_exported) {
 		memmove(entry_r->text + 1, entry_r->text, ++entry_r->len);
 		entry_r->text[0] = '@';
@@ -188,25 +202,50 @@ static void note_entry(struct digester *digester, const struct feed_item *item, 
 	prefixes_add(&counts->traits.prefixes, entry);
 }
 
-static int take_entry(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
+static int add_entry(struct digester *digester, const struct feed_item *item, const struct entry *entry,
+		     struct slice rule, struct error *err)
 {
 	struct pending *pending = batcher_pending(&digester->batcher, item->state);
+
+	note_entry(digester, item, entry);
+	if (entry->kind & ENTRY_PATTERNS)
+		return take_pattern_entry(digester, item, entry, rule, err);
+	if (item->uncounted || rule.len)
+		return batcher_add_alone(&digester->batcher, entry_slice(entry), rule, item->state, !item->uncounted,
+					 err);
+	memcpy(pending_space(pending), entry->text, entry->len);
+	return batcher_commit_text(&digester->batcher, pending, entry->len, err);
+}
+
+/* It is taken whole or not at all. */
+static int take_range(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
+{
+	struct range range;
 	struct entry entry;
-	const char *cause = parse_entry(digester, item, &entry);
+	const char *cause = range_parse(item->text, false, &range);
 
 	if (cause)
 		return skip_item(digester, item, cause, false);
-	cause = is_guarded(digester, item) ? why_too_wide(digester, &entry) : NULL;
+	for (struct range rest = range; is_guarded(digester, item) && range_take(&rest, &entry);)
+		if ((cause = why_too_wide(digester, &entry)))
+			return skip_item(digester, item, cause, true);
+	while (range_take(&range, &entry))
+		if (add_entry(digester, item, &entry, rule, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int take_entry(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
+{
+	struct entry entry;
+	const char *cause = parse_entry(digester, item, &entry);
+
+	if ((digester->kinds & ENTRY_NETWORK) && cause && starts_like_network(item->text))
+		return take_range(digester, item, rule, err);
 	if (cause)
-		return skip_item(digester, item, cause, true);
-	note_entry(digester, item, &entry);
-	if (entry.kind & ENTRY_PATTERNS)
-		return take_pattern_entry(digester, item, &entry, rule, err);
-	if (item->uncounted || rule.len)
-		return batcher_add_alone(&digester->batcher, entry_slice(&entry), rule, item->state, !item->uncounted,
-					 err);
-	memcpy(pending_space(pending), entry.text, entry.len);
-	return batcher_commit_text(&digester->batcher, pending, entry.len, err);
+		return skip_item(digester, item, cause, false);
+	cause = is_guarded(digester, item) ? why_too_wide(digester, &entry) : NULL;
+	return cause ? skip_item(digester, item, cause, true) : add_entry(digester, item, &entry, rule, err);
 }
 
 static int take_text(struct digester *digester, const struct feed_item *item, struct slice rule, struct error *err)
@@ -217,8 +256,7 @@ static int take_text(struct digester *digester, const struct feed_item *item, st
 
 	if (item->uncounted || rule.len)
 		return take_entry(digester, item, rule, err);
-	if ((digester->kinds & ENTRY_ADDRESS) && !(digester->kinds & ENTRY_PATTERNS) &&
-	    entry_fold_simple_address(item->text, pending_space(pending))) {
+	if ((digester->kinds & ENTRY_ADDRESS) && entry_fold_simple_address(item->text, pending_space(pending))) {
 		digester->counts.kinds |= ENTRY_ADDRESS;
 		return batcher_commit_text(&digester->batcher, pending, item->text.len, err);
 	}
@@ -298,7 +336,7 @@ static int take_other_line(struct digester *digester, struct slice line, uint64_
 
 	if (digest_parse(line, &kind, &key))
 		return take_digest(digester, &item, kind, key, err);
-	return feed_plain_line(line, number, take_item, digester, err);
+	return feed_plain_line(&digester->chunk->chunk, line, number, take_item, digester, err);
 }
 
 /* The fast twin of feed_chunk_each() with take_item(). */

@@ -12,7 +12,7 @@ struct digest_sighting {
 
 struct digester_counts {
 	unsigned kinds;
-	bool has_suffix, skipped_pattern;
+	bool has_suffix, skipped_pattern, skipped_network;
 	struct feed_traits traits;
 	uint64_t used, exceptions, text_bytes, inert, mended;
 	struct key128 content;

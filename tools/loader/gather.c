@@ -94,6 +94,7 @@ static void sum_up(struct pass *pass, struct gather_result *result)
 		result->has_suffix |= counts->has_suffix;
 		feed_traits_merge(&result->traits, &counts->traits);
 		result->skipped_pattern |= counts->skipped_pattern;
+		result->skipped_network |= counts->skipped_network;
 		result->inert += counts->inert;
 		result->mended += counts->mended;
 		result->used += counts->used;

@@ -44,7 +44,7 @@ struct gather_result {
 	unsigned kinds; /* of enum entry_kind */
 	bool has_suffix; /* it may list a whole suffix, such as `.de` */
 	uint64_t used, exceptions; /* duplicates included; the second are among the first */
-	bool skipped_pattern; /* a skipped line looks like one, and patterns were not asked for */
+	bool skipped_pattern, skipped_network; /* a line had one, and the list takes none */
 	uint64_t inert; /* of the skipped lines, those that could never match */
 	uint64_t mended; /* entries whose text had to be made safe for an MTA */
 	struct feed_traits traits;

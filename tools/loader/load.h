@@ -25,6 +25,7 @@ struct load_options {
 	bool force, all_rows, allow_wide, dry_run;
 
 	const char *source; /* for the history, with no credentials; NULL: the inputs' names */
+	bool may_be_cut; /* nothing but the end of a connection ended the input */
 	bool only_if_changed; /* publish nothing if the entries are the last full load's, or were rolled back */
 	double shrink_limit; /* the least share of its size that a feed keeps */
 	double growth_limit; /* with `only_if_changed`, how many times its size it may reach; 0 only warns */

@@ -132,16 +132,13 @@ static void choose_kinds(struct job *job, const struct list_config *section)
 {
 	const struct load_options *options = job->options;
 	struct feed_options *feed = &job->reading.feed;
-	unsigned kinds = role_type(job->roles)->kinds;
 
 	feed->roles = job->roles;
 	feed->is_map = job->version.has_rules = job->action == ACTION_MAP;
 	feed->no_subdomains = options->subdomains ? options->subdomains == CHOICE_NO : !section->subdomains;
 	job->version.is_postfix = is_one_of(slice_of(options->format), "hash pcre regexp cidr");
-	if (!options->patterns && !section->patterns && !feed->is_map &&
-	    !is_one_of(slice_of(options->format), "pcre regexp"))
-		kinds &= ~(unsigned)(ENTRY_PATTERNS | ENTRY_NULL | ENTRY_ANY);
-	feed->other_kinds = kinds == ENTRY_PLAIN_KINDS ? 0 : kinds;
+	feed->patterns = options->patterns || section->patterns || feed->is_map ||
+			 is_one_of(slice_of(options->format), "pcre regexp");
 }
 
 /* The section wins in silence otherwise, and the user would take the option for done. */
@@ -218,7 +215,8 @@ int job_plan(struct job *job, struct error *err)
 			  .where_count = options->where_count,
 			  .allows = job->result->action == ACTION_ALLOW,
 			  .force = options->force,
-			  .all_rows = options->all_rows || options->force },
+			  .all_rows = options->all_rows,
+			  .may_be_cut = options->may_be_cut },
 		.digest = job->version.digest,
 		.keep_text = backend_keeps_text(job->version.backend),
 	};

@@ -115,6 +115,7 @@ static int update_from_url(struct admin *admin, struct update *update, struct er
 		return -1;
 	int status = fetch(update, staging_path(staging), &validators, path, err);
 
+	update->load.may_be_cut = status == DOWNLOAD_MAY_BE_CUT;
 	if (status > 0)
 		status = load_download(admin, update, path,
 				       json_pack("{s:s, s:s, s:s, s:s}", "fingerprint", fingerprint.text, "etag",

@@ -22,6 +22,14 @@ static const struct sample rpz[] = {
 };
 
 static const struct sample adblock[] = {
+	{ "||b.a.example^\n@@||A.example^\n||*.a.example^\n||a.example^\n0.0.0.0 c.a.example\n||xa.example^\n",
+	  "?1 !a.example ?3 ?4 ?5 xa.example" },
+	{ "@@||b.a.example^\n||a.example^$important\n@@||a.example^\n@@||c.a.example^$important\n",
+	  "?1 a.example ?3 !c.a.example" },
+	{ "@@||*.a.example^\n||a.example^\n||b.a.example^\n", "!.a.example a.example ?3" },
+	{ "Our list\n\n@@|a.example^|\n||a.example^\n||b.a.example^\n|a.example^\n",
+	  "!@a.example a.example b.a.example ?6" },
+	{ "@@||a.example^$script\n||b.a.example^\n", "?1 b.a.example" },
 	{ "[Adblock Plus 2.0]\n! By " US "\n!a.example\n||a.example^\n@@||b.a.example^|\n||*.c.example^$important\n",
 	  "a.example !b.a.example .c.example" },
 	{ "||a.example/ads\n||a.example^*/x\na.example##.ad\n##.ad\n/ad/\n||a.example\n||a*.example^\n# note\n",

@@ -122,7 +122,8 @@ static void the_fast_path_agrees_with_the_plain_one(void **state)
 		buf_append_string(&text, starts[random_below(&seed, COUNT_OF(starts))]);
 		buf_append_string(&text, locals[random_below(&seed, COUNT_OF(locals))]);
 		buf_append_string(&text, ends[random_below(&seed, COUNT_OF(ends))]);
-		assert_ok(feed_plain_line(slice_skip(buf_slice(&text), start), line, expect_item, &expected, &err));
+		assert_ok(feed_plain_line(&(struct feed_chunk){ 0 }, slice_skip(buf_slice(&text), start), line,
+					  expect_item, &expected, &err));
 		buf_append_char(&text, '\n');
 	}
 	assert_ok(gather_text(buf_slice(&text), false, &options, &received, &result, &err));

@@ -41,9 +41,29 @@ static const struct sample flags[] = {
 	{ TWO("spam", "0", "17"), BOTH },
 	{ TWO("blocked_by", "cron", ""), BOTH },
 	{ TWO("blocked_at", "2026-05-03", ""), BOTH },
-	{ TWO("doNotPhone", "1", "0"), BOTH },
-	{ TWO("has_attachment", "1", "0"), BOTH },
-	{ TWO("blocked,disposable", "1,1", "1,0"), BOTH },
+	{ TWO("blocked_by_staff", "True", "False"),
+	  "error: --where blocked_by_staff=True, or take them all with --all-rows" },
+	{ TWO("on_blocklist", "Y", ""), STOPS },
+	{ TWO("Sperre", "checked", ""), STOPS },
+	{ TWO("has_attachment", "1", "0"), STOPS },
+	{ TWO("zakázáno", "ANO", "ne"), STOPS },
+	{ TWO("закрыт", "ИСТИНА", "ЛОЖЬ"), STOPS },
+	{ TWO("blocked,disposable", "1,1", "1,0"), STOPS },
+	{ TWO("a", "yes # since May", "no"), STOPS },
+	{ TWO("a", "1", "0") "Total,7\n", STOPS },
+	{ TWO("a", "yes", "yes") TWO("a", "no", "no"), STOPS },
+	{ TWO("blocked_by_staff", "false", "false"), STOPS },
+	{ TWO("on_whitelist", "true", "true"), STOPS },
+	{ TWO("a", "false", ""), BOTH },
+	{ TWO("a", "true", "1"), BOTH },
+	{ TWO("a", "1", "2"), BOTH },
+	{ TWO("country", "NO", "DE"), BOTH },
+	{ TWO("doNotPhone", "0", "0"), BOTH },
+	{ TWO("blocked,disposable", "1,0", "1,0"), BOTH },
+	{ TWO("status,unsubscribed_at", "unsubscribed,2026-05-03", "bounced,"), BOTH },
+	{ TWO("subscribed_at", "2026-05-03", ""), BOTH },
+	{ TWO("a", "1", "0"), STOPS, { .allows = true } },
+	{ TWO("blocked", "1", "0"), BOTH, { .force = true } },
 	{ TWO("blocked", "1", "0"), BOTH, { .all_rows = true } },
 	{ TWO("subscribed", "1", "1"), BOTH, { .allows = true } },
 	{ TWO("subscribed", "1", "0"), "error: --where subscribed=1", { .allows = true } },
@@ -62,6 +82,17 @@ static const struct sample statuses[] = {
 	{ TWO("Zustellung", "abgemeldet", "angemeldet"), STOPS },
 	{ TWO("action", "REJECT", "pass"), STOPS },
 	{ ANN ",B\n" BOB ",W\n", STOPS },
+	{ TWO("event", "bounce", "delivered"),
+	  "error: \"delivered\" in 1 row; choose the rows with --where event=bounce," },
+	{ TWO("event", "something else", "Open"), STOPS },
+	{ TWO("händelse", "bounce", "click"), STOPS },
+	{ TWO("event", "", "delivered") SEVEN_DATES SEVEN_DATES US ",ham\n", "error: \"ham\" in 1 row" },
+	{ TWO("event", "bounce", "delivered"), BOTH, { .all_rows = true } },
+	{ TWO("event", "bounce", "dropped"), BOTH },
+	{ TWO("n,x", "7,REJECT", "8,OK"), ANN " !" BOB },
+	{ TWO("x", "blacklist_from", "whitelist_from"), ANN " ?3 (!" BOB ")", { .all_rows = true } },
+	{ TWO("x", "Blocked senders", "Safe senders"), ANN " ?3 (!" BOB ")" },
+	{ "x,value\nemail-src," ANN "\nemail-dst," US "\n", ANN " ?3" },
 	{ TWO("status", "new", "reported"), BOTH },
 	{ TWO("status", "active", "active"), BOTH },
 	{ TWO("type", "phishing", "url"), BOTH },
@@ -75,9 +106,33 @@ static const struct sample statuses[] = {
 	{ "type,value\nemail-src," ANN "\nip-dst,192.0.2.1\nmutex,x\n", ANN " ?3 ?4" },
 	{ TWO("score", "5", "-5"), ANN " ?3" },
 	{ ANN "\t5\n" BOB "\t-5\n", ANN " ?2" },
+	{ "email,score\na@,2\nb@,3\nc@,4\nd@,5\ne@,6\nf@,7\ng@,8\nh@,9\ni@,10\nj@,-2\nk@,11\n",
+	  "a@ b@ c@ d@ e@ f@ g@ h@ i@ ?11 k@" },
+};
+
+static const struct sample free_text[] = {
+	{ TWO("display_name", "Trusted Sender", "Help Desk"), BOTH },
+	{ TWO("display_name", "whitelist", ""), BOTH },
+	{ TWO("Anzeige", "Trusted Sender", ""), BOTH },
+	{ TWO("x", "allow", "Your parcel"), BOTH },
+	{ TWO("x", "OK", "Your parcel") US ",REJECT\n", BOTH " " US },
+	{ TWO("x", "delivered", "Your parcel"), BOTH },
+	{ TWO("x", "no", "Your parcel"), BOTH },
+	{ TWO("remarks", "checked", ""), BOTH },
+	{ TWO("spam_subject", "no", "Your parcel"), BOTH },
+	{ ANN ",victim\n" BOB ",Your parcel\n" US ",-5\n", BOTH " " US },
+	{ "[{\"x\": \"allow\", \"email\": \"" ANN "\"}, {\"email\": \"" BOB "\", \"x\": \"Desk\"}]", BOTH },
+	{ "[{\"email\": \"" ANN "\", \"words\": [\"safe\", \"parcel\"]}]", ANN },
 };
 
 static const struct sample conditions[] = {
+	{ TWO("type,a", "x,1", "x,0"), BOTH, { WHERE("type=x") } },
+	{ TWO("type,blocked_by_staff", "x,1", "x,0"), STOPS, { WHERE("type=x") } },
+	{ TWO("blocked,bounced,newsletter", "1,1,1", "1,0,0"), BOTH, { WHERE("blocked=1") } },
+	{ TWO("blocked,deleted", "1,1", "1,0"), STOPS, { WHERE("blocked=1") } },
+	{ TWO("a,event", "x,bounce", "x,open"), STOPS, { WHERE("a=x") } },
+	{ TWO("a,event", "x,bounce", "y,open"), ANN, { WHERE("a=x") } },
+	{ TWO("a", "x", "y"), "error: no row meets", { WHERE("a=z"), .is_sole_input = true, .all_rows = true } },
 	{ TWO("doNotEmail", "1", "0"), ANN, { WHERE("donotemail=1") } },
 	{ TWO("status", "Bounced", "subscribed"), ANN, { WHERE("status=bounced, cleaned") } },
 	{ TWO("a,b", "1,2", "1,3"), BOB, { WHERE("a=1", "b=3") } },
@@ -127,6 +182,8 @@ static const struct sample halves[] = {
 static const struct sample records[] = {
 	{ RECORDS("\"blocked\": true, ", ", \"blocked\": false"), "error: feed:2: by the key \"blocked\"" },
 	{ RECORDS("\"blocked\": true, ", ""), STOPS },
+	{ RECORDS("\"seen\": true, ", ""), STOPS },
+	{ RECORDS("\"action\": \"OK\", ", ", \"action\": \"REJECT\""), "!" ANN " " BOB },
 	{ RECORDS("", ", \"prefs\": {\"subscribed\": true}"), "error: prefs.subscribed" },
 	{ RECORDS("\"blocked\": true, ", ", \"blocked\": true"), BOTH },
 	{ RECORDS("\"blocked\": null, ", ", \"blocked\": true"), BOB, { WHERE("blocked=TRUE") } },
@@ -214,6 +271,8 @@ static void test_a_late_sign_counts(void **state)
 	check_ending("email,blocked\n", ANN ",1\n", US ",0\n", "\"0\" in 1 row");
 	check_ending("", "{\"email\": \"" ANN "\"}\n", "{\"email\": \"" US "\", \"status\": \"subscribed\"}",
 		     "--where");
+	check_ending("email,x\n", ANN ",Your parcel\n", BOB ",whitelist\n", " " BOB);
+	check_ending("email,x\n" US ",allow\n", ANN ",deny\n", BOB ",Your parcel\n", "\"Your parcel\" in 1 row");
 	check_ending("", ANN "\n", "[whitelist]\n" US "\n[other]\n" BOB "\n", ANN " !" US " " BOB);
 	check_ending("", ANN "\n", "whitelist\n" US "\n" US "\n" US "\n" US "\n" US "\n", "write it as [whitelist]");
 	check_ending("", ANN "\n", "!" US "\n", " !" US);
@@ -239,6 +298,7 @@ static void test_a_heading_is_found_at_any_offset(void **state)
 
 FORMAT_TEST(flags)
 FORMAT_TEST(statuses)
+FORMAT_TEST(free_text)
 FORMAT_TEST(conditions)
 FORMAT_TEST(halves)
 FORMAT_TEST(records)
@@ -250,6 +310,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_flags),
 		cmocka_unit_test(test_statuses),
+		cmocka_unit_test(test_free_text),
 		cmocka_unit_test(test_conditions),
 		cmocka_unit_test(test_halves),
 		cmocka_unit_test(test_records),

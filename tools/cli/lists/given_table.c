@@ -4,10 +4,12 @@
 
 #include "base/words.h"
 #include "tools/input/field.h"
-#include "tools/loader/content/sample.h"
+#include "tools/loader/content/entries.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/vocabulary.h"
+#include "tools/loader/formats/sample.h"
 #include "tools/loader/formats/table_layout.h"
-#include "tools/loader/formats/where.h"
+#include "tools/loader/rows/where.h"
 
 struct scoped_table {
 	const struct giving *giving;
@@ -62,7 +64,7 @@ static int read_header(struct scoped_table *table, struct error *err)
 	if (table->columns > COLUMNS_MAX)
 		return error_set(err, "the table has more than %d columns, the limit", COLUMNS_MAX);
 	if (choose_entry_column(table, err) < 0 ||
-	    rows_create(&table->options, "column", table->entry_name, &table->rows, err) < 0)
+	    rows_create(&table->options, "column", table->entry_name, NULL, &table->rows, err) < 0)
 		return -1;
 	for (size_t i = 0; i < table->columns; i++)
 		if (rows_add_column(table->rows, table->scopes.columns.fields[i], err) < 0)
@@ -89,6 +91,37 @@ static int find_header(struct scoped_table *table, struct records *records, stru
 	return read_header(table, err);
 }
 
+/* A cell is parted only if every piece is an entry, so that a name or a slip is refused as a whole. */
+static bool has_several(struct slice cell)
+{
+	struct entries_summary summary = entries_summarise(cell, ROLE_CLIENT);
+	size_t count = 0, globs = 0;
+
+	for (struct slice entry; !is_regex(cell) && entries_take(&cell, ROLE_CLIENT, &entry); count++)
+		globs += is_glob(entry) || (has_char(entry, '.') && shape_of(entry) != SHAPE_NONE);
+	return count > 1 && (summary.count == count || globs == count);
+}
+
+/* Amavis and iRedAPD write `@.` for everyone and `@.example.com` for a domain with its subdomains. */
+static int pass_cells(const struct scoped_table *table, struct slice rest, struct slice scope, uint64_t line,
+		      struct error *err)
+{
+	bool is_list = has_several(rest);
+	struct slice entry = rest;
+
+	if (slice_starts_with_word(scope, "*@") && !slice_starts_with_word(scope, "*@."))
+		scope = slice_skip(scope, 1);
+	while (!is_list || entries_take(&rest, ROLE_CLIENT, &entry)) {
+		if (entry.len > 2)
+			take_prefix(&entry, "@.");
+		if (given_pass(table->giving, entry, slice_is_word(scope, "@.") ? NULL : &scope, line, err) < 0)
+			return -1;
+		if (!is_list)
+			break;
+	}
+	return 0;
+}
+
 static int read_row(struct scoped_table *table, struct slice text, char separator, uint64_t line, struct error *err)
 {
 	const struct csv_record *record = &table->record;
@@ -103,21 +136,15 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 	for (size_t i = 0; i < record->count; i++)
 		table->cells[i] = (struct row_cell){ i, record->fields[i] };
 
-	struct row_decision decision = rows_judge(table->rows, table->cells, record->count, 1, line);
-
-	if (decision.unwanted)
+	if (rows_judge(table->rows, table->cells, record->count, 1, line).unwanted)
 		return 0;
-	if (decision.skipped && !table->options.all_rows)
-		return error_set(err, "line %ju: %s; choose the rows with --where, or add them all with --force",
-				 (uintmax_t)line, decision.skipped);
 	if (!record->fields[table->scopes.column].len)
 		return error_set(err, "line %ju names no mailbox or domain, and would hold for the whole site",
 				 (uintmax_t)line);
 	if (cell_is_empty(record->fields[table->entry_column]))
 		return error_set(err, "line %ju has no entry; leave such rows out with --where '%s=*'", (uintmax_t)line,
 				 table->entry_name);
-	return given_pass(table->giving, record->fields[table->entry_column], &record->fields[table->scopes.column],
-			  line, err);
+	return pass_cells(table, record->fields[table->entry_column], record->fields[table->scopes.column], line, err);
 }
 
 static int read_rows(struct scoped_table *table, struct records *records, uint64_t lines, struct error *err)
@@ -147,8 +174,8 @@ int given_read_table(const struct giving *giving, struct records *records, enum 
 	table.options = (struct feed_options){
 		.allows = meaning == ROWS_MEAN_ALLOW,
 		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force"),
-		.all_rows = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force") ||
-			    cli_flag(giving->cli, "all-rows"),
+		.all_rows = cli_flag(giving->cli, "all-rows"),
+		.skips_no_row = true,
 		.is_sole_input = true,
 	};
 	if (!(table.options.where = cli_values(giving->cli, "where", &table.options.where_count)))

@@ -188,6 +188,11 @@ bool input_is_spreadsheet(const struct input *input)
 	return input->is_spreadsheet;
 }
 
+bool input_is_packed(const struct input *input)
+{
+	return input->top != &input->descriptor;
+}
+
 uint64_t input_position(const struct input *input)
 {
 	return atomic_load_explicit(&input->position, memory_order_relaxed);

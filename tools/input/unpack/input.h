@@ -20,6 +20,8 @@ int input_open_sheet(int fd, const char *name, const struct sheet_choice *choice
 void input_close(struct input **input);
 
 bool input_is_spreadsheet(const struct input *input);
+/* Whether it is compressed or in an archive. */
+bool input_is_packed(const struct input *input);
 
 /* As read(2): returns what is there, 0 at the end, or -1. A stream that is broken or cut short is an error. */
 ssize_t input_read(void *opened, void *data, size_t len, struct error *err);

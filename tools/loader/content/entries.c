@@ -1,7 +1,8 @@
 #include "tools/loader/content/entries.h"
 
 #include "base/words.h"
-#include "blocklist/mail/entry.h"
+#include "blocklist/mail/range.h"
+#include "tools/input/xlsx/cells.h"
 #include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/vocabulary.h"
 
@@ -9,12 +10,15 @@
 
 static const char in_note[] = "it is in the note after another entry; give it a line of its own";
 static const char allowed_by_note[] = "its note says that it is allowed";
+static const char ip_address[] = "it is an IP address or a number, and this list holds addresses and domains";
+static const char part_of_ip[] = "it is only a part of an IP address; write a network as 192.0.2.0/24";
 
 struct piece {
 	struct slice raw, text; /* with and without its quotes or brackets */
 	enum shape shape;
 	bool after_separator, after_semicolon;
 	bool excepted; /* a ! stood before it */
+	enum pair pair; /* what an IP address makes with the next */
 };
 
 static bool is_separator(char c)
@@ -81,7 +85,7 @@ static struct slice bare_text(const struct piece *piece)
 
 	if (is_bracketed(piece))
 		return trim_blanks(slice_make(text.data + 1, text.len - 2));
-	text.len -= text.len > 1 && text.data[text.len - 1] == ':';
+	text.len -= text.len > 1 && text.data[text.len - 1] == ':' && text.data[text.len - 2] != ':';
 	text = unquote(text);
 	/* Exports for spreadsheets put an apostrophe before what would be taken for a formula. */
 	return slice_skip(text, text.len > 1 && text.data[0] == '\'' && has_char(slice_of("@+-="), text.data[1]));
@@ -95,7 +99,10 @@ static bool next_word(struct slice *rest, struct piece *piece_r)
 	piece_r->raw = slice_make(rest->data, word_length(*rest));
 	*rest = slice_skip(*rest, piece_r->raw.len);
 	piece_r->text = bare_text(piece_r);
-	if (piece_r->text.len > 1 && piece_r->text.data[0] == '!' && may_be_entry(slice_skip(piece_r->text, 1)))
+	struct slice rest_of_word = piece_r->text;
+
+	if (take_prefix(&rest_of_word, "!") &&
+	    (may_be_entry(rest_of_word) || is_like_network(rest_of_word) || is_glob(rest_of_word)))
 		piece_r->excepted = take_prefix(&piece_r->text, "!");
 	piece_r->shape = shape_of(piece_r->text);
 	return true;
@@ -149,30 +156,69 @@ static void join_name(struct slice *rest, struct piece *first)
 
 struct scan {
 	struct slice rest;
-	bool has_brackets;
+	bool has_brackets, takes_networks;
 };
 
 /* Without quotes around the whole, and without a bullet, a row number or a date in front. */
-static struct scan scan_start(struct slice text)
+static struct scan scan_start(struct slice text, unsigned roles)
 {
 	struct slice inner = unquote(text = trim_blanks(text));
 
 	if (!has_char(inner, text.len ? text.data[0] : '"') || slice_starts_with(inner, slice_of("\"\"")))
 		text = inner;
 	struct slice rest = text, word = take_word(&rest);
-	bool is_numbering = consists_of(word, "0123456789-/:.)") && !has_char(slice_make(word.data, word.len - 1), '.');
+	bool is_numbering = consists_of(word, "0123456789-/:.)") &&
+			    !has_char(slice_make(word.data, word.len - 1), '.') &&
+			    !(has_char(word, ':') && is_like_network(word));
 
 	if (rest.len && (is_numbering || is_one_of(word, "* • –")))
 		text = rest;
-	return (struct scan){ text, has_char(text, '<') };
+	return (struct scan){ text, has_char(text, '<'), role_is(roles, TRAIT_IP) };
+}
+
+/* If the words after an IP address are its range's end, its mask or its prefix, makes them part of it. */
+static void join_network(struct slice *rest, struct piece *first)
+{
+	static const char *const links[] = { "/", "-", "–", "to ", "mask ", "netmask " };
+	struct slice ahead = trim_blanks(*rest);
+	bool has_link = first->text.data[first->text.len - 1] == '-';
+	struct piece next;
+
+	first->shape = SHAPE_NETWORK;
+	for (size_t i = 0; i < COUNT_OF(links) && !has_link; i++)
+		has_link = take_prefix(&ahead, links[i]);
+	if (has_char(first->text, '/') || !next_word(&ahead, &next) || next.excepted)
+		return;
+	bool joins = is_netmask(next.text) ||
+		     (has_link && (is_like_network(next.text) || (is_number(next.text) && !ahead.len)));
+
+	first->pair = joins ? PAIR_OF_OTHERS : pair_of(first->text, next.text);
+	if (joins || first->pair == PAIR_OF_ENDS) {
+		first->text.len = next.text.data + next.text.len - first->text.data;
+		*rest = ahead;
+	}
 }
 
 static bool next_piece(struct scan *scan, struct piece *piece_r)
 {
 	if (!next_word(&scan->rest, piece_r))
 		return false;
-	if (scan->has_brackets)
+	if (scan->takes_networks && is_like_network(piece_r->text))
+		join_network(&scan->rest, piece_r);
+	else if (scan->has_brackets)
 		join_name(&scan->rest, piece_r);
+	return true;
+}
+
+bool entries_take(struct slice *rest, unsigned roles, struct slice *entry_r)
+{
+	struct scan scan = { *rest, has_char(*rest, '<'), role_is(roles, TRAIT_IP) };
+	struct piece piece;
+
+	if (!next_piece(&scan, &piece))
+		return false;
+	*entry_r = piece.excepted ? piece.raw : piece.text;
+	*rest = scan.rest;
 	return true;
 }
 
@@ -189,10 +235,10 @@ static bool is_broken_address(const struct piece *piece, const struct piece *nex
 	return !has_char(slice_make(domain.data, domain.len - 1), '.');
 }
 
-struct entries_summary entries_summarise(struct slice text)
+struct entries_summary entries_summarise(struct slice text, unsigned roles)
 {
 	struct entries_summary summary = { .first = slice_of("") };
-	struct scan scan = scan_start(text);
+	struct scan scan = scan_start(text, roles);
 	struct piece piece, last = { .text = slice_of("") };
 
 	for (size_t i = 0; next_piece(&scan, &piece); i++, last = piece) {
@@ -206,14 +252,15 @@ struct entries_summary entries_summarise(struct slice text)
 		}
 		summary.has_note |= piece.shape == SHAPE_NONE;
 		summary.count += !summary.has_note;
+		summary.networks += !summary.has_note && piece.shape == SHAPE_NETWORK;
 		summary.note_has_address |= summary.has_note && has_char(piece.text, '@');
 	}
 	return summary;
 }
 
-enum shape entries_shape(struct slice text)
+enum shape entries_shape(struct slice text, unsigned roles)
 {
-	struct entries_summary summary = entries_summarise(text);
+	struct entries_summary summary = entries_summarise(text, roles);
 
 	return summary.has_note ? SHAPE_NONE : summary.shape;
 }
@@ -263,6 +310,43 @@ static int emit_others(struct scan *scan, struct piece before, enum key_state st
 	return 0;
 }
 
+/*
+ * Two addresses that are the ends of a network are that network, and any others are two hosts. A file that has both
+ * sorts, or pairs that look like ranges, may be a list of ranges or of hosts.
+ */
+static int check_pair(enum pair pair, size_t count, struct slice line, struct sink *sink)
+{
+	const unsigned ends = 1U << PAIR_OF_ENDS;
+	bool is_alone = count == (pair == PAIR_OF_ENDS ? 1U : 2U);
+	bool is_range = pair == PAIR_SPANS || (pair == PAIR_RISES && is_alone && (sink->pairs & 1U << pair));
+
+	if (sink->pairs_are_settled || pair == PAIR_OF_OTHERS || pair == PAIR_IS_WHOLE)
+		return 0;
+	sink->pairs |= is_alone ? 1U << pair : 1U << PAIR_OF_HOSTS | (1U << pair & ends);
+	if (!is_range && (sink->pairs == ends || !(sink->pairs & ends)))
+		return 0;
+	return error_set(sink->err,
+			 "in \"%.*s\", two addresses may be the ends of a range or two hosts; for ranges give "
+			 "--column 1..2, and for hosts --format plain",
+			 (int)smaller(line.len, 120), line.data);
+}
+
+/* Several may stand in a line, and a note may follow them. A note can start with a semicolon and an address. */
+static int emit_networks(struct slice text, enum key_state state, struct sink *sink)
+{
+	struct entries_summary summary = entries_summarise(text, sink->roles);
+	struct scan scan = scan_start(text, sink->roles);
+	struct piece piece;
+
+	for (size_t i = 0; i < summary.count && next_piece(&scan, &piece) && piece.shape == SHAPE_NETWORK; i++) {
+		if (i && piece.after_semicolon && summary.has_note)
+			break;
+		if (check_pair(piece.pair, summary.networks, text, sink) < 0 || emit_piece(&piece, state, sink) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* "whitelist", "allow since May" and "not blocked" do, but "safe mode scam" does not. */
 static bool note_allows(struct slice first_word, struct slice note)
 {
@@ -277,25 +361,37 @@ static bool remark_allows(struct slice rest)
 	return take_prefix(&rest, "(") && list_named(before_first(rest, ')')) == LIST_ALLOWS;
 }
 
+/* A HELO name can be one label or an IP address, and a login any word. */
+static bool is_name(struct slice word, bool is_alone, unsigned roles)
+{
+	if (!takes_any_word(roles) || is_filler(word) || has_char(word, ',') || has_char(word, ';'))
+		return false;
+	return role_is(roles, TRAIT_ACCOUNT) ||
+	       (is_label(word) ? is_alone : is_ip_address(word) && !has_char(word, '-'));
+}
+
 static int emit_pieces(struct slice text, enum key_state state, struct sink *sink)
 {
-	struct scan scan = scan_start(text);
+	struct scan scan = scan_start(text, sink->roles);
 	struct piece first, second;
 
-	if (!next_piece(&scan, &first) || consists_of(first.text, "!#$%&'*+-./=?@^_`{|}~"))
+	if (!next_piece(&scan, &first) || (consists_of(first.text, "!#$%&'*+-./=?@^_`{|}~") && !is_glob(first.text)))
 		return sink_skip(sink, text, "it is not an address, a domain or a digest");
 	struct scan ahead = scan;
 	bool alone = !next_piece(&ahead, &second);
 
-	if (first.shape == SHAPE_NONE && is_ip_address(first.text))
-		return sink_skip(sink, text, "it is an IP address or a number, and lists hold addresses and domains");
-	if (first.text.len && first.text.data[0] == '/')
-		return sink_skip(sink, text, "it is a regular expression");
+	if (first.shape == SHAPE_NONE &&
+	    ((is_glob(first.text) && (alone || has_char(first.text, '*'))) ||
+	     (!alone && !second.after_separator && is_name(first.text, false, sink->roles))))
+		first.shape = SHAPE_DOMAIN;
+	if (first.shape == SHAPE_NONE && (is_ip_address(first.text) || is_like_network(first.text)))
+		return sink_skip(sink, text, scan.takes_networks ? part_of_ip : ip_address);
 	bool blocks = !sink->allows && !sink->excepts && !first.excepted && state == KEY_LISTED;
 
 	if (blocks && first.shape != SHAPE_NONE && remark_allows(scan.rest))
 		return sink_shield(sink, first.text, text, allowed_by_note);
-	if (alone && (first.shape != SHAPE_NONE || may_be_entry(first.text)) && !has_char(first.text, '<'))
+	if (alone && first.pair != PAIR_OF_ENDS && (first.shape != SHAPE_NONE || may_be_entry(first.text)) &&
+	    !has_char(first.text, '<'))
 		return emit_piece(&first, state, sink);
 	if (first.shape == SHAPE_NONE && has_char(text, '@'))
 		return sink_skip(sink, text, "other words stand before the address; write Name <address>");
@@ -307,18 +403,49 @@ static int emit_pieces(struct slice text, enum key_state state, struct sink *sin
 		return sink_shield(sink, first.text, text, allowed_by_note);
 	if (!alone && blocks && is_negative_weight(second.text))
 		return sink_skip(sink, text, NEGATIVE_WEIGHT);
+	if (first.shape == SHAPE_NETWORK)
+		return emit_networks(text, state, sink);
 	if (emit_piece(&first, state, sink) < 0)
 		return -1;
-	if (entries_summarise(text).has_note)
+	if (entries_summarise(text, sink->roles).has_note)
 		return report_note(&scan, first.shape, sink);
 	return emit_others(&scan, first, state, sink);
 }
 
+bool is_lone_entry(struct slice text, unsigned roles)
+{
+	size_t dots = 0, len = 0;
+
+	for (; len < text.len && text.data[len] >= '.' && text.data[len] <= '9'; len++)
+		dots += text.data[len] == '.';
+	return len == text.len && dots == 3 ? role_is(roles, TRAIT_IP) && ascii_is_digit(text.data[0])
+					    : is_bare_entry(text);
+}
+
 int entries_emit(struct slice text, enum key_state state, struct sink *sink)
 {
-	int taken = sink->other_kinds ? other_entries_emit(text, state, sink) : 0;
+	if (is_lone_entry(text, sink->roles))
+		return sink_entry(sink, text, state);
+	if (slice_is_word(text, UNSAVED_FORMULA))
+		return sink_skip(sink, text,
+				 "it is a formula with no saved value; open the workbook and save it again");
+	if (!takes_any_word(sink->roles) && !has_char(text, '/') && !has_char(text, '<') && !has_char(text, '*'))
+		return emit_pieces(text, state, sink);
+	struct slice rest = trim_blanks(text);
 
-	if (taken)
-		return taken < 0 ? -1 : 0;
-	return is_bare_entry(text) ? sink_entry(sink, text, state) : emit_pieces(text, state, sink);
+	/* An item of a list in YAML, or a row that a spreadsheet has padded. */
+	take_prefix(&rest, "- ");
+	while (rest.len && is_separator(rest.data[rest.len - 1]))
+		rest.len--;
+	bool excepts = take_prefix(&rest, "!");
+
+	rest = unquote(trim_blanks(rest));
+	struct slice word = unquote(take_key_word(&rest));
+	bool is_alone = !rest.len || starts_comment(rest);
+
+	/* A * that something follows is a bullet. */
+	if (is_regex(word) || slice_is_word(word, "<>") ||
+	    (is_alone && (slice_is_word(word, "*") || is_name(word, true, sink->roles))))
+		return sink_entry(sink, word, excepts ? KEY_EXCEPTED : state);
+	return emit_pieces(text, state, sink);
 }

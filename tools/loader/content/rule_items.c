@@ -1,9 +1,7 @@
 #include "tools/loader/content/rule_items.h"
 
 #include "base/words.h"
-#include "blocklist/mail/classify.h"
 #include "blocklist/mail/regex.h"
-#include "tools/loader/content/vocabulary.h"
 
 static int sink_encoded(struct sink *sink, enum item_form form, const struct pattern_line *line, bool counted)
 {
@@ -86,7 +84,7 @@ size_t enclosed_length(struct slice text, char closer)
 	return 1;
 }
 
-static bool starts_regex(struct slice text)
+bool is_regex(struct slice text)
 {
 	return text.len > 2 && text.data[0] == '/' && text.data[1] != '/';
 }
@@ -96,7 +94,7 @@ struct slice take_key_word(struct slice *line)
 	struct slice text = trim_blanks(*line);
 	size_t len = slice_starts_with(text, slice_of("!"));
 
-	if (starts_regex(slice_skip(text, len)))
+	if (is_regex(slice_skip(text, len)))
 		for (len++; len < text.len && text.data[len] != '/';)
 			len += text.data[len] == '\\' ? 2 : 1;
 	len = len < text.len && text.data[len] == '/' ? len : 0;
@@ -107,70 +105,17 @@ struct slice take_key_word(struct slice *line)
 	return slice_make(text.data, len);
 }
 
-static bool is_like_network(struct slice word)
+bool is_glob(struct slice word)
 {
-	if (slice_starts_with_word(word, "[IPv6:"))
-		return true;
-	if (has_char(word, ':'))
-		return consists_of(word, "0123456789abcdefABCDEF:./[]-");
-	return has_char(word, '.') && consists_of(word, "0123456789./[]-");
+	return (has_char(word, '*') || has_char(word, '?')) && !is_filler(word) && !has_char(word, '/') &&
+	       !has_char(word, ' ') && !slice_starts_with_word(word, "**");
 }
 
-/* Only a list of logins takes literals but no domains. */
-static bool takes_any_word(unsigned kinds)
+bool is_label(struct slice word)
 {
-	return (kinds & ENTRY_LITERAL) && !(kinds & ENTRY_DOMAIN);
-}
-
-bool is_other_entry(struct slice word, unsigned kinds)
-{
-	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && is_like_network(word))
-		return true;
-	if ((kinds & ENTRY_PATTERNS) &&
-	    (starts_regex(word) || slice_is_word(word, "*") ||
-	     ((has_char(word, '*') || has_char(word, '?')) && !is_filler(word) && !has_char(word, '/'))))
-		return true;
-	return slice_is_word(word, "<>") ? kinds & ENTRY_NULL : word.len && takes_any_word(kinds);
-}
-
-/* Several may stand in a line, and a note may follow them. */
-static int emit_networks(struct slice text, enum key_state state, struct sink *sink)
-{
-	struct slice rest = before_first(text, '#'), word, second = { 0 };
-
-	slice_next_word(&rest, " \t,;|", &word);
-	struct slice ahead = rest;
-
-	slice_next_word(&ahead, " \t,;|", &second);
-	if (has_char(word, '-') ||
-	    (slice_is_word(second, "-") && slice_next_word(&ahead, " \t,;|", &second) && is_like_network(second)))
-		return sink_skip(sink, text, "it is a range of addresses; write it as networks, such as 192.0.2.0/24");
-	if (!sink->allows && list_named(second) == LIST_ALLOWS)
-		return sink_skip(sink, text, "its note says that it is allowed; for an exception, write ENTRY OK");
-	rest = before_first(rest, ';');
-	do {
-		if (sink_entry(sink, word, state) < 0)
-			return -1;
-	} while (slice_next_word(&rest, " \t,|", &word) && is_like_network(word) && !has_char(word, '-') &&
-		 (has_char(word, '/') || is_ip_address(word)) && !slice_starts_with_word(word, "255."));
-	return 0;
-}
-
-int other_entries_emit(struct slice text, enum key_state state, struct sink *sink)
-{
-	unsigned kinds = sink->other_kinds;
-	struct slice rest = trim_blanks(text), word = { 0 };
-
-	/* An item of a list in YAML. */
-	take_prefix(&rest, "- ");
-	rest = text = unquote(trim_blanks(rest));
-	if ((kinds & (ENTRY_NETWORK | ENTRY_LITERAL)) && slice_next_word(&rest, " \t,;|#", &word) &&
-	    word.data == text.data && is_like_network(word))
-		return emit_networks(text, state, sink) < 0 ? -1 : 1;
-	rest = text;
-	word = take_key_word(&rest);
-	/* A * that something follows is a bullet. */
-	if (!is_other_entry(word, kinds) || (slice_is_word(word, "*") && rest.len && !starts_comment(rest)))
-		return 0;
-	return sink_entry(sink, word, state) < 0 ? -1 : 1;
+	for (size_t i = 0; i < word.len; i++)
+		if (!ascii_is_letter(word.data[i]) && !ascii_is_digit(word.data[i]) &&
+		    !ascii_is_among(word.data[i], "-_") && !(word.data[i] & 0x80))
+			return false;
+	return word.len && word.len <= LABEL_MAX;
 }

@@ -38,7 +38,10 @@ enum regex_fitness regex_examine(struct slice regex, unsigned *groups_r, struct 
 size_t enclosed_length(struct slice text, char closer);
 /* Takes the first word off the line, keeping a /regular expression/ or what is in quotes together. */
 struct slice take_key_word(struct slice *line);
-/* Whether the word looks like an entry of one of those kinds, and not like an address or a domain. */
-bool is_other_entry(struct slice word, unsigned kinds);
-/* Returns 1 if the text starts with an entry of the sink's other kinds, and was dealt with; 0 if not; -1 on error. */
-int other_entries_emit(struct slice text, enum key_state state, struct sink *sink);
+/* Whether the word looks like one. Two stars in front are Markdown's. */
+bool is_regex(struct slice word);
+bool is_glob(struct slice word);
+
+#define LABEL_MAX 63
+/* One label of a domain. */
+bool is_label(struct slice word);

@@ -3,6 +3,8 @@
 #include "base/coding.h"
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
+#include "tools/loader/content/map_action.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/vocabulary.h"
 
 #define HEADING_MAX 80
@@ -49,6 +51,15 @@ static bool is_key_sign(struct slice sign)
 	return sign.data[0] == '=' || !rest.len || blank_length(rest) || ascii_is_among(rest.data[0], "[,;");
 }
 
+/* `*safe*` is a pattern, and `<> REJECT` a rule. */
+static bool is_pattern_or_rule(struct slice line)
+{
+	struct slice word = take_word(&line);
+
+	return consists_of(word, "<>*?abcdefghijklmnopqrstuvwxyz-_") &&
+	       (line.len ? map_action_is_certain(trim_blanks(line)) && !slice_is_word(word, "always") : is_glob(word));
+}
+
 static struct heading read_heading(struct slice line)
 {
 	if (!line.len || starts_comment(line))
@@ -65,8 +76,9 @@ static struct heading read_heading(struct slice line)
 	/* A table's header, such as "email,allowed", has a second cell. */
 	for (rest = line; rest.len && !ascii_is_among(rest.data[0], ",;|\t");)
 		rest = slice_skip(rest, 1);
-	return (struct heading){ is_filler(rest) && list_named(line) != LIST_UNNAMED ? HEADING_BARE : HEADING_NONE,
-				 line };
+	bool is_bare = is_filler(rest) && list_named(line) != LIST_UNNAMED && !is_pattern_or_rule(line);
+
+	return (struct heading){ is_bare ? HEADING_BARE : HEADING_NONE, line };
 }
 
 /* YAML's `|` and `>-`, and a bracket that opens a list, announce the lines below. */

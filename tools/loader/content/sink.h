@@ -1,7 +1,28 @@
-/* Where a format's reader puts its items. */
+/* What a format's reader is told, and where it puts its items. */
 #pragma once
 
 #include "store/bulk/run.h"
+
+struct feed_options {
+	const char *format, *column; /* NULL: from the content */
+	bool allows; /* the list's action is `allow`, which turns an access map round */
+	bool force; /* read even a web page, or a table of which --where takes nothing */
+	bool all_rows; /* no column stops the load, as with `force` */
+	bool skips_no_row; /* a row that would be skipped or excepted stops the load instead */
+	const char *encoding, *sheet; /* NULL: from the content */
+	char *const *where; /* each is COLUMN=VALUE[,VALUE...], and a row must meet them all */
+	size_t where_count;
+	unsigned roles; /* that the list checks; 0 counts as the envelope */
+	bool patterns; /* they are entries. No reader looks at this, so it changes the meaning of no other line. */
+	bool is_map; /* each entry has its own action */
+	bool no_subdomains; /* a bare domain stands for itself only */
+	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
+	bool is_sole_input; /* the source's own: no other file can have the rows that --where asks for */
+	bool may_be_cut; /* nothing but the end of a connection ended the input */
+	/* The reader's own: USER of --column USER@DOMAIN, or LAST of FIRST..LAST. */
+	const char *partner_column;
+	bool partner_is_local;
+};
 
 /* Something that stands where an entry should. Comments, blank rows, titles and headers give none. */
 struct feed_item {
@@ -27,11 +48,12 @@ struct sink {
 	struct error *err;
 	uint64_t line; /* of the items that follow; and of the cause, when a reader fails */
 	bool allows;
-	unsigned other_kinds; /* all that the list takes, unless those are just addresses and domains */
 	unsigned roles; /* that the list checks; 0 counts as the envelope */
 	bool is_map; /* each entry has its own action */
 	bool no_subdomains; /* a bare domain stands for itself only */
 	bool excepts; /* the section is named as the opposite kind of list, so it lists nothing */
+	unsigned pairs; /* a bit for each sort of pair of IP addresses that the lines so far had */
+	bool pairs_are_settled; /* the user has said that this is no table of ranges */
 };
 
 static inline int sink_entry(struct sink *sink, struct slice text, enum key_state state)

@@ -1,6 +1,9 @@
 #include "tools/loader/content/vocabulary.h"
 
+#include "base/text.h"
 #include "base/words.h"
+#include "tools/input/xlsx/cells.h"
+#include "tools/loader/content/map_action.h"
 
 #define WORD_MAX 40
 #define NAME_WORDS_MAX 12
@@ -17,93 +20,89 @@ enum {
 	/* In the name of a column. */
 	BLOCKS = 1 << 6,
 	LEAVES = 1 << 7,
-	SUSPECTS = 1 << 8,
-	ALLOWS = 1 << 9,
+	REASON = 1 << 8,
+	SPARES = 1 << 9,
 	ENABLES = 1 << 10,
 	DISABLES = 1 << 11,
 	MAILING = 1 << 12,
 	PERMITS = 1 << 13,
 	DESCRIBES = 1 << 14,
-	DATED = 1 << 15,
-	STATUS = 1 << 16,
-	TYPE = 1 << 17,
-	WEIGHT = 1 << 18,
-	NAME_TRAITS = (1 << 19) - 1,
-	ANY_INDICATOR = 1 << 19,
-	LOCAL_PART = 1 << 20,
-	/* In a cell. */
-	YES = 1 << 21,
-	NO = 1 << 22,
-	NOTHING = 1 << 23,
-	BAD = 1 << 24,
-	GOOD = 1 << 25,
-	FINE = 1 << 26, /* good only as a status */
-	NO_SENDER = 1 << 27,
-	OTHER_INDICATOR = 1 << 28,
-	ALL_TRAITS = (1 << 29) - 1,
+	PROSE = 1 << 15,
+	DATED = 1 << 16,
+	STATES = 1 << 17,
+	TYPES = 1 << 18,
+	SCORE = 1 << 19,
+	NOTE = 1 << 20,
 };
 
 /* In lower case, without what parts them. Each has a space on both sides. */
-static const struct {
+struct words_of_a_kind {
 	unsigned traits;
 	const char *words;
-} vocabulary[] = {
-	{ ALLOW_LIST | ALLOWS | GOOD,
-	  " whitelist whitelists whitelisted allowlist allowlists allowlisted welcomelist welcomelisted safelist "
-	  "safelisted passlist unblacklist unblocklist " },
-	{ ALLOW_WORD | ALLOWS | GOOD,
-	  " allow allowed permit permitted safe trusted exempt exempted exception exceptions unblock unblocked " },
-	{ BLOCK_LIST | BLOCKS | BAD,
-	  " blacklist blacklists blacklisted blocklist blocklists blocklisted denylist denylisted " },
-	{ BLOCK_WORD | BLOCKS | BAD, " block blocked deny denied ban banned reject rejected " },
-	{ NEUTRAL, " sender senders domain domains email emails mail address addresses recipient recipients list "
-		   "lists from to auth rcvd spf dkim def entries hosts users contacts always my our the and do " },
-	{ NEGATES, " not no non dont never without removed former " },
+};
 
-	{ BLOCKS | BAD, " suppress suppressed listed dnc dne donotemail donotmail donotcontact donotsend gesperrt " },
-	{ BLOCKS, " suppression blocking toids " },
-	{ BLOCKS | LEAVES | BAD, " unsubscribe unsubscribed unsub unsubbed optout optedout abgemeldet " },
-	{ SUSPECTS | BAD, " spam spammer junk bounce bounced hardbounce complained complaint malicious phishing "
-			  "disposable " },
-	{ ALLOWS | GOOD, " subscribed resubscribed optin optedin falsepositive delisted ham benign legit legitimate "
-			 "angemeldet abonniert " },
-	{ ALLOWS, " subscribe subscriber subscription consent consented newsletter marketing mailable emailable "
-		  "contactable sendable wb " },
+static const struct words_of_a_kind in_names[] = {
+	{ ALLOW_LIST | SPARES, " whitelist whitelists whitelisted allowlist allowlists allowlisted welcomelist "
+			       "welcomelisted safelist safelisted passlist unblacklist unblocklist " },
+	{ ALLOW_WORD | SPARES,
+	  " allow allowed permit permitted safe trusted exempt exempted exception exceptions unblock unblocked " },
+	{ BLOCK_LIST | BLOCKS,
+	  " blacklist blacklists blacklisted blocklist blocklists blocklisted denylist denylisted " },
+	{ BLOCK_WORD | BLOCKS, " block blocked deny denied ban banned reject rejected " },
+	{ NEUTRAL,
+	  " sender senders domain domains email emails mail address addresses recipient recipients ip ips networks "
+	  "list lists from to auth rcvd spf dkim def entries hosts users contacts always my our the and do is has " },
+	{ NEGATES, " not no non dont never without removed former " },
+	{ BLOCKS, " suppress suppressed suppression blocking listed dnc dne donotemail donotmail donotcontact "
+		  "donotsend toids gesperrt " },
+	{ BLOCKS | LEAVES, " unsubscribe unsubscribed unsub unsubbed optout optedout abgemeldet " },
+	{ REASON, " spam spammer junk bounce bounced hardbounce complained complaint malicious phishing disposable " },
+	{ SPARES, " subscribe subscribed resubscribed subscriber subscription optin optedin consent consented "
+		  "newsletter marketing mailable emailable contactable sendable falsepositive delisted ham benign "
+		  "legit legitimate wb angemeldet abonniert " },
 	{ ENABLES, " enabled enable active activated aktiv enforced " },
 	{ DISABLES, " disabled disable inactive deactivated deleted expired revoked removed " },
 	{ MAILING, " email mail contact send mailing " },
 	{ PERMITS, " can may ok accept accepts receive receives send wants " },
-	{ DESCRIBES, " reason by count total number size source note notes comment id url link token method ip code "
-		     "message rate level until expires name phone sms call calls fax media reports " },
+	{ DESCRIBES, " reason count total number size source id url link token method code message "
+		     "rate level until expires phone sms call calls fax media reports " },
+	{ DESCRIBES | NOTE, " note notes comment comments remark remarks " },
+	{ PROSE, " name subject title body message by " },
 	{ DATED, " at date time on since timestamp " },
-	{ STATUS, " status state statut estado zustand action verdict policy disposition decision access "
-		  "permission " },
-	{ TYPE, " type kind category class classification label list listtype mode rule result preference " },
-	{ WEIGHT, " weight score " },
-	{ ANY_INDICATOR, " value indicator ioc iocvalue indicatorvalue observable attributevalue " },
-	{ LOCAL_PART, " user username local localpart mailbox account login alias userpart emailuser senderuser "
-		      "senderlocal senderlocalpart email sender address benutzer " },
-
-	{ YES, " yes y true t x on ja j wahr oui vrai si checked active enabled ✓ ✔ " },
-	{ NO, " no n false f off nein falsch non faux unchecked inactive disabled expired revoked removed deleted "
-	      "✗ " },
-	{ NOTHING, " null none nil na " },
-	{ BAD, " b black cleaned discard " },
-	{ GOOD, " w white accept pass clean " },
-	{ FINE, " enabled confirmed ok okay accepted approved valid deliverable delivered good released subscribe "
-		"subscriber member mailable " },
-	{ NO_SENDER, " emaildst targetemail emailto emailrecipient recipient victim filename filepath whois "
-		     "dnssoaemail blacklistto blocklistto " },
-	{ OTHER_INDICATOR,
-	  " url uri link ip ipv4 ipv6 cidr file filehash hash md5 sha1 sha224 sha256 sha384 sha512 imphash ssdeep "
-	  "authentihash ja3 x509 attachment emailattachment emailsubject emailbody emailheader emailmessageid "
-	  "emailxmailer malwaresample mutex regkey useragent cve vulnerability yara text comment target btc " },
+	{ STATES,
+	  " status state statut estado zustand event action verdict policy disposition decision access permission " },
+	{ TYPES, " type kind category class classification label list listtype mode rule result preference " },
+	{ SCORE, " weight score " },
+	{ 0 },
 };
 
-/* Letters and digits alone, in lower case, between two spaces. It is empty if they do not fit. */
-struct word {
-	char text[WORD_MAX + 3];
-	size_t len;
+static const struct words_of_a_kind in_cells[] = {
+	{ CELL_EMPTY, " null none nil na " },
+	{ CELL_YES, " yes y true t x on ✓ ✔ ja j wahr waar oui o vrai si sí sì sim verdadero verdadeiro vero "
+		    "tak prawda ano igen evet kyllä sant da да так истина 是 はい " },
+	{ CELL_NO, " no n false f off unchecked ✗ nein falsch nee onwaar non faux não nao falso nie fałsz ne nem hayır "
+		   "ei nej falskt nu нет ні ложь 否 いいえ " },
+	{ CELL_YES | CELL_PHRASE, " checked " },
+	{ CELL_YES | CELL_ON, " active enabled " },
+	{ CELL_NO | CELL_OFF, " inactive disabled expired revoked removed deleted " },
+	{ CELL_BLOCKED,
+	  " b black listed suppress suppressed dnc dne donotemail donotmail donotcontact donotsend unsubscribe "
+	  "unsubscribed unsub unsubbed optout optedout cleaned discard drop dropped spam spammer spamreport junk "
+	  "bounce bounced hardbounce complained complaint malicious phishing disposable gesperrt abgemeldet " },
+	{ CELL_SPARED,
+	  " w white subscribe subscribed resubscribed subscriber member optin optedin mailable enabled confirmed sent "
+	  "delivered delivery deliverable open opened click clicked ok okay accept accepted approved released pass "
+	  "clean valid good ham benign legit legitimate falsepositive delisted angemeldet abonniert " },
+	{ CELL_NEUTRAL, " new pending unknown reported processed send deferred softbounce queued delayed hard soft "
+			"failed failure invalid email emailsrc emailaddr sender domain domainname hostname fqdn " },
+	{ CELL_NO_SENDER, " emaildst targetemail emailto emailrecipient recipient victim filename filepath whois "
+			  "dnssoaemail blacklistto blocklistto " },
+	{ CELL_INDICATOR,
+	  " url uri link file filehash hash md5 sha1 sha224 sha256 sha384 sha512 imphash ssdeep authentihash ja3 x509 "
+	  "attachment emailattachment emailsubject emailbody emailheader emailmessageid emailxmailer malwaresample "
+	  "mutex regkey useragent cve vulnerability yara text comment target btc " },
+	{ CELL_IP, " ip ipv4 ipv6 cidr " },
+	{ 0 },
 };
 
 static bool is_word_byte(char c)
@@ -111,31 +110,19 @@ static bool is_word_byte(char c)
 	return ascii_is_letter(c) || ascii_is_digit(c) || (c & 0x80);
 }
 
-static struct word squeeze(struct slice text)
+/* Only the text's letters and digits count. */
+static unsigned look_up(const struct words_of_a_kind *kinds, struct slice text)
 {
-	struct word word = { " " };
-
-	for (size_t i = 0; i < text.len; i++) {
-		if (!is_word_byte(text.data[i]))
-			continue;
-		if (word.len == WORD_MAX)
-			return (struct word){ 0 };
-		word.text[++word.len] = ascii_lower(text.data[i]);
-	}
-	word.text[word.len + 1] = ' ';
-	return word;
-}
-
-/* Looks only in the rows that have one of the `wanted` traits. */
-static unsigned look_up(struct slice text, unsigned wanted)
-{
-	struct word word = squeeze(text);
+	char word[WORD_MAX + 3] = " ";
 	unsigned traits = 0;
+	size_t len = 1;
 
-	for (size_t i = 0; word.len && i < COUNT_OF(vocabulary); i++)
-		if ((vocabulary[i].traits & wanted) && strstr(vocabulary[i].words, word.text))
-			traits |= vocabulary[i].traits;
-	return traits & wanted;
+	for (size_t i = 0; i < text.len && len <= WORD_MAX; i++)
+		if (is_word_byte(text.data[i]))
+			word[len++] = ascii_lower(text.data[i]);
+	for (word[len] = ' '; len > 1 && kinds->words; kinds++)
+		traits |= strstr(kinds->words, word) ? kinds->traits : 0;
+	return traits;
 }
 
 static bool is_capital(char c)
@@ -153,58 +140,46 @@ static struct slice take_name_word(struct slice *rest)
 	while (len < rest->len && is_word_byte(rest->data[len]) &&
 	       !(len && is_capital(rest->data[len]) && !is_capital(rest->data[len - 1])))
 		len++;
-	struct slice word = slice_make(rest->data, len);
-
 	*rest = slice_skip(*rest, len);
-	return word;
+	return slice_make(rest->data - len, len);
 }
 
 /* Takes one word, or two that are known together, such as "opt out". */
-static unsigned take_traits(struct slice *rest, unsigned wanted)
+static unsigned take_traits(const struct words_of_a_kind *kinds, struct slice *rest, unsigned wanted)
 {
 	struct slice word = take_name_word(rest), ahead = *rest, next = take_name_word(&ahead);
-	unsigned traits = next.len ? look_up(slice_make(word.data, ahead.data - word.data), wanted) : 0;
+	unsigned traits = next.len ? look_up(kinds, slice_make(word.data, ahead.data - word.data)) & wanted : 0;
 
-	if (!traits)
-		return look_up(word, wanted);
-	*rest = ahead;
-	return traits;
-}
-
-/* For words that were run together: "isblocked", "SAFESENDERS". */
-static unsigned compound_traits(struct slice word)
-{
-	for (size_t cut = 2; cut + 2 < word.len && word.len <= WORD_MAX; cut++) {
-		struct slice head = slice_make(word.data, cut);
-		unsigned first = is_one_of(head, "is has") ? NEUTRAL : look_up(head, NAME_TRAITS);
-		unsigned second = first ? look_up(slice_skip(word, cut), NAME_TRAITS) : 0;
-
-		if (second)
-			return first | second;
-	}
-	return 0;
+	if (traits)
+		*rest = ahead;
+	return traits ? traits : look_up(kinds, word) & wanted;
 }
 
 struct name {
 	unsigned traits;
-	bool has_unknown, negated; /* the second if a word follows the negation, unlike in "Contact No" */
+	bool has_unknown, is_list; /* the second if all its words can stand in the name of a list */
+	bool negated; /* a word follows the negation, unlike in "Contact No" */
 };
 
 static struct name read_name(struct slice rest)
 {
-	struct name name = { 0 };
+	struct name name = { .is_list = true };
 
-	for (size_t i = 0; i < NAME_WORDS_MAX; i++) {
-		struct slice ahead = rest, word = take_name_word(&ahead);
-
-		if (!word.len)
-			break;
-		unsigned traits = take_traits(&rest, NAME_TRAITS);
+	for (size_t i = 0; i < NAME_WORDS_MAX && !is_filler(rest); i++) {
+		struct slice word = take_name_word(&(struct slice){ rest.data, rest.len });
+		unsigned traits = take_traits(in_names, &rest, ~0U);
 
 		name.negated |= (name.traits & NEGATES) != 0;
-		if (!traits && ((traits = compound_traits(word)) & NEGATES))
-			name.negated = true;
-		name.has_unknown |= !(traits & LIST_TRAITS);
+		/* Two words may be run together: "isblocked", "SAFESENDERS". */
+		for (size_t cut = 2; !traits && cut + 2 < word.len && word.len <= WORD_MAX; cut++) {
+			unsigned first = look_up(in_names, slice_make(word.data, cut));
+			unsigned second = first ? look_up(in_names, slice_skip(word, cut)) : 0;
+
+			traits = second ? first | second : 0;
+			name.negated |= (traits & NEGATES) != 0;
+		}
+		name.has_unknown |= !traits;
+		name.is_list &= (traits & LIST_TRAITS) != 0;
 		name.traits |= traits;
 	}
 	return name;
@@ -221,19 +196,14 @@ static enum list_sense sense_of_list(unsigned traits)
 
 enum list_sense list_named(struct slice text)
 {
-	unsigned traits = 0;
+	unsigned traits = 0, more = 1;
 
 	if (!text.len || text.len > WORD_MAX || ascii_is_digit(text.data[0]) || has_char(text, '@') ||
 	    has_char(text, '.'))
 		return LIST_UNNAMED;
-	while (!is_filler(text)) {
-		unsigned more = take_traits(&text, LIST_TRAITS);
-
-		if (!more)
-			return LIST_UNNAMED;
-		traits |= more;
-	}
-	return sense_of_list(traits);
+	while (more && !is_filler(text))
+		traits |= more = take_traits(in_names, &text, LIST_TRAITS);
+	return more ? sense_of_list(traits) : LIST_UNNAMED;
 }
 
 enum list_sense list_named_in(struct slice text)
@@ -243,7 +213,7 @@ enum list_sense list_named_in(struct slice text)
 	/* In a path, such as `blocklist.exceptions`, the innermost name decides. */
 	for (struct slice part; slice_next_word(&text, ".", &part);) {
 		struct name name = read_name(part);
-		unsigned traits = name.has_unknown ? name.traits & ~(ALLOW_WORD | BLOCK_WORD) : name.traits;
+		unsigned traits = name.is_list ? name.traits : name.traits & ~(ALLOW_WORD | BLOCK_WORD);
 
 		if ((traits & (BLOCK_LIST | BLOCK_WORD)) && (traits & ALLOW_WORD) && !(traits & NEGATES))
 			sense = LIST_ALLOWS; /* "blacklist_exceptions" */
@@ -253,38 +223,36 @@ enum list_sense list_named_in(struct slice text)
 	return sense;
 }
 
-static enum column_sense sense_of_flag(struct name name)
+static unsigned meaning_of_yes(struct name name)
 {
-	unsigned traits = name.traits;
+	unsigned traits = name.traits, blocks = name.negated ? COLUMN_SPARES : COLUMN_BLOCKS;
+	unsigned spares = blocks ^ (COLUMN_BLOCKS | COLUMN_SPARES);
 
-	if (traits & DATED)
-		return traits & LEAVES ? COLUMN_SUSPECTS : COLUMN_UNKNOWN;
 	if ((traits & BLOCKS) && !(traits & (ALLOW_LIST | ALLOW_WORD)))
-		return name.negated ? COLUMN_ALLOWS : COLUMN_BLOCKS;
-	if ((traits & ALLOWS) || ((traits & MAILING) && ((traits & PERMITS) || name.negated)))
-		return name.negated ? COLUMN_BLOCKS : COLUMN_ALLOWS;
-	if (traits & SUSPECTS)
-		return name.negated ? COLUMN_ALLOWS : COLUMN_SUSPECTS;
-	if (traits & (ENABLES | DISABLES))
-		return !(traits & ENABLES) == name.negated ? COLUMN_ENABLES : COLUMN_DISABLES;
-	return COLUMN_UNKNOWN;
+		return blocks | ((traits & LEAVES) && (traits & DATED) ? COLUMN_REASON : 0);
+	if ((traits & SPARES) || ((traits & MAILING) && ((traits & PERMITS) || name.negated)))
+		return spares;
+	if (traits & REASON)
+		return name.negated ? blocks : blocks | COLUMN_REASON;
+	return traits & (ENABLES | DISABLES) ? COLUMN_SWITCH | (traits & ENABLES ? blocks : spares) : 0;
 }
 
-enum column_sense column_sense(struct slice text)
+unsigned column_meaning(struct slice text)
 {
-	if (is_number(after_last(text, '.')))
-		return COLUMN_NAMELESS;
-	struct name name = read_name(after_last(text, '.'));
+	struct name name = read_name(text = after_last(text, '.'));
+	unsigned traits = name.traits, yes = meaning_of_yes(name), prose = traits & PROSE ? COLUMN_PROSE : 0;
 
-	if (name.traits & DESCRIBES)
-		return COLUMN_UNKNOWN;
-	if (name.traits & WEIGHT)
-		return COLUMN_WEIGHT;
-	enum column_sense flag = sense_of_flag(name);
-
-	if ((name.traits & TYPE) && (flag == COLUMN_UNKNOWN || !(name.traits & (NEUTRAL | STATUS))))
-		return name.traits & STATUS ? COLUMN_STATUS : COLUMN_TYPE;
-	return flag == COLUMN_UNKNOWN && (name.traits & STATUS) && !(name.traits & DATED) ? COLUMN_STATUS : flag;
+	if (traits & (DESCRIBES | SCORE))
+		return traits & NOTE ? COLUMN_NOTE : traits & DESCRIBES ? prose : COLUMN_SCORE;
+	if ((traits & DATED) && !(traits & LEAVES))
+		return yes;
+	if ((traits & TYPES) && !prose && !(traits & STATES) && (!yes || !(traits & NEUTRAL)))
+		return COLUMN_TYPES;
+	if (traits & STATES)
+		return yes                             ? yes | COLUMN_EXACT
+		       : slice_is_word(text, "action") ? COLUMN_STATES | COLUMN_ACTIONS
+						       : COLUMN_STATES;
+	return yes && !name.has_unknown && !prose ? yes | COLUMN_EXACT : yes | prose;
 }
 
 bool cell_is_zero(struct slice value)
@@ -292,96 +260,61 @@ bool cell_is_zero(struct slice value)
 	return consists_of(value, "0.,-: ");
 }
 
-static unsigned value_traits(struct slice value)
-{
-	struct slice rest = value;
-
-	if (is_filler(value) || slice_is_word(value, "\\N"))
-		return NOTHING;
-	if (cell_is_zero(value))
-		return NO;
-	if (is_one_of(value, "1 -1 1.0 1,0 1.00 1,00"))
-		return YES;
-	unsigned traits = look_up(value, ALL_TRAITS);
-
-	/* "not blocked" */
-	if (!traits && look_up(take_name_word(&rest), NEGATES))
-		traits = look_up(rest, BAD) ? GOOD : look_up(rest, GOOD) ? BAD : 0;
-	return traits;
-}
-
 bool cell_is_empty(struct slice value)
 {
 	/* Any other sign, such as +, may be a tick. */
-	return !value.len || consists_of(value, "-") || slice_is_word(value, "\\N") || look_up(value, NOTHING);
+	return !value.len || consists_of(value, "-") || is_one_of(value, "\\N " UNSAVED_FORMULA) ||
+	       (value.len < 8 && (look_up(in_cells, value) & CELL_EMPTY));
 }
 
-static enum vote flag_vote(enum column_sense sense, struct slice value, unsigned traits)
+static unsigned meaning_of_words(struct slice value)
 {
-	/* The date on which it happened is a yes. So is a code, but a count of bounces is neither. */
-	bool is_set = !traits && ascii_is_digit(value.data[0]) && (sense != COLUMN_SUSPECTS || !is_number(value));
+	AUTO(buf_free) struct buf lower = { 0 };
+	enum list_sense list = list_named(value);
+	unsigned phrase = has_char(value, ' ') ? CELL_PHRASE : 0, meaning;
 
-	if (!is_set && !(traits & (YES | NO)))
-		return traits & FINE ? VOTE_SPARE : VOTE_OTHER;
-	return !(traits & NO) == (sense == COLUMN_ALLOWS) ? VOTE_SPARE : VOTE_BLOCK;
-}
+	append_lower_case(&lower, slice_make(value.data, smaller(value.len, 2 * WORD_MAX)));
+	if ((meaning = look_up(in_cells, buf_slice(&lower))))
+		return meaning;
+	if (list != LIST_UNNAMED)
+		return CELL_NAMES_LIST | (list == LIST_BLOCKS ? CELL_BLOCKED : CELL_SPARED | phrase);
+	struct slice rest = value;
 
-enum vote cell_vote(enum column_sense sense, struct slice value)
-{
-	unsigned traits = value_traits(value);
-	enum vote yes_or_no = traits & YES ? VOTE_ON : traits & NO ? VOTE_OFF : VOTE_OTHER;
-
-	if (traits & NOTHING)
-		return VOTE_EMPTY;
-	if (traits & (BAD | GOOD))
-		return traits & BAD ? VOTE_BLOCK : VOTE_SPARE;
-	switch (sense) {
-	case COLUMN_BLOCKS:
-	case COLUMN_SUSPECTS:
-	case COLUMN_ALLOWS:
-		return flag_vote(sense, value, traits);
-	case COLUMN_STATUS:
-		return traits & FINE ? VOTE_SPARE : yes_or_no;
-	case COLUMN_ENABLES:
-		return yes_or_no;
-	case COLUMN_DISABLES:
-		return yes_or_no == VOTE_OTHER ? VOTE_OTHER : yes_or_no == VOTE_ON ? VOTE_OFF : VOTE_ON;
-	case COLUMN_NAMELESS:
-		return value.len > 1 && ascii_is_letter(value.data[0]) ? yes_or_no : VOTE_OTHER;
-	default:
-		return VOTE_OTHER;
+	if (look_up(in_names, take_name_word(&rest)) & NEGATES) {
+		meaning = look_up(in_cells, rest);
+		return meaning & CELL_BLOCKED ? CELL_SPARED : meaning & CELL_SPARED ? CELL_BLOCKED : 0;
 	}
+	/* A type's first words decide: "filename|md5", "ip-src", "email-dst-display-name". */
+	return phrase ? 0 : take_traits(in_cells, &value, CELL_NO_SENDER | CELL_INDICATOR | CELL_IP);
 }
 
-enum list_sense cell_names_list(enum column_sense sense, struct slice value)
+unsigned cell_meaning(struct slice value)
 {
-	enum list_sense named = list_named(value);
-	bool is_status = named == LIST_ALLOWS && sense == COLUMN_STATUS && cell_vote(sense, value) == VOTE_SPARE;
+	const char *comment = memmem(value.data, value.len, " #", 2);
 
-	return is_status && !look_up(value, ALLOW_LIST) && !is_one_of(value, "allow allowed") ? LIST_UNNAMED : named;
-}
+	value = trim_blanks(comment ? slice_make(value.data, comment - value.data) : value);
 
-bool type_is_no_sender(struct slice type, bool entries_are_any_indicator)
-{
-	unsigned wanted = NO_SENDER | (entries_are_any_indicator ? OTHER_INDICATOR : 0);
+	bool is_digits = value.len && ascii_is_digit(value.data[0]);
+	unsigned meaning = has_char(value, '-') && is_negative_weight(value) ? CELL_NEGATIVE : 0;
 
-	/* Its first words decide: "filename|md5", "ip-src", "FileHash-SHA256", "email-dst-display-name". */
-	return look_up(type, wanted) || take_traits(&type, wanted);
-}
-
-bool names_any_indicator(struct slice name)
-{
-	return is_number(name) || look_up(after_last(name, '.'), ANY_INDICATOR);
-}
-
-bool names_local_part(struct slice name)
-{
-	return look_up(after_last(name, '.'), LOCAL_PART);
-}
-
-bool is_known_value(struct slice value)
-{
-	return look_up(value, ALL_TRAITS & ~(LOCAL_PART | NEUTRAL | MAILING));
+	if (is_one_of(value, "1 -1 1.0 1,0 1.00 1,00 + *"))
+		meaning |= CELL_YES;
+	else if (!is_digits && (is_filler(value) || cell_is_empty(value)))
+		return CELL_EMPTY;
+	else if (cell_is_zero(value))
+		meaning = CELL_NO;
+	else
+		meaning |= !is_digits ? meaning_of_words(value) : value.len >= 8 ? CELL_DATE : 0;
+	if (map_action_is_certain(value)) {
+		meaning = (meaning & ~CELL_DATE) | CELL_ACTION |
+			  (slice_starts_with_word(value, "reject") ? CELL_REJECT : 0);
+		/* In small letters, "friend" and "info" are as likely notes. */
+		meaning |= !is_digits && (is_capital(value.data[1]) || map_action_parse(value) != MAP_SOFT) ? CELL_VERB
+													    : 0;
+	}
+	return meaning | (meaning & (CELL_YES | CELL_NO) ? 0 : CELL_NOT_YES_NO) |
+	       (meaning & CELL_WORDS ? 0 : CELL_NOT_WORD) |
+	       (meaning & (CELL_YES | CELL_NO | CELL_DATE | CELL_WORDS) ? 0 : CELL_TEXT);
 }
 
 bool is_negative_weight(struct slice word)

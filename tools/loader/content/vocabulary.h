@@ -1,4 +1,4 @@
-/* The words by which a file says whom it means to block: in the names of sections, columns and keys, and in cells. */
+/* The words by which a file says whom it means to block. docs/rows.md lists them all. */
 #pragma once
 
 #include "base/slice.h"
@@ -16,40 +16,54 @@ static inline bool list_is_opposite(enum list_sense sense, bool allows)
 	return sense == (allows ? LIST_BLOCKS : LIST_ALLOWS);
 }
 
-enum column_sense {
-	COLUMN_UNKNOWN,
-	COLUMN_NAMELESS, /* it has only a number */
-	COLUMN_BLOCKS, /* yes means "block": blocked, doNotEmail */
-	COLUMN_SUSPECTS, /* yes is one reason among others to block: spam, bounced */
-	COLUMN_ALLOWS, /* yes means "do not block": subscribed, whitelisted */
-	COLUMN_ENABLES, /* yes may mean either: enabled, active */
-	COLUMN_DISABLES, /* its opposite: disabled, deleted */
-	COLUMN_STATUS,
-	COLUMN_TYPE,
-	COLUMN_WEIGHT,
+enum column_meaning {
+	COLUMN_BLOCKS = 1 << 0, /* yes means "blocked" */
+	COLUMN_SPARES = 1 << 1, /* no does */
+	COLUMN_SWITCH = 1 << 2, /* with either: it is about being listed, in an allow list too */
+	COLUMN_REASON = 1 << 3, /* with the first: it is one reason among others, such as `bounced` */
+	COLUMN_EXACT = 1 << 4, /* with either: the name says nothing else */
+	COLUMN_STATES = 1 << 5,
+	COLUMN_TYPES = 1 << 6,
+	COLUMN_ACTIONS = 1 << 7,
+	COLUMN_SCORE = 1 << 8,
+	COLUMN_PROSE = 1 << 9, /* a sender may have written it */
+	COLUMN_NOTE = 1 << 10,
 };
 
-enum column_sense column_sense(struct slice text);
+enum cell_meaning {
+	CELL_EMPTY = 1 << 0,
+	CELL_YES = 1 << 1,
+	CELL_NO = 1 << 2,
+	CELL_DATE = 1 << 3,
+	CELL_NEGATIVE = 1 << 4,
+	/* The words of states, actions and types. */
+	CELL_BLOCKED = 1 << 5,
+	CELL_SPARED = 1 << 6,
+	CELL_NAMES_LIST = 1 << 7, /* with one of those two */
+	CELL_ON = 1 << 8,
+	CELL_OFF = 1 << 9,
+	CELL_ACTION = 1 << 10,
+	CELL_VERB = 1 << 11, /* an action that is no reply code */
+	CELL_REJECT = 1 << 12,
+	CELL_NO_SENDER = 1 << 13,
+	CELL_INDICATOR = 1 << 14, /* the type of a threat feed's row that is neither an entry nor an IP address */
+	CELL_IP = 1 << 15,
+	CELL_NEUTRAL = 1 << 16,
+	CELL_WORDS = (1 << 17) - CELL_BLOCKED,
+	CELL_PHRASE = 1 << 17, /* it may as well be a name or a note: "Trusted Sender", "checked" */
+	/* So that the union over a column shows what all of its cells are. */
+	CELL_NOT_YES_NO = 1 << 18,
+	CELL_NOT_WORD = 1 << 19,
+	CELL_TEXT = 1 << 20, /* neither of those, nor a date */
+};
 
-/* What a cell says of its row. The last two are a yes and a no that may mean either. */
-enum vote { VOTE_OTHER, VOTE_EMPTY, VOTE_BLOCK, VOTE_SPARE, VOTE_ON, VOTE_OFF, VOTES };
+/* Each gives bits of its enum. */
+unsigned column_meaning(struct slice name);
+unsigned cell_meaning(struct slice value);
 
 /* Blank, or a database's word for that: "NULL", "n/a". */
 bool cell_is_empty(struct slice value);
 /* "0", "0000-00-00 00:00:00" */
 bool cell_is_zero(struct slice value);
-enum vote cell_vote(enum column_sense sense, struct slice value);
-/* As list_named(), but a status such as "not blocked" is only a vote. */
-enum list_sense cell_names_list(enum column_sense sense, struct slice value);
-
-/* Whether a threat feed's type is no sender or domain. Beside a column such as "email", `url` only describes. */
-bool type_is_no_sender(struct slice type, bool entries_are_any_indicator);
-/* "value", "indicator" */
-bool names_any_indicator(struct slice name);
-/* "user", "local_part" */
-bool names_local_part(struct slice name);
-/* Whether it says something of its row, as "phishing" or "yes" does. */
-bool is_known_value(struct slice value);
-
 /* `-5`, or rspamd's `SYMBOL:-2.5`. */
 bool is_negative_weight(struct slice word);

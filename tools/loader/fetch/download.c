@@ -31,6 +31,7 @@ struct transfer {
 	struct file *file;
 	struct observer *observer;
 	uint64_t received;
+	bool ends_in_line; /* the last byte so far is no line end */
 	bool failed_here; /* and `err` says why */
 	struct error *err;
 	char detail[CURL_ERROR_SIZE];
@@ -69,6 +70,7 @@ static int store_body(struct transfer *transfer, const char *data, size_t len, s
 	if (file_write(transfer->file, data, len, transfer->received, err) < 0)
 		return -1;
 	transfer->received += len;
+	transfer->ends_in_line = len && data[len - 1] != '\n' && data[len - 1] != '\r';
 	transfer->observer->done = transfer->received;
 	transfer->observer->total = promised > 0 ? (uint64_t)promised : 0;
 	return 0;
@@ -209,6 +211,19 @@ static void renew(CURL *curl, struct validators *validators)
 		validators->last_modified[0] = '\0';
 }
 
+static bool may_be_cut(const struct transfer *transfer)
+{
+	char coding[VALIDATOR_MAX + 1];
+	curl_off_t promised = -1;
+	long version = 0;
+
+	LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
+	LATE(curl_easy_getinfo)(transfer->curl, CURLINFO_HTTP_VERSION, &version);
+	copy_header(transfer->curl, "Transfer-Encoding", coding);
+	return transfer->ends_in_line && promised < 0 && version < CURL_HTTP_VERSION_2_0 &&
+	       !strcasestr(coding, "chunked");
+}
+
 static int perform(struct transfer *transfer, struct validators *validators, struct error *err)
 {
 	transfer->observer->begin(transfer->observer, "downloading");
@@ -220,11 +235,16 @@ static int perform(struct transfer *transfer, struct validators *validators, str
 	if (code != CURLE_OK)
 		return explain_failure(transfer, code, err);
 	if (response_code(transfer) == HTTP_NOT_MODIFIED && transfer->headers->next)
-		return 0;
+		return DOWNLOAD_UNCHANGED;
 	if (response_code(transfer) != HTTP_OK)
 		return refuse_status(response_code(transfer), err);
+	/* With validators, a download that was cut would stay until the source changes. */
+	if (may_be_cut(transfer)) {
+		*validators = (struct validators){ 0 };
+		return DOWNLOAD_MAY_BE_CUT;
+	}
 	renew(transfer->curl, validators);
-	return 1;
+	return DOWNLOAD_WHOLE;
 }
 
 int download(const char *url, const struct download_limits *limits, struct validators *validators, struct file *file,

@@ -12,10 +12,12 @@ struct validators {
 	char url[17]; /* a hash of the URL that gave them, after any redirects */
 };
 
+enum download { DOWNLOAD_UNCHANGED, DOWNLOAD_WHOLE, DOWNLOAD_MAY_BE_CUT /* only the connection's end ended it */ };
+
 struct download_limits {
 	uint64_t time, size;
 };
 
-/* Returns 1 with the whole body in the file and `validators` renewed, 0 if they still hold, or -1. */
+/* Returns -1, or an enum download. Unless the `validators` still hold, they are renewed and the body is in the file. */
 int download(const char *url, const struct download_limits *limits, struct validators *validators, struct file *file,
 	     struct observer *observer, struct error *err);

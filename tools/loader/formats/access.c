@@ -1,14 +1,15 @@
 /* Postfix and Sendmail access maps: a key and an action, which may go on over indented lines. */
 #include "base/words.h"
+#include "blocklist/mail/range.h"
 #include "blocklist/mail/role.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/rule_items.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/content/sections.h"
 #include "tools/loader/formats/access_keys.h"
 #include "tools/loader/formats/postfix_lines.h"
 #include "tools/loader/formats/postfix_network.h"
+#include "tools/loader/formats/sample.h"
 
 struct access {
 	bool lists_bare_keys; /* most lines have no action: a plain list with some lines of a map */
@@ -50,9 +51,9 @@ static const char *take_tag(struct slice *key, unsigned roles)
 			return "To:user@ means only Sendmail's local domains; write the whole address";
 		return NULL;
 	}
-	if (!tag_length(*key) || slice_starts_with_word(*key, "IPv6:") || role_is(roles, TRAIT_ACCOUNT) ||
-	    consists_of(before_first(*key, ':'), "[0123456789abcdefABCDEF") || key->data[0] == '/' ||
-	    key->data[0] == '[')
+	if (!tag_length(*key) || slice_starts_with_word(*key, "IPv6:") || is_like_network(*key) ||
+	    role_is(roles, TRAIT_ACCOUNT) || consists_of(before_first(*key, ':'), "[0123456789abcdefABCDEF") ||
+	    key->data[0] == '/' || key->data[0] == '[')
 		return NULL;
 	return "of Sendmail's tags, only Connect:, From: and To: name what a list checks";
 }
@@ -70,8 +71,6 @@ static int emit_rule(struct access_keys *keys, struct slice key, struct slice ac
 		return sink_inert(sink, line, misfit);
 	if (slice_starts_with(key, slice_of("!")))
 		return sink_skip(sink, line, "a ! before a key has a meaning only with --format pcre, regexp or cidr");
-	if (slice_starts_with(key, slice_of("/")) && !(sink->other_kinds & ENTRY_REGEX))
-		return sink_skip(sink, line, "it is a regular expression");
 	take_prefix(&key, "IPv6:");
 	if (role_type(sink->roles)->kinds & ENTRY_LITERAL)
 		return access_keys_emit(keys, key, action, line, sink);
@@ -85,8 +84,8 @@ static int emit_rule(struct access_keys *keys, struct slice key, struct slice ac
 /* Whether a line may start so, whatever kinds of entry the list takes. */
 static bool looks_like_key(struct slice word)
 {
-	return may_be_entry(word) || is_ip_address(word) || tag_length(word) ||
-	       (!slice_is_word(word, "*") && is_other_entry(word, ENTRY_PATTERNS | ENTRY_NULL));
+	return may_be_entry(word) || is_ip_address(unquote(word)) || tag_length(word) || is_regex(word) ||
+	       is_glob(word) || slice_is_word(word, "<>");
 }
 
 static bool is_key(struct slice word)
@@ -97,13 +96,17 @@ static bool is_key(struct slice word)
 bool is_access_line(struct slice line)
 {
 	struct slice key = take_key_word(&line);
+	struct rule rule;
 
 	if (!is_key(key) || !map_action_is_certain(line))
 		return false;
 	if (looks_like_key(key))
 		return true;
-	/* `xyz REJECT` is a rule, but "Spam filter" is a title and "Error 550" an error page. */
-	return is_one_of(take_word(&line), "reject discard ok relay dunno") && !has_char(line, '@');
+	/* `xyz REJECT` is a rule, but "Spam filter" and "On hold" are titles and "Error 550" an error page. */
+	rule_parse(line, &rule);
+	bool is_soft = is_one_of(rule.verb, "hold defer") && rule.verb.data[1] < 'a';
+
+	return (is_soft || is_one_of(rule.verb, "reject discard ok relay dunno")) && !has_char(line, '@');
 }
 
 static int emit_line(struct access_keys *keys, struct slice line, struct sink *sink)
@@ -141,6 +144,13 @@ static bool has_action(struct slice line)
 	return is_key(key) && looks_like_key(key) && map_action_parse(line) != MAP_UNKNOWN;
 }
 
+/* A HELO name or a login can be any word. */
+static bool may_be_rule(struct slice line)
+{
+	take_key_word(&line);
+	return !line.len || has_char(line, '_') || map_action_parse(line) != MAP_UNKNOWN;
+}
+
 static int access_open(struct parse *parse, struct slice sample, bool chosen)
 {
 	struct access *access = parse->state;
@@ -168,7 +178,8 @@ static int access_open(struct parse *parse, struct slice sample, bool chosen)
 	access->lists_bare_keys = !chosen && bare > ruled;
 	access->keys.first_counts = parse->options->is_map;
 	access->keys.numbers_are_codes = !access->is_proven || access->lists_bare_keys;
-	parse->first_line = sample_skip_titles(sample, is_access_line);
+	parse->first_line =
+		sample_skip_titles(sample, takes_any_word(parse->sink.roles) ? may_be_rule : is_access_line);
 	sections_follow_titles(&access->sections, sample, parse->first_line, &parse->sink);
 	return 1;
 }

@@ -6,8 +6,6 @@
 #include "tools/loader/content/map_action.h"
 #include "tools/loader/content/rule_items.h"
 
-#define LABEL_MAX 63
-
 /* Returns 1 if no earlier line had the entry, 0 if one had or the line was skipped, -1 on error. */
 static int note_key(struct access_keys *keys, struct slice text, const struct slice *line, struct sink *sink)
 {
@@ -43,15 +41,6 @@ static int emit(struct access_keys *keys, struct slice text, struct slice action
 
 	return line ? map_action_emit(meaning, text, *line, sink)
 		    : sink_uncounted(sink, text, map_action_state(meaning, sink->allows));
-}
-
-static bool is_label(struct slice key)
-{
-	for (size_t i = 0; i < key.len; i++)
-		if (!ascii_is_letter(key.data[i]) && !ascii_is_digit(key.data[i]) &&
-		    !ascii_is_among(key.data[i], "-_") && !(key.data[i] & 0x80))
-			return false;
-	return key.len && key.len <= LABEL_MAX;
 }
 
 int access_keys_emit(struct access_keys *keys, struct slice key, struct slice action, struct slice line,

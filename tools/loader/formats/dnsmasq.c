@@ -1,8 +1,8 @@
 /* dnsmasq's configuration: `address=/a/b/TARGET`, and the same with `server` or `local`. */
 #include "base/words.h"
 #include "tools/loader/content/map_action.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/formats/dns_name.h"
+#include "tools/loader/formats/sample.h"
 
 struct setting_line {
 	struct slice name, value;

@@ -6,14 +6,15 @@
 #include "base/words.h"
 #include "blocklist/config/values.h"
 #include "tools/input/records.h"
-#include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/items.h"
-#include "tools/loader/content/sample.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/sections.h"
 #include "tools/loader/content/vocabulary.h"
 #include "tools/loader/formats/export.h"
-#include "tools/loader/formats/where.h"
+#include "tools/loader/formats/sample.h"
+#include "tools/loader/rows/columns.h"
+#include "tools/loader/rows/where.h"
 
 #define CHUNK_BYTES (256 * KIB)
 /* The sample is one chunk, or more if that has too few lines besides comments. */
@@ -25,7 +26,7 @@ struct feed_reader {
 	struct records source;
 	const struct format *format;
 	struct parse parse;
-	char local_column[COLUMN_NAME_MAX + 1];
+	char first_column[COLUMN_NAME_MAX + 1];
 	struct buf *items; /* of the chunk being made */
 	bool is_spreadsheet, past_sample, finished, guessed;
 };
@@ -58,9 +59,11 @@ static int keep_item(void *context, const struct feed_item *item, struct error *
 	return items_keep(reader->items, item, err);
 }
 
-int feed_plain_line(struct slice line, uint64_t number, feed_visitor *visit, void *context, struct error *err)
+int feed_plain_line(const struct feed_chunk *chunk, struct slice line, uint64_t number, feed_visitor *visit,
+		    void *context, struct error *err)
 {
-	return plain_line(line, &(struct sink){ visit, context, err, number });
+	return plain_line(line, &(struct sink){ visit, context, err, number, .roles = chunk->roles,
+						.no_subdomains = chunk->no_subdomains });
 }
 
 int feed_chunk_each(const struct feed_chunk *chunk, feed_visitor *visit, void *context, struct error *err)
@@ -69,7 +72,7 @@ int feed_chunk_each(const struct feed_chunk *chunk, feed_visitor *visit, void *c
 	struct feed_item item;
 
 	for (uint64_t number = chunk->first_line; chunk->plain && take_line(&rest, &line); number++)
-		if (feed_plain_line(line, number, visit, context, err) < 0)
+		if (feed_plain_line(chunk, line, number, visit, context, err) < 0)
 			return -1;
 	while (items_take(&rest, &item))
 		if (visit(context, &item, err) < 0)
@@ -106,10 +109,10 @@ static int try_format(struct feed_reader *reader, const struct format *format, s
 	reader->parse = (struct parse){
 		.options = &reader->options,
 		.sink = { keep_item, reader, .err = err, .line = 1, .allows = reader->options.allows,
-			  .other_kinds = reader->options.other_kinds, .roles = reader->options.roles,
-			  .is_map = reader->options.is_map, .no_subdomains = reader->options.no_subdomains },
+			  .roles = reader->options.roles, .is_map = reader->options.is_map,
+			  .no_subdomains = reader->options.no_subdomains },
 		.first_line = 1,
-		.has_tabs_only = reader->is_spreadsheet && has_char(sample, '\t'),
+		.is_spreadsheet = reader->is_spreadsheet,
 		.state = calloc(1, format->state_size + 1),
 	};
 	if (!reader->parse.state)
@@ -179,22 +182,17 @@ static int recognise(struct feed_reader *reader, struct error *err)
 		if (records_fill(&reader->source, &reader->source.rest, err) < 0)
 			return -1;
 	} while (!reader->source.ended && !is_enough_to_judge(buf_slice(&reader->source.rest)));
-
-	struct slice sample = buf_slice(&reader->source.rest);
-
-	if (open_format(reader, sample, err) < 0)
-		return -1;
-	if (reader->format != &format_table || !is_list_with_notes(&reader->options, sample))
-		return 1;
-
-	int is_map = try_format(reader, &format_access, sample, false, err);
-
-	return is_map ? is_map : try_format(reader, &format_plain, sample, true, err);
+	return open_format(reader, buf_slice(&reader->source.rest), err);
 }
 
 static bool starts_with_entry(struct slice cell)
 {
-	return entries_summarise(cell).count;
+	return entries_summarise(cell, 0).count;
+}
+
+static bool starts_with_client(struct slice cell)
+{
+	return entries_summarise(cell, ROLE_CLIENT).count;
 }
 
 static bool names_allow_list(const char *name)
@@ -210,22 +208,27 @@ static bool names_blocklist(const char *name)
 int feed_input_open(int fd, const char *name, const struct feed_options *options, struct input **input_r,
 		    struct error *err)
 {
-	const struct sheet_choice choice = { options->sheet, starts_with_entry,
+	const struct sheet_choice choice = { options->sheet,
+					     role_is(options->roles, TRAIT_IP) ? starts_with_client : starts_with_entry,
 					     options->allows ? names_blocklist : names_allow_list };
 
 	return input_open_sheet(fd, name, &choice, input_r, err);
 }
 
-/* `user@domain` names two columns, but `@id` and `data.@id` are keys. */
+/* `user@domain` and `first..last` name two columns each, but `@id` and `data.@id` are keys. */
 static void split_column(struct feed_reader *reader)
 {
-	struct slice column = slice_of(reader->options.column), local = before_first(column, '@');
+	struct feed_options *options = &reader->options;
+	const char *column = options->column ? options->column : "", *dots = strstr(column, "..");
+	struct slice first = dots ? slice_make(column, dots - column) : before_first(slice_of(column), '@');
+	const char *second = column + first.len + (dots ? 2 : column[first.len] != '\0');
 
-	if (!local.len || local.len + 1 >= column.len || local.data[local.len - 1] == '.')
+	if (!first.len || !*second || first.data[first.len - 1] == '.')
 		return;
-	slice_copy(local, reader->local_column, sizeof(reader->local_column));
-	reader->options.local_column = reader->local_column;
-	reader->options.column += local.len + 1;
+	slice_copy(first, reader->first_column, sizeof(reader->first_column));
+	options->partner_is_local = !dots;
+	options->partner_column = dots ? second : reader->first_column;
+	options->column = dots ? reader->first_column : second;
 }
 
 static int begin(struct feed_reader *reader, struct error *err)
@@ -255,6 +258,7 @@ int feed_reader_open(struct input *input, const char *name, const struct feed_op
 	reader->source = (struct records){ name, input_read, input, READ_TEXT, CHUNK_BYTES, FEED_LINE_MAX };
 	reader->source.encoding = options->encoding;
 	reader->is_spreadsheet = input_is_spreadsheet(input);
+	reader->options.may_be_cut &= !input_is_packed(input);
 	if (begin(reader, err) < 0) {
 		feed_reader_close(&reader);
 		return -1;
@@ -311,16 +315,29 @@ static int parse_bytes(struct feed_reader *reader)
 static bool can_stay_plain(const struct feed_reader *reader, struct slice lines)
 {
 	if (reader->format != &format_plain || !reader->past_sample || reader->options.allows ||
-	    reader->options.other_kinds || reader->options.is_map)
+	    role_is(reader->options.roles, TRAIT_HOST | TRAIT_ACCOUNT) || reader->options.is_map)
 		return false;
 	return !reader->parse.sink.excepts && !sections_may_turn(lines, false) &&
 	       (reader->guessed || !decoding_guessed_in(&reader->source.decoding, lines));
+}
+
+/* A last line that lacks its end may be any entry's start. An export shows a cut by itself. */
+static struct slice take_cut_line(const struct feed_reader *reader, struct buf *text)
+{
+	struct slice line = after_last(buf_slice(text), '\n');
+
+	if (!reader->options.may_be_cut || !reader->source.ended || !reader->format->line ||
+	    reader->format == &format_export || !trim_blanks(line).len || starts_comment(trim_blanks(line)))
+		return slice_of("");
+	text->len -= line.len;
+	return line;
 }
 
 int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struct error *err)
 {
 	const struct format *format = reader->format;
 	struct records *source = &reader->source;
+	struct sink *sink = &reader->parse.sink;
 
 	if (reader->finished)
 		return 0;
@@ -328,14 +345,23 @@ int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struc
 	if (format->line ? records_next(source, &chunk->text, err) < 0
 			 : reader->past_sample && records_fill(source, &source->rest, err) < 0)
 		return -1;
+
+	struct slice cut = take_cut_line(reader, &chunk->text);
+	int more = !source->ended;
+
 	buf_clear(&chunk->items);
-	chunk->plain = can_stay_plain(reader, buf_slice(&chunk->text));
-	reader->finished = source->ended;
+	chunk->plain = !cut.len && can_stay_plain(reader, buf_slice(&chunk->text));
+	chunk->roles = sink->roles;
+	chunk->no_subdomains = sink->no_subdomains;
 	reader->items = &chunk->items;
-	reader->parse.sink.err = err;
-	if ((!chunk->plain && (format->line ? parse_lines(reader, chunk) : parse_bytes(reader)) < 0) ||
-	    (reader->finished && format->finish && format->finish(&reader->parse) < 0))
+	sink->err = err;
+	if (!chunk->plain && (format->line ? parse_lines(reader, chunk) : parse_bytes(reader)) < 0)
 		return place_error(reader, err);
+	sink->line = cut.len ? source->lines + 1 : sink->line;
+	if ((cut.len && sink_inert(sink, cut, "the download may have been cut in this line, which has no end") < 0) ||
+	    (!more && format->finish && (more = format->finish(&reader->parse)) < 0))
+		return place_error(reader, err);
+	reader->finished = !more;
 	reader->past_sample = true;
 	return 1;
 }

@@ -13,7 +13,8 @@ struct feed_chunk {
 	 * The text is whole lines of a plain list, and is not yet parsed. A line that is
 	 * a bare ASCII address or digest is a listed item as it stands; any other goes to feed_plain_line().
 	 */
-	bool plain;
+	bool plain, no_subdomains;
+	unsigned roles; /* like the flag before it, from the options */
 	struct buf items; /* otherwise, for feed_chunk_each() */
 };
 
@@ -39,5 +40,6 @@ int feed_reader_next(struct feed_reader *reader, struct feed_chunk *chunk, struc
 
 /* These need no reader. The first takes a chunk of either kind, the second a line without its LF. */
 int feed_chunk_each(const struct feed_chunk *chunk, feed_visitor *visit, void *context, struct error *err);
-int feed_plain_line(struct slice line, uint64_t number, feed_visitor *visit, void *context, struct error *err);
+int feed_plain_line(const struct feed_chunk *chunk, struct slice line, uint64_t number, feed_visitor *visit,
+		    void *context, struct error *err);
 void feed_chunk_free(struct feed_chunk *chunk);

@@ -7,28 +7,11 @@
 /* For a line, a CSV record and a JSON string alike. */
 #define FEED_LINE_MAX MIB
 
-struct feed_options {
-	const char *format, *column; /* NULL: from the content */
-	bool allows; /* the list's action is `allow`, which turns an access map round */
-	bool force; /* read even a web page, or a table of which --where takes nothing */
-	bool all_rows; /* no column stops the load */
-	const char *encoding, *sheet; /* NULL: from the content */
-	char *const *where; /* each is COLUMN=VALUE[,VALUE...], and a row must meet them all */
-	size_t where_count;
-	unsigned roles; /* that the list checks; 0 counts as the envelope */
-	unsigned other_kinds; /* all the kinds of entry that it takes, unless those are just addresses and domains */
-	bool is_map; /* each entry has its own action */
-	bool no_subdomains; /* a bare domain stands for itself only */
-	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
-	bool is_sole_input; /* the source's own: no other file can have the rows that --where asks for */
-	const char *local_column; /* the reader's own: what stands before the @ of --column USER@DOMAIN */
-};
-
 struct parse {
 	const struct feed_options *options;
 	struct sink sink;
 	uint64_t first_line; /* those above it are titles, and are passed over */
-	bool has_tabs_only; /* it is a spreadsheet, so nothing else separates cells */
+	bool is_spreadsheet; /* so it is no JSON, and if it has tabs, nothing else separates cells */
 	void *state; /* zeroed, of the format's `state_size` */
 };
 
@@ -39,7 +22,7 @@ struct format {
 	/* One of these two: each line in UTF-8 without its LF, or the text in pieces of any length. */
 	int (*line)(struct parse *parse, struct slice line);
 	int (*bytes)(struct parse *parse, struct slice text);
-	/* Optional. `close` follows every `open`. */
+	/* Optional. `finish` returns 1 if it has more for another chunk. `close` follows every `open`. */
 	int (*finish)(struct parse *parse);
 	void (*close)(struct parse *parse);
 	bool has_columns; /* for --where */
@@ -51,9 +34,6 @@ extern const struct format format_export, format_json, format_spamassassin, form
 
 /* A line of a plain list. It may be a stray line of one of the formats below, and then means what it would there. */
 int plain_line(struct slice line, struct sink *sink);
-
-/* Notes after networks, and the commas in patterns and replies, can make a list look like a table with no header. */
-bool is_list_with_notes(const struct feed_options *options, struct slice sample);
 
 /* Each takes a trimmed line. */
 bool is_spamassassin_line(struct slice line);

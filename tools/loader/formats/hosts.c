@@ -1,13 +1,13 @@
 /* A hosts file that blocks names by sending them nowhere. */
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/formats/format.h"
+#include "tools/loader/formats/sample.h"
 
 bool is_nowhere(struct slice address)
 {
 	return is_one_of(address, "0.0.0.0 0 :: ::0 ::1") ||
-	       (slice_starts_with(address, slice_of("127.")) && is_ip_address(address));
+	       (slice_starts_with(address, slice_of("127.")) && consists_of(address, "0123456789."));
 }
 
 static bool starts_note(struct slice word)
@@ -41,7 +41,7 @@ bool is_hosts_line(struct slice line)
 {
 	struct slice address = take_word(&line), name = take_word(&line);
 
-	return is_nowhere(address) && !is_number(address) && name.len && !has_char(name, '@') &&
+	return is_nowhere(address) && !is_number(address) && name.len && !has_char(name, '@') && !is_ip_address(name) &&
 	       (has_char(name, '.') || slice_starts_with_word(name, "localhost") ||
 		slice_starts_with_word(name, "ip6-"));
 }

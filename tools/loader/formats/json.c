@@ -4,11 +4,12 @@
  */
 #include "base/words.h"
 #include "tools/input/json_walk.h"
-#include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/content/vocabulary.h"
+#include "tools/loader/formats/format.h"
 #include "tools/loader/formats/json_records.h"
+#include "tools/loader/formats/sample.h"
+#include "tools/loader/rows/columns.h"
 
 #define PATHS_MAX 256
 #define LIMITS ((struct json_limits){ JSON_DEPTH_MAX, FEED_LINE_MAX })
@@ -43,11 +44,14 @@ static int survey_event(void *context, const struct json_event *event, struct er
 	struct json_state *json = context;
 	struct column *column = find_column(json, event->path);
 	struct slice value = event->text;
+	unsigned roles = json->parse->options->roles;
 
 	json->records += event->kind == JSON_EVENT_OPEN && event->depth == 0;
 	if (event->kind == JSON_EVENT_KEY && shape_of(value) == SHAPE_ADDRESS && !json->parse->options->column)
 		return error_set(err, "this JSON has addresses as its keys; give them as an array, as `jq keys` does");
-	if (event->kind != JSON_EVENT_STRING)
+	/* The prefix of a network may be a number. */
+	if (event->kind != JSON_EVENT_STRING &&
+	    !(event->kind == JSON_EVENT_OTHER && role_is(roles, TRAIT_IP) && is_number(value)))
 		return 0;
 	if (!column && json->column_count < PATHS_MAX && event->path.len <= COLUMN_NAME_MAX) {
 		json->listed[json->column_count] = event->in_list;
@@ -56,7 +60,33 @@ static int survey_event(void *context, const struct json_event *event, struct er
 		column->names_opposite = list_is_opposite(list_named_in(event->path), json->parse->options->allows);
 	}
 	if (column)
-		column_count_value(column, value);
+		column_count_value(column, value, slice_of(""), roles);
+	return 0;
+}
+
+static int preview_event(void *context, const struct json_event *event, struct error *err)
+{
+	struct json_state *json = context;
+	size_t column;
+
+	if (event->kind != JSON_EVENT_STRING && event->kind != JSON_EVENT_OTHER)
+		return 0;
+	if (rows_find_key(json->held.rows, event->path, &column, err) < 0)
+		return -1;
+	if (column != NO_COLUMN)
+		rows_preview(json->held.rows, (struct row_cell){ column, trim_blanks(event->text) });
+	return 0;
+}
+
+static int walk_sample(struct json_state *json, json_listener *listen, struct slice sample)
+{
+	struct sink *sink = &json->parse->sink;
+
+	if (json_walk_create(listen, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ||
+	    json_walk_feed(json->walk, sample, sink->err) < 0)
+		return -1;
+	json_walk_destroy(&json->walk);
+	sink->line = json->parse->first_line;
 	return 0;
 }
 
@@ -111,7 +141,8 @@ static bool is_lone_contact(const struct json_state *json, size_t column)
 {
 	struct slice name = slice_of(json->columns[column].name);
 
-	return json->records == 1 && !json->listed[column] && name.len && !names_entries(name);
+	return json->records == 1 && !json->listed[column] && name.len && !names_entries(name) &&
+	       !names_role(name, json->parse->sink.roles);
 }
 
 static int choose_path(struct json_state *json, struct error *err)
@@ -124,7 +155,7 @@ static int choose_path(struct json_state *json, struct error *err)
 	}
 	forget_wrapper(json);
 	bool has_opposite = forget_opposite_lists(json);
-	int found = columns_choose(json->columns, json->column_count, "key", &chosen, err);
+	int found = columns_choose(json->columns, json->column_count, "key", json->parse->options->roles, &chosen, err);
 
 	if (found > 0)
 		memcpy(json->path, json->columns[chosen].name, sizeof(json->path));
@@ -135,7 +166,7 @@ static int choose_path(struct json_state *json, struct error *err)
 				 json->path);
 	if (found || has_opposite || !json->column_count || find_column(json, slice_of("")))
 		return found < 0 ? -1 : 0;
-	error_fill(err, 0, "no key of this JSON holds addresses, domains or digests; name one with --column");
+	error_fill(err, 0, "no key of this JSON %s", holds_no_entries(json->parse->options->roles));
 	columns_hint(json->columns, json->column_count, "key", err);
 	return -1;
 }
@@ -155,7 +186,7 @@ static int check_other_value(struct json_state *json, const struct json_event *e
 		return 0;
 	if (!event->in_list || !(event->is_element || has_char(event->text, '@')))
 		return 0;
-	if (find_column(json, event->path) || entries_shape(event->text) == SHAPE_NONE)
+	if (find_column(json, event->path) || entries_shape(event->text, json->parse->sink.roles) == SHAPE_NONE)
 		return 0;
 	return error_set(err,
 			 "several keys hold addresses or other entries (\"%s\", \"%.*s\"); choose one with --column",
@@ -167,8 +198,9 @@ static bool is_excepted(const struct json_state *json, const struct json_event *
 {
 	struct slice key = after_last(event->path, '.');
 
-	return !json->parse->options->column && entries_shape(event->text) != SHAPE_NONE &&
-	       (event->is_element || names_entries(key) || names_any_indicator(key) || list_named(key) != LIST_UNNAMED);
+	return !json->parse->options->column && entries_shape(event->text, json->parse->sink.roles) != SHAPE_NONE &&
+	       (event->is_element || names_role(key, json->parse->sink.roles) || names_entries(key) ||
+		names_any_indicator(key) || list_named(key) != LIST_UNNAMED);
 }
 
 /* {"status": "ok", "blocked": 120, "data": [...]} speaks of the reply, not of the entries. */
@@ -289,20 +321,18 @@ static int json_open(struct parse *parse, struct slice sample, bool chosen)
 	struct json_state *json = parse->state;
 	struct sink *sink = &parse->sink;
 
-	if (!find_start(parse, &sample) && !chosen)
+	if ((parse->is_spreadsheet || !find_start(parse, &sample)) && !chosen)
 		return 0;
 	json->parse = parse;
 	sink->line = parse->first_line;
-	if (json_walk_create(survey_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ||
-	    json_walk_feed(json->walk, sample, sink->err) < 0)
-		return -1;
-	json_walk_destroy(&json->walk);
-	sink->line = parse->first_line;
-	if (choose_path(json, sink->err) < 0 ||
-	    rows_create(parse->options, "key", json->path, &json->held.rows, sink->err) < 0)
+	if (walk_sample(json, survey_event, sample) < 0 || choose_path(json, sink->err) < 0)
 		return -1;
 	const struct column *column = find_column(json, slice_of(json->path));
+	const char *range_end = column ? columns_find_range_end(json->columns, json->column_count, column) : NULL;
 
+	if (rows_create(parse->options, "key", json->path, range_end, &json->held.rows, sink->err) < 0 ||
+	    walk_sample(json, preview_event, sample) < 0)
+		return -1;
 	json->is_wrapped = json->records == 1 && column && json->listed[column - json->columns];
 	json->held.sink = sink;
 	return json_walk_create(read_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ? -1 : 1;

@@ -1,8 +1,8 @@
 #include "tools/loader/formats/json_records.h"
 
+#include "base/units.h"
 #include "base/words.h"
 #include "tools/loader/content/items.h"
-#include "tools/loader/content/vocabulary.h"
 
 #define HELD_BYTES_MAX (256 * KIB)
 #define VALUE_MAX 512
@@ -45,17 +45,15 @@ int json_records_note(struct json_records *records, const struct json_event *eve
 	bool is_null = event->kind == JSON_EVENT_OTHER && slice_is_word(event->text, "null");
 	struct row_cell cell = { column, is_null ? slice_of("") : trim_blanks(event->text) };
 
-	if (!event->depth || column == NO_COLUMN)
+	if (!event->depth || column == NO_COLUMN || !rows_column_matters(records->rows, column))
 		return 0;
 	const struct json_frame *record = &records->frames[records->frames[event->depth - 1].record];
-	bool matters = rows_column_matters(records->rows, column);
 
 	cell.value.len = smaller(cell.value.len, VALUE_MAX);
 	if (records->given > record->given &&
 	    rows_judge_late(records->rows, cell, records->given - record->given, records->sink) < 0)
 		return -1;
-	if (records->cell_count >= (matters ? JSON_CELLS_MAX : JSON_CELLS_MAX / 2) ||
-	    (event->is_element && !matters && list_named(cell.value) == LIST_UNNAMED))
+	if (records->cell_count >= (event->is_element ? JSON_CELLS_MAX / 2 : JSON_CELLS_MAX))
 		return 0;
 	records->cells[records->cell_count++] = cell;
 	buf_append_slice(&records->text, cell.value);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tools/input/json_walk.h"
-#include "tools/loader/formats/rows.h"
+#include "tools/loader/rows/rows.h"
 
 #define JSON_DEPTH_MAX 32
 #define JSON_CELLS_MAX 1024

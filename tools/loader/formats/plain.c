@@ -1,15 +1,15 @@
 /* One entry a line, with comments and notes. rspamd's maps are such lists. */
 #include "base/words.h"
-#include "blocklist/mail/role.h"
-#include "tools/loader/content/columns.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/rule_items.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/content/sections.h"
 #include "tools/loader/formats/format.h"
+#include "tools/loader/formats/sample.h"
+#include "tools/loader/rows/columns.h"
 
 struct plain {
 	uint64_t doubtful_title; /* a line's number, or 0 */
+	uint64_t first_login; /* the lines above it may be titles */
 	struct sections sections;
 };
 
@@ -22,7 +22,7 @@ static bool is_one_word(struct slice line)
 /* `;ann@example.com` may be a wrapped list or an entry that was switched off, and refusing on a guess is worse. */
 static int semicolon_line(struct slice line, struct sink *sink)
 {
-	struct entries_summary summary = entries_summarise(line);
+	struct entries_summary summary = entries_summarise(line, sink->roles);
 
 	if (summary.has_note || !summary.count)
 		return 0;
@@ -42,33 +42,23 @@ static int stray_heading(struct slice line, struct sink *sink)
 		(uintmax_t)sink->line, SLICE_ARGS(line), SLICE_ARGS(line));
 }
 
-/* Returns 1 if the line is an entry that is no address or domain, and was dealt with; 0 if not; -1 on error. */
-static int other_line(struct slice line, struct sink *sink)
-{
-	struct slice rest = line, word = take_word(&rest);
-	bool excepts = take_prefix(&word, "!");
-	enum key_state state = excepts ? KEY_EXCEPTED : KEY_LISTED;
-	int taken = other_entries_emit(slice_skip(line, excepts), state, sink);
-
-	/* Elsewhere a single word is a title. */
-	if (!taken && role_is(sink->roles, TRAIT_HOST) && !has_char(word, '.') && !is_filler(word) &&
-	    (!rest.len || starts_comment(trim_blanks(rest))))
-		return sink_entry(sink, word, state) < 0 ? -1 : 1;
-	return taken;
-}
-
 int plain_line(struct slice line, struct sink *sink)
 {
 	line = trim_blanks(line);
-	if (is_bare_entry(line))
+	if (is_lone_entry(line, sink->roles))
 		return sink_entry(sink, line, KEY_LISTED);
+	struct slice rest = line, word = role_is(sink->roles, TRAIT_HOST) ? take_word(&rest) : line;
+	bool excepts = take_prefix(&word, "!");
 
-	int taken = sink->other_kinds && line.len && !starts_comment(line) && !is_access_line(line)
-			    ? other_line(line, sink)
-			    : 0;
-
-	if (taken)
-		return taken < 0 ? -1 : 0;
+	word = unquote(word);
+	/* A client's name can be one label, but in a table that would be a word for "none". */
+	if (role_is(sink->roles, TRAIT_HOST) && is_label(word) && !is_filler(word) &&
+	    (!rest.len || starts_comment(trim_blanks(rest))))
+		return sink_entry(sink, word, excepts ? KEY_EXCEPTED : KEY_LISTED);
+	/* These could pass for a heading or a rule. */
+	if ((is_regex(word) || role_is(sink->roles, TRAIT_ACCOUNT)) && !is_layout(line) && !starts_comment(line) &&
+	    !is_access_line(line))
+		return entries_emit(line, KEY_LISTED, sink);
 	if (is_layout(line))
 		return 0;
 	if (line.data[0] == ';')
@@ -82,7 +72,7 @@ int plain_line(struct slice line, struct sink *sink)
 	if (is_dnsmasq_line(line))
 		return dnsmasq_line(line, sink);
 	if (line.data[0] == '!' && blank_length(slice_skip(line, 1)) &&
-	    entries_shape(slice_skip(line, 1)) != SHAPE_NONE)
+	    entries_shape(slice_skip(line, 1), sink->roles) != SHAPE_NONE)
 		return entries_emit(slice_skip(line, 1), KEY_EXCEPTED, sink);
 	/* `com` is for the guard against wide entries, which allow lists lack. The header `email` looks the same. */
 	if (!sink->allows && is_top_level_domain(line) && !names_entries(line))
@@ -118,7 +108,7 @@ static uint64_t find_doubtful_title(struct slice sample)
 	size_t count = 0;
 
 	for (; sample_next(&cursor); count++) {
-		struct entries_summary summary = entries_summarise(cursor.line);
+		struct entries_summary summary = entries_summarise(cursor.line, 0);
 		bool is_domain =
 			summary.shape != SHAPE_ADDRESS && may_be_entry(summary.first) && summary.shape != SHAPE_DIGEST;
 
@@ -131,51 +121,51 @@ static uint64_t find_doubtful_title(struct slice sample)
 	return count > 1 ? number : 0;
 }
 
+/* A HELO name or a login can be any word. */
+static bool is_line_of_names(struct slice line)
+{
+	struct slice rest = line, word = take_word(&rest);
+
+	rest = trim_blanks(rest);
+	return is_line_of_another_format(line) ||
+	       ((!rest.len || starts_comment(rest)) && !is_one_of(unquote(word), NAME_HEADERS) &&
+		!has_char(word, '[') && !has_char(word, ':'));
+}
+
 static int plain_open(struct parse *parse, struct slice sample, bool chosen)
 {
 	struct plain *plain = parse->state;
+	unsigned roles = parse->sink.roles;
+	uint64_t first =
+		sample_skip_titles(sample, takes_any_word(roles) ? is_line_of_names : is_line_of_another_format);
 
-	if (parse->options->other_kinds)
+	parse->sink.pairs_are_settled = chosen;
+	if (role_is(roles, TRAIT_ACCOUNT)) {
+		plain->first_login = first;
 		return 1;
-	parse->first_line = sample_skip_titles(sample, is_line_of_another_format);
-	sections_follow_titles(&plain->sections, sample, parse->first_line, &parse->sink);
+	}
+	parse->first_line = first;
+	sections_follow_titles(&plain->sections, sample, first, &parse->sink);
 	plain->doubtful_title = find_doubtful_title(sample);
 	return 1;
 }
 
-/* An IPv6 network can end in a colon, a literal has brackets, and a login can be any word. */
-static bool may_be_heading(const struct sink *sink, struct slice line)
-{
-	if (role_is(sink->roles, TRAIT_ACCOUNT))
-		return has_char(line, '[') || has_char(line, ':');
-	return !sink->other_kinds || !is_other_entry(take_key_word(&line), sink->other_kinds);
-}
-
-static int plain_next_line(struct parse *parse, struct slice line)
+static int plain_next_line(struct parse *parse, struct slice raw)
 {
 	struct plain *plain = parse->state;
+	struct sink *sink = &parse->sink;
+	struct slice line = trim_blanks(raw);
+	bool may_be_title = sink->line < plain->first_login && !is_layout(line) && !starts_comment(line);
 
-	if (may_be_heading(&parse->sink, line) && sections_follow(&plain->sections, line, &parse->sink))
+	if ((!role_is(sink->roles, TRAIT_ACCOUNT) || has_char(line, '[') || has_char(line, ':')) &&
+	    sections_follow(&plain->sections, raw, sink))
 		return 0;
-	if (parse->sink.line == plain->doubtful_title)
-		return sink_skip(&parse->sink, line, "it may be a title; if it is an entry, put # before its note");
-	return plain_line(line, &parse->sink);
-}
-
-bool is_list_with_notes(const struct feed_options *options, struct slice sample)
-{
-	struct slice line = slice_of(""), first;
-
-	if ((!options->other_kinds && !options->is_map) || (options->format && strcmp(options->format, "auto") != 0) ||
-	    options->column || options->where_count)
-		return false;
-	while ((!line.len || starts_comment(line)) && take_line(&sample, &line))
-		line = trim_blanks(line);
-
-	struct slice rest = line;
-
-	return is_access_line(line) || is_other_entry(take_key_word(&rest), options->other_kinds) ||
-	       (slice_next_word(&line, " \t,;|", &first) && is_other_entry(first, options->other_kinds));
+	if (may_be_title && is_one_word(line))
+		return 0;
+	if (sink->line == plain->doubtful_title ||
+	    (may_be_title && (!ascii_is_letter(line.data[0]) || ascii_lower(line.data[0]) != line.data[0])))
+		return sink_skip(sink, line, "it may be a title; if it is an entry, put # before its note");
+	return plain_line(line, sink);
 }
 
 const struct format format_plain = { sizeof(struct plain), plain_open, .line = plain_next_line };

@@ -1,8 +1,7 @@
 #include "tools/loader/formats/postfix_network.h"
 
-#include <stdio.h>
-
 #include "base/words.h"
+#include "blocklist/mail/range.h"
 
 const char postfix_network_is_mapped[] = "Postfix sees an IPv4-mapped address as IPv4";
 
@@ -27,20 +26,9 @@ bool postfix_network_parse_start(struct slice text, struct network *network_r)
 {
 	/* No IPv4 number has four digits, and the first group of every IPv6 address in use has. */
 	bool is_six = has_char(text, ':') || (text.len == 4 && is_number(text));
-	size_t parts = 1;
-	char whole[2 * NETWORK_TEXT_MAX];
 
-	if (text.len >= NETWORK_TEXT_MAX || !consists_of(text, is_six ? "0123456789abcdefABCDEF:." : "0123456789."))
-		return false;
-	if (!network_parse(text, network_r))
-		return true;
-	for (size_t i = 0; i < text.len; i++)
-		parts += text.data[i] == (is_six ? ':' : '.');
-	if (parts >= (is_six ? 8 : 4))
-		return false;
-	snprintf(whole, sizeof(whole), "%.*s%s/%zu", SLICE_ARGS(text), is_six ? "::" : &".0.0.0"[2 * (parts - 1)],
-		 parts * (is_six ? 16 : 8));
-	return !network_parse(slice_of(whole), network_r);
+	return consists_of(text, is_six ? "0123456789abcdefABCDEF:." : "0123456789.") &&
+	       network_parse_start(text, is_six, network_r);
 }
 
 struct network_text network_text(const struct network *network)

@@ -5,8 +5,8 @@
 #include "blocklist/mail/classify.h"
 #include "blocklist/mail/domain.h"
 #include "tools/loader/content/map_action.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/formats/dns_name.h"
+#include "tools/loader/formats/sample.h"
 
 #define NAME_SIZE (4 * DOMAIN_MAX)
 

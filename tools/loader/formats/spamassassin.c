@@ -5,8 +5,8 @@
 #include "blocklist/mail/entry.h"
 #include "tools/loader/content/items.h"
 #include "tools/loader/content/map_action.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/formats/format.h"
+#include "tools/loader/formats/sample.h"
 
 /* A later line may withdraw any entry, so all are held until the file ends. */
 #define HELD_MAX (256 * MIB)
@@ -51,8 +51,6 @@ bool is_spamassassin_line(struct slice line)
 
 static int emit_pattern(struct slice pattern, enum map_action meaning, struct sink *sink)
 {
-	if (has_char(pattern, '?') && !(sink->other_kinds & ENTRY_GLOB))
-		return sink_skip(sink, pattern, "its wildcard fits no kind of entry");
 	if (!may_be_entry(pattern))
 		return sink_skip(sink, pattern, "it is not an address or a pattern for a domain");
 	return map_action_emit(meaning, pattern, pattern, sink);

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "base/words.h"
+#include "blocklist/mail/range.h"
 #include "tools/loader/content/entries.h"
-#include "tools/loader/content/map_action.h"
-#include "tools/loader/content/sample.h"
 #include "tools/loader/content/sections.h"
+#include "tools/loader/formats/sample.h"
 #include "tools/loader/formats/table_layout.h"
 
 struct table {
@@ -23,7 +23,7 @@ static int report_if_entry(const struct table *table, const char *cause, struct 
 	const struct csv_record *record = &table->record;
 	size_t column = table->layout.column;
 
-	if (column >= record->count || entries_shape(record->fields[column]) == SHAPE_NONE)
+	if (column >= record->count || entries_shape(record->fields[column], sink->roles) == SHAPE_NONE)
 		return 0;
 	return sink_skip(sink, record->fields[column], cause);
 }
@@ -31,10 +31,10 @@ static int report_if_entry(const struct table *table, const char *cause, struct 
 /* Without a header, nothing says that an address in another column is only a bystander's. */
 static int report_other_addresses(const struct table *table, struct sink *sink)
 {
-	for (size_t i = table->layout.width; i < table->record.count; i++) {
+	for (size_t i = table->layout.width; i < table->record.count && !role_is(sink->roles, TRAIT_HOST); i++) {
 		struct slice cell = table->record.fields[i];
 
-		if (i != table->layout.column && has_char(cell, '@') && entries_shape(cell) == SHAPE_ADDRESS &&
+		if (i != table->layout.column && has_char(cell, '@') && entries_shape(cell, 0) == SHAPE_ADDRESS &&
 		    sink_skip(sink, cell, "it is outside the column of entries; choose one with --column") < 0)
 			return -1;
 	}
@@ -42,7 +42,7 @@ static int report_other_addresses(const struct table *table, struct sink *sink)
 }
 
 /* A separator that should have been quoted moves the later cells along, so another may sit in the column. */
-static bool row_is_shifted(const struct table *table)
+static bool row_is_shifted(const struct table *table, unsigned roles)
 {
 	const struct table_layout *layout = &table->layout;
 	const struct csv_record *record = &table->record;
@@ -50,14 +50,8 @@ static bool row_is_shifted(const struct table *table)
 	if (!layout->width || !layout->column || record->count <= layout->width ||
 	    !record->fields[record->count - 1].len)
 		return false;
-	return layout->column + 1 < record->count && entries_shape(record->fields[layout->column + 1]) != SHAPE_NONE;
-}
-
-static enum map_action row_action(const struct table *table)
-{
-	size_t column = table->layout.action_column;
-
-	return column < table->record.count ? map_action_parse(table->record.fields[column]) : MAP_UNKNOWN;
+	return layout->column + 1 < record->count &&
+	       entries_shape(record->fields[layout->column + 1], roles) != SHAPE_NONE;
 }
 
 /* A table with no header may grow wider after the sample. */
@@ -75,30 +69,29 @@ static int widen(struct table *table, struct error *err)
 	return 0;
 }
 
-/* A row that is not listed, or that an action settles, leaves no doubt. So it counts for no entry. */
-static struct row_decision judge_row(struct table *table, bool counts, const struct sink *sink)
+/* Not so a row of totals, or a note below the table. */
+static bool may_be_listed(struct slice cell, unsigned roles)
 {
-	size_t count = smaller(table->record.count, table->layout.column_count);
-
-	for (size_t i = 0; i < count; i++)
-		table->cells[i] = (struct row_cell){ i, table->record.fields[i] };
-	return rows_judge(table->layout.rows, table->cells, count, counts, sink->line);
+	if (takes_any_word(roles))
+		return cell.len;
+	return starts_like_network(cell) || may_be_entry(cell) || entries_summarise(cell, roles).count;
 }
 
 static int emit_row(struct table *table, const struct feed_options *options, struct slice cell, struct slice row,
 		    struct sink *sink)
 {
-	enum map_action meaning = row_action(table);
-	bool is_shifted = row_is_shifted(table);
-	bool is_obeyed = meaning != MAP_UNKNOWN && !options->local_column;
+	bool is_shifted = row_is_shifted(table, sink->roles), is_lone = is_lone_entry(cell, sink->roles);
 
 	if (widen(table, sink->err) < 0)
 		return -1;
+	size_t count = smaller(table->record.count, table->layout.column_count);
+
+	for (size_t i = 0; i < count; i++)
+		table->cells[i] = (struct row_cell){ i, table->record.fields[i] };
+
 	struct row_decision decision =
-		judge_row(table,
-			  cell.len && !is_shifted && !sink->excepts &&
-				  (!is_obeyed || map_action_state(meaning, sink->allows) == KEY_LISTED),
-			  sink);
+		rows_judge(table->layout.rows, table->cells, count,
+			   !is_shifted && !sink->excepts && (is_lone || may_be_listed(cell, sink->roles)), sink->line);
 	int result;
 
 	if (is_shifted)
@@ -107,9 +100,7 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 		return 0;
 	else if (!cell.len)
 		return sink_skip(sink, row, "the row has nothing in the column of entries");
-	else if (is_obeyed && (!decision.skipped || map_action_state(meaning, sink->allows) == KEY_EXCEPTED))
-		result = map_action_emit(meaning, cell, row, sink);
-	else if (!decision.skipped && !is_bare_entry(cell) && is_access_line(cell))
+	else if (!decision.skipped && !decision.action && !is_lone && is_access_line(cell))
 		result = access_line(cell, sink);
 	else
 		result = rows_emit(table->layout.rows, &decision, cell, row, sink);
@@ -126,7 +117,8 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 			       ? 0
 			       : sink_skip(sink, row, "it is not an address, a domain or a digest");
 	if ((layout->has_headings || sink->line < layout->first_row) && !has_char(row, '@') &&
-	    is_heading(trim_blanks(row)) && sections_follow(&table->sections, row, sink))
+	    !ascii_is_digit(row.data[0]) && is_heading(trim_blanks(row)) &&
+	    sections_follow(&table->sections, row, sink))
 		return 0;
 	if (table_split(row, layout->separator, &table->record, sink->err) < 0)
 		return -1;

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "blocklist/mail/range.h"
 #include "tools/input/records.h"
+#include "tools/input/xlsx/cells.h"
 #include "tools/loader/content/entries.h"
-#include "tools/loader/content/map_action.h"
-#include "tools/loader/content/sample.h"
+#include "tools/loader/content/rule_items.h"
 #include "tools/loader/content/sections.h"
 #include "tools/loader/content/vocabulary.h"
+#include "tools/loader/formats/sample.h"
 
 #define ROWS_MAX 2000
 
@@ -24,6 +26,7 @@ struct row {
 struct survey {
 	const struct parse *parse;
 	const char *wanted; /* --column */
+	unsigned roles;
 	char separator;
 	struct csv_record record;
 	struct row rows[ROWS_MAX], *end;
@@ -56,7 +59,7 @@ bool table_is_comment(struct slice line, char separator)
 	if (line.data[0] != ';' || separator != ';')
 		return true;
 	line = slice_skip(line, 1);
-	return !has_char(line, ';') && blank_length(line) && entries_shape(line) == SHAPE_NONE;
+	return !has_char(line, ';') && blank_length(line) && entries_shape(line, 0) == SHAPE_NONE;
 }
 
 /* A header may be written as a comment: "# email,reason". */
@@ -79,11 +82,11 @@ static void describe_row(const struct survey *survey, struct row *row, bool is_f
 		if (is_filler(cell))
 			continue;
 		row->filled++;
-		row->entries += entries_shape(cell) != SHAPE_NONE;
-		row->is_named |= names_entries(cell) ||
+		row->entries += entries_shape(cell, survey->roles) != SHAPE_NONE;
+		row->is_named |= names_entries(cell) || names_role(cell, survey->roles) ||
 				 (survey->wanted && !is_number(cell) && same_name(cell, slice_of(survey->wanted)));
-		row->has_data |=
-			has_char(cell, '@') || consists_of(cell, "0123456789-/.:+ TZ") || is_mangled_entry(cell);
+		row->has_data |= has_char(cell, '@') || consists_of(cell, "0123456789-/.:+ TZ") ||
+				 is_mangled_entry(cell) || slice_is_word(cell, UNSAVED_FORMULA);
 		dotted += has_char(cell, '.') && is_one_of(after_last(cell, '.'), "name id email date");
 		/* The separators after "entry # note" are the note's. */
 		if (i == 0 && row->entries && has_char(cell, '#'))
@@ -183,9 +186,10 @@ static size_t count_rows_for(const struct survey *survey, enum table_proof proof
 	bool named = header && header->is_named && header->width > 1;
 
 	for (const struct row *row = survey->body, *last = NULL; row < end; row++) {
-		if (!row->entries)
+		if (!row->entries && !(named && takes_any_word(survey->roles)))
 			continue;
-		bool is_list = entries_shape(row->text) != SHAPE_NONE;
+		enum shape shape = entries_shape(row->text, survey->roles);
+		bool is_list = shape != SHAPE_NONE;
 
 		rows++;
 		split += row->filled > 1;
@@ -193,12 +197,16 @@ static size_t count_rows_for(const struct survey *survey, enum table_proof proof
 		indented += row->text.data[0] == ';' && survey->separator == ';';
 		only_entries += is_list;
 		pasted += is_list && (has_char(row->text, '<') || memmem(row->text.data, row->text.len, "; ", 2));
+		/* A plain list has its own rules for two IP addresses in a line. */
+		pasted += shape == SHAPE_NETWORK && !named;
 		ragged += last && row->width != last->width;
 		last = row;
 	}
 	if (survey->separator == ' ') {
 		bool is_grid = several == rows && !ragged && !pasted && (header || rows > 1);
 
+		if (role_is(survey->roles, TRAIT_IP) && split == rows)
+			is_grid |= survey->wanted || (named && !ragged && rows && survey->body->width == header->width);
 		return is_grid && proof != TABLE_BY_HEADER ? rows : 0;
 	}
 	/* A title or a comment such as "Senders, March" may stand above a map, whose lines are no cells. */
@@ -221,7 +229,7 @@ static int choose_separator(struct survey *survey, struct slice sample, enum tab
 {
 	size_t best = 0;
 
-	for (const char *separator = survey->parse->has_tabs_only ? "\t" : "\t;,| ";
+	for (const char *separator = survey->parse->is_spreadsheet && has_char(sample, '\t') ? "\t" : "\t;,| ";
 	     *separator && !(best && *separator == ' '); separator++) {
 		if (!has_char(sample, *separator))
 			continue;
@@ -270,9 +278,10 @@ static int count_columns(struct survey *survey)
 
 			if (i == survey->column_count)
 				snprintf(column->name, sizeof(column->name), "%zu", ++survey->column_count);
-			if (row != survey->header)
-				column_count_value(column, cell);
-			else if (cell.len)
+			if (row != survey->header && !slice_is_word(cell, column->name))
+				column_count_value(column, cell, i ? survey->record.fields[i - 1] : slice_of(""),
+						   survey->roles);
+			else if (cell.len && row == survey->header)
 				slice_copy(cell, column->name, sizeof(column->name));
 			if (row == survey->header)
 				column->names_opposite =
@@ -304,57 +313,53 @@ static int choose_column(const struct survey *survey, enum table_proof proof, si
 
 	if (survey->header && survey->header->is_named && survey->header->width < count)
 		count = survey->header->width;
-	int found = columns_choose(survey->columns, count, "column", column_r, survey->err);
+	int found = columns_choose(survey->columns, count, "column", survey->roles, column_r, survey->err);
 
 	if (found < 0 && !survey->header)
 		return error_hint(survey->err, "to list them all, use --format plain");
 	if (found || proof != TABLE_BY_DECREE)
 		return found;
-	error_fill(survey->err, 0, "no column holds addresses, domains or digests; name one with --column");
+	error_fill(survey->err, 0, "no column %s", holds_no_entries(survey->roles));
 	columns_hint(survey->columns, survey->column_count, "column", survey->err);
 	return -1;
 }
 
-/* An access map that went through a spreadsheet has its actions in the next column, and its OK rows list nobody. */
-static int find_action_column(struct survey *survey, struct table_layout *layout)
+/* The header again, in files that were joined, and a row of totals do not show what a column holds. */
+static int preview_rows(struct survey *survey, const struct table_layout *layout)
 {
-	size_t next = layout->column + 1, actions_seen = 0;
-	bool refuses = false;
-
-	layout->action_column = NO_COLUMN;
 	for (const struct row *row = survey->body; row < survey->end; row++) {
 		if (split_row(survey, row) < 0)
 			return -1;
-		struct slice cell = next < survey->record.count ? survey->record.fields[next] : slice_of("");
+		size_t count =
+			row->entries && !row->is_comment ? smaller(survey->record.count, layout->column_count) : 0;
 
-		actions_seen += map_action_is_certain(cell) && cell.data[0] > '9';
-		refuses |= slice_starts_with(cell, slice_of("REJECT")) || slice_is_word(cell, "reject");
+		for (size_t i = 0; i < count; i++)
+			rows_preview(layout->rows, (struct row_cell){ i, survey->record.fields[i] });
 	}
-	if (actions_seen && 2 * actions_seen >= survey->columns[next].filled && (refuses || !survey->header))
-		layout->action_column = next;
-	for (size_t i = 0; i < survey->column_count; i++)
-		if (i != layout->column && slice_is_word(slice_of(survey->columns[i].name), "action"))
-			layout->action_column = i;
 	return 0;
 }
 
 static int describe_columns(const struct survey *survey, struct table_layout *layout)
 {
-	if (rows_create(survey->parse->options, "column", layout->column_name, &layout->rows, survey->err) < 0)
+	if (rows_create(survey->parse->options, "column", layout->column_name,
+			columns_find_range_end(survey->columns, survey->column_count, &survey->columns[layout->column]),
+			&layout->rows, survey->err) < 0)
 		return -1;
 	for (; layout->column_count < survey->column_count; layout->column_count++)
 		if (rows_add_column(layout->rows, slice_of(survey->columns[layout->column_count].name), survey->err) <
 		    0)
 			return -1;
-	layout->has_headings = !layout->column || column_sense(slice_of(survey->columns[0].name)) <= COLUMN_NAMELESS;
+	layout->has_headings =
+		!layout->column || !(column_meaning(slice_of(survey->columns[0].name)) & ~(COLUMN_PROSE | COLUMN_NOTE));
 	return rows_check_columns(layout->rows, survey->err);
 }
 
-/* The commas of `blacklist: [a, b]` part no cells. */
-static bool has_inline_list(struct slice sample)
+/* The commas of `blacklist: [a, b]` and of `/a{1,3}/` part no cells. */
+static bool has_other_commas(struct slice sample, unsigned roles)
 {
 	for (struct sample_cursor cursor = { sample }; sample_next(&cursor) && cursor.number < ROWS_MAX;)
-		if (entries_shape(inline_list(cursor.line)) != SHAPE_NONE)
+		if (entries_shape(inline_list(cursor.line), roles) != SHAPE_NONE ||
+		    is_regular_expression(take_key_word(&cursor.line)))
 			return true;
 	return false;
 }
@@ -363,7 +368,7 @@ static int find_layout(struct survey *survey, struct slice sample, enum table_pr
 {
 	char *separator = &layout->separator;
 
-	if (proof == TABLE_BY_CONTENT && has_inline_list(sample))
+	if (proof == TABLE_BY_CONTENT && has_other_commas(sample, survey->roles))
 		return 0;
 	if (!*separator && !(*separator = csv_declared_separator(sample)) &&
 	    choose_separator(survey, sample, proof, separator) < 0)
@@ -382,7 +387,7 @@ static int find_layout(struct survey *survey, struct slice sample, enum table_pr
 	if (found <= 0)
 		return found;
 	memcpy(layout->column_name, survey->columns[layout->column].name, sizeof(layout->column_name));
-	return find_action_column(survey, layout) < 0 || describe_columns(survey, layout) < 0 ? -1 : 1;
+	return describe_columns(survey, layout) < 0 || preview_rows(survey, layout) < 0 ? -1 : 1;
 }
 
 int table_find_layout(struct parse *parse, struct slice sample, enum table_proof proof, struct table_layout *layout)
@@ -393,6 +398,7 @@ int table_find_layout(struct parse *parse, struct slice sample, enum table_proof
 		return error_no_memory(parse->sink.err);
 	survey->parse = parse;
 	survey->wanted = parse->options->column;
+	survey->roles = parse->options->roles;
 	survey->err = parse->sink.err;
 	int found = find_layout(survey, sample, proof, layout);
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "tools/input/csv.h"
-#include "tools/loader/content/columns.h"
-#include "tools/loader/formats/rows.h"
+#include "tools/loader/formats/format.h"
+#include "tools/loader/rows/rows.h"
 
 #define COLUMNS_MAX 512
 
@@ -17,7 +17,7 @@ struct table_layout {
 	char separator;
 	uint64_t first_row; /* the line below the header or the titles */
 	size_t width; /* of the header; 0 if there is none */
-	size_t column, action_column;
+	size_t column;
 	char column_name[COLUMN_NAME_MAX + 1];
 	struct rows *rows; /* the caller's to destroy, also on failure */
 	size_t column_count; /* of those in `rows` */

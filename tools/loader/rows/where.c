@@ -1,4 +1,4 @@
-#include "tools/loader/formats/where.h"
+#include "tools/loader/rows/where.h"
 
 #include <stdlib.h>
 

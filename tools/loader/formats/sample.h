@@ -6,6 +6,9 @@
 #include "base/slice.h"
 #include "tools/input/csv.h"
 
+/* What may stand alone above a list of HELO names or logins, and be none of them. */
+#define NAME_HEADERS "helo hostname hostnames login logins username usernames"
+
 /* Start with { text }. */
 struct sample_cursor {
 	struct slice rest;

@@ -1,7 +1,10 @@
-#include "tools/loader/content/columns.h"
+#include "tools/loader/rows/columns.h"
+
+#include <stdio.h>
 
 #include "base/coding.h"
 #include "base/words.h"
+#include "blocklist/mail/range.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/vocabulary.h"
 
@@ -17,19 +20,59 @@ static const char bystander_names[] =
 	"reporter reporters reporteremail reportedby addedby createdby updatedby submittedby submitter by maintainer "
 	"abusecontact support help error message note notes comment comments reason";
 static const char identifier_names[] = "uuid guid token checksum etag messageid msgid file filename attachment";
+static const char indicator_names[] = "value indicator ioc iocvalue indicatorvalue observable attributevalue";
+static const char local_names[] = "user username local localpart mailbox account login alias userpart emailuser "
+				  "senderuser senderlocal senderlocalpart email sender address benutzer";
+/* These may have one or two of the first words before or after them. */
+static const char *const network_words[] = { "ipv4",    "ipv6", "ip",    "address", "addr",
+					     "network", "net",  "range", "subnet" };
+static const char start_names[] = "start first from begin low min von", end_names[] = "end last to stop high max bis";
+static const char network_names[] = "ip ips ipv4 ipv6 ipaddress ipaddresses ipaddr clientip sourceip srcip cidr "
+				    "network networks subnet netblock range prefix start end";
+static const char prefix_names[] = "prefix prefixlen prefixlength cidr mask masklen masklength bits";
 
-static bool is_named(struct slice header, const char *names)
+static struct slice letters_of(struct slice header, char letters[32])
 {
-
-	char letters[32];
 	size_t len = 0;
 
 	if (after_last(header, '.').len)
 		header = after_last(header, '.');
-	for (size_t i = 0; i < header.len && len < sizeof(letters) && !(len && header.data[i] == '#'); i++)
+	for (size_t i = 0; i < header.len && len < 32 && !(len && header.data[i] == '#'); i++)
 		if (header.data[i] != '.' && !is_filler(slice_make(header.data + i, 1)))
 			letters[len++] = header.data[i];
-	return is_one_of(slice_make(letters, len), names);
+	return slice_make(letters, len);
+}
+
+static bool is_named(struct slice header, const char *names)
+{
+	return is_one_of(letters_of(header, (char[32]){ 0 }), names);
+}
+
+static bool is_named_part(struct slice header, const char *names)
+{
+	char letters[32];
+	struct slice name = letters_of(header, letters);
+
+	for (size_t i = 0; i < 2 * COUNT_OF(network_words) && !is_one_of(name, names); i++) {
+		const char *word = network_words[i % COUNT_OF(network_words)];
+
+		if (!take_prefix(&name, word) && name.len > strlen(word) &&
+		    slice_is_word(slice_skip(name, name.len - strlen(word)), word))
+			name.len -= strlen(word);
+	}
+	return is_one_of(name, names);
+}
+
+bool names_role(struct slice header, unsigned roles)
+{
+	if (!role_is(roles, TRAIT_IP))
+		return takes_any_word(roles) && is_named(header, role_type(roles)->name);
+	return !may_be_entry(header) && is_named_part(header, network_names);
+}
+
+bool names_any_indicator(struct slice header)
+{
+	return is_named(header, indicator_names);
 }
 
 bool names_entries(struct slice header)
@@ -66,14 +109,28 @@ static uint64_t domain_hash(struct slice entry)
 static bool is_small_word(struct slice value)
 {
 	return consists_of(value, "abcdefghijklmnopqrstuvwxyz0123456789._+-@") && ascii_is_letter(value.data[0]) &&
-	       !is_known_value(value);
+	       (cell_meaning(value) & CELL_TEXT);
 }
 
-void column_count_value(struct column *column, struct slice value)
+static void count_network_part(struct column *column, struct slice value, struct slice left)
+{
+	char joined[2 * NETWORK_TEXT_MAX];
+	struct network network;
+
+	snprintf(joined, sizeof(joined), "%.*s/%.*s", SLICE_ARGS(left), SLICE_ARGS(after_last(value, '/')));
+	column->masks += is_netmask(value) && value.data[0] != '0';
+	column->ends += pair_of(left, value) >= PAIR_OF_ENDS;
+	column->prefixes += !network_parse(slice_of(joined), &network);
+}
+
+void column_count_value(struct column *column, struct slice value, struct slice left, unsigned roles)
 {
 	if (is_filler(value))
 		return;
-	struct entries_summary summary = entries_summarise(value);
+	if (role_is(roles, TRAIT_IP))
+		count_network_part(column, value, left);
+
+	struct entries_summary summary = entries_summarise(value, roles);
 
 	size_t local_len = before_first(summary.first, '@').len;
 
@@ -135,6 +192,13 @@ static void append_names(struct buf *names, const struct column *columns, size_t
 			buf_printf(names, "%s\"%s\"", names->len ? ", " : "", columns[i].name);
 }
 
+const char *holds_no_entries(unsigned roles)
+{
+	return role_is(roles, TRAIT_IP) ? "holds IP addresses, networks or names; name one with --column"
+					: "holds addresses, domains or digests; name one with --column, or for "
+					  "networks give --check client";
+}
+
 void columns_hint(const struct column *columns, size_t count, const char *noun, struct error *err)
 {
 	AUTO(buf_free) struct buf names = { 0 };
@@ -169,7 +233,7 @@ static bool holds_local_parts(const struct column *column, const struct column *
 	if (is_number(name) || is_named(name, "name"))
 		return next && holds_domains(next) && column->labels_sum != next->labels_sum &&
 		       column->small_words > 2 * others && 2 * column->small_words > column->filled;
-	if (!names_local_part(name))
+	if (!is_named(name, local_names))
 		return false;
 	return column->filled ? column->locals > 2 * others && 2 * column->whole < column->filled
 			      : !is_entry_column(column);
@@ -202,13 +266,84 @@ static bool is_last_resort(const struct column *column)
 {
 	struct slice name = slice_of(column->name);
 
-	return is_entry_column(column) || (!is_number(name) && names_any_indicator(name) && column->domains_sum);
+	return is_entry_column(column) || (names_any_indicator(name) && column->domains_sum);
 }
 
-int columns_choose(const struct column *columns, size_t count, const char *noun, size_t *chosen_r, struct error *err)
+/* How plainly it holds IP addresses and networks; 0 if it does not. */
+static int rank_as_networks(const struct column *column)
 {
+	size_t networks = column->shaped[SHAPE_NETWORK];
+
+	if (networks && 2 * networks >= column->filled && 2 * column->masks <= networks)
+		return column->shaped[SHAPE_DOMAIN] ? 2 : 3;
+	return is_named_part(slice_of(column->name), "ip ipaddress ipaddr clientip");
+}
+
+const char *columns_find_range_end(const struct column *columns, size_t count, const struct column *start)
+{
+	const struct column *mask = NULL;
+
+	for (const struct column *column = columns; column < columns + count && start->shaped[SHAPE_NETWORK];
+	     column++) {
+		struct slice name = slice_of(column->name);
+
+		if (column == start || !column->filled)
+			continue;
+		if (rank_as_networks(column) > 1 &&
+		    ((column == start + 1 && column->ends == column->filled) ||
+		     (is_named_part(slice_of(start->name), start_names) && is_named_part(name, end_names))))
+			return column->name;
+		if (!mask && (2 * column->masks > column->filled ||
+			      (!column->shaped[SHAPE_NETWORK] && is_named_part(name, prefix_names))))
+			mask = column;
+	}
+	return mask ? mask->name : NULL;
+}
+
+static int choose_networks(const struct column *columns, size_t count, const char *noun, size_t *chosen_r,
+			   struct error *err)
+{
+	const struct column *best = NULL, *end = columns + count;
+
+	for (const struct column *column = columns; column < end; column++)
+		if (rank_as_networks(column) > (best ? rank_as_networks(best) : 0))
+			best = column;
+	if (!best)
+		return 0;
+	/* The end may come first. */
+	for (const struct column *column = best + 1; column < end; column++)
+		if (rank_as_networks(column) > 1 && columns_find_range_end(columns, count, column) == best->name)
+			best = column;
+
+	const char *range_end = columns_find_range_end(columns, count, best);
+
+	for (const struct column *rival = columns; rival < end; rival++) {
+		bool may_be_prefix = !range_end && rival == best + 1 && is_number(slice_of(rival->name)) &&
+				     rival->filled && rival->prefixes == rival->filled;
+
+		if (rival != best && rival->name != range_end &&
+		    (rank_as_networks(rival) == rank_as_networks(best) || may_be_prefix))
+			return error_set(err,
+					 "the %ss \"%.80s\" and \"%.80s\" may be the two halves of a network or a "
+					 "range; list those with "
+					 "--column '%.80s..%.80s', or choose one with --column",
+					 noun, best->name, rival->name, best->name, rival->name);
+	}
+	*chosen_r = (size_t)(best - columns);
+	return 1;
+}
+
+int columns_choose(const struct column *columns, size_t count, const char *noun, unsigned roles, size_t *chosen_r,
+		   struct error *err)
+{
+	int found = role_is(roles, TRAIT_IP) ? choose_networks(columns, count, noun, chosen_r, err) : 0;
 	bool any = false;
 
+	if (found)
+		return found;
+	for (*chosen_r = 0; takes_any_word(roles) && *chosen_r < count; ++*chosen_r)
+		if (names_role(slice_of(columns[*chosen_r].name), roles))
+			return 1;
 	if (refuse_halves(columns, count, noun, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++) {

@@ -1,13 +1,15 @@
 /*
  * What the other cells of a table's row, or the other keys of a JSON record, say of its entry: whether --where takes
- * it, whether it is to be skipped, and, at the end, whether the file as a whole left a doubt.
+ * it, whether it is to be skipped, and, at the end, whether the file as a whole left a doubt. docs/rows.md states the
+ * rules. What a column holds is known only at the end, so it is foreseen from the sample, and the load stops if a
+ * column was obeyed that turns out to be free text.
  */
 #pragma once
 
 #include "base/buf.h"
-#include "tools/loader/formats/format.h"
-
-#define NO_COLUMN SIZE_MAX
+#include "tools/loader/content/map_action.h"
+#include "tools/loader/content/sink.h"
+#include "tools/loader/rows/columns.h"
 
 struct row_cell {
 	size_t column;
@@ -18,14 +20,18 @@ struct row_decision {
 	bool unwanted; /* by --where */
 	const char *skipped;
 	bool shields;
-	struct slice local; /* the first half of an address in two columns */
+	enum map_action action;
+	struct slice partner; /* the other half of an address or a range in two columns */
 };
 
 struct rows;
 
-/* Borrows all three. `noun` is "column" or "key", and `entries` is the name of the one that holds the entries. */
-int rows_create(const struct feed_options *options, const char *noun, const char *entries, struct rows **rows_r,
-		struct error *err);
+/*
+ * Borrows the first three. `noun` is "column" or "key", and `entries` is the name of the one that holds the entries.
+ * `range_end` is NULL, or the one with the last address, the mask or the prefix; the options may name another.
+ */
+int rows_create(const struct feed_options *options, const char *noun, const char *entries, const char *range_end,
+		struct rows **rows_r, struct error *err);
 void rows_destroy(struct rows **rows);
 
 /* A table's columns are added in order. */
@@ -35,11 +41,13 @@ int rows_find_key(struct rows *rows, struct slice path, size_t *column_r, struct
 /* Fails if an option names a column that has not been added. */
 int rows_check_columns(const struct rows *rows, struct error *err);
 
-/* Whether an option or its own name marks the column out. */
+/* False once it is known to be free text. */
 bool rows_column_matters(const struct rows *rows, size_t column);
 /* Whether it is named as the opposite kind of list. */
 bool rows_column_names_opposite(const struct rows *rows, size_t column);
 
+/* Shows it a cell of the sample, before any row is judged. */
+void rows_preview(struct rows *rows, struct row_cell cell);
 /* The cells count for so many entries. A column that has no cell is empty. */
 struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
 			       uint64_t line);

@@ -1,7 +1,7 @@
 /* The conditions of --where. */
 #pragma once
 
-#include "tools/loader/formats/format.h"
+#include "tools/loader/content/sink.h"
 
 /* Each is a bit of a mask. */
 #define WHERE_MAX 64

@@ -1,9 +1,11 @@
-#include "tools/loader/content/sample.h"
+#include "tools/loader/formats/sample.h"
 
 #include "base/words.h"
-#include "blocklist/mail/classify.h"
-#include "tools/loader/content/columns.h"
+#include "blocklist/mail/range.h"
+#include "tools/input/xlsx/cells.h"
 #include "tools/loader/content/entries.h"
+#include "tools/loader/content/rule_items.h"
+#include "tools/loader/rows/columns.h"
 
 #define BINARY_PROBE_BYTES 4096
 
@@ -53,19 +55,21 @@ static bool may_be_mangled(struct slice word)
 
 bool reads_as_title(struct slice line)
 {
-	struct entries_summary summary = entries_summarise(line);
+	struct entries_summary summary = entries_summarise(line, ROLE_CLIENT);
 	struct slice rest = line, word = take_word(&rest);
 
-	if (is_filler(line) || summary.note_has_address || may_be_entry(summary.first) || is_mangled_entry(word) ||
+	if (is_filler(line) || summary.networks || is_one_of(unquote(line), "unknown localhost " UNSAVED_FORMULA) ||
+	    summary.note_has_address || may_be_entry(summary.first) || is_mangled_entry(word) ||
 	    (is_ip_address(word) && !is_number(word) && !(word.len == 10 && word.data[2] == word.data[5])))
 		return false;
 	struct slice second = take_word(&rest);
 
-	/* "ann at spam.example" */
-	if (slice_is_word(second, "at") && starts_in_lower_case(word))
+	/* "ann at spam.example", or a pattern. A title may be a question, or stand between stars. */
+	if ((slice_is_word(second, "at") && starts_in_lower_case(word)) || is_regex(word) ||
+	    (is_glob(word) && (!second.len || (has_char(word, '*') && line.data[line.len - 1] != '*'))))
 		return false;
-	return second.len || !may_be_mangled(word) || names_entries(word) ||
-	       is_one_of(word, "value values item items list name");
+	return second.len || !may_be_mangled(word) || names_entries(word) || names_role(word, ROLE_CLIENT) ||
+	       is_one_of(word, "value values item items list name " NAME_HEADERS);
 }
 
 uint64_t sample_skip_titles(struct slice sample, bool (*is_content)(struct slice line))
@@ -140,7 +144,8 @@ static bool continues_table(struct slice above, struct slice line)
 		struct slice rest = line, cell;
 
 		while (has_char(above, separators[i][0]) && slice_next_word(&rest, separators[i], &cell))
-			if (is_bare_entry(trim_blanks(cell)) && shape_of(trim_blanks(cell)) != SHAPE_NONE)
+			if (is_like_network(cell = trim_blanks(cell)) ||
+			    (is_bare_entry(cell) && shape_of(cell) != SHAPE_NONE))
 				return true;
 	}
 	return false;
