@@ -4,7 +4,8 @@
 
 const char *spf_result_name(enum spf_result result)
 {
-	static const char *const names[SPF_RESULTS] = { NULL, "none", "neutral", "pass", "fail", "softfail", "temperror", "permerror" };
+	static const char *const names[SPF_RESULTS] = { NULL,   "none",     "neutral",   "pass",
+							"fail", "softfail", "temperror", "permerror" };
 
 	return names[result];
 }

@@ -35,5 +35,6 @@ bool local_unwrap(struct slice text, struct slice *local_r, struct slice *domain
 
 /* As many as fit in a line of SMTP. */
 #define ROUTE_HOPS_MAX 1024
-/* Whether it is routed, as ann%one.example, one.example!ann and ann@one.example are, and if so where to in so many hops. */
+/* Whether it is routed, as ann%one.example, one.example!ann and ann@one.example are, and if so where to in so many
+ * hops. */
 bool local_follow_route(struct slice text, unsigned hops, struct slice *local_r, struct slice *domain_r);

@@ -15,8 +15,8 @@ static const struct role_type types[] = {
 	  TRAIT_SENDER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED | TRAIT_PROVABLE, FIELD(sender), ADDRESS_KINDS, search_add },
 	{ "headers", NULL, "Sender", "in a header", SENDERS, TRAIT_SENDER | TRAIT_IN_HEADER | TRAIT_EXEMPTED, 0,
 	  ADDRESS_KINDS, search_add },
-	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, TRAIT_RECIPIENT | TRAIT_FIRM, FIELD(recipient),
-	  ADDRESS_KINDS & ~ENTRY_NULL, search_add },
+	{ "recipient", "recipient", "Recipient", "as a recipient", ROLE_RECIPIENT, TRAIT_RECIPIENT | TRAIT_FIRM,
+	  FIELD(recipient), ADDRESS_KINDS & ~ENTRY_NULL, search_add },
 	{ "client", "client", "Client", "as the client", ROLE_CLIENT,
 	  TRAIT_HOST | TRAIT_IP | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED, FIELD(client), HOST_KINDS | ENTRY_NETWORK,
 	  search_add_client },
@@ -25,7 +25,8 @@ static const struct role_type types[] = {
 	{ "login", "login", "Account", "as the login", ROLE_LOGIN, TRAIT_ACCOUNT | TRAIT_FIRM, FIELD(login),
 	  WILD_KINDS | ENTRY_LITERAL, search_add_name },
 	{ "from", NULL, "Sender", "in the From header", SENDERS,
-	  TRAIT_SENDER | TRAIT_IN_HEADER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED | TRAIT_BORROWED, 0, ADDRESS_KINDS, search_add },
+	  TRAIT_SENDER | TRAIT_IN_HEADER | TRAIT_CAN_ALLOW | TRAIT_EXEMPTED | TRAIT_BORROWED, 0, ADDRESS_KINDS,
+	  search_add },
 };
 
 _Static_assert(1 << COUNT_OF(types) == ROLES_END, "each role has a row");
@@ -75,9 +76,9 @@ int roles_parse(const char *text, unsigned *roles_r, struct error *err)
 		*roles_r |= role;
 	}
 	if (!*roles_r)
-		return error_code(
-			err, EINVAL,
-			"it is empty; give any of envelope, from and headers, or one of recipient, client, helo and login");
+		return error_code(err, EINVAL,
+				  "it is empty; give any of envelope, from and headers, or one of recipient, client, "
+				  "helo and login");
 	if (!roles_agree(*roles_r, *roles_r))
 		return error_code(
 			err, EINVAL,

@@ -27,8 +27,9 @@ struct search {
 
 /*
  * Appends the address's keys of those kinds, most specific first, then those of each address that it wraps, which
- * begin with an ENTRY_SUBJECT if patterns are among the kinds. Any bytes will do: the only error is lack of memory. ENTRY_PUBLISHED brings ENTRY_ADDRESS and ENTRY_DOMAIN with it, and each
- * publisher's spelling follows the key of its entry. A bare public suffix is an ENTRY_DOMAIN like any other.
+ * begin with an ENTRY_SUBJECT if patterns are among the kinds. Any bytes will do: the only error is lack of memory.
+ * ENTRY_PUBLISHED brings ENTRY_ADDRESS and ENTRY_DOMAIN with it, and each publisher's spelling follows the key of its
+ * entry. A bare public suffix is an ENTRY_DOMAIN like any other.
  */
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err);
 /* Its twin without the tuned path. */

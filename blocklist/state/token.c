@@ -120,6 +120,6 @@ void token_revoke(struct batch *batch, const struct token *token)
 json_t *token_json(const struct token *token)
 {
 	return json_pack("{ss sb sb ss? so so}", "name", token->name, "write", token->writes, "admin", token->admin,
-			 "for", token->scope[0] ? token->scope : NULL, "created", json_moment(token->created), "expires",
-			 json_moment(token->expires));
+			 "for", token->scope[0] ? token->scope : NULL, "created", json_moment(token->created),
+			 "expires", json_moment(token->expires));
 }

@@ -1,4 +1,5 @@
-/* The mail that a list spares, the mail that needs no proof, and the recipients whom a listed sender can still reach. */
+/* The mail that a list spares, the mail that needs no proof, and the recipients whom a listed sender can still reach.
+ */
 #pragma once
 
 #include "blocklist/mail/envelope.h"

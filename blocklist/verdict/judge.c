@@ -86,7 +86,8 @@ static void add_hit(struct judge *judge, const struct round *round, size_t value
 	size_t *first = (size_t *)judge->firsts.data + (round->mail ? 0 : value);
 
 	/* A bounce would get the recipient unsubscribed from the mailing list. */
-	if (hit.action == ACTION_REJECT && round->mail && round->mail->is_list_post && role_is(round->role, TRAIT_IN_HEADER))
+	if (hit.action == ACTION_REJECT && round->mail && round->mail->is_list_post &&
+	    role_is(round->role, TRAIT_IN_HEADER))
 		hit.action = ACTION_DISCARD;
 	hit.role = round->role;
 	hit.by_route = round->by_route;
@@ -121,7 +122,9 @@ static void add_finding(struct judge *judge, const struct round *round, size_t v
 			   .level = scope_level(found->scope),
 			   .by_hand = found->by_hand,
 			   .wrapped = found->wrapped,
-			   .is_ok = found->is_ok, .is_any = found->kind == ENTRY_ANY, .made_at = found->made_at };
+			   .is_ok = found->is_ok,
+			   .is_any = found->kind == ENTRY_ANY,
+			   .made_at = found->made_at };
 
 	hit.entry = span_append(&judge->texts, found->entry);
 	hit.rule = span_append(&judge->texts, found->rule);
@@ -264,7 +267,9 @@ static void prepare(struct judge *judge, size_t chain)
 /* ACTION_MAP stands for a failed lookup. */
 static enum action fate_of(const struct verdict *verdict)
 {
-	return verdict_in_doubt(verdict) ? ACTION_MAP : verdict->action == ACTION_ALLOW ? ACTION_ACCEPT : verdict->action;
+	return verdict_in_doubt(verdict)         ? ACTION_MAP
+	       : verdict->action == ACTION_ALLOW ? ACTION_ACCEPT
+						 : verdict->action;
 }
 
 void judge_part(struct judge *judge, enum part part, struct verdict *verdict_r, struct buf *headers)

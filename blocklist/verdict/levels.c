@@ -37,8 +37,8 @@ static int find_strongest(struct lookup *lookup, const struct list *list, struct
 	return 0;
 }
 
-static int find_nearest(struct lookup *lookup, const struct list *list, struct value_range values, const struct scopes *scopes,
-		struct finding *finding_r)
+static int find_nearest(struct lookup *lookup, const struct list *list, struct value_range values,
+			const struct scopes *scopes, struct finding *finding_r)
 {
 	size_t served = levels_first_served(list, scopes), place = list->record.scoped_kinds ? 0 : scopes->count - 1;
 
@@ -66,7 +66,8 @@ int levels_find(struct lookup *lookup, const struct list *list, struct value_ran
 
 	if (find_nearest(lookup, list, values, scopes, finding_r) < 0)
 		return -1;
-	if (end == lookup_first_key(lookup, values.first) || !lookup->search.keys[end - 1].routed || list_allows(list) ||
+	if (end == lookup_first_key(lookup, values.first) || !lookup->search.keys[end - 1].routed ||
+	    list_allows(list) ||
 	    (finding_r->state == KEY_EXCEPTED && finding_r->kind == ENTRY_ADDRESS && !finding_r->wrapped))
 		return 0;
 

@@ -30,7 +30,9 @@ void message_destroy(struct message **message)
 	judge_destroy(&old->judge);
 	search_free(&old->search);
 
-	struct buf *bufs[] = { &old->scratch, &old->mail_text, &old->text, &old->hits, &old->prepended, &old->first_from, &old->headers.text, &old->headers.ends, &old->headers.slices, &old->from.text, &old->from.ends, &old->from.slices };
+	struct buf *bufs[] = { &old->scratch,        &old->mail_text,  &old->text,         &old->hits,
+			       &old->prepended,      &old->first_from, &old->headers.text, &old->headers.ends,
+			       &old->headers.slices, &old->from.text,  &old->from.ends,    &old->from.slices };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
 		buf_free(bufs[i]);
@@ -158,9 +160,11 @@ static void log_lifted_block(struct message *message, const struct envelope *mai
 		const char *key;
 		struct slice value;
 	} facts[] = {
-		{ "spf", slice_of("pass") }, { "allow_list", slice_of(allow.list->settings.name) }, { "allow_entry", allow.entry },
-		{ "list", slice_of(block.list->settings.name) }, { "entry", block.entry }, { "matched", slice_of(role_type(block.role)->name) },
-		{ "client", mail->client }, { "sender", mail->sender }, { "recipient", mail->recipient },
+		{ "spf", slice_of("pass") },      { "allow_list", slice_of(allow.list->settings.name) },
+		{ "allow_entry", allow.entry },   { "list", slice_of(block.list->settings.name) },
+		{ "entry", block.entry },         { "matched", slice_of(role_type(block.role)->name) },
+		{ "client", mail->client },       { "sender", mail->sender },
+		{ "recipient", mail->recipient },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
@@ -228,7 +232,8 @@ static void begin_headers(struct message *message, const struct view *view, enum
 	buf_clear(&set->ends);
 	set->wanted = set->unread = false;
 	set->bytes = 0;
-	for (const struct list *list = view->lists; (view->roles & role) && !set->wanted && list < view->lists + view->list_count; list++)
+	for (const struct list *list = view->lists;
+	     (view->roles & role) && !set->wanted && list < view->lists + view->list_count; list++)
 		set->wanted = (list->settings.roles & role) && (may_be_blocked || !list_allows(list)) &&
 			      list_spares(list, view->config, &mail) != SPARES_WHOLLY;
 }
@@ -310,7 +315,8 @@ static void read_addresses(struct message *message, struct slice value, struct h
 	if (!set->wanted || set->bytes > MESSAGE_HEADERS_MAX)
 		return;
 	set->bytes += value.len;
-	for (struct slice rest = value; set->bytes <= MESSAGE_HEADERS_MAX && !set->text.failed && header_next_address(&rest, &set->text); count++)
+	for (struct slice rest = value;
+	     set->bytes <= MESSAGE_HEADERS_MAX && !set->text.failed && header_next_address(&rest, &set->text); count++)
 		buf_append(&set->ends, &set->text.len, sizeof(size_t));
 	if (set->text.failed || set->ends.failed)
 		run_out_of_memory(message);
@@ -346,10 +352,12 @@ static struct header_addresses addresses_of(struct message *message, struct head
 	}
 	buf_clear(&set->slices);
 	for (size_t i = 0, start = 0; i < count; start = ends[i++])
-		buf_append(&set->slices, &(struct slice){ set->text.data + start, ends[i] - start }, sizeof(struct slice));
+		buf_append(&set->slices, &(struct slice){ set->text.data + start, ends[i] - start },
+			   sizeof(struct slice));
 	if (set->slices.failed)
 		run_out_of_memory(message);
-	return (struct header_addresses){ (const struct slice *)set->slices.data, set->slices.len / sizeof(struct slice), set->unread };
+	return (struct header_addresses){ (const struct slice *)set->slices.data,
+					  set->slices.len / sizeof(struct slice), set->unread };
 }
 
 /* False if the headers may change each recipient's verdict differently. */

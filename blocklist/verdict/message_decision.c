@@ -244,7 +244,8 @@ static void audit_bystanders(struct message *message, struct decision whole, str
 		return;
 	for (const struct recipient *recipient = message->recipients;
 	     recipient < message->recipients + message->recipient_count; recipient++)
-		if ((stays(recipient) || defers(whole)) && decide_on_recipient(message, recipient, whole).action != whole.action)
+		if ((stays(recipient) || defers(whole)) &&
+		    decide_on_recipient(message, recipient, whole).action != whole.action)
 			audit(message, whole.match, whole.action, recipient, queue_id, cause);
 }
 

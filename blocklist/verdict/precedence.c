@@ -32,11 +32,12 @@ static bool is_outranked(const struct weighing *weighing, const struct hit *allo
 	bool oldest_first = entry_is_pattern(allowed) && !slice_equal(allowed, blocked);
 
 	if (block_rank != allow_rank ? block_rank > allow_rank
-	    : oldest_first	     ? block->made_at >= allow->made_at
+	    : oldest_first           ? block->made_at >= allow->made_at
 				     : block->made_at <= allow->made_at)
 		return false;
 	return has_same_address(weighing, allow, block) ||
-	       (role_is(allow->role, TRAIT_PROVABLE) && entry_matches(allowed, span_in(weighing->addresses, block->address)));
+	       (role_is(allow->role, TRAIT_PROVABLE) &&
+		entry_matches(allowed, span_in(weighing->addresses, block->address)));
 }
 
 static bool can_be_proved(const struct weighing *weighing, const struct hit *allow)
@@ -69,7 +70,8 @@ static bool ends_search(const struct weighing *weighing, const struct hit *earli
 	if (!acts(weighing, earlier))
 		return false;
 	if (earlier->is_ok || earlier->action == ACTION_ALLOW)
-		return (earlier->level == LEVEL_SITE || !(later->by_route || list_is_mandatory(later->list, weighing->config))) &&
+		return (earlier->level == LEVEL_SITE ||
+			!(later->by_route || list_is_mandatory(later->list, weighing->config))) &&
 		       (earlier->is_ok || lifts(weighing, reach(weighing, earlier, later)));
 	return earlier->action >= ACTION_TEMPFAIL && !lifts(weighing, earlier->lift) &&
 	       (role_is(earlier->role, TRAIT_FIRM) || !weighing->spares_recipient);
@@ -105,8 +107,8 @@ static void find_lift(const struct weighing *weighing, struct hit *block)
 {
 	for (const struct hit *allow = weighing->allows; allow && block->lift != LIFT_ALWAYS; allow = allow->allow) {
 		enum lift lift = !heeds_allows(weighing, block) || block->by_route ? LIFT_NOT_HEEDED
-				 : block->level < allow->level                    ? LIFT_TOO_FAR
-										  : reach(weighing, allow, block);
+				 : block->level < allow->level                     ? LIFT_TOO_FAR
+										   : reach(weighing, allow, block);
 
 		if (lift > block->lift) {
 			block->lift = lift;
@@ -160,7 +162,8 @@ static bool is_in_part(const struct weighing *weighing, const struct hit *hit)
 
 	if (weighing->part == PART_SHADOW)
 		return hit->shadow && applies && !list_allows(hit->list);
-	return acts(weighing, hit) && (weighing->part == PART_WHOLE ? applies : is_firm == (weighing->part == PART_FIRM));
+	return acts(weighing, hit) &&
+	       (weighing->part == PART_WHOLE ? applies : is_firm == (weighing->part == PART_FIRM));
 }
 
 /* Of two that are as strong, one that adds our own header comes first, and then the first by name. */

@@ -21,7 +21,8 @@ void reply_for_verdict(const struct verdict *verdict, struct reply *reply_r)
 	struct rule rule = { 0 };
 
 	if (verdict->awaits_proof) {
-		*reply_r = (struct reply){ "451", "4.4.3", "The sender's SPF record could not be looked up; try again later" };
+		*reply_r = (struct reply){ "451", "4.4.3",
+					   "The sender's SPF record could not be looked up; try again later" };
 		return;
 	}
 	/* A list's message may start with codes of its own. They count if they agree with what the list does. */

@@ -72,7 +72,8 @@ enum lift {
 	LIFT_ALWAYS,
 };
 
-/* The block that decides that mail, or the first value, unless its sender is proved; and the allow that comes nearest. */
+/* The block that decides that mail, or the first value, unless its sender is proved; and the allow that comes nearest.
+ */
 enum lift judge_conflict(struct judge *judge, struct verdict *block_r, struct verdict *allow_r);
 /* Shows each entry that ended a list's search in that call, exceptions too, with the scope that it is listed for. */
 typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);

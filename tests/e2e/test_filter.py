@@ -150,13 +150,17 @@ def test_unlike_filters_are_not_merged(host, flags, reason):
     (("--count", "1e15"), "memory"),
     (("--tokens", "letters"), "words, addresses or lines"),
     (("missing.txt",), "missing.txt"),
-    (("-o", "/missing/folder/x"), "/missing/folder"),
+    (("-o", "another"), "--output is given twice"),
 ])
 def test_bad_input_leaves_the_old_filter(host, flags, reason):
     old = train(host, "a\n")
     before = old.read_bytes()
     assert reason in host.error("filter", "train", "-", "-o", old, *flags, stdin="b\n")
     assert old.read_bytes() == before
+
+
+def test_a_missing_folder_is_named(host):
+    assert "/missing/folder" in host.error("filter", "train", "-", "-o", "/missing/folder/x", stdin="b\n")
 
 
 def test_a_failed_write_leaves_the_old_filter(host):

@@ -1,4 +1,5 @@
-/* The input as the reply to every query, and as a sender on one line and the terms of every domain's record after it. */
+/* The input as the reply to every query, and as a sender on one line and the terms of every domain's record after it.
+ */
 #include "base/arena.h"
 #include "base/coding.h"
 #include "base/words.h"
@@ -26,7 +27,8 @@ static enum dns_state look_up(void *context, const char *name, ns_type type, str
 	if (resolver->reply.len && !answer_read(resolver->reply, type, &records, &ttl))
 		return DNS_FAILED;
 	if (!resolver->reply.len)
-		encode_slice(&records, type == ns_t_txt ? buf_slice(&text) : slice_make("mail.example.org", type == ns_t_a ? 4 : 16));
+		encode_slice(&records, type == ns_t_txt ? buf_slice(&text)
+							: slice_make("mail.example.org", type == ns_t_a ? 4 : 16));
 	*records_r = arena_text(&resolver->arena, buf_slice(&records));
 	return DNS_ANSWERED;
 }

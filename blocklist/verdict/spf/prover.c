@@ -150,10 +150,12 @@ static void on_reply(void *context, int status, int timeouts, unsigned char *rep
 	struct check *check = context;
 	AUTO(buf_free) struct buf records = { 0 };
 	uint32_t ttl = 0;
-	bool answered = reply ? answer_read(slice_make(reply, (size_t)len), (ns_type)*type_and_name(check), &records, &ttl)
-			      : status == ARES_ENOTFOUND || status == ARES_EBADNAME;
-	struct cache_block *block = remember(check->prover, buf_slice(&check->query),
-					     answered ? buf_slice(&records) : slice_of(""), answered ? ttl * SECOND : 0);
+	bool answered =
+		reply ? answer_read(slice_make(reply, (size_t)len), (ns_type)*type_and_name(check), &records, &ttl)
+		      : status == ARES_ENOTFOUND || status == ARES_EBADNAME;
+	struct cache_block *block =
+		remember(check->prover, buf_slice(&check->query), answered ? buf_slice(&records) : slice_of(""),
+			 answered ? ttl * SECOND : 0);
 
 	check->sent = false;
 	if (block && !answered)
@@ -180,7 +182,8 @@ static void advance(struct check *check)
 	while (!check->result && !check->sent && !(check->result = spf_check(&check->mail, look_up, check))) {
 		check->sent = open_channel(check);
 		if (check->sent)
-			ares_query(check->channel, type_and_name(check) + 1, ns_c_in, *type_and_name(check), on_reply, check);
+			ares_query(check->channel, type_and_name(check) + 1, ns_c_in, *type_and_name(check), on_reply,
+				   check);
 		else
 			check->result = SPF_TEMPERROR;
 	}
@@ -209,8 +212,8 @@ static void finish(struct prover *prover, struct check *check)
 		if (slice_equal(buf_slice(&prover->checks[i]->key), buf_slice(&check->key)))
 			prover->checks[i]->result = check->result;
 	if (is_late && check->result != SPF_TEMPERROR) {
-		struct cache_block *block =
-			remember(prover, buf_slice(&check->key), slice_make(&(char){ (char)check->result }, 1), LATE_RESULT_KEPT);
+		struct cache_block *block = remember(prover, buf_slice(&check->key),
+						     slice_make(&(char){ (char)check->result }, 1), LATE_RESULT_KEPT);
 
 		cache_release(&block);
 	}
@@ -234,7 +237,8 @@ static void exchange_packets(struct prover *prover)
 
 		limit = *ares_timeout(prover->checks[i]->channel, &limit, &shorter);
 		for (size_t j = 0; j < SOCKETS_MAX; j++, bits >>= 1) {
-			short events = (short)((bits & 1 ? POLLIN : 0) | (bits >> ARES_GETSOCK_MAXNUM & 1 ? POLLOUT : 0));
+			short events =
+				(short)((bits & 1 ? POLLIN : 0) | (bits >> ARES_GETSOCK_MAXNUM & 1 ? POLLOUT : 0));
 
 			watched[i * SOCKETS_MAX + j] = (struct pollfd){ events ? sockets[j] : -1, events };
 		}
@@ -282,7 +286,8 @@ int prover_start(struct prover **prover_r, struct error *err)
 
 	if (!prover)
 		return error_no_memory(err);
-	*prover = (struct prover){ .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .mutex = PTHREAD_MUTEX_INITIALIZER,
+	*prover = (struct prover){ .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+				   .mutex = PTHREAD_MUTEX_INITIALIZER,
 				   .finished = PTHREAD_COND_INITIALIZER };
 	if (prover->wakeup < 0 || ares_library_init(ARES_LIB_INIT_ALL) != ARES_SUCCESS) {
 		error_fill_sys(err, errno, "cannot prepare to ask DNS");
@@ -338,7 +343,8 @@ static struct check *enlist(struct prover *prover, struct check *check, size_t r
 	for (size_t i = 0; i < prover->check_count; i++) {
 		struct check *other = prover->checks[i];
 
-		if (other->began + FIRST_TRY > check->began && slice_equal(buf_slice(&other->key), buf_slice(&check->key)))
+		if (other->began + FIRST_TRY > check->began &&
+		    slice_equal(buf_slice(&other->key), buf_slice(&check->key)))
 			return other;
 		if (!other->waiters && !other->result && (!oldest || other->began < oldest->began))
 			oldest = other;

@@ -125,7 +125,8 @@ static bool take_length(struct slice *text, const char *slashes, unsigned most, 
 	size_t len = digits.len + strlen(slashes);
 
 	*prefix_r = 128;
-	if (!is_number(digits) || len > text->len || !slice_starts_with_word(slice_skip(*text, text->len - len), slashes))
+	if (!is_number(digits) || len > text->len ||
+	    !slice_starts_with_word(slice_skip(*text, text->len - len), slashes))
 		return true;
 	text->len -= len;
 	*prefix_r = 128 - most + number_of(digits);
@@ -153,7 +154,8 @@ static bool parse_arguments(struct slice text, struct term *term)
 
 bool term_parse(struct slice word, struct term *term_r)
 {
-	static const char *const names[] = { "all", "ip4", "ip6", "include", "exists", "ptr", "a", "mx", "redirect", "exp" };
+	static const char *const names[] = { "all", "ip4", "ip6", "include",  "exists",
+					     "ptr", "a",   "mx",  "redirect", "exp" };
 	static const enum spf_result qualifiers[] = { SPF_PASS, SPF_FAIL, SPF_SOFTFAIL, SPF_NEUTRAL };
 	static const char signs[] = "+-~?";
 	struct slice sign = take_span(&word, signs), name = take_span(&word, ALPHANUMERICS "-_."), tail;

@@ -44,7 +44,8 @@ static struct name name_of(struct slice text)
 	for (size_t i = 0, label = 0; i < text.len; i++) {
 		bool ends_label = text.data[i] == '.';
 
-		if (!text.data[i] || text.data[i] == '\\' || (ends_label ? !label || i + 1 == text.len : label == LABEL_MAX))
+		if (!text.data[i] || text.data[i] == '\\' ||
+		    (ends_label ? !label || i + 1 == text.len : label == LABEL_MAX))
 			return (struct name){ "" };
 		label = ends_label ? 0 : label + 1;
 		name.text[i] = ascii_lower(text.data[i]);
@@ -56,8 +57,9 @@ static int ask(struct evaluation *evaluation, struct name name, ns_type type, st
 {
 	*records_r = (struct decoder){ slice_of("") };
 
-	enum dns_state state =
-		name.text[0] ? evaluation->look_up(evaluation->context, name.text, type, &records_r->rest) : DNS_ANSWERED;
+	enum dns_state state = name.text[0]
+				       ? evaluation->look_up(evaluation->context, name.text, type, &records_r->rest)
+				       : DNS_ANSWERED;
 
 	return state == DNS_ANSWERED ? 0 : end_with(evaluation, state == DNS_FAILED ? SPF_TEMPERROR : SPF_UNASKED);
 }
@@ -95,7 +97,8 @@ static bool holds_client(const struct evaluation *evaluation, struct network add
 {
 	unsigned prefix = evaluation->is_ipv4 ? term->prefix4 : term->prefix6;
 
-	return memcmp(network_widen(address, prefix).address, network_widen(evaluation->client, prefix).address, 16) == 0;
+	return memcmp(network_widen(address, prefix).address, network_widen(evaluation->client, prefix).address, 16) ==
+	       0;
 }
 
 static bool any_holds_client(const struct evaluation *evaluation, struct decoder addresses, const struct term *term)
@@ -144,11 +147,14 @@ static struct name dotted_client(const struct evaluation *evaluation, bool for_p
 	for (size_t i = 0; i < count; i++) {
 		size_t at = for_pointer ? count - 1 - i : i;
 
-		len += (size_t)(evaluation->is_ipv4 ? sprintf(name.text + len, "%u.", bytes[12 + at])
-						    : sprintf(name.text + len, "%x.", bytes[at / 2] >> (at % 2 ? 0 : 4) & 15));
+		len += (size_t)(evaluation->is_ipv4
+					? sprintf(name.text + len, "%u.", bytes[12 + at])
+					: sprintf(name.text + len, "%x.", bytes[at / 2] >> (at % 2 ? 0 : 4) & 15));
 	}
 	snprintf(name.text + len - 1, sizeof(".in-addr.arpa"), "%s",
-		 !for_pointer ? "" : evaluation->is_ipv4 ? ".in-addr.arpa" : ".ip6.arpa");
+		 !for_pointer          ? ""
+		 : evaluation->is_ipv4 ? ".in-addr.arpa"
+				       : ".ip6.arpa");
 	return name;
 }
 
@@ -179,7 +185,9 @@ static int find_client_name(struct evaluation *evaluation, struct name domain, i
 
 		for (size_t i = 0; i < HOSTS_MAX && rest.rest.len; i++) {
 			*name_r = name_of(decode_slice(&rest));
-			found = closeness(name_r->text, domain.text) == wanted ? match_host(evaluation, *name_r, &exactly) : 0;
+			found = closeness(name_r->text, domain.text) == wanted
+					? match_host(evaluation, *name_r, &exactly)
+					: 0;
 			if (found && !is_dns_error(evaluation, found))
 				return found;
 		}

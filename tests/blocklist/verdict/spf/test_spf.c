@@ -239,16 +239,24 @@ static void test_macros(void **state)
 		struct resolver resolver = { terms, .patience = 100 };
 
 		snprintf(terms, sizeof(terms), "exists:%s", macro[0]);
-		assert_int_equal(check(&resolver, macro[2] ? macro[2] : V4, macro[3] ? macro[3] : "strong-bad@email.example.com"),
+		assert_int_equal(check(&resolver, macro[2] ? macro[2] : V4,
+				       macro[3] ? macro[3] : "strong-bad@email.example.com"),
 				 macro[1] ? SPF_NEUTRAL : SPF_PERMERROR);
 		assert_string_equal(resolver.last, macro[1] ? macro[1] : "email.example.com");
 	}
 }
 
-#define BYTES(text) { text, sizeof(text) - 1 }
+#define BYTES(text) \
+	{ \
+		text, sizeof(text) - 1 \
+	}
 #define REPLY(code, answers, authorities) "\0\0\x81" code "\0\1\0" answers "\0" authorities "\0\0\1d\0\0\x10\0\1"
 #define RECORD(type, ttl, length) "\xc0\x0c\0" type "\0\1\0\0\0" ttl "\0" length
-#define SOA RECORD("\6", "\x40", "\x16") "\0\0" "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" "\0\0\0\x20"
+#define SOA \
+	RECORD("\6", "\x40", "\x16") \
+	"\0\0" \
+	"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" \
+	"\0\0\0\x20"
 
 static void test_replies(void **state)
 {
@@ -258,7 +266,8 @@ static void test_replies(void **state)
 		const char *records; /* NULL if it is refused */
 		uint32_t ttl;
 	} replies[] = {
-		{ BYTES(REPLY("\0", "\3", "\0") RECORD("\5", "\7", "\2") "\xc0\x0c" RECORD("\x10", "\x40", "\x0a") "\4v=SP\4f1 a" RECORD("\x10", "\x40", "\x08") "\7v=spf10"),
+		{ BYTES(REPLY("\0", "\3", "\0") RECORD("\5", "\7", "\2") "\xc0\x0c" RECORD(
+			  "\x10", "\x40", "\x0a") "\4v=SP\4f1 a" RECORD("\x10", "\x40", "\x08") "\7v=spf10"),
 		  ns_t_txt, "\x08v=SPf1 a", 7 },
 		{ BYTES(REPLY("\0", "\1", "\0") RECORD("\x0f", "\x09", "\6") "\0\5\1m\xc0\x0c"), ns_t_mx, "\3m.d", 9 },
 		{ BYTES(REPLY("\3", "\0", "\1") SOA), ns_t_txt, "", 0x20 },
@@ -274,7 +283,8 @@ static void test_replies(void **state)
 		AUTO(buf_free) struct buf records = { 0 };
 		uint32_t ttl;
 
-		assert_int_equal(answer_read(replies[i].reply, replies[i].type, &records, &ttl), replies[i].records != NULL);
+		assert_int_equal(answer_read(replies[i].reply, replies[i].type, &records, &ttl),
+				 replies[i].records != NULL);
 		if (replies[i].records) {
 			assert_slice(buf_slice(&records), replies[i].records);
 			assert_int_equal(ttl, replies[i].ttl);
