@@ -190,3 +190,38 @@ def test_erase_names_what_still_has_the_address(host):
     host.run("token", "revoke", "his")
     host.run("erase", BOB, "--listings", status=(1,))
     assert [path for path, content in host.files().items() if BOB.encode() in content] == []
+
+
+def test_the_trail_is_filtered_and_counted(host):
+    api = Api(host, "[list marked]\naction = tag\n[list barred]\ncheck = login\n[list trial]\nshadow = yes")
+    for name, entry in (("local", "spam.example"), ("marked", "news.example"), ("barred", "carl"), ("trial", "t.example")):
+        host.run("add", name, entry)
+    refused = send(host, ANN, BOB, "--client", "192.0.2.99", "--client-name", "MX.Spam.example")
+    marked = send(host, "daily@news.example", "eve@example.org", "--client", "2001:db8::7")
+    barred = send(host, "carl@example.org", BOB, "--client", "198.51.100.1", "--auth", "Carl")
+    trial = send(host, "x@t.example", BOB, "--client", "198.51.100.11")
+    desk, bob = api.token("desk"), api.token("bob", "--for", BOB)
+    for filters, found in (
+        ({"action": "tag"}, [marked]),
+        ({"action": "discard"}, []),
+        ({"action": "reject,tag", "shadow": 0}, [barred, marked, refused]),
+        ({"shadow": 1}, [trial]),
+        ({"client": "198.51.100.1", "partial": 1}, [barred]),
+        ({"client": "192.0.2.0/24"}, [refused]),
+        ({"client": "2001:DB8:0::7"}, [marked]),
+        ({"client": "spam.example"}, [refused]),
+        ({"client": "am.example"}, []),
+        ({"login": "carl"}, [barred]),
+        ({"login": "car"}, []),
+        ({"sender": "DAIL", "partial": 1}, [marked]),
+        ({"sender": "ann@spa", "partial": 1}, [refused]),
+        ({"sender": "nn@spam.example", "partial": 1}, []),
+        ({"recipient": "ev", "partial": 1}, [marked]),
+    ):
+        for token, own in ((desk, found), (bob, [reference for reference in found if reference != marked])):
+            assert [row["reference"] for row in api.items(token, "/v1/audit", **filters)] == own, filters
+            assert api.get(token, "/v1/audit/count", **filters) == {"count": len(own), "exact": True}
+    rows = host.rows("audit", "--client", "198.51.100.0/24", "--login", "car", "--partial", "--action", "reject")
+    assert [row["reference"] for row in rows] == [barred]
+    assert "give reject" in host.error("audit", "--action", "refused")
+    assert "no IP address" in host.error("audit", "--client", "192.0.2")

@@ -10,6 +10,8 @@
 
 /* A record's place is its time and sequence, which sort the oldest first. */
 #define PLACE_BYTES 12
+/* A count reads no more records than this. */
+#define COUNT_EFFORT 250000
 
 struct giver {
 	struct page page;
@@ -59,14 +61,17 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 	return giver->is_full ? -1 : 0;
 }
 
+static bool may_see(const struct request *request, const struct audit_record *record)
+{
+	/* To find it by its list would tell a customer which list is another's. */
+	bool is_secret = record->because_of.len && request->caller.scope.len && request_string(request, "list");
+
+	return audit_record_is_for(record, request_text(request, "for")) && !is_secret;
+}
+
 static int give_record(void *context, const struct audit_record *record, struct error *err)
 {
-	const struct page *page = &((struct giver *)context)->page;
-	/* To find it by its list would tell a customer which list is another's. */
-	bool is_secret =
-		record->because_of.len && page->request->caller.scope.len && request_string(page->request, "list");
-
-	return reach_record(context, record, audit_record_is_for(record, page->scope) && !is_secret, err);
+	return reach_record(context, record, may_see(((struct giver *)context)->page.request, record), err);
 }
 
 static int pass_record(void *giver, const struct audit_record *record, struct error *err)
@@ -82,29 +87,97 @@ static int give_records(struct giver *giver, struct audit_query *range, struct e
 		return error_code(err, EINVAL, "the cursor is not one that a page of verdicts gave");
 	if (page->from.len && (!range->until || load_be64(page->from.data) < range->until))
 		range->until = load_be64(page->from.data);
-	if (!range->recipient && page->scope.len)
-		range->recipient = page->scope.data;
 	range->pass = pass_record;
 	if (audit_each(page->request->view->store, range, give_record, giver, err) < 0 && !giver->is_full)
 		return -1;
 	return page->any || giver->is_full || page->from.len ? page->any : found_nothing(page->request, range, err);
 }
 
+static int read_actions(struct slice names, unsigned *actions_r, struct error *err)
+{
+	while (names.len) {
+		struct slice name = before_first(names, ',');
+		enum action action;
+
+		if (!action_from_name(trim_blanks(name), &action) || action < ACTION_LOG || action > ACTION_REJECT)
+			return error_code(err, EINVAL,
+					  "no record has the action '%.*s'; "
+					  "give reject, discard, tempfail, quarantine, tag or log",
+					  SLICE_ARGS(name));
+		*actions_r |= 1U << action;
+		names = slice_skip(names, name.len + (name.len < names.len));
+	}
+	return 0;
+}
+
+static int read_filters(const struct request *request, struct audit_query *query_r, struct error *err)
+{
+	struct slice client = request_text(request, "client");
+	struct network network;
+	const char *flaw = network_parse(client, &network);
+
+	*query_r = audit_range_of(request, 0);
+	query_r->sender = request_string(request, "sender");
+	query_r->recipient = request_string(request, "recipient");
+	query_r->client = request_string(request, "client");
+	query_r->login = request_string(request, "login");
+	query_r->partial = request_flag(request, "partial");
+	if (json_object_get(request->parameters, "shadow"))
+		query_r->mode = request_flag(request, "shadow") ? AUDIT_SHADOW : AUDIT_ENFORCED;
+	/* Another delimiter may part two people, as in ann and ann-marie, so for a token's scope it starts no tag. */
+	if (query_r->recipient && !request->caller.scope.len)
+		query_r->delimiters = request->view->config->all_delimiters;
+	if (!query_r->recipient)
+		query_r->recipient = request_string(request, "for");
+	if (flaw && (has_char(client, '/') || (!query_r->partial && consists_of(client, "0123456789."))))
+		return error_code(err, EINVAL, "the client '%.60s' is no IP address or network: %s", client.data, flaw);
+	return read_actions(request_text(request, "action"), &query_r->actions, err);
+}
+
 static int run_audit(struct request *request, struct error *err)
 {
-	struct audit_query range = audit_range_of(request, 0);
+	struct audit_query range;
 	struct giver giver = { 0 };
-
-	range.sender = request_string(request, "sender");
-	range.recipient = request_string(request, "recipient");
-	/* Another delimiter may part two people, as in ann and ann-marie, so for a token's scope it starts no tag. */
-	if (range.recipient && !request->caller.scope.len)
-		range.delimiters = request->view->config->all_delimiters;
-
-	int found = page_open(&giver.page, request, err) < 0 ? -1 : give_records(&giver, &range, err);
+	int found = read_filters(request, &range, err) < 0 || page_open(&giver.page, request, err) < 0
+			    ? -1
+			    : give_records(&giver, &range, err);
 
 	page_free(&giver.page);
 	return found;
+}
+
+struct tally {
+	const struct request *request;
+	json_int_t read, count;
+};
+
+static int tally_other(void *context, const struct audit_record *record, struct error *err)
+{
+	((struct tally *)context)->read++;
+	return 0;
+}
+
+static int tally_record(void *context, const struct audit_record *record, struct error *err)
+{
+	struct tally *tally = context;
+
+	tally->count += may_see(tally->request, record);
+	return tally_other(tally, record, err);
+}
+
+static int run_audit_count(struct request *request, struct error *err)
+{
+	struct tally tally = { request };
+	struct audit_query query;
+
+	if (read_filters(request, &query, err) < 0)
+		return -1;
+	query.effort = COUNT_EFFORT;
+	query.pass = tally_other;
+	if (audit_each(request->view->store, &query, tally_record, &tally, err) < 0)
+		return -1;
+	return request_answer(request, json_pack("{sI sb}", "count", tally.count, "exact", tally.read < COUNT_EFFORT),
+			      err);
 }
 
 static int run_report(struct request *request, struct error *err)
@@ -125,14 +198,22 @@ static int run_audit_drain(struct request *request, struct error *err)
 	return 0;
 }
 
+#define FILTER_PARAMETERS \
+	{ "sender" }, { "recipient" }, { "client" }, { "login" }, { "action" }, { "shadow", TYPE_FLAG }, \
+		{ "partial", TYPE_FLAG }, AUDIT_RANGE_PARAMETERS
+
 /* `for` is about the recipient. */
 const struct request_type audit_request = {
-	"audit",
+	"audit", RIGHT_READ, COST_SCAN, RESULT_PAGES, PARAMETERS(FILTER_PARAMETERS, PAGE_PARAMETERS), run_audit,
+};
+
+const struct request_type audit_count_request = {
+	"audit-count",
 	RIGHT_READ,
 	COST_SCAN,
-	RESULT_PAGES,
-	PARAMETERS({ "sender" }, { "recipient" }, AUDIT_RANGE_PARAMETERS, PAGE_PARAMETERS),
-	run_audit,
+	RESULT_OBJECT,
+	PARAMETERS(FILTER_PARAMETERS, { "for", TYPE_SCOPE_FILTER }),
+	run_audit_count,
 };
 
 const struct request_type report_request = {

@@ -1,5 +1,7 @@
 #include "blocklist/state/audit/query.h"
 
+#include <strings.h>
+
 #include "base/words.h"
 #include "blocklist/config/families.h"
 #include "blocklist/state/audit/keys.h"
@@ -8,6 +10,7 @@ struct wanted_address {
 	enum audit_side side;
 	unsigned kind; /* of enum entry_kind; 0 if any address will do */
 	struct buf name;
+	struct slice part; /* if not empty, an address that holds it will do too */
 	const char *delimiters; /* NULL for the plus sign, which the index knows */
 };
 
@@ -16,6 +19,7 @@ struct reading {
 	struct audit_keys keys;
 	struct wanted_address wanted[2];
 	const struct wanted_address *indexed; /* the one that the scan is of, or NULL */
+	struct network network; /* the client's, if its prefix is not 0 */
 	struct scan *by_address;
 	struct salted_scan *by_time;
 };
@@ -26,13 +30,19 @@ static int want(struct reading *reading, struct wanted_address *wanted, const ch
 
 	if (!text)
 		return 0;
-	if (!entry_parse(slice_of(text), &entry) && entry.kind != ENTRY_ADDRESS) {
+
+	bool is_entry = !entry_parse(slice_of(text), &entry);
+	bool is_whole = is_entry && entry.kind == ENTRY_ADDRESS && has_char(after_last(slice_of(text), '@'), '.');
+
+	if (reading->query->partial && !is_whole)
+		wanted->part = slice_of(text);
+	if (is_entry && entry.kind != ENTRY_ADDRESS) {
 		wanted->kind = entry.kind;
 		buf_append_slice(&wanted->name, entry_slice(&entry));
 		return buf_check(&wanted->name, err);
 	}
 	wanted->kind = ENTRY_ADDRESS;
-	if (!reading->indexed && !wanted->delimiters)
+	if (!reading->indexed && !wanted->delimiters && !wanted->part.len)
 		reading->indexed = wanted;
 	return audit_name(&reading->keys, slice_of(text), &wanted->name, err);
 }
@@ -70,16 +80,56 @@ static int open_scan(struct reading *reading, struct snapshot *snapshot, struct 
 	return result;
 }
 
-static int is_wanted(struct reading *reading, const struct audit_record *record, struct error *err)
+static bool holds(struct slice text, struct slice part)
+{
+	for (size_t at = 0; part.len && at + part.len <= text.len; at++)
+		if (strncasecmp(text.data + at, part.data, part.len) == 0)
+			return true;
+	return false;
+}
+
+static bool has_part(const struct audit_record *record, const struct wanted_address *wanted)
+{
+	if (wanted->side == AUDIT_RECIPIENT)
+		return holds(record->mail.recipient, wanted->part) || holds(record->mailbox, wanted->part);
+	return holds(record->mail.sender, wanted->part) || holds(record->from, wanted->part) ||
+	       holds(record->header_address, wanted->part);
+}
+
+static bool has_client(const struct reading *reading, const struct envelope *mail)
+{
+	struct slice wanted = slice_of(reading->query->client), name = mail->client_name;
+	struct network client;
+
+	if (reading->network.prefix)
+		return network_of_client(mail->client, &client) && network_contains(&reading->network, &client);
+	if (reading->query->partial)
+		return holds(mail->client, wanted) || holds(name, wanted);
+	if (name.len > wanted.len && name.data[name.len - wanted.len - 1] == '.')
+		name = slice_skip(name, name.len - wanted.len);
+	return same_name(name, wanted);
+}
+
+static bool has_facts(const struct reading *reading, const struct audit_record *record)
 {
 	const struct audit_query *query = reading->query;
-	int found = record->time >= query->since && (!query->list || slice_equal(record->list, slice_of(query->list)));
+
+	return record->time >= query->since && (!query->list || slice_equal(record->list, slice_of(query->list))) &&
+	       (!query->actions || query->actions >> record->action & 1) &&
+	       (!query->mode || record->shadow == (query->mode == AUDIT_SHADOW)) &&
+	       (!query->login || (query->partial ? holds : same_name)(record->mail.login, slice_of(query->login))) &&
+	       (!query->client || has_client(reading, &record->mail));
+}
+
+static int is_wanted(struct reading *reading, const struct audit_record *record, struct error *err)
+{
+	int found = has_facts(reading, record);
 
 	for (size_t i = 0; found > 0 && i < COUNT_OF(reading->wanted); i++) {
 		const struct wanted_address *wanted = &reading->wanted[i];
 
 		reading->keys.delimiters = wanted->delimiters;
-		if (wanted->kind && wanted != reading->indexed)
+		if (wanted->kind && wanted != reading->indexed && !has_part(record, wanted))
 			found = audit_record_has(&reading->keys, record, wanted->side, buf_slice(&wanted->name),
 						 wanted->kind, err);
 	}
@@ -120,7 +170,8 @@ static int start_reading(struct reading *reading, struct store *store, struct er
 	    want(reading, &reading->wanted[1], reading->query->recipient, err) < 0 ||
 	    snapshot_take(store, &snapshot, err) < 0)
 		return -1;
-
+	if (network_parse(slice_of(reading->query->client), &reading->network))
+		reading->network.prefix = 0;
 	return open_scan(reading, snapshot, err);
 }
 

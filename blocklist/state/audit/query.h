@@ -13,7 +13,11 @@ struct audit_query {
 	 */
 	const char *sender, *recipient;
 	const char *delimiters; /* of a recipient's tag. Any but the plus sign means a search of the whole trail. */
-	const char *list;
+	const char *client; /* an IP address, a network, or a domain that holds the client's name */
+	const char *login, *list;
+	bool partial; /* any part of an address, a client or a login will do, but a whole address stays what it is */
+	unsigned actions; /* a bit for each enum action; 0 for all */
+	enum { AUDIT_ANY_MODE, AUDIT_ENFORCED, AUDIT_SHADOW } mode;
 	uint64_t since, until; /* both included; 0 sets no bound */
 	uint64_t limit; /* if not 0, on the records visited */
 	uint64_t effort; /* if not 0, on the records read */

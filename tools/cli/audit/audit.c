@@ -12,6 +12,10 @@ static int run(struct cli *cli, struct error *err)
 static const struct cli_option options[] = {
 	{ "sender", 0, "ADDRESS", "only this sender, of the envelope or of a header that matched" },
 	{ "recipient", 0, "ADDRESS", "only this recipient" },
+	{ "client", 0, "CLIENT", "only this IP address or network, or clients whose name is in this domain" },
+	{ "login", 0, "NAME", "only mail from this account" },
+	{ "action", 0, "ACTION", "only reject, discard, tempfail, quarantine, tag or log; commas part several" },
+	{ "partial", 0, NULL, "also find a part of a sender, recipient, client or login" },
 	{ "list", 0, "LIST", "only what this list decided" },
 	{ "since", 0, "TIME", "only from then on: 7d (ago), 2026-05-03 or 2026-05-03T12:00:00Z" },
 	{ "until", 0, "TIME", "only up to then" },
@@ -28,6 +32,7 @@ const struct command command_audit = {
 		"will do too, but the trail is then read through.",
 	.options = options,
 	.examples = "bloomgate audit -n 20\n"
-		    "bloomgate audit --sender ann@spam.example --since 7d\n",
+		    "bloomgate audit --sender ann@spam.example --since 7d\n"
+		    "bloomgate audit --client 192.0.2.0/24 --action reject,discard\n",
 	.run = run,
 };
