@@ -5,6 +5,8 @@
 
 #include "blocklist/mail/syntax.h"
 
+#include "base/words.h"
+
 #define LABEL_MAX 63
 
 /* The length of the dot that ends the text. IDNA knows three besides ASCII's. */
@@ -102,4 +104,14 @@ void domain_append_unicode(struct buf *out, struct slice domain)
 	buf_append_string(out, result == IDN2_OK ? unicode : ascii);
 	out->failed |= result == IDN2_MALLOC;
 	idn2_free(unicode);
+}
+
+void entry_append_unicode(struct buf *out, struct slice entry)
+{
+	struct slice domain = after_last(entry, '@');
+
+	if (!domain_is_international(domain) || domain.len > DOMAIN_MAX || entry.data[0] == '/')
+		return;
+	buf_append(out, entry.data, entry.len - domain.len);
+	domain_append_unicode(out, domain);
 }

@@ -33,3 +33,5 @@ bool domain_is_gmail(struct slice domain);
 bool domain_is_international(struct slice domain);
 /* Appends it in Unicode, or as it is if it cannot be decoded. */
 void domain_append_unicode(struct buf *out, struct slice domain);
+/* Appends an entry with its domain in Unicode. It appends nothing if there is no international one. */
+void entry_append_unicode(struct buf *out, struct slice entry);

@@ -1,4 +1,6 @@
 /* Reverses a change of the log, as a new change. */
+#include "blocklist/service/operations/undo.h"
+
 #include <stdio.h>
 
 #include "blocklist/mail/scope.h"
@@ -148,17 +150,48 @@ static int check_later_changes(struct undo *undo, struct error *err)
 	return change_log_each(undo->store, UINT64_MAX, check_later, undo, err);
 }
 
-static int find_list(struct undo *undo, struct slice list, struct error *err)
+static const struct list *find_list(const struct view *view, const struct change_record *change, struct slice name,
+				    struct error *err)
 {
-	char name[LIST_NAME_MAX + 1];
+	char text[LIST_NAME_MAX + 1];
 
-	slice_copy(list, name, sizeof(name));
-	undo->list = view_find(undo->transaction->view, name);
-	if (!undo->list || undo->list->record.dropped_at >= undo->target.time)
-		return error_code(err, EBUSY,
-				  "the list %s has been dropped since change %ju, which cannot be undone now", name,
-				  (uintmax_t)undo->target.id);
+	slice_copy(name, text, sizeof(text));
+
+	const struct list *list = view_find(view, text);
+
+	if (list && list->record.dropped_at < change->time)
+		return list;
+	error_fill(err, EBUSY, "the list %s has been dropped since change %ju, which cannot be undone now", text,
+		   (uintmax_t)change->id);
+	return NULL;
+}
+
+static int note_maker(void *by_trigger, const struct change_step *step, struct error *err)
+{
+	*(int *)by_trigger = step->after.by_trigger;
 	return 0;
+}
+
+int undo_check(const struct view *view, const struct caller *caller, const struct change_record *change,
+	       struct error *err)
+{
+	int by_trigger = -1;
+
+	if (change->kind == CHANGE_FINAL)
+		return error_code(
+			err, EBUSY,
+			"change %ju (%.*s) cannot be undone, since what it deleted is gone; load the list again",
+			(uintmax_t)change->id, SLICE_ARGS(change->command));
+	if (!find_list(view, change, change->list, err))
+		return -1;
+	if (change->kind != CHANGE_LISTINGS)
+		return caller_check(caller, RIGHT_WRITE | RIGHT_ADMIN, err);
+	if (change_log_each_step(view->store, change->id, slice_of(""), slice_of(""), note_maker, &by_trigger, err) < 0)
+		return -1;
+	if (by_trigger < 0)
+		return error_code(err, EBUSY, "the entries of change %ju have been erased", (uintmax_t)change->id);
+	return caller_check(
+		caller, RIGHT_WRITE | (by_trigger || slice_is_word(change->command, "import") ? RIGHT_ADMIN : 0), err);
 }
 
 static int restore(void *context, const struct change_step *step, struct error *err)
@@ -168,7 +201,7 @@ static int restore(void *context, const struct change_step *step, struct error *
 	struct listing last, listing = step->after;
 	int found = listing_batch_last(listing_batch, &step->after, &last, err);
 
-	if (found < 0 || find_list(undo, listing.list, err) < 0)
+	if (found < 0 || !(undo->list = find_list(undo->transaction->view, &undo->target, listing.list, err)))
 		return -1;
 	if (found && (last.clock != listing.clock || last.host != listing.host) &&
 	    (set_key(undo, &listing, err) < 0 || contest(undo, buf_slice(&undo->key), err) < 0))
@@ -196,8 +229,6 @@ static int undo_listings(struct undo *undo, struct error *err)
 	if (change_log_each_step(undo->store, undo->target.id, slice_of(""), slice_of(""), restore, undo, err) < 0 ||
 	    check_later_changes(undo, err) < 0 || transaction_end(undo->transaction, &undo->change.id, err) < 0)
 		return -1;
-	if (!undo->change.id)
-		return error_code(err, EBUSY, "the entries of change %ju have been erased", (uintmax_t)undo->target.id);
 	return change_log_last(&undo->transaction->log, &undo->change, err);
 }
 
@@ -205,12 +236,8 @@ static int reverse(struct undo *undo, struct error *err)
 {
 	const struct change_record *target = &undo->target;
 
-	if (target->kind == CHANGE_FINAL)
-		return error_code(
-			err, EBUSY,
-			"change %ju (%.*s) cannot be undone, since what it deleted is gone; load the list again",
-			(uintmax_t)target->id, SLICE_ARGS(target->command));
-	if (find_list(undo, target->list, err) < 0)
+	if (undo_check(undo->transaction->view, &undo->request->caller, target, err) < 0 ||
+	    !(undo->list = find_list(undo->transaction->view, target, target->list, err)))
 		return -1;
 	if (target->kind == CHANGE_LISTINGS)
 		return undo_listings(undo, err);

@@ -53,24 +53,33 @@ static json_t *make_row(const struct view *view, const struct list *list)
 	return row;
 }
 
+/* A customer is told only this much of them, and so is the site while they are yet to be made. */
 static int give_built_in(const struct request *request, const char *name, struct error *err)
 {
-	enum action action = view_find_or_default(request->view, name).settings.action;
+	const struct list_config settings = view_find_or_default(request->view, name).settings;
 
-	return request_give(request, json_pack("{ss ss}", "list", name, "action", action_name(action)), err);
+	return request_give(request,
+			    json_pack("{ss ss so}", "list", name, "action", action_name(settings.action), "check",
+				      roles_json(settings.roles)),
+			    err);
 }
 
 static int run_lists(struct request *request, struct error *err)
 {
+	static const char *const built_in[] = { "allow", "local", "local-clients" };
+
 	if (request->caller.scope.len)
 		return give_built_in(request, "allow", err) < 0 || give_built_in(request, "local", err) < 0 ? -1 : 1;
 	for (size_t i = 0; i < request->view->list_count; i++)
 		if (request_give(request, make_row(request->view, &request->view->lists[i]), err) < 0)
+			return -1;
+	for (size_t i = 0; request_flag(request, "built_in") && i < COUNT_OF(built_in); i++)
+		if (!view_find(request->view, built_in[i]) && give_built_in(request, built_in[i], err) < 0)
 			return -1;
 	return request->view->list_count > 0;
 }
 
 /* A list that cannot be read has a row of only `list` and `error`. */
 const struct request_type lists_request = {
-	"lists", RIGHT_READ, COST_SCAN, RESULT_ROWS, NULL, run_lists,
+	"lists", RIGHT_READ, COST_SCAN, RESULT_ROWS, PARAMETERS({ "built_in", TYPE_FLAG }), run_lists,
 };

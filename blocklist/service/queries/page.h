@@ -1,4 +1,4 @@
-/* What the paged queries share: `limit`, `cursor` and `for`. */
+/* What the paged queries share: `limit`, `cursor`, `for` and `search`. */
 #pragma once
 
 #include "blocklist/service/core/request.h"
@@ -15,6 +15,8 @@ struct page {
 	struct buf from; /* the place of the first row to read; empty at the start */
 	struct slice scope; /* only what belongs to this mailbox, or this domain and its mailboxes, is given */
 	bool any;
+	struct buf search, scratch; /* the first is in lower case */
+	struct entry spelt; /* the search as an entry, if it is one */
 };
 
 /* It must be freed, also after a failure. */
@@ -23,6 +25,8 @@ void page_free(struct page *page);
 
 /* Whether a row for that scope, which is empty for the site, is asked for. */
 bool page_wants(const struct page *page, struct slice scope);
+/* Whether the entry holds the search, if there is one, as it is stored or in Unicode. Returns 1, 0 or -1. */
+int page_finds(struct page *page, struct slice entry, struct error *err);
 
 /*
  * Is called for each row that is read, with its place in any bytes that the query likes. Returns 1 if the page goes on,

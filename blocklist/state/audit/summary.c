@@ -9,12 +9,22 @@
 #define HOURS_MAX (366 * 24)
 
 /* A list's name is followed by two characters: its action as a digit, and whether in shadow mode. */
-enum { BY_LIST, BY_SENDER, BY_DOMAIN, BY_CLIENT, BY_RECIPIENT, BY_LOGIN, RANKINGS };
+enum {
+	BY_LIST,
+	BY_SENDER,
+	BY_DOMAIN,
+	BY_CLIENT,
+	BY_RECIPIENT,
+	BY_LOGIN,
+	STOPPED_BY_SENDER,
+	STOPPED_BY_DOMAIN,
+	RANKINGS
+};
 
 struct totals {
-	uint64_t verdicts, refused, would_refuse;
+	uint64_t verdicts, refused, would_refuse, stopped;
 	uint64_t newest_hour;
-	uint64_t hours[HOURS_MAX]; /* the newest first */
+	uint64_t hours[HOURS_MAX], stopped_hours[HOURS_MAX]; /* the newest first */
 };
 
 struct summary {
@@ -55,6 +65,12 @@ static int count_login(struct summary *summary, struct slice login, struct error
 	return ranking_count(&summary->rankings[BY_LOGIN], buf_slice(&summary->name), err);
 }
 
+/* Whether the mail was kept from its mailbox. */
+static bool was_stopped(const struct audit_record *record)
+{
+	return record->action >= ACTION_QUARANTINE && record->action <= ACTION_REJECT && !record->shadow;
+}
+
 static void count_totals(struct totals *totals, const struct audit_record *record)
 {
 	bool refuses = record->action >= ACTION_TEMPFAIL && record->action <= ACTION_REJECT;
@@ -64,8 +80,14 @@ static void count_totals(struct totals *totals, const struct audit_record *recor
 		totals->newest_hour = record->id.time / HOUR;
 	totals->refused += refuses && !record->shadow;
 	totals->would_refuse += refuses && record->shadow;
-	if (totals->newest_hour - record->time / HOUR < HOURS_MAX)
-		totals->hours[totals->newest_hour - record->time / HOUR]++;
+	totals->stopped += was_stopped(record);
+
+	uint64_t age = totals->newest_hour - record->time / HOUR;
+
+	if (age < HOURS_MAX) {
+		totals->hours[age]++;
+		totals->stopped_hours[age] += was_stopped(record);
+	}
 }
 
 static int count_record(void *context, const struct audit_record *record, struct error *err)
@@ -89,9 +111,13 @@ static int count_record(void *context, const struct audit_record *record, struct
 		return count_address(summary, &rankings[BY_RECIPIENT], NULL, record->mail.recipient, err);
 	if (record->mail.client.len && ranking_count(&rankings[BY_CLIENT], record->mail.client, err) < 0)
 		return -1;
-	return count_address(summary, &rankings[BY_SENDER], &rankings[BY_DOMAIN],
-			     role_is(record->role, TRAIT_IN_HEADER) ? record->header_address : record->mail.sender,
-			     err);
+
+	struct slice sender = role_is(record->role, TRAIT_IN_HEADER) ? record->header_address : record->mail.sender;
+
+	if (was_stopped(record) &&
+	    count_address(summary, &rankings[STOPPED_BY_SENDER], &rankings[STOPPED_BY_DOMAIN], sender, err) < 0)
+		return -1;
+	return count_address(summary, &rankings[BY_SENDER], &rankings[BY_DOMAIN], sender, err);
 }
 
 static int count_all(struct summary *summary, struct store *store, const struct audit_query *query, struct error *err)
@@ -129,15 +155,15 @@ static json_t *lists_json(const struct ranking *ranking)
 	return rows;
 }
 
-static json_t *hours_json(const struct totals *totals)
+static json_t *hours_json(const struct totals *totals, const uint64_t *counts)
 {
 	json_t *rows = json_array();
 
 	for (size_t age = HOURS_MAX; age--;) {
-		if (totals->hours[age] &&
+		if (counts[age] &&
 		    json_array_append_new(rows, json_pack("{ss sI}", "hour",
 							  format_moment((totals->newest_hour - age) * HOUR).text,
-							  "count", (json_int_t)totals->hours[age])) < 0) {
+							  "count", (json_int_t)counts[age])) < 0) {
 			json_decref(rows);
 			return NULL;
 		}
@@ -151,14 +177,19 @@ static json_t *summary_json(const struct summary *summary, const struct audit_qu
 	const struct totals *totals = &summary->totals;
 	struct formatted until = format_moment(query->until);
 
-	return json_pack("{ss ss? sI sI sI so so so so so so so}", "since", format_moment(query->since).text, "until",
-			 query->until ? until.text : NULL, "verdicts", (json_int_t)totals->verdicts, "refused",
-			 (json_int_t)totals->refused, "would_refuse", (json_int_t)totals->would_refuse, "lists",
-			 lists_json(&rankings[BY_LIST]), "senders", ranking_top(&rankings[BY_SENDER], "sender", top),
-			 "domains", ranking_top(&rankings[BY_DOMAIN], "domain", top), "clients",
+	return json_pack("{ss ss? sI sI sI so so so so so so so sI so so so}", "since",
+			 format_moment(query->since).text, "until", query->until ? until.text : NULL, "verdicts",
+			 (json_int_t)totals->verdicts, "refused", (json_int_t)totals->refused, "would_refuse",
+			 (json_int_t)totals->would_refuse, "lists", lists_json(&rankings[BY_LIST]), "senders",
+			 ranking_top(&rankings[BY_SENDER], "sender", top), "domains",
+			 ranking_top(&rankings[BY_DOMAIN], "domain", top), "clients",
 			 ranking_top(&rankings[BY_CLIENT], "client", top), "recipients",
 			 ranking_top(&rankings[BY_RECIPIENT], "recipient", top), "logins",
-			 ranking_top(&rankings[BY_LOGIN], "login", top), "hours", hours_json(totals));
+			 ranking_top(&rankings[BY_LOGIN], "login", top), "hours", hours_json(totals, totals->hours),
+			 "stopped", (json_int_t)totals->stopped, "stopped_senders",
+			 ranking_top(&rankings[STOPPED_BY_SENDER], "sender", top), "stopped_domains",
+			 ranking_top(&rankings[STOPPED_BY_DOMAIN], "domain", top), "stopped_hours",
+			 hours_json(totals, totals->stopped_hours));
 }
 
 int audit_summarize(struct store *store, const struct audit_query *query, size_t top, json_t **summary_r,

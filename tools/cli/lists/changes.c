@@ -59,6 +59,7 @@ const struct command command_changes = {
 		(const struct cli_option[]){
 			{ "list", 0, "LIST", "only changes to this list" },
 			{ "author", 0, "NAME", "only those by this user, token or --author" },
+			{ "search", 0, "TEXT", "only those to an entry that contains this" },
 			{ "for", 0, "SCOPE", "only those for this mailbox, or this domain and its mailboxes" },
 			{ "since", 0, "TIME", "only from then on: 7d (ago), 2026-05-03 or 2026-05-03T12:00:00Z" },
 			{ "limit", 'n', "N", "only the newest N" },
