@@ -19,7 +19,7 @@ def test_a_change_says_whether_it_can_be_undone(api, host):
     host.load("spam", "a.example\nb.example\n")
     host.load("spam", "a.example\nb.example\nc.example\n")
     host.run("add", "old", "x.example", "--create")
-    host.run("drop", "old")
+    host.run("drop", "old", "--force")
 
     def column(token, key):
         return [row[key] for row in api.items(token, "/v1/changes", limit=2)][::-1]
