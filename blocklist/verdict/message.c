@@ -47,17 +47,6 @@ static bool removes_tags(const struct view *view)
 	return view->tags && !view->config->shadow;
 }
 
-bool message_needs_headers(const struct view *view)
-{
-	return (role_is(view->roles, TRAIT_IN_HEADER)) || view->tags;
-}
-
-/* SPF's macros can name it, and it stands in for the null sender. */
-bool message_needs_helo(const struct view *view)
-{
-	return (view->roles & ROLE_HELO) || view->verifies;
-}
-
 enum spf_result message_spf(const struct message *message)
 {
 	return message->mail.spf;

@@ -52,10 +52,6 @@ struct modifications {
 int message_create(const struct verdict_sink *sink, struct message **message_r, struct error *err);
 void message_destroy(struct message **message);
 
-/* Whether message_header(), and the HELO name, have any use under this view. */
-bool message_needs_headers(const struct view *view);
-bool message_needs_helo(const struct view *view);
-
 /*
  * The steps. The first forgets the message before, and never refuses; its envelope has the sender as the client wrote
  * it, and is `local` if it was handed to Postfix's sendmail command. With FATE_REFUSE comes `reply_r`.

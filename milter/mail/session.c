@@ -13,8 +13,12 @@
 /* All of them, whatever the configuration: they cost nothing, and a reload may need them on an open connection. */
 #define MILTER_ACTIONS (SMFIF_ADDHDRS | SMFIF_CHGHDRS | SMFIF_DELRCPT | SMFIF_QUARANTINE)
 
-/* The client, sender, recipients and end; HELO and headers only on request. Client, HELO and headers get no answer. */
-#define MILTER_STEPS (SMFIP_NR_CONN | SMFIP_NODATA | SMFIP_NR_HDR | SMFIP_NOEOH | SMFIP_NOBODY | SMFIP_NOUNKNOWN)
+/*
+ * The client, HELO, sender, recipients, headers and end, of which the first two and the headers get no answer. The MTA
+ * asks once for each connection, so HELO and headers are wanted even while no list needs them: the next change may.
+ */
+#define MILTER_STEPS \
+	(SMFIP_NR_CONN | SMFIP_NR_HELO | SMFIP_NODATA | SMFIP_NR_HDR | SMFIP_NOEOH | SMFIP_NOBODY | SMFIP_NOUNKNOWN)
 
 /* libmilter hangs up on a longer packet. Its default of 64 KiB would let one long header defer all of a connection. */
 #define PACKET_MAX (1024 * 1024 - 1)
@@ -114,8 +118,7 @@ static sfsistat on_negotiate(SMFICTX *context, unsigned long actions, unsigned l
 	// cppcheck-suppress leakReturnValNotUsed ; the context keeps it
 	session_of(context);
 	*actions_r = actions & MILTER_ACTIONS;
-	*steps_r = steps & (MILTER_STEPS | (view && message_needs_headers(view) ? 0 : SMFIP_NOHDRS) |
-			    (view && message_needs_helo(view) ? SMFIP_NR_HELO : SMFIP_NOHELO));
+	*steps_r = steps & MILTER_STEPS;
 	/* Neither MTA sends its own port unless it is asked to. */
 	if (view && view->ports && (actions & SMFIF_SETSYMLIST)) {
 		*actions_r |= SMFIF_SETSYMLIST;

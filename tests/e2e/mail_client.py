@@ -3,7 +3,6 @@
 import socket
 import struct
 
-NO_HEADERS = 0x20
 LAST_REPLIES = {b"c": "continue", b"a": "accept", b"d": "discard"}
 
 
@@ -50,8 +49,7 @@ class MailClient:
         if reply == "continue":
             reply = self.step(packet(b"R", f"<{to}>"))
         if reply == "continue":
-            wanted = () if self.skipped & NO_HEADERS else headers
-            reply = self.step(b"".join(packet(b"L", *header.split(": ", 1)) for header in wanted) + packet(b"E"))
+            reply = self.step(b"".join(packet(b"L", *header.split(": ", 1)) for header in headers) + packet(b"E"))
         return reply
 
 

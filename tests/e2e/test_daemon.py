@@ -103,7 +103,7 @@ def test_reload(listed):
     listed.configure("[list local]\ncheck = envelope")
     listed.start()
     with MailClient(listed) as client:
-        assert client.skipped & 0x30 == 0x30, "neither headers nor the body are asked for"
+        assert client.skipped & 0x10, "the body is not asked for"
         listed.configure("socket-mode = 0600\n[list gone]\ncheck = recipient\n[list local]\ncheck = envelope headers")
         assert "`socket-mode` needs a restart" in listed.run("reload").stderr
         listed.run("add", "gone", "left@example.org")

@@ -7,7 +7,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mail_client import packet
+from mail_client import MailClient, packet
 from rig import BUILD, PROJECT, skip_unless, wait_for
 from socket_clients import ask_map, both_sockets, converse, scrape
 from web_client import Api
@@ -55,6 +55,14 @@ def test_the_from_address(host):
     newest = host.rows("audit", "--sender", "news@shop.example")[0]
     assert (newest["matched"], newest["from"], newest["spf"]) == ("from", "news@shop.example", None)
     assert "matched in the From header" in host.run("why", newest["reference"]).stdout
+
+
+def test_the_first_entry_holds_on_an_open_connection(host):
+    host.start()
+    with MailClient(host) as client:
+        assert client.send(BOUNCES, headers=["From: news@shop.example"]) == "accept"
+        host.run("add", "local", "shop.example")
+        assert client.send(BOUNCES, headers=["From: news@shop.example"]).startswith(SENDER)
 
 
 def test_a_section_keeps_local_from_the_header_for_as_long_as_it_is_there(host):

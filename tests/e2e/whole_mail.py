@@ -4,9 +4,8 @@ import re
 import struct
 from dataclasses import dataclass, field
 
-from mail_client import LAST_REPLIES, NO_HEADERS, MailClient, packet
+from mail_client import LAST_REPLIES, MailClient, packet
 
-NO_HELO, NO_REPLY_TO_HELO = 0x2, 0x2000
 BOB, CARL, DORA = "bob@example.org", "carl@example.org", "dora@other.example"
 FRIEND = "friend@good.example"
 
@@ -23,22 +22,16 @@ class WholeMailClient(MailClient):
     def __init__(self, host, client, name, port):
         self.socket = host.connect(host.milter)
         self.socket.sendall(struct.pack("!IcIII", 13, b"O", 6, 0x1FF, 0x1FFFFF))
-        self.skipped = struct.unpack("!III", self.read()[1][:12])[2]
+        self.read()
         family = "6" if ":" in client else "4"
         connect = packet(b"C", name or f"[{client}]", f"{family}\x30\x39{client}")
         self.socket.sendall(packet(b"DC", "{daemon_port}", str(port)) + connect)
 
     def greet(self, helo):
-        if self.skipped & NO_HELO:
-            return
-        if self.skipped & NO_REPLY_TO_HELO:
-            self.socket.sendall(packet(b"H", helo))
-        else:
-            assert self.step(packet(b"H", helo)) == "continue"
+        self.socket.sendall(packet(b"H", helo))
 
     def finish(self, fate, headers):
-        wanted = () if self.skipped & NO_HEADERS else headers
-        self.socket.sendall(b"".join(packet(b"L", *header.split(": ", 1)) for header in wanted) + packet(b"E"))
+        self.socket.sendall(b"".join(packet(b"L", *header.split(": ", 1)) for header in headers) + packet(b"E"))
         kind = None
         while kind not in (b"y", *LAST_REPLIES):
             kind, content = self.read()

@@ -327,7 +327,6 @@ static void mail_goes_as_early_as_it_can(void **state)
 	fill_list(&bench, "allow");
 
 	struct view *view = db_view(bench.db);
-	assert_true(message_needs_headers(view));
 	for (size_t i = 0; i < COUNT_OF(senders); i++)
 		assert_int_equal(begin(&bench, view, senders[i].sender, senders[i].flags), senders[i].fate);
 	view_release(&view);

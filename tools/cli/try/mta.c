@@ -12,7 +12,6 @@
 
 struct mta {
 	struct wire wire;
-	uint32_t flags; /* the steps that the milter does not want */
 	struct slice login;
 	mta_observer *observe;
 	void *context;
@@ -51,9 +50,9 @@ static int negotiate(struct mta *mta, struct error *err)
 	if (wire_receive(&mta->wire, &command, &options, err) < 0)
 		return -1;
 
-	const uint32_t unanswered = SMFIP_NR_CONN | SMFIP_NR_HDR;
-	mta->flags = command == SMFIC_OPTNEG && options.len >= MILTER_OPTLEN ? load_be32(options.data + 8) : 0;
-	if ((mta->flags & unanswered) != unanswered)
+	const uint32_t unanswered = SMFIP_NR_CONN | SMFIP_NR_HELO | SMFIP_NR_HDR;
+	uint32_t flags = command == SMFIC_OPTNEG && options.len >= MILTER_OPTLEN ? load_be32(options.data + 8) : 0;
+	if ((flags & unanswered) != unanswered)
 		return error_code(err, EPROTO, "the milter there is not bloomgate-milter; check `listen` in [milter]");
 	return 0;
 }
@@ -68,8 +67,6 @@ static void name_client(struct mta *mta, const struct envelope *client)
 	buf_append_char(&mta->wire.out, has_char(client->client, ':') ? SMFIA_INET6 : SMFIA_INET);
 	buf_append(&mta->wire.out, &port, sizeof(port));
 	wire_string(&mta->wire, client->client);
-	if (mta->flags & SMFIP_NOHELO)
-		return;
 	wire_begin(&mta->wire, SMFIC_HELO);
 	wire_string(&mta->wire, client->helo.len ? client->helo : made_up);
 }
@@ -199,7 +196,7 @@ static int offer_recipients(struct mta *mta, const struct mta_mail *mail, struct
 
 static int offer_content(struct mta *mta, const struct mta_mail *mail, struct error *err)
 {
-	for (size_t i = 0; i < mail->header_count && !(mta->flags & SMFIP_NOHDRS); i++) {
+	for (size_t i = 0; i < mail->header_count; i++) {
 		const char *header = mail->headers[i], *colon = strchrnul(header, ':');
 
 		wire_begin(&mta->wire, SMFIC_HEADER);
