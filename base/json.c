@@ -8,8 +8,7 @@ json_t *json_text(struct slice text)
 	AUTO(buf_free) struct buf mended = { 0 };
 
 	text_mend(&mended, text);
-	json_t *string = mended.failed ? NULL : json_stringn(buf_slice(&mended).data, mended.len);
-	return string;
+	return mended.failed ? NULL : json_stringn_nocheck(buf_slice(&mended).data, mended.len);
 }
 
 struct slice json_get_text(const json_t *object, const char *key)

@@ -49,13 +49,21 @@ static inline struct slice before_first(struct slice text, char c)
 	return slice_make(text.data, found ? (size_t)(found - text.data) : text.len);
 }
 
+/* Takes that off `rest`, and the character too. */
+static inline struct slice take_until(struct slice *rest, char c)
+{
+	struct slice taken = before_first(*rest, c);
+
+	*rest = slice_skip(*rest, taken.len + (taken.len < rest->len));
+	return taken;
+}
+
 /* Takes the next line, without its LF, off `rest`. False at the end. */
 static inline bool take_line(struct slice *rest, struct slice *line_r)
 {
 	if (!rest->len)
 		return false;
-	*line_r = before_first(*rest, '\n');
-	*rest = slice_skip(*rest, line_r->len + (line_r->len < rest->len));
+	*line_r = take_until(rest, '\n');
 	return true;
 }
 

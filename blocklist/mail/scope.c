@@ -4,6 +4,7 @@
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/local.h"
 #include "blocklist/mail/mailbox.h"
+#include "blocklist/mail/simple.h"
 
 static bool spell_scope(struct slice text, struct entry *scope_r)
 {
@@ -32,6 +33,13 @@ static bool is_final(struct slice spelling)
 
 int scope_parse(struct slice text, struct entry *scope_r, struct error *err)
 {
+	struct simple_address address;
+	char lower[SIMPLE_MAX];
+
+	if (simple_address_fold(text, lower, &address) && address.canonical && !address.tagged) {
+		entry_set(scope_r, ENTRY_ADDRESS, slice_make(lower, text.len));
+		return 0;
+	}
 	if (spell_scope(text, scope_r) && (slice_equal(entry_slice(scope_r), text) || is_final(entry_slice(scope_r))))
 		return 0;
 	return error_code(err, EINVAL,
@@ -45,7 +53,8 @@ int scope_parse_untagged(struct slice text, struct entry *scope_r, struct error 
 
 	if (scope_parse(text, scope_r, err) < 0)
 		return -1;
-	if (entry_parse(text, &given) || !strchr(given.text + 1, '+') || strchr(scope_r->text + 1, '+'))
+	if (slice_equal(entry_slice(scope_r), text) || entry_parse(text, &given) || !strchr(given.text + 1, '+') ||
+	    strchr(scope_r->text + 1, '+'))
 		return 0;
 	return error_code(err, EINVAL,
 			  "'%s' has a + tag, but a scope covers every tag of its mailbox; if that is meant, give %s",

@@ -195,6 +195,7 @@ def test_entries_on_standard_input(host):
         "mailbox,sender,\nbob@example.org,one.example,\nExample.ORG,two.example,\n",
         '\ufeff"Sender";"Mailbox"\r\n"one.example";"bob@example.org"\r\n;\r\ntwo.example ; example.org',
         "Blocked senders, May\n\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
+        "note,mailbox,sender\nasked,bob@example.org,one.example\n,example.org,two.example\n",
         "sep=;\nmailbox;sender\nbob@example.org;one.example\nexample.org;two.example\n",
         "mailbox\tsender\nbob@example.org\tone.example\nexample.org\ttwo.example\n".encode("utf-16"),
     ],
@@ -211,13 +212,25 @@ def test_a_table_of_scopes(host, table):
         ("bob,two.example", "no mailbox"),
         ("example.org,gmail.com", "too wide"),
         (f"{BOB},NULL", "no entry"),
+        (f'"{BOB}\tone.example",two.example', "a tab"),
+        (f'{BOB},"one\n1\t\ttwo.example"', "a line end"),
     ],
 )
 def test_one_bad_row_of_a_long_table_changes_nothing(host, row, cause):
-    table = as_lines(["to,entry", *(f"{BOB},{sender}" for sender in senders(20_000)), row])
+    table = as_lines(["to,entry", *(f"{BOB},{sender}" for sender in senders(30_000)), row])
     message = host.error("add", "local", "--for-column", "to", host.write("table.csv", table))
-    assert cause in message and "line 20002" in message
+    assert cause in message and "line 30002" in message
     assert log(host) == []
+
+
+def test_a_long_table_is_counted_and_tells_of_surprises(host):
+    host.run("except", "local", "one.example", "--for", BOB)
+    rows = [f"{BOB},{sender}" for sender in senders(30_000)]
+    table = host.write("table.csv", as_lines(["to,entry", *rows, f"{BOB},one.example", rows[0]]))
+    done = host.run("add", "local", "--for-column", "to", table)
+    assert "added 30,001; 1 unchanged" in done.stdout and "replaces the exception for one.example" in done.stderr
+    rows = host.rows("add", "local", "--for-column", "to", "-", stdin=f"to,entry\n{BOB},one.example\n@.,two.example\n")
+    assert [(row["for"], row["changed"]) for row in rows] == [(BOB, False), (None, True)]
 
 
 @pytest.mark.parametrize(

@@ -94,8 +94,8 @@ static int prepare(struct admin *admin, const char *name, json_t *request, struc
 		    json_object_set_new(request, key, json_text(json_get_text(request, key))) < 0)
 			return error_no_memory(err);
 	}
-	/* Without the daemon too, so that the result is the same. */
-	if (json_dumpb(request, NULL, 0, JSON_ENSURE_ASCII) > REQUEST_BYTES_MAX)
+	/* Without the daemon too, so that the result is the same. A table's rows come in parts that fit. */
+	if (!json_object_get(request, "rows") && json_dumpb(request, NULL, 0, JSON_ENSURE_ASCII) > REQUEST_BYTES_MAX)
 		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
 				  format_size(REQUEST_BYTES_MAX).text);
 	return 0;

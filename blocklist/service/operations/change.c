@@ -17,6 +17,12 @@ struct change {
 	struct change_record record;
 	struct listing model; /* all but the entry, its scope and its rule */
 	struct buf rule;
+	uint64_t changed;
+};
+
+/* One entry, as the request has it. A scope or a rule that it lacks has NULL for its data. */
+struct given {
+	struct slice entry, scope, rule;
 };
 
 static bool chooses_settings(const struct request *request)
@@ -93,35 +99,34 @@ static int read_rule(struct change *change, struct slice text, struct listing *l
 	return buf_check(&change->rule, err);
 }
 
-/* An entry is a string, or an object that may have its own "for" and "do". */
-static const json_t *part_of(const struct change *change, const json_t *given, const char *key)
+static struct slice part_of(const struct change *change, const json_t *item, const char *key)
 {
-	const json_t *own = json_object_get(given, key),
+	const json_t *own = json_object_get(item, key),
 		     *part = own ? own : json_object_get(change->request->parameters, key);
 
-	return json_is_null(part) ? NULL : part;
+	return slice_make(json_string_value(part), json_string_length(part));
 }
 
-static struct slice text_of(const json_t *value)
+/* An item is a string, or an object that may have its own "for" and "do". */
+static struct given read_item(const struct change *change, const json_t *item)
 {
-	return slice_make(json_is_string(value) ? json_string_value(value) : "", json_string_length(value));
+	return (struct given){ json_is_object(item) ? json_get_text(item, "entry")
+						    : slice_make(json_string_value(item), json_string_length(item)),
+			       part_of(change, item, "for"), part_of(change, item, "do") };
 }
 
-static int read_listing(struct change *change, const json_t *given, struct entry *entry, struct entry *scope,
+static int read_listing(struct change *change, struct given given, struct entry *entry, struct entry *scope,
 			struct listing *listing, struct error *err)
 {
-	const json_t *for_whom = part_of(change, given, "for"), *rule = part_of(change, given, "do");
-	struct slice text = text_of(json_is_object(given) ? json_object_get(given, "entry") : given);
-
 	/* Asked before it is parsed, so that a stranger's expression is not even compiled. */
-	if (change->request->caller.scope.len && slice_starts_with(trim_blanks(text), slice_of("/")))
+	if (change->request->caller.scope.len && slice_starts_with(trim_blanks(given.entry), slice_of("/")))
 		return error_code(err, EPERM, "this token cannot list a regular expression; use * and ? instead");
-	if (listing_parse_for(text, listing->roles, entry, err) < 0 ||
-	    (for_whom && scope_parse_untagged(text_of(for_whom), scope, err) < 0) ||
-	    (rule && read_rule(change, text_of(rule), listing, err) < 0))
+	if (listing_parse_for(given.entry, listing->roles, entry, err) < 0 ||
+	    (given.scope.data && scope_parse_untagged(given.scope, scope, err) < 0) ||
+	    (given.rule.data && read_rule(change, given.rule, listing, err) < 0))
 		return -1;
 	listing->entry = entry_slice(entry);
-	if (for_whom)
+	if (given.scope.data)
 		listing->scope = entry_slice(scope);
 	return listing_batch_validate(&change->transaction->listing_batch, listing, err);
 }
@@ -166,15 +171,20 @@ static int is_contradicted(const struct change *change, const struct listing *la
 	return 0;
 }
 
-static int change_entry(struct change *change, const json_t *given, struct error *err)
+/* Whether note_effects() or the command may have something to say of the entry. */
+static bool may_surprise(const struct change *change, const struct listing *listing, const struct listing *last)
+{
+	return (last && last->verb == LISTING_EXCEPT) ||
+	       (listing->verb == LISTING_ADD ? change->list.backend != NULL : !listing->scope.len);
+}
+
+static int change_entry(struct change *change, struct given given, struct error *err)
 {
 	struct listing listing = change->model, newest;
 	struct entry entry, scope;
 
 	if (read_listing(change, given, &entry, &scope, &listing, err) < 0)
-		return json_get_count(given, "line")
-			       ? error_wrap(err, "line %ju", (uintmax_t)json_get_count(given, "line"))
-			       : -1;
+		return -1;
 	if (request_flag(change->request, "dry_run"))
 		return 0;
 
@@ -185,7 +195,10 @@ static int change_entry(struct change *change, const json_t *given, struct error
 
 	if (!changed && enforced && listing.verb == LISTING_ADD)
 		changed = is_contradicted(change, last, err);
-	if (found < 0 || changed < 0 ||
+	if (found < 0 || changed < 0)
+		return -1;
+	change->changed += changed;
+	if ((may_surprise(change, &listing, last) || !request_flag(change->request, "brief")) &&
 	    json_push(change->results,
 		      json_pack("{s:o, s:b, s:s?, s:o?}", "entry", json_text(listing.entry), "changed", changed,
 				"before", enforced ? listing_verb_name(last->verb) : NULL, "for",
@@ -195,24 +208,43 @@ static int change_entry(struct change *change, const json_t *given, struct error
 	return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
 }
 
+/* Each is LINE, SCOPE and ENTRY with tabs between. An object for each would cost more than the change itself. */
+static int change_rows(struct change *change, struct slice rows, struct error *err)
+{
+	struct given given = read_item(change, NULL);
+
+	for (struct slice row; take_line(&rows, &row);) {
+		struct slice line = take_until(&row, '\t'), scope = take_until(&row, '\t');
+
+		given.entry = row;
+		given.scope = scope.len ? scope : (struct slice){ 0 };
+		if (change_entry(change, given, err) < 0)
+			return error_wrap(err, "line %.*s", SLICE_ARGS(line));
+	}
+	return json_merge(change->reply, json_pack("{sI}", "changed", (json_int_t)change->changed), err);
+}
+
 static int plan(void *context, struct transaction *transaction, struct error *err)
 {
 	struct change *change = context;
 	const json_t *entries = json_object_get(change->request->parameters, "entries");
 	const json_t *entry = json_object_get(change->request->parameters, "entry");
+	struct slice rows = request_text(change->request, "rows");
 	uint64_t id;
 
 	change->transaction = transaction;
+	change->changed = 0;
 	json_array_clear(change->results);
 	if (choose_list(change, err) < 0)
 		return -1;
 	read_model(change);
-	if (!entry == !json_array_size(entries))
+	if (!entry == !json_array_size(entries) && !rows.len)
 		return error_code(err, EINVAL, "an entry is needed");
-	if (entry && change_entry(change, entry, err) < 0)
+	if ((entry && change_entry(change, read_item(change, entry), err) < 0) ||
+	    (rows.len && change_rows(change, rows, err) < 0))
 		return -1;
 	for (size_t i = 0; i < json_array_size(entries); i++)
-		if (change_entry(change, json_array_get(entries, i), err) < 0)
+		if (change_entry(change, read_item(change, json_array_get(entries, i)), err) < 0)
 			return -1;
 	if (transaction_end(transaction, &id, err) < 0)
 		return -1;
@@ -305,12 +337,9 @@ static int run_change(struct request *request, struct error *err)
 	return result;
 }
 
-/* An error names the `line` of its entry. */
-static const struct parameter item[] = {
-	{ "entry", TYPE_TEXT, .required = true }, { "for" }, { "do" }, { "line", TYPE_COUNT }, { 0 }
-};
+static const struct parameter item[] = { { "entry", TYPE_TEXT, .required = true }, { "for" }, { "do" }, { 0 } };
 
-/* `section` is section.h's. */
+/* `section` is section.h's. With `brief`, the reply has only the entries that may surprise. */
 static const struct parameter parameters[] = {
 	{ "list", TYPE_LIST, .required = true },
 	{ "entry" },
@@ -319,6 +348,8 @@ static const struct parameter parameters[] = {
 	{ "expires", TYPE_EXPIRY },
 	{ "allow_wide", TYPE_FLAG },
 	{ "entries", TYPE_ITEMS, .needs = RIGHT_OWNER, .items = item },
+	{ "rows", .needs = RIGHT_OWNER },
+	{ "brief", TYPE_FLAG, .needs = RIGHT_OWNER },
 	{ "do", .needs = RIGHT_SITE },
 	{ "author", .needs = RIGHT_OWNER },
 	{ "create", TYPE_FLAG, .needs = RIGHT_OWNER },

@@ -2,10 +2,8 @@
 #include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "blocklist/service/core/section.h"
+#include "tools/cli/lists/given.h"
 #include "tools/cli/lists/given_table.h"
-
-/* A table is sent in parts of about so many bytes, each a change of its own. */
-#define PART_BYTES (REQUEST_BYTES_MAX / 4)
 
 struct sending {
 	struct cli *cli;
@@ -66,9 +64,8 @@ static int show(struct sending *sending, json_t *reply, struct error *err)
 
 	if (json_get_text(reply, "reworded").len)
 		cli_say("an MTA would garble that text, so it became: %s", json_get_text(reply, "reworded").data);
+	sending->changed += json_get_count(reply, "changed");
 	json_array_foreach(results, i, result) {
-		sending->sent++;
-		sending->changed += json_get_flag(result, "changed");
 		if (sending->cli->json) {
 			json_object_update_new(result, json_pack("{s:s, s:s, s:O, s:O, s:O?}", "list", list, "verb",
 								 verb, "action", json_object_get(reply, "action"),
@@ -91,8 +88,6 @@ static int send_entries(struct sending *sending, struct error *err)
 	if (admin_operate(&sending->cli->admin, sending->cli->command->name, json_incref(sending->request), &reply,
 			  err) < 0)
 		return -1;
-	json_array_clear(sending->entries);
-	sending->bytes = 0;
 	return show(sending, reply, err);
 }
 
@@ -106,7 +101,7 @@ static int take_entry(void *context, json_t *entry, struct error *err)
 	if (sending->bytes > REQUEST_BYTES_MAX)
 		return error_code(err, E2BIG, "the change is over %s; give fewer entries at a time, or load them",
 				  format_size(REQUEST_BYTES_MAX).text);
-	return sending->is_table && sending->bytes > PART_BYTES ? send_entries(sending, err) : 0;
+	return 0;
 }
 
 /* Only `add` can list a sender whom the table did not mean. */
@@ -127,14 +122,25 @@ static int choose_meaning(struct cli *cli, enum row_meaning *meaning_r, struct e
 	return 0;
 }
 
+static int send_part(void *context, struct slice rows, uint64_t count, struct error *err)
+{
+	struct sending *sending = context;
+
+	if (json_merge(sending->request, json_pack("{so}", "rows", json_stringn_nocheck(rows.data, rows.len)), err) <
+		    0 ||
+	    send_entries(sending, err) < 0)
+		return -1;
+	sending->sent += json_get_flag(sending->request, "dry_run") ? 0 : count;
+	return 0;
+}
+
 static int send_rows(struct sending *sending, struct records *records, enum row_meaning meaning, bool dry_run,
 		     struct error *err)
 {
-	if (json_object_set_new(sending->request, "dry_run", json_boolean(dry_run)) < 0)
-		return error_no_memory(err);
-	if (given_read_table(&(struct giving){ sending->cli, take_entry, sending }, records, meaning, err) < 0)
+	if (json_merge(sending->request, json_pack("{sb sb}", "dry_run", dry_run, "brief", !sending->cli->json), err) <
+	    0)
 		return -1;
-	return json_array_size(sending->entries) ? send_entries(sending, err) : 0;
+	return given_read_table(sending->cli, records, meaning, send_part, sending, err);
 }
 
 /* Every row is tried before any is made, so that a bad one changes nothing. */
@@ -244,7 +250,7 @@ static const struct cli_option options[] = {
 	{ "author", 0, "NAME", "who asked for it; recorded beside the caller" },
 	{ "for", 0, "SCOPE", "only for mail to this mailbox or domain; can be repeated", true },
 	{ "for-column", 0, "NAME", "read a CSV file in place of entries, with each one's scope in this column" },
-	{ "column", 0, "NAME", "the column of the entries, if that file has more than two" },
+	{ "column", 0, "NAME", "the column of the entries, if that file has more than two and it is not `sender`" },
 	{ "where", 0, "COLUMN=VALUES", "take only that file's rows that have one of these values; can be repeated",
 	  true },
 	{ 0 },

@@ -6,8 +6,8 @@
 
 #define LONGEST_LINE (64 * KIB)
 
-int given_pass(const struct giving *giving, struct slice entry, const struct slice *scope, uint64_t line,
-	       struct error *err)
+/* Without a scope it has the request's. */
+static int pass(const struct giving *giving, struct slice entry, const char *scope, struct error *err)
 {
 	struct entry spelt;
 
@@ -18,9 +18,8 @@ int given_pass(const struct giving *giving, struct slice entry, const struct sli
 		entry = entry_slice(&spelt);
 	}
 	return giving->take(giving->context,
-			    scope || line ? json_pack("{so so* sI}", "entry", json_text(entry), "for",
-						      scope ? json_text(*scope) : NULL, "line", (json_int_t)line)
-					  : json_text(entry),
+			    scope ? json_pack("{so so}", "entry", json_text(entry), "for", json_text(slice_of(scope)))
+				  : json_text(entry),
 			    err);
 }
 
@@ -38,13 +37,10 @@ static int pass_for_each_scope(const struct giving *giving, struct slice entry, 
 	const struct cli *cli = giving->cli;
 
 	if (given_scope_count(cli) < 2)
-		return given_pass(giving, entry, NULL, 0, err);
-	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++) {
-		struct slice scope = slice_of(given->value);
-
-		if (strcmp(given->option->name, "for") == 0 && given_pass(giving, entry, &scope, 0, err) < 0)
+		return pass(giving, entry, NULL, err);
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count; given++)
+		if (strcmp(given->option->name, "for") == 0 && pass(giving, entry, given->value, err) < 0)
 			return -1;
-	}
 	return 0;
 }
 

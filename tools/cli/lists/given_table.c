@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/words.h"
+#include "blocklist/service/core/request.h"
 #include "tools/input/field.h"
 #include "tools/loader/content/entries.h"
 #include "tools/loader/content/rule_items.h"
@@ -11,9 +12,16 @@
 #include "tools/loader/formats/table_layout.h"
 #include "tools/loader/rows/where.h"
 
+/* Each part is a change of its own. JSON may spell it three times as long. */
+#define PART_BYTES (REQUEST_BYTES_MAX / 4)
+
 struct scoped_table {
-	const struct giving *giving;
+	const struct cli *cli;
 	enum row_meaning meaning;
+	part_sender *send;
+	void *context;
+	struct buf part;
+	uint64_t part_rows;
 	struct feed_options options;
 	struct field scopes;
 	struct csv_record record;
@@ -25,6 +33,7 @@ struct scoped_table {
 
 static void scoped_table_free(struct scoped_table *table)
 {
+	buf_free(&table->part);
 	field_free(&table->scopes);
 	csv_record_free(&table->record);
 	rows_destroy(&table->rows);
@@ -34,24 +43,25 @@ static void scoped_table_free(struct scoped_table *table)
 /* By number, a first row that is no header would be lost unseen. */
 static bool find_column(const struct scoped_table *table, const char *option, size_t *column_r)
 {
-	const char *name = cli_value(table->giving->cli, option);
+	const char *name = cli_value(table->cli, option);
 
 	return *name && !is_number(slice_of(name)) && csv_find_column(&table->scopes.columns, name, column_r);
 }
 
 static int choose_entry_column(struct scoped_table *table, struct error *err)
 {
-	const char *wanted = cli_value(table->giving->cli, "column");
+	const char *wanted = cli_value(table->cli, "column");
 	size_t named = table->columns;
 
 	while (named && !table->scopes.columns.fields[named - 1].len)
 		named--;
 	if (wanted && !find_column(table, "column", &table->entry_column))
 		return error_set(err, "--column: the table's header names no column '%s'", wanted);
-	if (!wanted && named != 2)
-		return error_set(err, "the table has %zu columns; name that of the entries with --column", named);
-	if (!wanted)
+	if (!wanted && named == 2)
 		table->entry_column = 1 - table->scopes.column;
+	else if (!wanted && !csv_find_column(&table->scopes.columns, "sender", &table->entry_column))
+		return error_set(err, "the table has %zu column%s; name that of the entries with --column", named,
+				 named == 1 ? "" : "s");
 	if (table->entry_column == table->scopes.column)
 		return error_set(err, "--column and --for-column are the same");
 	slice_copy(table->scopes.columns.fields[table->entry_column], table->entry_name, sizeof(table->entry_name));
@@ -69,7 +79,7 @@ static int read_header(struct scoped_table *table, struct error *err)
 	for (size_t i = 0; i < table->columns; i++)
 		if (rows_add_column(table->rows, table->scopes.columns.fields[i], err) < 0)
 			return -1;
-	if (table->meaning != ROWS_MEAN_ANYTHING && !cli_flag(table->giving->cli, "column") &&
+	if (table->meaning != ROWS_MEAN_ANYTHING && !cli_flag(table->cli, "column") &&
 	    rows_column_names_opposite(table->rows, table->entry_column))
 		return error_set(err,
 				 "the column \"%s\" is named as the opposite kind of list; to add it all the same, "
@@ -82,7 +92,7 @@ static int find_header(struct scoped_table *table, struct records *records, stru
 {
 	struct field *scopes = &table->scopes;
 
-	*scopes = (struct field){ cli_value(table->giving->cli, "for-column"), FIELD_CSV, .has_addresses = true };
+	*scopes = (struct field){ cli_value(table->cli, "for-column"), FIELD_CSV, .has_addresses = true };
 	if (field_begin(scopes, records, err) < 0 && err->code != ENOENT)
 		return -1;
 	if (!find_column(table, "for-column", &scopes->column))
@@ -94,6 +104,8 @@ static int find_header(struct scoped_table *table, struct records *records, stru
 /* A cell is parted only if every piece is an entry, so that a name or a slip is refused as a whole. */
 static bool has_several(struct slice cell)
 {
+	if (is_bare_entry(cell))
+		return false;
 	struct entries_summary summary = entries_summarise(cell, ROLE_CLIENT);
 	size_t count = 0, globs = 0;
 
@@ -102,8 +114,28 @@ static bool has_several(struct slice cell)
 	return count > 1 && (summary.count == count || globs == count);
 }
 
+static int send_part(struct scoped_table *table, struct error *err)
+{
+	if (buf_check(&table->part, err) < 0 ||
+	    table->send(table->context, buf_slice(&table->part), table->part_rows, err) < 0)
+		return -1;
+	table->part.len = table->part_rows = 0;
+	return 0;
+}
+
+static int pass_entry(struct scoped_table *table, struct slice entry, struct slice scope, uint64_t line,
+		      struct error *err)
+{
+	if (has_char(entry, '\n') || has_char(scope, '\n') || has_char(scope, '\t'))
+		return error_set(err, "line %ju has a line end or a tab within its entry or its scope",
+				 (uintmax_t)line);
+	buf_printf(&table->part, "%ju\t%.*s\t%.*s\n", (uintmax_t)line, SLICE_ARGS(scope), SLICE_ARGS(entry));
+	table->part_rows++;
+	return table->part.len > PART_BYTES ? send_part(table, err) : 0;
+}
+
 /* Amavis and iRedAPD write `@.` for everyone and `@.example.com` for a domain with its subdomains. */
-static int pass_cells(const struct scoped_table *table, struct slice rest, struct slice scope, uint64_t line,
+static int pass_cells(struct scoped_table *table, struct slice rest, struct slice scope, uint64_t line,
 		      struct error *err)
 {
 	bool is_list = has_several(rest);
@@ -114,7 +146,7 @@ static int pass_cells(const struct scoped_table *table, struct slice rest, struc
 	while (!is_list || entries_take(&rest, ROLE_CLIENT, &entry)) {
 		if (entry.len > 2)
 			take_prefix(&entry, "@.");
-		if (given_pass(table->giving, entry, slice_is_word(scope, "@.") ? NULL : &scope, line, err) < 0)
+		if (pass_entry(table, entry, slice_is_word(scope, "@.") ? slice_of("") : scope, line, err) < 0)
 			return -1;
 		if (!is_list)
 			break;
@@ -164,21 +196,22 @@ static int read_rows(struct scoped_table *table, struct records *records, uint64
 	}
 	if (more == 0 && rows_finish(table->rows, &verdict) < 0)
 		return error_wrap(err, "line %ju", (uintmax_t)verdict.line);
-	return more;
+	return more < 0 || !table->part_rows ? more : send_part(table, err);
 }
 
-int given_read_table(const struct giving *giving, struct records *records, enum row_meaning meaning, struct error *err)
+int given_read_table(const struct cli *cli, struct records *records, enum row_meaning meaning, part_sender *send,
+		     void *context, struct error *err)
 {
-	AUTO(scoped_table_free) struct scoped_table table = { giving, meaning };
+	AUTO(scoped_table_free) struct scoped_table table = { cli, meaning, send, context };
 
 	table.options = (struct feed_options){
 		.allows = meaning == ROWS_MEAN_ALLOW,
-		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(giving->cli, "force"),
-		.all_rows = cli_flag(giving->cli, "all-rows"),
+		.force = meaning == ROWS_MEAN_ANYTHING || cli_flag(cli, "force"),
+		.all_rows = cli_flag(cli, "all-rows"),
 		.skips_no_row = true,
 		.is_sole_input = true,
 	};
-	if (!(table.options.where = cli_values(giving->cli, "where", &table.options.where_count)))
+	if (!(table.options.where = cli_values(cli, "where", &table.options.where_count)))
 		return error_no_memory(err);
 	if (where_check(&table.options, err) < 0 || records_begin(records, READ_TEXT, err) < 0 ||
 	    find_header(&table, records, err) < 0)
