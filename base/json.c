@@ -24,6 +24,22 @@ static int append_part(const char *part, size_t len, void *out)
 	return 0;
 }
 
+json_t *json_with(json_t *object, json_t *more)
+{
+	if (json_object_update_new(object, more) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
+json_t *json_then(json_t *array, json_t *item)
+{
+	if (json_array_append_new(array, item) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
 void json_append_line(struct buf *out, const json_t *value)
 {
 	if (json_dump_callback(value, append_part, out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) <

@@ -40,5 +40,8 @@ bool json_says(const json_t *object, const char *key, const char *word);
 /* Each takes over the value, in which NULL counts as lack of memory. The first copies its keys to the object. */
 int json_merge(json_t *object, json_t *more, struct error *err);
 int json_push(json_t *array, json_t *value, struct error *err);
+/* Each takes over both values, and gives the first, or NULL if either is. */
+json_t *json_with(json_t *object, json_t *more);
+json_t *json_then(json_t *array, json_t *item);
 /* Appends the value as one line of ASCII, with its newline. NULL counts as a failed allocation. */
 void json_append_line(struct buf *out, const json_t *value);

@@ -52,6 +52,7 @@ void store_close(struct store **store);
 bool store_exists(const struct store *store);
 /* Random, made when the store is first written and again when it is restored; 0 until then. */
 uint64_t store_id(const struct store *store);
+struct env *store_env(const struct store *store);
 /* New settings for the same families, in force from now on. */
 void store_tune(struct store *store, const struct store_options *options);
 struct read_counters *store_counters(struct store *store);

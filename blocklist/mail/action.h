@@ -18,4 +18,6 @@ enum action {
 };
 
 const char *action_name(enum action action);
+/* What then happens to mail: "refused", "held". */
+const char *action_participle(enum action action);
 bool action_from_name(struct slice name, enum action *action_r);

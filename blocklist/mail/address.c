@@ -52,6 +52,33 @@ struct address address_at_end_of_route(struct slice text)
 		       : (struct address){ "" };
 }
 
+struct address address_lasting(struct slice text)
+{
+	AUTO(search_free) struct search search = { 0 };
+	struct address address = { "" };
+	struct error ignored;
+
+	if (search_add(&search, text, ENTRY_ADDRESS, &ignored) == 0 && search.count)
+		slice_copy(search_key_entry(&search, &search.keys[search.count - 1]), address.text,
+			   sizeof(address.text));
+	return address;
+}
+
+struct address address_under(struct slice text)
+{
+	struct address address = { "" };
+	struct entry entry;
+
+	if (!entry_parse(text, &entry))
+		snprintf(address.text, sizeof(address.text), "%s%.*s",
+			 entry.kind == ENTRY_AT_DOMAIN    ? "-"
+			 : entry.kind == ENTRY_SUBDOMAINS ? "-@0"
+			 : entry.kind == ENTRY_DOMAIN     ? "-@"
+							  : "",
+			 SLICE_ARGS(entry_slice(&entry)));
+	return address;
+}
+
 static bool pattern_matches(struct slice entry, struct slice address)
 {
 	AUTO(regex_matcher_free) struct regex_matcher matcher = { 0 };

@@ -99,7 +99,7 @@ static int has_digest(const struct view *view, const struct list *list, struct k
 	if (found > 0)
 		found = snapshot_take(view->store, &snapshot, err) < 0
 				? -1
-				: listing_get(&finder, snapshot, &wanted, &listing, err);
+				: listing_get(&finder, snapshot, &wanted, env_now(view->env), &listing, err);
 	if (found > 0 && list_enforces(list, &listing, env_now(view->env)))
 		return list_key_state(&listing, KEY_ABSENT) == KEY_LISTED;
 	if (found < 0 || (list->backend && backend_get_key(list->backend, key, &state, err) < 0))

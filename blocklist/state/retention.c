@@ -22,5 +22,8 @@ int purge_record_write(struct db *db, const struct purge_record *record, struct 
 
 bool listing_is_over(const struct listing *listing, uint64_t before)
 {
-	return listing->clock < before && !listing_in_force(listing, before);
+	struct listing then = *listing;
+
+	listing_uncover(&then, before);
+	return then.clock < before && !listing_in_force(&then, before);
 }

@@ -25,6 +25,7 @@ struct round {
 	const struct view *view;
 	const struct envelope *mail; /* NULL if each value stands alone */
 	const struct list *only;
+	unsigned skipped_roles;
 	enum role role;
 	const struct slice *values;
 	size_t count;
@@ -93,7 +94,7 @@ static void add_hit(struct judge *judge, const struct round *round, size_t value
 	hit.by_route = round->by_route;
 	hit.value = value < round->count ? round->values[value] : slice_of("");
 	hit.shadow = hit.list->settings.shadow ||
-		     (hit.list->record.paused_until && list_in_shadow(hit.list, env_now(round->view->env)));
+		     (hit.list->record.paused_until && list_in_shadow(hit.list, view_now(round->view)));
 	hit.next = *first;
 	buf_append(&judge->hits, &hit, sizeof(hit));
 	if (judge->hits.failed || judge->texts.failed)
@@ -227,7 +228,7 @@ static void ask(struct judge *judge, struct round round, enum role role, const s
 	round.role = role;
 	round.values = values;
 	round.count = count;
-	if (!round.view->kinds[role] || judge->out_of_memory)
+	if (!round.view->kinds[role] || (round.skipped_roles & role) || judge->out_of_memory)
 		return;
 	run_round(judge, &round);
 	round.postfix_tags = true;
@@ -449,7 +450,8 @@ static void ask_about_origin(struct judge *judge, struct round round)
 void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
 		const struct envelope *mail, struct verdict *verdict_r)
 {
-	const struct round round = { view, mail, question->only, .skips_allows = skips_allows(view, mail) };
+	const struct round round = { view, mail, question->only, question->skipped_roles,
+				     .skips_allows = skips_allows(view, mail) };
 	struct round routed = round;
 
 	begin(judge, view, 1, question->with_shadow);

@@ -29,11 +29,17 @@ static int hand_says(const struct pass *pass, size_t place, struct slice entry, 
 	if (!lookup->snapshot) {
 		if (snapshot_take(lookup->view->store, &lookup->snapshot, &lookup->failure) < 0)
 			return -1;
-		lookup->now = env_now(lookup->view->env);
+		lookup->now = view_now(lookup->view);
+	}
+	for (size_t i = 0; i < lookup->view->supposed_count; i++) {
+		if (!listing_has_same_row(&lookup->view->supposed[i], &wanted))
+			continue;
+		*listing_r = lookup->view->supposed[i];
+		return list_enforces(pass->list, listing_r, lookup->now);
 	}
 
 	int found = listing_get(place == pass->place ? &lookup->finder : &lookup->nearer_finder, lookup->snapshot,
-				&wanted, listing_r, &lookup->failure);
+				&wanted, lookup->now, listing_r, &lookup->failure);
 
 	return found > 0 ? list_enforces(pass->list, listing_r, lookup->now) : found;
 }

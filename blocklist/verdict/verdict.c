@@ -29,6 +29,19 @@ void verdict_append_text(struct buf *out, struct slice address, const struct ver
 	}
 }
 
+json_t *verdict_json(const struct verdict *verdict)
+{
+	return json_pack("{ss? ss? so so}", "action", verdict_is_unknown(verdict) ? NULL : action_name(verdict->action),
+			 "list", verdict->list ? verdict->list->settings.name : NULL, "entry",
+			 json_text_or_null(verdict->entry), "for", json_text_or_null(verdict->scope));
+}
+
+void verdict_append_entry(struct buf *out, const struct verdict *verdict)
+{
+	buf_printf(out, "the entry %.*s of the list %s%s%.*s", SLICE_ARGS(verdict->entry), verdict->list->settings.name,
+		   verdict->scope.len ? ", for " : "", SLICE_ARGS(verdict->scope));
+}
+
 static void append_details(struct buf *out, const struct verdict *verdict)
 {
 	struct reply reply;

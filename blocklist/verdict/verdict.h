@@ -40,6 +40,7 @@ struct question {
 	struct slice scope; /* for values: the recipient, or its domain; where they are recipients, the sender */
 	const struct list *only; /* if not NULL, no other list is asked */
 	bool with_shadow; /* lists in shadow mode count as the others do */
+	unsigned skipped_roles; /* the parts of a mail that are not known */
 };
 
 /* It asks no DNS. While the mail's `spf` is SPF_UNASKED, an allowed envelope sender is taken as proved. */
@@ -98,6 +99,11 @@ bool verdict_is_unknown(const struct verdict *verdict);
 /* Appends the line that `check` gives, and the one that `check --json` and the control socket give. */
 void verdict_append_text(struct buf *out, struct slice address, const struct verdict *verdict);
 void verdict_append_json(struct buf *out, struct slice address, const struct verdict *verdict);
+
+/* Its action, list, entry and scope. NULL if memory runs out. */
+json_t *verdict_json(const struct verdict *verdict);
+/* Appends "the entry E of the list L, for SCOPE". It must have a list. */
+void verdict_append_entry(struct buf *out, const struct verdict *verdict);
 
 /* What one list says of one value: the entry that ends its search. Its texts are valid until the judge is used again.
  */

@@ -3,6 +3,7 @@
 #include "base/group_commit.h"
 #include "base/log.h"
 #include "base/words.h"
+#include "blocklist/mail/scope.h"
 #include "blocklist/service/core/receipt.h"
 #include "blocklist/state/outbox.h"
 
@@ -61,7 +62,7 @@ static int attempt(struct participant *first, const struct view *view, bool *cha
 		    (participant->failed = take_part(participant, &transaction, participant->err) < 0))
 			return 1;
 	*changes_lists_r = listing_batch->changes_lists;
-	if (!listing_batch->batch.count)
+	if (!listing_batch->batch.count || transaction.is_dry_run)
 		return buf_check(&listing_batch->batch.encoded, err);
 	if (json_object_size(listing_batch->pending) && !view->config->fleet_url &&
 	    place_give_up(&listing_batch->batch, view->store, err) < 0)
@@ -154,6 +155,27 @@ struct change_record transaction_begin(const struct transaction *transaction, co
 				       .author = author,
 				       .host = slice_of(transaction->host_name.text),
 				       .reason = reason };
+}
+
+int transaction_check_width(struct transaction *transaction, const struct caller *caller, const struct listing *listing,
+			    const struct entry *entry, const char **cause_r, struct error *err)
+{
+	bool lets_in = listing->verb == (listing->action == ACTION_ALLOW ? LISTING_ADD : LISTING_EXCEPT);
+
+	*cause_r = NULL;
+	if ((listing->verb == LISTING_ADD || lets_in) &&
+	    listing_batch_width(&transaction->listing_batch, entry, cause_r, err) < 0)
+		return -1;
+	if ((caller->rights & RIGHT_ADMIN) || scope_level(listing->scope) == LEVEL_MAILBOX)
+		return 0;
+	if (listing->allow_wide)
+		return error_code(err, EPERM,
+				  "only an administrator's token may list very wide entries, except for one mailbox");
+	return lets_in && *cause_r ? error_code(err, EPERM,
+						"'%s' covers %s, which only an administrator's token may let through, "
+						"except for one mailbox",
+						entry->text, *cause_r)
+				   : 0;
 }
 
 int transaction_put(struct transaction *transaction, const struct change_record *change, struct listing listing,

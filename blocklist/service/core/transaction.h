@@ -16,6 +16,7 @@ struct transaction {
 	struct host_name host_name;
 	struct growth growth; /* by the plan in hand */
 	bool stands; /* the plan has made its change by other means, so a batch that fails is only warned of */
+	bool is_dry_run; /* for a plan that runs alone: the batch is checked, and not written */
 };
 
 /*
@@ -35,6 +36,12 @@ int transaction_in_turn(struct request *request, const struct view *view, transa
 /* A change that this host makes now. Its slices borrow from the transaction and the arguments. */
 struct change_record transaction_begin(const struct transaction *transaction, const char *command, struct slice author,
 				       struct slice reason);
+/*
+ * Fails with EPERM if it takes an administrator to make the listing, whose entry that is. Gives what
+ * listing_batch_width() does, unless the listing only takes something back.
+ */
+int transaction_check_width(struct transaction *transaction, const struct caller *caller, const struct listing *listing,
+			    const struct entry *entry, const char **cause_r, struct error *err);
 /* Stamps a valid listing, and puts it over `last`, its entry's newest, which may be NULL. */
 int transaction_put(struct transaction *transaction, const struct change_record *change, struct listing listing,
 		    const struct listing *last, struct error *err);

@@ -90,6 +90,12 @@ static int search_listing(void *search, const struct listing *listing, struct er
 	if (note_if_erased(search, listing->entry, err) < 0 || note_if_erased(search, listing->scope, err) < 0 ||
 	    note_mentions(search, listing->reason, err) < 0 || note_mentions(search, listing->author, err) < 0)
 		return -1;
+
+	struct listing covered;
+
+	for (struct slice rest = listing->covered; listing_next_covered(&rest, &covered);)
+		if (note_mentions(search, covered.reason, err) < 0 || note_mentions(search, covered.author, err) < 0)
+			return -1;
 	return 1;
 }
 

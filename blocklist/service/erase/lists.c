@@ -15,7 +15,7 @@ struct eraser {
 	uint64_t now;
 	struct person person;
 	struct batch batch;
-	struct buf last_key, value, author, reason, rule;
+	struct buf last_key, value, author, reason, rule, covered;
 	json_t *versions; /* of one listing, redacted, newest first */
 	json_t *lifted;
 	uint64_t listings, texts, mentions;
@@ -23,7 +23,8 @@ struct eraser {
 
 static void eraser_free(struct eraser *eraser)
 {
-	struct buf *bufs[] = { &eraser->last_key, &eraser->value, &eraser->author, &eraser->reason, &eraser->rule };
+	struct buf *bufs[] = { &eraser->last_key, &eraser->value, &eraser->author,
+			       &eraser->reason,   &eraser->rule,  &eraser->covered };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
 		buf_free(bufs[i]);
@@ -35,7 +36,8 @@ static void eraser_free(struct eraser *eraser)
 /* Returns 1, to go on, or -1. */
 static int write_batch(struct eraser *eraser, uint32_t least, struct error *err)
 {
-	if (eraser->author.failed || eraser->reason.failed || eraser->rule.failed || eraser->value.failed)
+	if (eraser->author.failed || eraser->reason.failed || eraser->rule.failed || eraser->value.failed ||
+	    eraser->covered.failed)
 		return error_no_memory(err);
 	if (eraser->batch.count < least)
 		return 1;
@@ -57,12 +59,30 @@ static bool redact(const struct eraser *eraser, struct slice *text, struct buf *
 	return named;
 }
 
-static bool redact_listing(struct eraser *eraser, struct listing *listing)
+static bool redact_texts(struct eraser *eraser, struct listing *listing)
 {
 	bool in_author = redact(eraser, &listing->author, &eraser->author);
 	bool in_reason = redact(eraser, &listing->reason, &eraser->reason);
 
 	return redact(eraser, &listing->rule, &eraser->rule) || in_author || in_reason;
+}
+
+static bool redact_listing(struct eraser *eraser, struct listing *listing)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+	struct listing covered;
+	bool named = false;
+
+	eraser->covered.len = 0;
+	for (struct slice rest = listing->covered; listing_next_covered(&rest, &covered); bytes.len = 0) {
+		named |= redact_texts(eraser, &covered);
+		listing_encode(&bytes, &covered);
+		encode_slice(&eraser->covered, buf_slice(&bytes));
+	}
+	eraser->covered.failed |= bytes.failed;
+	if (named)
+		listing->covered = buf_slice(&eraser->covered);
+	return redact_texts(eraser, listing) || named;
 }
 
 static bool is_personal(const struct eraser *eraser, const struct listing *listing)
@@ -163,7 +183,7 @@ static int redact_step(struct eraser *eraser, const struct cell *cell, struct er
 	/* Only the entry and the clock of `after` are of any use. */
 	bool in_after = redact_listing(eraser, &step.after);
 
-	step.after.rule = slice_of("");
+	step.after.rule = step.after.covered = slice_of("");
 	if (is_personal(eraser, &step.after))
 		batch_delete(&eraser->batch, FAMILY_CHANGES, cell->key);
 	else if ((step.has_before && redact_listing(eraser, &step.before)) || in_after)

@@ -4,7 +4,7 @@
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/core/section.h"
 #include "blocklist/service/core/transaction.h"
-#include "blocklist/verdict/verdict.h"
+#include "blocklist/service/operations/effects.h"
 
 struct change {
 	const struct request *request;
@@ -18,6 +18,7 @@ struct change {
 	struct listing model; /* all but the entry, its scope and its rule */
 	struct buf rule;
 	uint64_t changed;
+	const char *wide; /* what the entry in hand covers, if that is a great deal */
 };
 
 /* One entry, as the request has it. A scope or a rule that it lacks has NULL for its data. */
@@ -128,6 +129,9 @@ static int read_listing(struct change *change, struct given given, struct entry 
 	listing->entry = entry_slice(entry);
 	if (given.scope.data)
 		listing->scope = entry_slice(scope);
+	if (transaction_check_width(change->transaction, &change->request->caller, listing, entry, &change->wide, err) <
+	    0)
+		return -1;
 	return listing_batch_validate(&change->transaction->listing_batch, listing, err);
 }
 
@@ -161,7 +165,7 @@ static int is_contradicted(const struct change *change, const struct listing *la
 
 		int found = !snapshot && snapshot_take(view->store, &snapshot, err) < 0
 				    ? -1
-				    : listing_get(&finder, snapshot, &wanted, &other, err);
+				    : listing_get(&finder, snapshot, &wanted, change->record.time, &other, err);
 
 		if (found < 0 ||
 		    (found && other.verb == LISTING_ADD && list_enforces(list, &other, change->record.time) &&
@@ -171,7 +175,7 @@ static int is_contradicted(const struct change *change, const struct listing *la
 	return 0;
 }
 
-/* Whether note_effects() or the command may have something to say of the entry. */
+/* Whether effects_note() or the command may have something to say of the entry. */
 static bool may_surprise(const struct change *change, const struct listing *listing, const struct listing *last)
 {
 	return (last && last->verb == LISTING_EXCEPT) ||
@@ -185,7 +189,8 @@ static int change_entry(struct change *change, struct given given, struct error 
 
 	if (read_listing(change, given, &entry, &scope, &listing, err) < 0)
 		return -1;
-	if (request_flag(change->request, "dry_run"))
+	/* The command tries the rows of a table only for their errors. */
+	if (request_flag(change->request, "dry_run") && request_string(change->request, "rows"))
 		return 0;
 
 	int found = listing_batch_last(&change->transaction->listing_batch, &listing, &newest, err);
@@ -200,12 +205,14 @@ static int change_entry(struct change *change, struct given given, struct error 
 	change->changed += changed;
 	if ((may_surprise(change, &listing, last) || !request_flag(change->request, "brief")) &&
 	    json_push(change->results,
-		      json_pack("{s:o, s:b, s:s?, s:o?}", "entry", json_text(listing.entry), "changed", changed,
+		      json_pack("{s:o, s:b, s:s?, s:o?, s:s*}", "entry", json_text(listing.entry), "changed", changed,
 				"before", enforced ? listing_verb_name(last->verb) : NULL, "for",
-				listing.scope.len ? json_text(listing.scope) : NULL),
+				listing.scope.len ? json_text(listing.scope) : NULL, "wide", change->wide),
 		      err) < 0)
 		return -1;
-	return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
+	return changed && !request_flag(change->request, "dry_run")
+		       ? transaction_put(change->transaction, &change->record, listing, last, err)
+		       : 0;
 }
 
 /* Each is LINE, SCOPE and ENTRY with tabs between. An object for each would cost more than the change itself. */
@@ -257,69 +264,6 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 			  err);
 }
 
-/* A value that the entry matches and no narrower entry is likely to. Empty where there is no such thing. */
-static void append_example(struct buf *out, const struct list *list, struct slice text)
-{
-	struct entry entry;
-
-	if (!role_is(list->settings.roles, TRAIT_ADDRESS))
-		buf_append_slice(out, entry_is_pattern(text) ? slice_of("") : text);
-	else if (!entry_parse(text, &entry))
-		buf_printf(out, "%s%s",
-			   entry.kind == ENTRY_AT_DOMAIN    ? "-"
-			   : entry.kind == ENTRY_SUBDOMAINS ? "-@0"
-			   : entry.kind == ENTRY_DOMAIN     ? "-@"
-							    : "",
-			   entry.text);
-}
-
-/* Adds to each result the entry, if any, through which the list still matches. The change stands even if this fails. */
-static void note_what_matches(const struct view *view, const struct list *list, json_t *results)
-{
-	AUTO(judge_destroy) struct judge *judge = NULL;
-	AUTO(buf_free) struct buf example = { 0 };
-	struct error err;
-
-	for (size_t i = 0; i < json_array_size(results) && (judge || judge_create(&judge, &err) == 0); i++) {
-		json_t *result = json_array_get(results, i);
-		struct finding finding;
-
-		buf_clear(&example);
-		append_example(&example, list, json_get_text(result, "entry"));
-		if (example.len && !json_get_text(result, "for").len &&
-		    judge_list(judge, view, list, buf_slice(&example), &finding, &err) == 0 &&
-		    finding.state == KEY_LISTED)
-			json_object_set_new(result, "still_matched_by", json_text(finding.entry));
-	}
-}
-
-/* Marks each result whose `add` has overridden an exception that the feed makes. */
-static void note_feed_exceptions(const struct list *list, json_t *results)
-{
-	struct error err;
-
-	for (size_t i = 0; list->backend && i < json_array_size(results); i++) {
-		json_t *result = json_array_get(results, i);
-		struct slice entry = json_get_text(result, "entry");
-		enum key_state state;
-
-		if (json_get_flag(result, "changed") && !json_says(result, "before", "add") &&
-		    backend_get(list->backend, &entry, 1, &state, &err) == 0 && state == KEY_EXCEPTED)
-			json_object_set_new(result, "excepted_in_feed", json_true());
-	}
-}
-
-static void note_effects(struct db *db, const struct change *change)
-{
-	AUTO(view_release) struct view *view = db_view(db);
-	const struct list *list = view_find(view, request_string(change->request, "list"));
-
-	if (list && change->model.verb == LISTING_ADD)
-		note_feed_exceptions(list, change->results);
-	else if (list)
-		note_what_matches(view, list, change->results);
-}
-
 static int run_change(struct request *request, struct error *err)
 {
 	struct change change = { request, request_author(request), request->reply, .results = json_array() };
@@ -332,8 +276,8 @@ static int run_change(struct request *request, struct error *err)
 		(chooses_settings(request) ? transaction_alone : transaction_together)(request, plan, &change, err);
 
 	buf_free(&change.rule);
-	if (result == 0)
-		note_effects(request->service->db, &change);
+	if (result == 0 && !request_flag(request, "dry_run"))
+		effects_note(request, change.model.verb, change.results);
 	return result;
 }
 
@@ -347,15 +291,15 @@ static const struct parameter parameters[] = {
 	{ "reason", TYPE_REASON },
 	{ "expires", TYPE_EXPIRY },
 	{ "allow_wide", TYPE_FLAG },
+	{ "dry_run", TYPE_FLAG },
 	{ "entries", TYPE_ITEMS, .needs = RIGHT_OWNER, .items = item },
 	{ "rows", .needs = RIGHT_OWNER },
 	{ "brief", TYPE_FLAG, .needs = RIGHT_OWNER },
-	{ "do", .needs = RIGHT_SITE },
+	{ "do", .needs = RIGHT_ADMIN },
 	{ "author", .needs = RIGHT_OWNER },
 	{ "create", TYPE_FLAG, .needs = RIGHT_OWNER },
 	{ "action", .needs = RIGHT_OWNER },
 	{ "check", .needs = RIGHT_OWNER },
-	{ "dry_run", TYPE_FLAG, .needs = RIGHT_OWNER },
 	{ "section", TYPE_OBJECT, .needs = RIGHT_OWNER },
 	{ 0 },
 };

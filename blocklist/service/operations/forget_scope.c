@@ -23,7 +23,7 @@ static int forget(void *context, const struct listing *last, struct error *err)
 		return 1;
 	leaving->count++;
 	listing.verb = LISTING_FORGET;
-	listing.expires = listing.made_at = 0;
+	listing.expires = listing.made_at = listing.covered.len = 0;
 	listing.by_trigger = false;
 	listing.rule = slice_of("");
 	listing.author = leaving->record.author;

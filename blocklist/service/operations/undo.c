@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/words.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/operations/feed.h"
 #include "blocklist/service/operations/pause.h"
@@ -48,7 +49,8 @@ static int check_scope(const struct undo *undo, const struct caller *caller, str
 {
 	if (!caller_covers(caller, undo->target.scope) || !author_is(undo->target.author, slice_of(caller->name)))
 		return 0;
-	if (!caller_has_list(caller, undo->target.list))
+	/* `let-through` makes a customer's exceptions in other lists too. */
+	if (!caller_has_list(caller, undo->target.list) && !is_one_of(undo->target.command, "let-through undo"))
 		return error_code(err, EPERM, "only changes to the lists local and allow can be undone for one scope");
 	return 1;
 }
@@ -198,7 +200,7 @@ static int restore(void *context, const struct change_step *step, struct error *
 {
 	struct undo *undo = context;
 	struct listing_batch *listing_batch = &undo->transaction->listing_batch;
-	struct listing last, listing = step->after;
+	struct listing last, listing = step->after, before = step->before;
 	int found = listing_batch_last(listing_batch, &step->after, &last, err);
 
 	if (found < 0 || !(undo->list = find_list(undo->transaction->view, &undo->target, listing.list, err)))
@@ -206,10 +208,12 @@ static int restore(void *context, const struct change_step *step, struct error *
 	if (found && (last.clock != listing.clock || last.host != listing.host) &&
 	    (set_key(undo, &listing, err) < 0 || contest(undo, buf_slice(&undo->key), err) < 0))
 		return -1;
-	if (step->has_before && list_enforces(undo->list, &step->before, undo->change.time)) {
-		listing = step->before;
+	if (step->has_before)
+		listing_uncover(&before, undo->change.time);
+	if (step->has_before && list_enforces(undo->list, &before, undo->change.time)) {
+		listing = before;
 		listing.allow_wide = true;
-		listing.made_at = listing_made_at(&step->before);
+		listing.made_at = listing_made_at(&before);
 	} else {
 		listing = (struct listing){ .entry = listing.entry,
 					    .scope = listing.scope,

@@ -19,23 +19,6 @@ const char *finding_state_name(enum key_state state)
 	return state == KEY_LISTED ? "listed" : state == KEY_EXCEPTED ? "excepted" : "unlisted";
 }
 
-/* Each takes over both values, and gives NULL if either is. */
-static json_t *with(json_t *object, json_t *more)
-{
-	if (json_object_update_new(object, more) == 0)
-		return object;
-	json_decref(object);
-	return NULL;
-}
-
-static json_t *then(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *listing_json(const struct past_listing *past)
 {
 	const struct listing *listing = &past->listing;
@@ -53,17 +36,17 @@ static json_t *with_origin(json_t *object, const struct origin *origin)
 	if (origin->kind == ORIGIN_UNTOLD)
 		return object;
 	if (origin->kind == ORIGIN_HAND)
-		return with(object, json_pack("{so}", "listing",
-					      origin->listing ? listing_json(origin->listing) : json_null()));
+		return json_with(object, json_pack("{so}", "listing",
+						   origin->listing ? listing_json(origin->listing) : json_null()));
 
 	json_t *loads = json_array();
 
 	for (const struct past_load *load = origin->loads; load; load = load->next)
-		loads = then(loads, json_pack("{so so so so sI so}", "time", json_moment(load->time), "step",
-					      json_text(load->step), "source", json_text(load->source), "author",
-					      json_text(load->author), "entries", (json_int_t)load->entries, "checksum",
-					      json_text(load->checksum)));
-	return with(object, json_pack("{so}", "loads", loads));
+		loads = json_then(loads, json_pack("{so so so so sI so}", "time", json_moment(load->time), "step",
+						   json_text(load->step), "source", json_text(load->source), "author",
+						   json_text(load->author), "entries", (json_int_t)load->entries,
+						   "checksum", json_text(load->checksum)));
+	return json_with(object, json_pack("{so}", "loads", loads));
 }
 
 static json_t *levels_json(const struct level_finding *level)
@@ -71,9 +54,9 @@ static json_t *levels_json(const struct level_finding *level)
 	json_t *levels = json_array();
 
 	for (; level; level = level->next)
-		levels = then(levels,
-			      json_pack("{so ss so}", "for", json_text_or_null(level->scope), "state",
-					finding_state_name(level->state), "entry", json_text_or_null(level->entry)));
+		levels = json_then(levels, json_pack("{so ss so}", "for", json_text_or_null(level->scope), "state",
+						     finding_state_name(level->state), "entry",
+						     json_text_or_null(level->entry)));
 	return levels;
 }
 
@@ -84,7 +67,7 @@ static json_t *list_json(const struct list_report *report, bool confined)
 	json_t *history = json_array();
 
 	for (const struct past_listing *past = report->history; past; past = past->next)
-		history = then(history, listing_json(past));
+		history = json_then(history, listing_json(past));
 
 	json_t *row =
 		json_pack("{ss ss so ss so so so sb so* so*}", "list", settings->name, "action",
@@ -95,25 +78,18 @@ static json_t *list_json(const struct list_report *report, bool confined)
 			  "error", report->error.len && !confined ? json_text(report->error) : NULL);
 
 	if (found->state != KEY_ABSENT)
-		row = with(row, json_pack("{sb sb so*}", "by_hand", found->by_hand, "wrapped", found->wrapped, "do",
-					  confined ? NULL : json_text_or_null(found->rule)));
+		row = json_with(row, json_pack("{sb sb so*}", "by_hand", found->by_hand, "wrapped", found->wrapped,
+					       "do", confined ? NULL : json_text_or_null(found->rule)));
 	return with_origin(row, &report->origin);
-}
-
-static json_t *verdict_json(const struct verdict *verdict)
-{
-	return json_pack("{ss? ss? so so}", "action", verdict_is_unknown(verdict) ? NULL : action_name(verdict->action),
-			 "list", verdict->list ? verdict->list->settings.name : NULL, "entry",
-			 json_text_or_null(verdict->entry), "for", json_text_or_null(verdict->scope));
 }
 
 static json_t *with_allow(json_t *object, const struct idle_allow *allow)
 {
 	if (!allow->list)
 		return object;
-	return with(object,
-		    json_pack("{s{ss so so ss}}", "allow", "list", allow->list->settings.name, "entry",
-			      json_text(allow->entry), "for", json_text_or_null(allow->scope), "note", allow->cause));
+	return json_with(object, json_pack("{s{ss so so ss}}", "allow", "list", allow->list->settings.name, "entry",
+					   json_text(allow->entry), "for", json_text_or_null(allow->scope), "note",
+					   allow->cause));
 }
 
 static json_t *record_json(const struct audit_record *record, bool confined)
@@ -130,7 +106,7 @@ static json_t *records_json(const struct past_verdict *past, bool confined)
 	json_t *records = json_array();
 
 	for (; past; past = past->next)
-		records = then(records, record_json(&past->record, confined));
+		records = json_then(records, record_json(&past->record, confined));
 	return records;
 }
 
@@ -140,20 +116,21 @@ static json_t *value_json(const struct explanation *explanation)
 	bool confined = explanation->confined;
 
 	for (const struct role_verdict *as = explanation->verdicts; as; as = as->next)
-		roles = with(roles, json_pack("{so}", role_type(as->role)->name, verdict_json(&as->verdict)));
+		roles = json_with(roles, json_pack("{so}", role_type(as->role)->name, verdict_json(&as->verdict)));
 	for (const struct list_report *report = explanation->lists; report; report = report->next)
-		lists = then(lists, list_json(report, confined));
+		lists = json_then(lists, list_json(report, confined));
 	for (const struct advice *advice = explanation->advice; advice; advice = advice->next)
-		commands = then(commands, json_pack("{so ss ss so so so}", "purpose", json_text(advice->purpose),
-						    "verb", advice->verb, "list", advice->list->settings.name, "entry",
-						    json_text(advice->entry), "for", json_text_or_null(advice->scope),
-						    "command", json_text(advice->command)));
-	return with(with(json_pack("{so}", "address", json_text(explanation->value)),
-			 with_allow(verdict_json(&explanation->deciding.verdict), &explanation->allow)),
-		    json_pack("{sb sb so so so so so}", "shadow", explanation->shadow, "assumes_proof",
-			      explanation->assumes_proof, "as", roles, "lists", lists, "sent",
-			      records_json(explanation->sent, confined), "received",
-			      records_json(explanation->received, confined), "commands", commands));
+		commands = json_then(commands,
+				     json_pack("{so ss ss so so so}", "purpose", json_text(advice->purpose), "verb",
+					       advice->verb, "list", advice->list->settings.name, "entry",
+					       json_text(advice->entry), "for", json_text_or_null(advice->scope),
+					       "command", json_text(advice->command)));
+	return json_with(json_with(json_pack("{so}", "address", json_text(explanation->value)),
+				   with_allow(verdict_json(&explanation->deciding.verdict), &explanation->allow)),
+			 json_pack("{sb sb so so so so so}", "shadow", explanation->shadow, "assumes_proof",
+				   explanation->assumes_proof, "as", roles, "lists", lists, "sent",
+				   records_json(explanation->sent, confined), "received",
+				   records_json(explanation->received, confined), "commands", commands));
 }
 
 json_t *explanation_json(const struct explanation *explanation)
@@ -168,12 +145,13 @@ json_t *explanation_json(const struct explanation *explanation)
 	json_t *answer = explanation->verdicts ? value_json(explanation) : json_object();
 
 	if (explanation->record)
-		answer = with(answer,
-			      json_pack("{so}", "record",
-					with_origin(with_allow(record_json(explanation->record, explanation->confined),
-							       &explanation->record_allow),
-						    &explanation->record_origin)));
+		answer = json_with(
+			answer,
+			json_pack("{so}", "record",
+				  with_origin(with_allow(record_json(explanation->record, explanation->confined),
+							 &explanation->record_allow),
+					      &explanation->record_origin)));
 	if (explanation->error.len && !explanation->confined)
-		answer = with(answer, json_pack("{so}", "error", json_text(explanation->error)));
+		answer = json_with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;
 }

@@ -110,6 +110,5 @@ const char *finding_state_name(enum key_state state);
 
 static inline bool is_same_listing(const struct past_listing *a, const struct past_listing *b)
 {
-	return a && b && a->listing.clock == b->listing.clock && slice_equal(a->listing.entry, b->listing.entry) &&
-	       slice_equal(a->listing.scope, b->listing.scope) && slice_equal(a->listing.list, b->listing.list);
+	return a && b && a->listing.clock == b->listing.clock && listing_has_same_row(&a->listing, &b->listing);
 }

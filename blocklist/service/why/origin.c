@@ -9,6 +9,7 @@ struct gathering {
 	size_t wanted;
 	struct past_listing **end;
 	size_t seen;
+	uint64_t replaced_at; /* of the version in hand; 0 for the newest */
 };
 
 static enum standing standing(const struct gathering *gathering, const struct listing *listing)
@@ -41,12 +42,26 @@ static int gather_listing(void *context, const struct listing *listing, struct e
 	return --gathering->wanted > 0;
 }
 
+/* A listing that has returned counts as a version of its own. */
+static int gather_version(void *context, const struct listing *listing, struct error *err)
+{
+	struct gathering *gathering = context;
+	struct listing returned = *listing;
+
+	listing_uncover(&returned, gathering->replaced_at ? gathering->replaced_at : gathering->now);
+	returned.clock = listing->expires;
+	gathering->replaced_at = listing->clock;
+	if (returned.covered.len != listing->covered.len && !gather_listing(context, &returned, err))
+		return 0;
+	return gather_listing(context, listing, err);
+}
+
 static int gather(const struct view *view, struct slice scope, struct slice entry, struct gathering gathering,
 		  struct error *err)
 {
 	const struct listing wanted = { slice_of(gathering.list->settings.name), entry, .scope = scope };
 
-	return listing_versions(view->store, &wanted, gather_listing, &gathering, err) < 0 ? -1 : 0;
+	return listing_versions(view->store, &wanted, gather_version, &gathering, err) < 0 ? -1 : 0;
 }
 
 int origin_append_history(struct arena *arena, const struct view *view, const struct list *list, struct slice scope,

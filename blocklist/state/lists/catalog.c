@@ -1,5 +1,6 @@
 #include "blocklist/state/lists/catalog.h"
 
+#include "blocklist/mail/scope.h"
 #include "blocklist/state/lists/cells.h"
 
 #include <stdio.h>
@@ -133,6 +134,18 @@ struct catalog_record *catalog_fetch(struct catalog *catalog, struct store *stor
 	if (found > 0)
 		found = read_record(catalog, &(struct cell){ slice_of(name), buf_slice(&value) }, err);
 	return found < 0 ? NULL : catalog_find_or_add(catalog, name, err);
+}
+
+void catalog_note_entry(struct catalog_record *record, const struct listing *listing)
+{
+	struct entry entry;
+
+	if (entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry))
+		return;
+	*(listing->scope.len ? &record->scoped_kinds : &record->kinds) |= entry.kind;
+	record->scoped_levels |= listing->scope.len ? 1U << scope_level(listing->scope) : 0;
+	prefixes_add(&record->prefixes, &entry);
+	record->pattern_changes += (entry.kind & ENTRY_PATTERNS) && !listing->scope.len;
 }
 
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blocklist/config/config.h"
+#include "blocklist/state/lists/listing.h"
 
 /* What a list does and checks. Zero is unknown. */
 struct list_type {
@@ -43,6 +44,9 @@ struct catalog_record *catalog_find_or_add(struct catalog *catalog, const char *
 
 /* The same for a catalog that holds only the records that were asked for, which it reads from the store. */
 struct catalog_record *catalog_fetch(struct catalog *catalog, struct store *store, const char *name, struct error *err);
+
+/* Notes the kind of its entry, so that lookups try it. */
+void catalog_note_entry(struct catalog_record *record, const struct listing *listing);
 
 int catalog_put(struct batch *batch, const struct catalog_record *record, struct error *err);
 /* The same as one durable write, for which a full disk still has room. */

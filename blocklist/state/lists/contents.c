@@ -32,6 +32,7 @@ static int next_listing(const struct walk *walk, struct listed *listed, struct e
 	while ((found = scan_next(listed->scan, &cell, err)) > 0) {
 		if (listing_decode(cell.value, &listed->listing, err) < 0)
 			return -1;
+		listing_uncover(&listed->listing, walk->now);
 		if (list_enforces(walk->list, &listed->listing, walk->now))
 			return 0;
 	}

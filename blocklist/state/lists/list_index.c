@@ -187,7 +187,7 @@ void list_index_fill(const struct view *view, const atomic_bool *stop)
 
 const struct list_roster *list_index_roster(const struct view *view)
 {
-	return atomic_load_explicit(&view->index->roster, memory_order_acquire);
+	return view->index ? atomic_load_explicit(&view->index->roster, memory_order_acquire) : NULL;
 }
 
 void list_index_find(const struct view *view, const struct key128 *keys, size_t count,

@@ -8,7 +8,7 @@
 
 /* In a row key, these keep the rows of scopes together, and those of patterns. No entry starts with either. */
 enum { SIGN_SCOPE = 1, SIGN_PATTERN = 2 };
-enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2, FLAG_BY_TRIGGER = 4 };
+enum { FLAG_ALLOW_WIDE = 1, FLAG_FROM_FLEET = 2, FLAG_BY_TRIGGER = 4, FLAG_COVERS = 8 };
 
 int listing_parse_for(struct slice text, unsigned roles, struct entry *entry_r, struct error *err)
 {
@@ -57,7 +57,7 @@ void listing_encode(struct buf *out, const struct listing *listing)
 	encode_u8(out, listing->action);
 	encode_u8(out, listing->roles);
 	encode_u8(out, (listing->allow_wide ? FLAG_ALLOW_WIDE : 0) | (listing->from_fleet ? FLAG_FROM_FLEET : 0) |
-			       (listing->by_trigger ? FLAG_BY_TRIGGER : 0));
+			       (listing->by_trigger ? FLAG_BY_TRIGGER : 0) | (listing->covered.len ? FLAG_COVERS : 0));
 	encode_le64(out, listing->clock);
 	encode_le64(out, listing->host);
 	encode_varint(out, listing->expires);
@@ -70,6 +70,8 @@ void listing_encode(struct buf *out, const struct listing *listing)
 	encode_slice(out, listing->rule);
 	encode_varint(out, listing->scopes_hash);
 	encode_varint(out, listing->made_at);
+	if (listing->covered.len)
+		encode_slice(out, listing->covered);
 }
 
 int listing_decode(struct slice bytes, struct listing *listing_r, struct error *err)
@@ -105,9 +107,55 @@ int listing_decode(struct slice bytes, struct listing *listing_r, struct error *
 	listing_r->rule = format > 1 ? decode_slice(&in) : slice_of("");
 	listing_r->scopes_hash = format > 1 ? decode_varint(&in) : 0;
 	listing_r->made_at = format > 2 ? decode_varint(&in) : 0;
+	listing_r->covered = flags & FLAG_COVERS ? decode_slice(&in) : slice_of("");
 	if (in.failed || in.rest.len || !format || verb >= LISTING_VERBS || listing_r->action > ACTION_MAP)
 		return error_code(err, EBADMSG, "a listing is malformed");
 	return 0;
+}
+
+void listing_cover(struct buf *out, struct listing last, uint64_t expires)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	listing_uncover(&last, expires);
+	if (!listing_in_force(&last, expires))
+		return;
+
+	struct slice deeper = last.covered;
+
+	last.covered = slice_of("");
+	listing_encode(&bytes, &last);
+	encode_slice(out, buf_slice(&bytes));
+	buf_append_slice(out, deeper);
+	out->failed |= bytes.failed;
+}
+
+bool listing_next_covered(struct slice *covered, struct listing *listing_r)
+{
+	struct decoder in = { *covered };
+	struct error ignored;
+
+	if (!covered->len || listing_decode(decode_slice(&in), listing_r, &ignored) < 0)
+		return false;
+	*covered = in.rest;
+	return true;
+}
+
+void listing_uncover(struct listing *listing, uint64_t now)
+{
+	struct listing next;
+
+	while (listing->expires && now >= listing->expires && listing_next_covered(&listing->covered, &next)) {
+		listing->verb = next.verb;
+		listing->allow_wide = next.allow_wide;
+		listing->by_trigger = next.by_trigger;
+		listing->expires = next.expires;
+		listing->host_name = next.host_name;
+		listing->author = next.author;
+		listing->reason = next.reason;
+		listing->rule = next.rule;
+		listing->made_at = listing_made_at(&next);
+	}
 }
 
 /* The domain comes first, so that its mailboxes lie beside it. */
@@ -134,7 +182,7 @@ void listing_row(struct buf *out, const struct listing *listing)
 	buf_append_slice(out, listing->entry);
 }
 
-int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted,
+int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted, uint64_t now,
 		struct listing *listing_r, struct error *err)
 {
 	buf_clear(&finder->key);
@@ -144,7 +192,10 @@ int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const 
 
 	int found = snapshot_get(snapshot, FAMILY_LISTINGS, buf_slice(&finder->key), &finder->value, err);
 
-	return found > 0 && listing_decode(buf_slice(&finder->value), listing_r, err) < 0 ? -1 : found;
+	if (found <= 0 || listing_decode(buf_slice(&finder->value), listing_r, err) < 0)
+		return found ? -1 : 0;
+	listing_uncover(listing_r, now);
+	return 1;
 }
 
 void listing_finder_free(struct listing_finder *finder)
@@ -156,6 +207,7 @@ void listing_finder_free(struct listing_finder *finder)
 struct listing_walk {
 	listing_visitor *visit;
 	void *context;
+	uint64_t now;
 };
 
 static int visit_cell(void *context, const struct cell *cell, struct error *err)
@@ -163,13 +215,18 @@ static int visit_cell(void *context, const struct cell *cell, struct error *err)
 	const struct listing_walk *walk = context;
 	struct listing listing;
 
-	return listing_decode(cell->value, &listing, err) < 0 ? -1 : walk->visit(walk->context, &listing, err);
+	if (listing_decode(cell->value, &listing, err) < 0)
+		return -1;
+	listing_uncover(&listing, walk->now);
+	return walk->visit(walk->context, &listing, err);
 }
 
 int listings_scan(struct store *store, unsigned family, const struct scan_range *range, listing_visitor *visit,
 		  void *context, struct error *err)
 {
-	return cells_each(store, family, range, visit_cell, &(struct listing_walk){ visit, context }, err);
+	struct listing_walk walk = { visit, context, range->all_versions ? 0 : env_now(store_env(store)) };
+
+	return cells_each(store, family, range, visit_cell, &walk, err);
 }
 
 int listings_each(struct store *store, const char *list, listing_visitor *visit, void *context, struct error *err)

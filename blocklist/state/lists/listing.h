@@ -28,6 +28,7 @@ struct listing {
 	uint64_t made_at; /* when it was first made, if `undo` or `import listings` has made it again; else 0 */
 	bool by_trigger; /* no person made it */
 	uint64_t scopes_hash; /* stands for the list's `for`, where and when the change was made; 0 if it had none */
+	struct slice covered; /* the listings that return when it expires, as listing_cover() spells them */
 };
 
 /* What a person gives, with an error (EINVAL) that says how to mend it. */
@@ -38,9 +39,21 @@ const char *listing_verb_name(enum listing_verb verb);
 /* Whether it still has a say: it is no `forget`, and has not expired. */
 bool listing_in_force(const struct listing *listing, uint64_t now);
 
+/* Appends what a listing that expires then must keep as `covered`, so that `last` returns. */
+void listing_cover(struct buf *out, struct listing last, uint64_t expires);
+/* Takes the first listing off a `covered`. False at the end. */
+bool listing_next_covered(struct slice *covered, struct listing *listing_r);
+/* If it has expired by then, makes it say what it has covered. It keeps its own clock and host. */
+void listing_uncover(struct listing *listing, uint64_t now);
+
 static inline uint64_t listing_made_at(const struct listing *listing)
 {
 	return listing->made_at ? listing->made_at : listing->clock;
+}
+
+static inline bool listing_has_same_row(const struct listing *a, const struct listing *b)
+{
+	return slice_equal(a->entry, b->entry) && slice_equal(a->scope, b->scope) && slice_equal(a->list, b->list);
 }
 
 /* Whether `a` wins over `b`, the same way on every host. */
@@ -58,15 +71,15 @@ struct listing_finder {
 	struct buf key, value;
 };
 
-/* The entry's newest listing, valid until the finder is used again. Returns 1 if found, 0 if not, -1 on error. */
-int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted,
+/* The entry's newest listing, uncovered, and valid until the finder is used again. Returns 1, 0 if none, or -1. */
+int listing_get(struct listing_finder *finder, struct snapshot *snapshot, const struct listing *wanted, uint64_t now,
 		struct listing *listing_r, struct error *err);
 void listing_finder_free(struct listing_finder *finder);
 
 /* Returns 1 to go on, 0 to stop, -1 on error. */
 typedef int listing_visitor(void *context, const struct listing *listing, struct error *err);
 
-/* Visits a range of cells whose values are listings. */
+/* Visits a range of cells whose values are listings. They are uncovered, unless all versions are asked for. */
 int listings_scan(struct store *store, unsigned family, const struct scan_range *range, listing_visitor *visit,
 		  void *context, struct error *err);
 /* Visits the newest listing of each entry of the list, or of every list if it is NULL. */

@@ -36,15 +36,26 @@ void listing_batch_free(struct listing_batch *listing_batch)
 	wide_guard_destroy(&listing_batch->guard);
 }
 
-static int check_width(struct listing_batch *listing_batch, const struct entry *entry, struct error *err)
+int listing_batch_width(struct listing_batch *listing_batch, const struct entry *entry, const char **cause_r,
+			struct error *err)
 {
 	const struct words *protect = &listing_batch->view->config->protect;
 
+	*cause_r = NULL;
+	if (entry->kind == ENTRY_ADDRESS)
+		return 0;
 	if (!listing_batch->guard && wide_guard_create(protect->items, protect->count, &listing_batch->guard, err) < 0)
 		return -1;
+	*cause_r = wide_guard_entry(listing_batch->guard, entry);
+	return 0;
+}
 
-	const char *cause = wide_guard_entry(listing_batch->guard, entry);
+static int check_width(struct listing_batch *listing_batch, const struct entry *entry, struct error *err)
+{
+	const char *cause;
 
+	if (listing_batch_width(listing_batch, entry, &cause, err) < 0)
+		return -1;
 	return cause ? error_code(err, EINVAL, "'%s' is too wide: %s; if that is meant, give --allow-wide", entry->text,
 				  cause)
 		     : 0;
@@ -149,7 +160,8 @@ int listing_batch_last(struct listing_batch *listing_batch, const struct listing
 	const json_t *bytes = json_object_getn(listing_batch->pending, listing_batch->key.data, listing_batch->key.len);
 
 	if (!bytes)
-		return listing_get(&listing_batch->finder, listing_batch->snapshot, wanted, listing_r, err);
+		return listing_get(&listing_batch->finder, listing_batch->snapshot, wanted,
+				   env_now(listing_batch->view->env), listing_r, err);
 	return listing_decode(slice_make(json_string_value(bytes), json_string_length(bytes)), listing_r, err) < 0 ? -1
 														   : 1;
 }
@@ -170,7 +182,6 @@ static bool same_contents(const struct catalog_record *a, const struct catalog_r
 static int note_in_catalog(struct listing_batch *listing_batch, const struct listing *listing, struct error *err)
 {
 	char name[LIST_NAME_MAX + 1];
-	struct entry entry;
 
 	slice_copy(listing->list, name, sizeof(name));
 
@@ -189,12 +200,7 @@ static int note_in_catalog(struct listing_batch *listing_batch, const struct lis
 	const struct catalog_record before = *record;
 	int changed = 0;
 
-	if (!entry_parse_for(listing->entry, role_type(listing->roles)->kinds, &entry)) {
-		*(listing->scope.len ? &record->scoped_kinds : &record->kinds) |= entry.kind;
-		record->scoped_levels |= listing->scope.len ? 1U << scope_level(listing->scope) : 0;
-		prefixes_add(&record->prefixes, &entry);
-		record->pattern_changes += (entry.kind & ENTRY_PATTERNS) && !listing->scope.len;
-	}
+	catalog_note_entry(record, listing);
 	record->own |= !listing->from_fleet;
 	if (list_suits(&list, listing)) {
 		record->exists = true;

@@ -35,6 +35,9 @@ void listing_batch_free(struct listing_batch *listing_batch);
 /* Makes the list as list_choose() gave it, for the listings that follow. */
 int listing_batch_choose(struct listing_batch *listing_batch, const struct list *list, struct error *err);
 
+/* Gives NULL, or a constant phrase that says what the entry covers if it is too wide to be a block. */
+int listing_batch_width(struct listing_batch *listing_batch, const struct entry *entry, const char **cause_r,
+			struct error *err);
 /* The checks that every listing passes, wherever it comes from. A listing that fails them gives EINVAL. */
 int listing_batch_validate(struct listing_batch *listing_batch, const struct listing *listing, struct error *err);
 

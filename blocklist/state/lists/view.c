@@ -198,6 +198,46 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 	return result;
 }
 
+int view_suppose(const struct view *view, const struct listing *listings, size_t count, struct view *supposed_r,
+		 struct error *err)
+{
+	struct list *lists = calloc(view->list_count + count + 1, sizeof(*lists));
+
+	*supposed_r = (struct view){ view->env,
+				     view->store,
+				     view->config,
+				     lists,
+				     view->list_count,
+				     .scope_patterns = view->scope_patterns,
+				     .supposed = listings,
+				     .supposed_count = count };
+	if (!lists)
+		return error_no_memory(err);
+	memcpy(lists, view->lists, view->list_count * sizeof(*lists));
+	for (const struct listing *listing = listings; listing < listings + count; listing++) {
+		struct list *list = lists, *end = lists + supposed_r->list_count;
+		char name[LIST_NAME_MAX + 1];
+
+		slice_copy(listing->list, name, sizeof(name));
+		while (list < end && strcmp(list->settings.name, name) < 0)
+			list++;
+		if (list == end || strcmp(list->settings.name, name) != 0) {
+			memmove(list + 1, list, (size_t)(end - list) * sizeof(*list));
+			*list = default_list(view, name);
+			supposed_r->list_count++;
+		}
+		catalog_note_entry(&list->record, listing);
+		list->listing_kinds = list->record.kinds;
+	}
+	link_lists(supposed_r);
+	return 0;
+}
+
+void view_free_supposed(struct view *supposed)
+{
+	free(supposed->lists);
+}
+
 struct view *view_hold(struct view *view)
 {
 	atomic_fetch_add_explicit(&view->holders, 1, memory_order_relaxed);

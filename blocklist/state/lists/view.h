@@ -56,6 +56,11 @@ struct view {
 	struct scope_patterns *scope_patterns; /* the db's */
 	struct catalog catalog;
 	atomic_uint holders;
+
+	/* For view_suppose(). */
+	const struct listing *supposed;
+	size_t supposed_count;
+	uint64_t supposed_time; /* 0 for now; it may be set at any time */
 };
 
 /* Reads what the store holds now. Backends that `before`, which may be NULL, has for the same feeds are shared. */
@@ -65,6 +70,19 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 int view_check_types(const struct view *view, struct error *err);
 /* For the store's writer: saves what each list now does, so that it outlasts the section. A failure is only logged. */
 void view_remember(const struct view *view);
+
+/*
+ * The view as it would be with those listings, none of which is a pattern, for the judge alone. It borrows them and
+ * the view. On failure too, the second must free it.
+ */
+int view_suppose(const struct view *view, const struct listing *listings, size_t count, struct view *supposed_r,
+		 struct error *err);
+void view_free_supposed(struct view *supposed);
+
+static inline uint64_t view_now(const struct view *view)
+{
+	return view->supposed_time ? view->supposed_time : env_now(view->env);
+}
 
 struct view *view_hold(struct view *view);
 void view_release(struct view **view);

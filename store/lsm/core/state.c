@@ -48,6 +48,11 @@ bool store_exists(const struct store *store)
 	return store_id(store) != 0;
 }
 
+struct env *store_env(const struct store *store)
+{
+	return store->env;
+}
+
 uint64_t store_id(const struct store *store)
 {
 	AUTO(tree_release) struct tree *tree = lsm_hold_tree((struct store *)store);

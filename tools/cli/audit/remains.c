@@ -44,7 +44,7 @@ static int note(struct search_state *search, const char *place, const char *name
 static int search_listing(void *search, const struct listing *listing, struct error *err)
 {
 	return look(search, listing->entry) && look(search, listing->scope) && look(search, listing->author) &&
-	       look(search, listing->reason) && look(search, listing->rule);
+	       look(search, listing->reason) && look(search, listing->rule) && look(search, listing->covered);
 }
 
 static int search_change(void *search, const struct change_record *change, struct error *err)

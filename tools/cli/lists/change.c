@@ -19,6 +19,7 @@ static void warn_of_surprises(const char *verb, const char *list, const json_t *
 	const char *entry = json_get_text(result, "entry").data, *scope = json_get_text(result, "for").data;
 	const char *option = *scope ? " --for " : "";
 	struct slice wider = json_get_text(result, "still_matched_by");
+	const json_t *overruled = json_object_get(result, "overruled_by");
 	bool excepted = json_says(result, "before", "except"), adds = strcmp(verb, "add") == 0;
 
 	if (excepted && strcmp(verb, "remove") == 0)
@@ -35,6 +36,8 @@ static void warn_of_surprises(const char *verb, const char *list, const json_t *
 		cli_say("%s now matches %s, through the entry %s", list, entry, wider.data);
 	else if (wider.len)
 		cli_say("%s still matches %s, through the entry %s", list, entry, wider.data);
+	else if (overruled)
+		cli_say("warning: %s", json_get_text(overruled, "message").data);
 }
 
 static void print_result(const struct sending *sending, const json_t *reply, const json_t *result)
@@ -265,7 +268,8 @@ const struct command command_add = {
 		"An entry is user@example.com, @example.com (that domain only), example.com (with its subdomains), "
 		".example.com (its subdomains only) or user@ (anywhere). Globs, /regular expressions/, <> and * are "
 		"entries too, and so are IP addresses and networks in a list that checks the client.\n"
-		"The list must exist, be configured, or be `local` or `allow`; otherwise give --create.\n"
+		"The list must exist, be configured, or be `local`, `local-clients` or `allow`; otherwise give "
+		"--create.\n"
 		"With - the entries are read from standard input, one a line. To say the same again changes nothing.",
 	.options = options,
 	.examples = "bloomgate add local ann@spam.example --reason 'ticket 4711' --expires 30d\n"

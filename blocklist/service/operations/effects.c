@@ -1,0 +1,84 @@
+#include "blocklist/service/operations/effects.h"
+
+#include "blocklist/verdict/verdict.h"
+
+/* The rows of a large table are not judged one by one. */
+#define JUDGED_MAX 1000
+
+/* One entry that has been changed. */
+struct effect {
+	const struct view *view;
+	const struct list *list;
+	enum listing_verb verb;
+	struct judge *judge;
+	json_t *result;
+	struct slice example;
+};
+
+static void note_wider_entry(const struct effect *effect)
+{
+	struct finding finding;
+	struct error err;
+
+	if (judge_list(effect->judge, effect->view, effect->list, effect->example, &finding, &err) == 0 &&
+	    finding.state == KEY_LISTED)
+		json_object_set_new(effect->result, "still_matched_by", json_text(finding.entry));
+}
+
+static void note_feed_exception(const struct effect *effect)
+{
+	struct slice entry = json_get_text(effect->result, "entry");
+	enum key_state state;
+	struct error err;
+
+	if (effect->list->backend && json_get_flag(effect->result, "changed") &&
+	    !json_says(effect->result, "before", "add") &&
+	    backend_get(effect->list->backend, &entry, 1, &state, &err) == 0 && state == KEY_EXCEPTED)
+		json_object_set_new(effect->result, "excepted_in_feed", json_true());
+}
+
+static void note_overruling(const struct effect *effect)
+{
+	unsigned roles = effect->list->settings.roles;
+	const struct question question = { roles & -roles, json_get_text(effect->result, "for") };
+	bool meant_to_pass = (effect->verb == LISTING_ADD) == list_allows(effect->list);
+	AUTO(buf_free) struct buf message = { 0 };
+	struct verdict verdict;
+
+	if (effect->verb == LISTING_FORGET && !json_says(effect->result, "before", "add"))
+		return;
+	judge_values(effect->judge, effect->view, &question, &effect->example, 1, &verdict);
+	if (meant_to_pass ? verdict.action <= ACTION_LOG || verdict.action == ACTION_ALLOW
+			  : verdict.action != ACTION_ALLOW)
+		return;
+	buf_printf(&message, "%s is still %s, by ", json_get_text(effect->result, "entry").data,
+		   action_participle(verdict.action));
+	verdict_append_entry(&message, &verdict);
+	json_object_set_new(
+		effect->result, "overruled_by",
+		json_with(verdict_json(&verdict), json_pack("{so}", "message", json_text(buf_slice(&message)))));
+}
+
+void effects_note(const struct request *request, enum listing_verb verb, json_t *results)
+{
+	AUTO(view_release) struct view *view = db_view(request->service->db);
+	AUTO(judge_destroy) struct judge *judge = NULL;
+	const struct list *list = view_find(view, request_string(request, "list"));
+	struct error err;
+
+	for (size_t i = 0; list && i < json_array_size(results) && (judge || judge_create(&judge, &err) == 0); i++) {
+		struct effect effect = { view, list, verb, judge, json_array_get(results, i) };
+		struct slice entry = json_get_text(effect.result, "entry");
+		struct address address = address_under(entry);
+
+		effect.example = role_is(list->settings.roles, TRAIT_ADDRESS) ? slice_of(address.text)
+				 : entry_is_pattern(entry)                    ? slice_of("")
+									      : entry;
+		if (verb == LISTING_ADD)
+			note_feed_exception(&effect);
+		else if (effect.example.len && !json_get_text(effect.result, "for").len)
+			note_wider_entry(&effect);
+		if (effect.example.len && i < JUDGED_MAX && !request_string(request, "do"))
+			note_overruling(&effect);
+	}
+}
