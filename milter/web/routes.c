@@ -113,6 +113,7 @@ const struct route routes[] = {
 	{ "GET", "/v1/report", "report-page" },
 	{ "GET", "/v1/check", "check" },
 	{ "GET", "/v1/why", "why" },
+	{ "POST", "/v1/why", "why" },
 	{ "GET", "/v1/lists", "lists" },
 	{ "GET", "/v1/lists/{list}/entries", "show" },
 	{ "POST", "/v1/lists/{list}/entries", "add", post_entry },

@@ -69,5 +69,19 @@ def test_a_report_tells_stopped_mail_from_delivered_mail(api, host):
     wait_for(lambda: len(host.rows("audit")) == 4, "the records are written")
     report = api.get(api.token("desk"), "/v1/report")
     assert (report["verdicts"], report["stopped"], sum(row["count"] for row in report["stopped_hours"])) == (4, 1, 1)
+    assert report["stopped_lists"] == [{"list": "rules", "count": 1}]
     assert report["stopped_senders"] == [{"sender": "ann@held.example", "count": 1}]
     assert report["stopped_domains"] == [{"domain": "held.example", "count": 1}]
+
+
+def test_a_dry_run_says_what_it_would_replace(api, host):
+    boss = api.token("boss", "--admin")
+    host.load("rules", "fed.example HOLD\n", "--format", "access")
+    host.run("add", "rules", "hand.example", "--reason", "ticket 1", "--do", "DISCARD")
+    for entry, replaces in (
+        ("hand.example", {"reason": "ticket 1", "expires": None, "do": "DISCARD"}),
+        ("fed.example", {"reason": None, "expires": None, "do": "HOLD"}),
+        ("ann@fed.example", None),
+    ):
+        (result,) = api.post(boss, "/v1/lists/rules/entries", entry=entry, dry_run=True)["entries"]
+        assert result.get("replaces") == replaces

@@ -1,12 +1,14 @@
 """A client of the HTTP API, which holds every reply to openapi.json."""
 
+import contextlib
 import http.client
 import json
 import re
+import subprocess
 from urllib.parse import urlencode
 
 import jsonschema
-from rig import PROJECT, unused_port
+from rig import BUILD, PROJECT, unused_port, wait_for
 
 DESCRIPTION = json.loads((PROJECT / "milter/web/page/openapi.json").read_text())
 
@@ -33,6 +35,25 @@ class Api:
 
     def token(self, name, *flags):
         return self.host.rows("token", "create", name, *flags)[0]["token"]
+
+    @contextlib.contextmanager
+    def behind_nginx(self):
+        """Gives the URL under which real nginx serves it, set up as the manual says."""
+        subprocess.run(["make", "-s", "-C", PROJECT, "build/peers/ready"], check=True)
+        manual, port, root = (PROJECT / "docs/web.md").read_text(), unused_port(), self.host.root
+        location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace("8898", str(self.port))
+        folders = "".join(f"{kind}_temp_path tmp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        config = self.host.write(
+            "nginx.conf",
+            f"daemon off; master_process off; pid nginx.pid; events {{}}\n"
+            f"http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; {location} }} }}",
+        )
+        with subprocess.Popen([BUILD / "peers/usr/sbin/nginx", "-p", root, "-c", config, "-e", "stderr"]) as nginx:
+            try:
+                wait_for((root / "nginx.pid").exists, "nginx listens")
+                yield f"http://127.0.0.1:{port}/mail-filter"
+            finally:
+                nginx.terminate()
 
     def request(self, token, method, target, body=None):
         """The status and the reply. The response stays in `last`."""

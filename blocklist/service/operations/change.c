@@ -210,9 +210,13 @@ static int change_entry(struct change *change, struct given given, struct error 
 				listing.scope.len ? json_text(listing.scope) : NULL, "wide", change->wide),
 		      err) < 0)
 		return -1;
-	return changed && !request_flag(change->request, "dry_run")
-		       ? transaction_put(change->transaction, &change->record, listing, last, err)
-		       : 0;
+	if (!changed || !request_flag(change->request, "dry_run"))
+		return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
+	return request_flag(change->request, "brief")
+		       ? 0
+		       : effects_note_replaced(
+				 change->transaction->view, &change->list, &listing, enforced ? last : NULL,
+				 json_array_get(change->results, json_array_size(change->results) - 1), err);
 }
 
 /* Each is LINE, SCOPE and ENTRY with tabs between. An object for each would cost more than the change itself. */

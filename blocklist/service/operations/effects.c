@@ -82,3 +82,30 @@ void effects_note(const struct request *request, enum listing_verb verb, json_t 
 			note_overruling(&effect);
 	}
 }
+
+int effects_note_replaced(const struct view *view, const struct list *list, const struct listing *next,
+			  const struct listing *last, json_t *result, struct error *err)
+{
+	AUTO(judge_destroy) struct judge *judge = NULL;
+	struct listing old = last ? *last : (struct listing){ 0 };
+
+	if (!last) {
+		struct address address = address_under(next->entry);
+		struct slice example =
+			role_is(list->settings.roles, TRAIT_ADDRESS) ? slice_of(address.text) : next->entry;
+		struct finding fed;
+
+		if (!list->note.current.has_rules || next->scope.len || next->verb != LISTING_ADD)
+			return 0;
+		if (judge_create(&judge, err) < 0 || judge_list(judge, view, list, example, &fed, err) < 0)
+			return -1;
+		if (fed.state == KEY_ABSENT || !slice_equal(fed.entry, next->entry) ||
+		    slice_equal(fed.rule, next->rule))
+			return 0;
+		old.rule = fed.rule.len ? fed.rule : slice_of("REJECT");
+	}
+	return json_merge(result,
+			  json_pack("{s{so so so}}", "replaces", "reason", json_text_or_null(old.reason), "expires",
+				    json_moment(old.expires), "do", json_text_or_null(old.rule)),
+			  err);
+}

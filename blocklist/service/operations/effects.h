@@ -5,3 +5,6 @@
 
 /* Adds that to the object of each entry, once the change is in force. The change stands even if this fails. */
 void effects_note(const struct request *request, enum listing_verb verb, json_t *results);
+/* Before the change: adds the listing `last`, which may be NULL, or else the feed's rule that `next` would replace. */
+int effects_note_replaced(const struct view *view, const struct list *list, const struct listing *next,
+			  const struct listing *last, json_t *result, struct error *err);

@@ -16,6 +16,7 @@ enum {
 	BY_CLIENT,
 	BY_RECIPIENT,
 	BY_LOGIN,
+	STOPPED_BY_LIST,
 	STOPPED_BY_SENDER,
 	STOPPED_BY_DOMAIN,
 	RANKINGS
@@ -102,6 +103,8 @@ static int count_record(void *context, const struct audit_record *record, struct
 	buf_append_char(&summary->name, record->shadow ? 'y' : 'n');
 	if (buf_check(&summary->name, err) < 0 || ranking_count(&rankings[BY_LIST], buf_slice(&summary->name), err) < 0)
 		return -1;
+	if (was_stopped(record) && ranking_count(&rankings[STOPPED_BY_LIST], record->list, err) < 0)
+		return -1;
 	if (record->because_of.len)
 		return 0;
 	if (record->mail.login.len && count_login(summary, record->mail.login, err) < 0)
@@ -177,7 +180,7 @@ static json_t *summary_json(const struct summary *summary, const struct audit_qu
 	const struct totals *totals = &summary->totals;
 	struct formatted until = format_moment(query->until);
 
-	return json_pack("{ss ss? sI sI sI so so so so so so so sI so so so}", "since",
+	return json_pack("{ss ss? sI sI sI so so so so so so so sI so so so so}", "since",
 			 format_moment(query->since).text, "until", query->until ? until.text : NULL, "verdicts",
 			 (json_int_t)totals->verdicts, "refused", (json_int_t)totals->refused, "would_refuse",
 			 (json_int_t)totals->would_refuse, "lists", lists_json(&rankings[BY_LIST]), "senders",
@@ -186,7 +189,8 @@ static json_t *summary_json(const struct summary *summary, const struct audit_qu
 			 ranking_top(&rankings[BY_CLIENT], "client", top), "recipients",
 			 ranking_top(&rankings[BY_RECIPIENT], "recipient", top), "logins",
 			 ranking_top(&rankings[BY_LOGIN], "login", top), "hours", hours_json(totals, totals->hours),
-			 "stopped", (json_int_t)totals->stopped, "stopped_senders",
+			 "stopped", (json_int_t)totals->stopped, "stopped_lists",
+			 ranking_top(&rankings[STOPPED_BY_LIST], "list", RANKING_NAMES), "stopped_senders",
 			 ranking_top(&rankings[STOPPED_BY_SENDER], "sender", top), "stopped_domains",
 			 ranking_top(&rankings[STOPPED_BY_DOMAIN], "domain", top), "stopped_hours",
 			 hours_json(totals, totals->stopped_hours));
