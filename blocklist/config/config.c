@@ -238,6 +238,38 @@ static int apply_zones(struct config *config, const struct pending_config *pendi
 	return 0;
 }
 
+static int apply_trigger(struct pending_section *written, struct trigger_config *trigger, struct error *err)
+{
+	const struct section *section = &config_sections[SECTION_TRIGGER];
+	char origin[PATH_MAX + 16];
+
+	snprintf(origin, sizeof(origin), "%s:%u", written->path, written->line);
+	slice_copy(slice_of(written->name), trigger->name, sizeof(trigger->name));
+	for (size_t i = 0; i < section->count; i++)
+		if (!*section->settings[i].initial && !written->values[i].text.len)
+			return error_set(err,
+					 "%s: the trigger %s has no `%s`; it needs on, key, count, add and expires",
+					 origin, trigger->name, section->settings[i].key);
+	if (apply(SECTION_TRIGGER, written, NULL, trigger, err) < 0 ||
+	    value_text.parse(origin, &trigger->origin, err) < 0)
+		return -1;
+	if (*trigger->on || trigger->key == ROLE_LOGIN)
+		return 0;
+	error_fill(err, 0, "the trigger %s counts what accounts have sent; set key = login", trigger->name);
+	return blame(written, TRIGGER_KEY, err);
+}
+
+static int apply_triggers(struct config *config, const struct pending_config *pending, struct error *err)
+{
+	if (!(config->triggers = calloc(pending->count + 1, sizeof(*config->triggers))))
+		return error_no_memory(err);
+	for (size_t i = 0; i < pending->count; i++)
+		if (pending->sections[i].id == SECTION_TRIGGER &&
+		    apply_trigger(&pending->sections[i], &config->triggers[config->trigger_count++], err) < 0)
+			return -1;
+	return 0;
+}
+
 static int apply_family(const struct config *config, const struct pending_config *pending,
 			const struct family_defaults *defaults, struct family_options *options, struct error *err)
 {
@@ -283,7 +315,9 @@ static int apply_pending(struct config *config, const struct pending_config *pen
 	snprintf(config->all_delimiters, sizeof(config->all_delimiters), "+%s", config_delimiters(config));
 	config->feed_block_size = feeds.block_size;
 	config->feed_cache_bytes = feeds.cache_bytes;
-	return apply_zones(config, pending, err) < 0 ? -1 : apply_lists(config, pending, err);
+	if (apply_zones(config, pending, err) < 0 || apply_triggers(config, pending, err) < 0)
+		return -1;
+	return apply_lists(config, pending, err);
 }
 
 static int create(const char *path, const struct pending_config *pending, struct config **config_r, struct error *err)
@@ -367,6 +401,11 @@ void config_release(struct config **config)
 	}
 	for (size_t i = 0; i < held->zone_count; i++)
 		release_fields(SECTION_ZONE, &held->zones[i]);
+	for (size_t i = 0; i < held->trigger_count; i++) {
+		release_fields(SECTION_TRIGGER, &held->triggers[i]);
+		free(held->triggers[i].origin);
+	}
+	free(held->triggers);
 	free(held->zones);
 	aliases_free(&held->aliases);
 	free(held->lists);

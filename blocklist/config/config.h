@@ -68,6 +68,25 @@ struct zone_config {
 	uint64_t ttl;
 };
 
+/* A trigger remembers no more events than this. */
+#define TRIGGER_EVENTS_MAX 1000000
+
+/* So many within that time. */
+struct frequency {
+	uint64_t count, period;
+	char text[64];
+};
+
+struct trigger_config {
+	char name[LIST_NAME_MAX + 1];
+	char on[LIST_NAME_MAX + 1]; /* the list whose verdicts it counts; empty for `sent` */
+	enum role key;
+	struct frequency count, limit;
+	char *add;
+	uint64_t expires;
+	char *origin; /* FILE:LINE */
+};
+
 struct config {
 	char *path; /* NULL for the built-in defaults */
 
@@ -108,6 +127,8 @@ struct config {
 
 	struct list_config *lists; /* by name */
 	size_t list_count;
+	struct trigger_config *triggers;
+	size_t trigger_count;
 
 	atomic_uint holders;
 };
@@ -128,6 +149,13 @@ void config_release(struct config **config);
 const struct list_config *config_find_list(const struct config *config, const char *name);
 /* The section or, for a list that has none, the defaults. The strings are the configuration's. */
 struct list_config config_list(const struct config *config, const char *name);
+
+/* NULL if there is none of that name. */
+const struct trigger_config *config_find_trigger(const struct config *config, const char *name);
+/* Whether a trigger counts that list's verdicts, or for an empty name what is sent. */
+bool config_counts(const struct config *config, const char *list);
+/* Whether the name, as domain_fold() spells it, is a `protect` domain or lies under one. */
+bool config_protects(const struct config *config, struct slice name);
 
 /* The nearest zone that holds the name, which is in lower case; or NULL. */
 const struct zone_config *config_find_zone(const struct config *config, struct slice name);

@@ -59,7 +59,7 @@ static int enter_section(struct reader *reader, enum section_id id, const char *
 
 	if (section->named != (*name != '\0'))
 		return error_set(err, "write this heading as [%s%s]", section->name, section->named ? " NAME" : "");
-	if ((id == SECTION_LIST && list_name_check(slice_of(name), err) < 0) ||
+	if (((id == SECTION_LIST || id == SECTION_TRIGGER) && list_name_check(slice_of(name), err) < 0) ||
 	    (id == SECTION_ZONE && zone_name_parse(slice_of(name), zone, err) < 0) ||
 	    (id == SECTION_FAMILY && check_family_name(name, err) < 0))
 		return -1;
@@ -107,7 +107,8 @@ static int take_heading(struct reader *reader, struct error *err)
 	}
 	error_fill(err, 0, "unknown section [%.*s]", SLICE_ARGS(heading));
 	return suggest(&suggestion,
-		       "there are milter, control, tokens, audit, fleet, dns, list NAME, zone NAME and family NAME",
+		       "there are milter, control, tokens, audit, fleet, dns, list NAME, trigger NAME, zone NAME and "
+		       "family NAME",
 		       err);
 }
 

@@ -2,6 +2,7 @@
 
 #define IN_CONFIG(field) offsetof(struct config, field)
 #define IN_LIST(field) offsetof(struct list_config, field)
+#define IN_TRIGGER(field) offsetof(struct trigger_config, field)
 #define IN_ZONE(field) offsetof(struct zone_config, field)
 #define IN_FAMILY(field) offsetof(struct family_options, field)
 
@@ -129,6 +130,20 @@ static const struct setting list[] = {
 	  "Update refuses a feed that would pass this many times its size. If empty, it warns at 10." },
 };
 
+static const struct setting trigger[] = {
+	[TRIGGER_ON] = { "on", "", &value_trigger_event, IN_TRIGGER(on),
+			 "What is counted: list:NAME for each message that the list acts on, or sent for each accepted "
+			 "recipient of a client that has logged in." },
+	[TRIGGER_KEY] = { "key", "", &value_trigger_key, IN_TRIGGER(key),
+			  "Whose events are counted, and what is listed: client, sender or login." },
+	{ "count", "", &value_frequency, IN_TRIGGER(count),
+	  "N/TIME, such as 2/1h. A key is listed at its Nth event within that time." },
+	{ "add", "", &value_list_name, IN_TRIGGER(add), "The blocklist, which must check that kind of key." },
+	{ "expires", "", &value_duration, IN_TRIGGER(expires), "How long a listing lasts." },
+	{ "limit", "1000/1h", &value_frequency, IN_TRIGGER(limit),
+	  "The most listings that it may make within that time. Past that it makes none." },
+};
+
 static const struct setting zone[] = {
 	[ZONE_LIST] = { "list", "", &value_list_names, IN_ZONE(lists),
 			"The lists that it serves, from 1 to 64. The first answers 127.0.0.2, the second 127.0.0.3, "
@@ -165,6 +180,8 @@ const struct section config_sections[SECTIONS] = {
 	[SECTION_DNS] = { "dns", false, dns, COUNT_OF(dns), "How the daemon uses DNS." },
 	[SECTION_LIST] = { "list", true, list, COUNT_OF(list),
 			   "One list. A list that has no section has these defaults." },
+	[SECTION_TRIGGER] = { "trigger", true, trigger, COUNT_OF(trigger),
+			      "Counts events, and lists what causes too many. Every key but limit is required." },
 	[SECTION_ZONE] = { "zone", true, zone, COUNT_OF(zone), "One DNS blocklist, whose name is a domain." },
 	[SECTION_FAMILY] = { "family", true, family, COUNT_OF(family), "Tuning for one column family of the store." },
 };

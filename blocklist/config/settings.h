@@ -20,6 +20,7 @@ enum section_id {
 	SECTION_FLEET,
 	SECTION_DNS,
 	SECTION_LIST,
+	SECTION_TRIGGER,
 	SECTION_ZONE,
 	SECTION_FAMILY,
 	SECTIONS
@@ -40,6 +41,7 @@ extern const struct section config_sections[SECTIONS];
 /* The places of the settings that others depend on. */
 enum { MILTER_ALIASES = 1 };
 enum { LIST_ACTION, LIST_CHECK, LIST_AFTER };
+enum { TRIGGER_ON, TRIGGER_KEY };
 enum { ZONE_LIST, ZONE_NAME_SERVERS };
 enum { FAMILY_BLOCK_SIZE, FAMILY_CACHE, FAMILY_MEMSTORE, FAMILY_VERSIONS, FAMILY_TTL, FAMILY_SETTINGS };
 

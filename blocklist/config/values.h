@@ -23,6 +23,7 @@ extern const struct value_type value_socket, value_optional_socket, value_dns_so
 extern const struct value_type value_list_names, value_host_names; /* struct words */
 extern const struct value_type value_entries, value_domains, value_scopes, value_conditions; /* struct words */
 extern const struct value_type value_networks, value_exempt, value_resolvers, value_choice;
+extern const struct value_type value_trigger_event, value_trigger_key, value_frequency;
 extern const struct value_type value_shrink_limit, value_growth_limit; /* double */
 /* char *, which stays NULL if the text is empty */
 extern const struct value_type value_text, value_word, value_paths, value_format, value_message, value_source;

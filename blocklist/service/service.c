@@ -4,6 +4,7 @@
 #include "blocklist/service/arrivals.h"
 #include "blocklist/service/clock/timekeeper.h"
 #include "blocklist/service/erase/fleet.h"
+#include "blocklist/service/triggers/triggers.h"
 #include "blocklist/state/audit/writer.h"
 #include "blocklist/state/lists/hits.h"
 #include "blocklist/verdict/spf/prover.h"
@@ -23,13 +24,14 @@ int service_start(struct service *service, struct error *err)
 	if (counters_create(db_env(db), &service->counters, err) < 0 || prover_start(&service->prover, err) < 0 ||
 	    audit_writer_start(db, &service->audit, err) < 0 ||
 	    hits_start(db_store(db), db_env(db), &service->hits, err) < 0 ||
-	    timekeeper_start(db, &service->timekeeper, err) < 0)
+	    timekeeper_start(db, &service->timekeeper, err) < 0 || triggers_start(service, &service->triggers, err) < 0)
 		return -1;
 	return fleet_start(db, &receiver, &service->fleet, err);
 }
 
 void service_stop(struct service *service)
 {
+	triggers_stop(&service->triggers);
 	audit_writer_stop(&service->audit);
 	hits_stop(&service->hits);
 	fleet_stop(&service->fleet);
@@ -53,7 +55,12 @@ static enum spf_result prove(void *service, const struct config *config, const s
 	return prover_ask(((struct service *)service)->prover, buf_slice(&config->resolvers), mail, PROVER_PATIENCE);
 }
 
+static void push_outcome(void *service, const struct outcome *outcome)
+{
+	triggers_push(((struct service *)service)->triggers, outcome);
+}
+
 struct verdict_sink service_sink(struct service *service)
 {
-	return (struct verdict_sink){ service->counters, push_record, service, count_hit, prove };
+	return (struct verdict_sink){ service->counters, push_record, service, count_hit, prove, push_outcome };
 }

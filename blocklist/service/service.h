@@ -9,5 +9,5 @@ int service_start(struct service *service, struct error *err);
 /* Prompt after store_interrupt(). */
 void service_stop(struct service *service);
 
-/* Where verdicts on mail go: to the counters, the audit trail and the counts of hits. */
+/* Where verdicts on mail go: to the counters, the audit trail, the counts of hits and the triggers. */
 struct verdict_sink service_sink(struct service *service);

@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "blocklist/fleet/fleet.h"
 #include "blocklist/service/clock/timekeeper.h"
+#include "blocklist/service/triggers/triggers.h"
 #include "blocklist/state/audit/writer.h"
 #include "blocklist/verdict/counters.h"
 
@@ -39,6 +40,8 @@ static void gather_general(struct service *service, const struct view *view, str
 		{ "audit_written", "audit_written_total", "Audit records written.", audit.written },
 		{ "audit_waiting", "audit_waiting", "Audit records not yet written.", audit.waiting },
 		{ "audit_dropped", "audit_dropped_total", "Records lost to a full queue or disk.", audit.dropped },
+		{ "trigger_events_dropped", "trigger_events_dropped_total", "Events that triggers could not count.",
+		  triggers_dropped(service->triggers) },
 		{ "log_dropped", "log_dropped_total", "Lines lost to a blocked log.",
 		  service->log_dropped(service->daemon) },
 	};

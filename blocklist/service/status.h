@@ -14,7 +14,7 @@ struct figure {
 };
 
 struct figures {
-	struct figure general[18];
+	struct figure general[19];
 	bool has_fleet;
 	struct figure fleet[9];
 };

@@ -67,6 +67,9 @@ static int open_parts(struct db *db, const char *dir, struct config *config, enu
 		view_remember(db->view);
 	if (mode == DB_READ || mode == DB_WRITE)
 		return 0;
+	/* Commands go on, since one of them may make the list that is missing. */
+	if (view_check_triggers(db->view, err) < 0)
+		return -1;
 	db->change_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (db->change_fd < 0)
 		return error_sys(err, errno, "cannot create an eventfd");
@@ -250,7 +253,8 @@ int db_reconfigure(struct db *db, struct config *config, struct error *err)
 	int result = -1;
 
 	pthread_mutex_lock(&db->change_mutex);
-	if (view_build(db->env, db->store, config, db->view, &view, err) == 0 && view_check_types(view, err) == 0) {
+	if (view_build(db->env, db->store, config, db->view, &view, err) == 0 && view_check_types(view, err) == 0 &&
+	    view_check_triggers(view, err) == 0) {
 		tune(db, config);
 		if (db->mode == DB_WRITE || db->mode == DB_SERVE)
 			view_remember(view);

@@ -30,9 +30,10 @@ void message_destroy(struct message **message)
 	judge_destroy(&old->judge);
 	search_free(&old->search);
 
-	struct buf *bufs[] = { &old->scratch,        &old->mail_text,  &old->text,         &old->hits,
-			       &old->prepended,      &old->first_from, &old->headers.text, &old->headers.ends,
-			       &old->headers.slices, &old->from.text,  &old->from.ends,    &old->from.slices };
+	struct buf *bufs[] = { &old->scratch,      &old->mail_text,      &old->text,       &old->hits,
+			       &old->counted,      &old->prepended,      &old->first_from, &old->headers.text,
+			       &old->headers.ends, &old->headers.slices, &old->from.text,  &old->from.ends,
+			       &old->from.slices };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
 		buf_free(bufs[i]);
@@ -201,6 +202,7 @@ static void forget_last_message(struct message *message, const struct view *view
 	}
 	buf_clear(&message->text);
 	buf_clear(&message->hits);
+	buf_clear(&message->counted);
 	buf_clear(&message->first_from);
 	message->out_of_memory = message->allow_counted = false;
 	message->forged_tags = message->recipient_count = 0;
@@ -233,7 +235,8 @@ static bool needs_later_steps(const struct message *message, const struct view *
 
 	return message->removes_tags || message->headers.wanted || message->from.wanted || message->out_of_memory ||
 	       view->personal || role_is(view->roles, TRAIT_RECIPIENT) || does_anything(&anyone->sender) ||
-	       does_anything(&anyone->own) || anyone->shadow.action || anyone->turns_on_proof;
+	       does_anything(&anyone->own) || anyone->shadow.action || anyone->turns_on_proof ||
+	       (message->mail.login.len && config_counts(view->config, ""));
 }
 
 enum fate message_begin(struct message *message, const struct view *view, const struct envelope *mail,

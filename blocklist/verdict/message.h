@@ -21,7 +21,14 @@
 
 struct message;
 
-/* Where verdicts are reported, and who asks SPF. `audit` must not wait. */
+/* What a trigger counts: a message that a list has acted on, or if the record names no list, one that was sent. */
+struct outcome {
+	const struct audit_record *record; /* with the addresses that were looked up */
+	uint32_t count; /* 1, or the recipients to whom it was sent */
+	struct slice instance; /* the sink's */
+};
+
+/* Where verdicts are reported, and who asks SPF. `audit` and `outcome` must not wait. */
 struct verdict_sink {
 	struct counters *counters;
 	struct audit_id (*audit)(void *context, const struct audit_record *record);
@@ -29,6 +36,8 @@ struct verdict_sink {
 	hit_visitor *hit; /* shown each entry that matched, once for a message; may be NULL */
 	enum spf_result (*prove)(void *context, const struct config *config,
 				 const struct envelope *mail); /* may wait */
+	void (*outcome)(void *context, const struct outcome *outcome); /* may be NULL if there are no triggers */
+	struct slice instance; /* names the message, if the MTA shows each recipient as a message of its own */
 	bool discards_all; /* the MTA cannot discard for one recipient, so such a verdict becomes `reject` */
 };
 

@@ -56,6 +56,28 @@ static bool loses_mail(struct decision decision)
 	return is_certain(decision, ACTION_REJECT) || is_certain(decision, ACTION_DISCARD);
 }
 
+static bool has_item(struct slice items, const char *item)
+{
+	for (; items.len; items = slice_skip(items, strlen(items.data) + 1))
+		if (strcmp(items.data, item) == 0)
+			return true;
+	return false;
+}
+
+/* Once for each list and message. */
+static void give_outcome(struct message *message, const char *list, struct audit_record *record,
+			 const struct recipient *recipient, uint32_t count)
+{
+	if (!config_counts(message->config, list) || has_item(buf_slice(&message->counted), list))
+		return;
+	buf_append(&message->counted, list, strlen(list) + 1);
+	record->mail.sender = message_text(message, message->sender_address);
+	record->mail.recipient = message_text(message, recipient->address);
+	if (!message->counted.failed)
+		message->sink.outcome(message->sink.context,
+				      &(struct outcome){ record, count, message->sink.instance });
+}
+
 /* With `because_of`, the match is another recipient's, and only its list is kept. */
 static struct reference audit(struct message *message, const struct match *match, enum action action,
 			      const struct recipient *recipient, struct slice queue_id, const char *because_of)
@@ -83,7 +105,10 @@ static struct reference audit(struct message *message, const struct match *match
 	record.mail.recipient = mail_path_bare(message_text(message, recipient->seen));
 	record.mail.queue_id = queue_id;
 	counters_verdict(message->sink.counters, match->list, action);
-	return reference_format(message->sink.audit(message->sink.context, &record));
+	record.id = message->sink.audit(message->sink.context, &record);
+	if (!record.shadow && !because_of)
+		give_outcome(message, match->list, &record, recipient, 1);
+	return reference_format(record.id);
 }
 
 static void audit_shadow(struct message *message, const struct recipient *recipient, struct slice queue_id)
@@ -249,14 +274,6 @@ static void audit_bystanders(struct message *message, struct decision whole, str
 			audit(message, whole.match, whole.action, recipient, queue_id, cause);
 }
 
-static bool has_item(struct slice items, const char *item)
-{
-	for (; items.len; items = slice_skip(items, strlen(items.data) + 1))
-		if (strcmp(items.data, item) == 0)
-			return true;
-	return false;
-}
-
 static void add_headers(struct message *message, const struct match *match)
 {
 	for (struct slice rest = message_text(message, match->headers); rest.len;
@@ -284,6 +301,23 @@ static bool list_modifications(struct message *message)
 	return !message->scratch.failed && !message->prepended.failed;
 }
 
+static void count_sent(struct message *message, struct decision whole, struct slice queue_id)
+{
+	bool shadow = message->config->shadow;
+	uint32_t count = 0;
+
+	if (!message->mail.login.len || (!shadow && (refuses(whole) || whole.action == ACTION_DISCARD)))
+		return;
+
+	struct audit_record record = { .action = ACTION_LOG, .role = ROLE_LOGIN, .mail = message->mail };
+
+	for (size_t i = 0; i < message->recipient_count; i++)
+		count += shadow || stays(&message->recipients[i]);
+	record.mail.queue_id = queue_id;
+	if (count)
+		give_outcome(message, "", &record, message->recipients, count);
+}
+
 enum fate message_decide(struct message *message, struct slice queue_id, struct reply *reply_r,
 			 struct modifications *modifications_r)
 {
@@ -303,6 +337,7 @@ enum fate message_decide(struct message *message, struct slice queue_id, struct 
 	struct reference reference = audit_recipients(message, whole, queue_id, &modifications);
 
 	audit_bystanders(message, whole, queue_id, reference.text);
+	count_sent(message, whole, queue_id);
 	if (shadow)
 		return FATE_ACCEPT;
 	if (whole.action == ACTION_DISCARD)

@@ -50,6 +50,7 @@ struct message {
 	struct span sender_address;
 	struct recipient anyone; /* the verdict for a recipient of whom no list knows */
 	struct buf hits; /* that the sink has been shown: checksums, as uint64_t */
+	struct buf counted; /* the lists of which it has had an outcome, each with a NUL */
 
 	struct header_set headers, from;
 	struct buf first_from; /* for the audit trail */

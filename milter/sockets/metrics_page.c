@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "blocklist/service/status.h"
+#include "blocklist/service/triggers/triggers.h"
 #include "blocklist/state/changes/update_failure.h"
 #include "blocklist/verdict/spf/prover.h"
 #include "milter/sockets/dns.h"
@@ -76,6 +77,30 @@ static void append_spf(struct buf *page, struct prover *prover)
 	sample(page, "spf_waits_total", "end", "no_room", spf.turned_away);
 	declare(page, "spf_wait_seconds_total", "Time spent in those waits.");
 	buf_printf(page, "bloomgate_spf_wait_seconds_total %.6f\n", (double)spf.wait_time / SECOND);
+}
+
+static void append_triggers(struct buf *page, const struct config *config, struct triggers *triggers)
+{
+	static const char *const metrics[][2] = {
+		{ "trigger_events_total", "Events that the trigger has seen." },
+		{ "trigger_spared_total", "Those that a guard kept it from counting." },
+		{ "trigger_listed_total", "Listings that it has made." },
+		{ "trigger_withheld_total", "Listings that its limit kept back." },
+		{ "trigger_stopped", "1 while its limit stops it." },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		declare(page, metrics[i][0], metrics[i][1]);
+		for (size_t j = 0; j < config->trigger_count; j++) {
+			const struct trigger_config *trigger = &config->triggers[j];
+			struct trigger_counts counts = triggers_get_counts(triggers, trigger->name);
+			const uint64_t values[] = { counts.events, counts.spared, counts.listed, counts.withheld,
+						    counts.stopped_for > 0 };
+
+			buf_printf(page, "bloomgate_%s{trigger=\"%s\",key=\"%s\"} %" PRIu64 "\n", metrics[i][0],
+				   trigger->name, role_type(trigger->key)->map, values[i]);
+		}
+	}
 }
 
 static void append_families(struct buf *page, const struct view *view)
@@ -193,6 +218,7 @@ void metrics_append_page(struct buf *page, struct service *service)
 	append_lookup_times(page, &totals);
 	append_verdicts(page, service->counters);
 	append_spf(page, service->prover);
+	append_triggers(page, view->config, service->triggers);
 	append_families(page, view);
 	append_lists(page, view);
 	append_update_failures(page, view);

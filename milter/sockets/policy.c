@@ -62,6 +62,7 @@ static void append_action(struct service *service, struct exchange *exchange, co
 	enum fate fate = FATE_REFUSE;
 
 	sink.discards_all = true;
+	sink.instance = request->instance;
 	mail.port = read_port(request->server_port);
 	mail.client =
 		slice_make(client, network_of_client(mail.client, &address) ? network_format(&address, client) : 0);

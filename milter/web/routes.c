@@ -118,6 +118,7 @@ const struct route routes[] = {
 	{ "GET", "/v1/lists/{list}/entries", "show" },
 	{ "POST", "/v1/lists/{list}/entries", "add", post_entry },
 	{ "GET", "/v1/allowed", "allowed" },
+	{ "GET", "/v1/triggers", "triggers" },
 	{ "GET", "/v1/audit", "audit" },
 	{ "GET", "/v1/audit/count", "audit-count" },
 	{ "GET", "/v1/changes", "changes" },

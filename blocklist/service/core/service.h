@@ -16,6 +16,7 @@ struct service {
 	struct timekeeper *timekeeper;
 	struct fleet *fleet;
 	struct prover *prover;
+	struct triggers *triggers;
 
 	/* What only the daemon can do. They are given `daemon`, which is NULL in a command. */
 	int (*reload)(void *daemon, json_t *warnings, struct error *err);

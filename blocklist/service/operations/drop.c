@@ -3,6 +3,18 @@
 #include "blocklist/state/changes/update_failure.h"
 #include "blocklist/state/lists/catalog.h"
 
+/* The daemon would not start again. */
+static int check_triggers(const struct config *config, const char *name, struct error *err)
+{
+	if (list_is_built_in(slice_of(name)) || config_find_list(config, name))
+		return 0;
+	for (size_t i = 0; i < config->trigger_count; i++)
+		if (strcmp(config->triggers[i].on, name) == 0 || strcmp(config->triggers[i].add, name) == 0)
+			return error_code(err, EBUSY, "the trigger %s needs the list %s; first take it out of %s",
+					  config->triggers[i].name, name, config->triggers[i].origin);
+	return 0;
+}
+
 static int begin_drop(void *context, struct transaction *transaction, struct error *err)
 {
 	const struct request *request = context;
@@ -13,7 +25,7 @@ static int begin_drop(void *context, struct transaction *transaction, struct err
 	const struct list *found = view_require(view, name, err);
 	struct list_count count = { 0 };
 
-	if (!found)
+	if (!found || check_triggers(view->config, name, err) < 0)
 		return -1;
 
 	/* Counted without the feed, which may be damaged. */

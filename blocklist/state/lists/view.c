@@ -148,6 +148,8 @@ static bool closes_a_loop(const struct view *view, const struct list *list)
 
 static void link_lists(struct view *view)
 {
+	for (size_t i = 0; i < view->config->trigger_count; i++)
+		view->verifies |= role_is(view->config->triggers[i].key, TRAIT_PROVABLE);
 	for (struct list *list = view->lists; list < view->lists + view->list_count; list++) {
 		const struct list_config *settings = &list->settings;
 

@@ -46,7 +46,7 @@ struct view {
 	struct kept_count *counts; /* for each list; the one part of a view that changes */
 	unsigned roles; /* that any list is asked about */
 	bool tags; /* whether any list's action is `tag` */
-	bool verifies; /* whether any allow may need SPF */
+	bool verifies; /* whether any allow or trigger may need SPF */
 	bool personal; /* whether a verdict on a sender can differ from one recipient to another */
 	bool ports; /* whether any list exempts a port */
 	bool sparing_needs_allows; /* whether allow lists can matter to mail that is trusted or authenticated */
@@ -68,6 +68,9 @@ int view_build(struct env *env, struct store *store, struct config *config, cons
 	       struct view **view_r, struct error *err);
 /* Fails if its configuration would turn a filled list round, or make it check another sort of thing. */
 int view_check_types(const struct view *view, struct error *err);
+/* These fail if a trigger's list is missing, allows, or checks another kind of key. */
+int view_check_trigger(const struct view *view, const struct trigger_config *trigger, struct error *err);
+int view_check_triggers(const struct view *view, struct error *err);
 /* For the store's writer: saves what each list now does, so that it outlasts the section. A failure is only logged. */
 void view_remember(const struct view *view);
 

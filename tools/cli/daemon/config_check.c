@@ -12,7 +12,7 @@ static int run(struct cli *cli, struct error *err)
 	/* Opening the state shows whether a filled list would be turned round. */
 	const struct view *view = admin_view(&cli->admin, err);
 
-	if (!view)
+	if (!view || view_check_triggers(view, err) < 0)
 		return -1;
 	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
 		if (list->settings.after && !list->before)

@@ -48,6 +48,11 @@ static void check_status(struct doctor *doctor, const json_t *status)
 		doctor_report(doctor, HEALTH_WARNING,
 			      "%lld audit records were lost since it started; see its log, and check the disk",
 			      dropped);
+	if (json_get_count(status, "trigger_events_dropped"))
+		doctor_report(
+			doctor, HEALTH_WARNING,
+			"triggers have missed %s events since it started, so their counts were too low; see its log",
+			format_count(json_get_count(status, "trigger_events_dropped")).text);
 	if (fleet && !json_get_flag(fleet, "connected"))
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "it cannot reach the fleet's server; for the cause, run: bloomgate fleet status");

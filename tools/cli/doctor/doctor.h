@@ -25,6 +25,7 @@ void doctor_check_owner(struct doctor *doctor);
 void doctor_check_lists(struct doctor *doctor);
 void doctor_check_zones(struct doctor *doctor);
 void doctor_check_senders(struct doctor *doctor, const struct view *view);
+void doctor_check_triggers(struct doctor *doctor, const struct view *view);
 void doctor_check_daemon(struct doctor *doctor);
 
 /* Whether only this machine can connect there. */

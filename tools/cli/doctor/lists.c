@@ -126,11 +126,15 @@ void doctor_check_lists(struct doctor *doctor)
 		filled |= list_kinds(&view->lists[i]) != 0;
 	}
 	if (!filled)
-		doctor_report(doctor, HEALTH_WARNING,
-			      "no list holds anything, so all mail passes; run: bloomgate load LIST FILE");
+		doctor_report(
+			doctor, HEALTH_WARNING,
+			"no list holds anything, so all mail passes; run `bloomgate load LIST FILE`, or to follow "
+			"some public lists, copy /usr/share/doc/bloomgate/examples/starter.conf into "
+			"/etc/bloomgate/bloomgate.conf.d and run: bloomgate update");
 	check_repairs(doctor, view);
 	check_proxy_filter(doctor, view);
 	doctor_check_senders(doctor, view);
+	doctor_check_triggers(doctor, view);
 	if (store_exists(view->store))
 		check_disk(doctor, view);
 }
