@@ -46,6 +46,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The list {{ $labels.list }} refuses ten times its usual share. See bloomgate report and rollback.
+      - alert: BloomgateLoginBarred
+        expr: increase(bloomgate_trigger_listed_total{key="login"}[15m]) > 0
+        labels: {severity: page}
+        annotations:
+          summary: The trigger {{ $labels.trigger }} has barred a login, which may be stolen. Run bloomgate triggers.
+      - alert: BloomgateTriggerStopped
+        expr: bloomgate_trigger_stopped == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The trigger {{ $labels.trigger }} has reached its limit, and lists nothing. Run bloomgate triggers.
       - alert: BloomgateReadOnly
         expr: bloomgate_read_only == 1
         labels: {severity: page}

@@ -26,7 +26,7 @@ $(OUT)/manual/%: $(OUT)/make-manual $(OUT)/bloomgate-milter
 install: all manual
 	install -D $(OUT)/bloomgate "$(DESTDIR)$(BINDIR)/bloomgate"
 	install -D tools/filter/spark/bloomgate-spark "$(DESTDIR)$(BINDIR)/bloomgate-spark"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/bloomgate" tools/filter/spark/bloomgate_spark.py
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/bloomgate" tools/filter/spark/bloomgate_spark.py examples/starter-helo.txt
 	install -D $(OUT)/bloomgate-milter "$(DESTDIR)$(SBINDIR)/bloomgate-milter"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(OUT)/manual/*.1
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" $(OUT)/manual/*.5
@@ -36,6 +36,7 @@ install: all manual
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(wildcard docs/*.*)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs/formats" $(wildcard docs/formats/*.*)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(OUT)/manual/bloomgate.conf $(wildcard examples/*.*)
+	sed -i 's|= /usr/share/|= $(PREFIX)/share/|' "$(DESTDIR)$(DOCDIR)/examples/starter.conf"
 	install -D -m 644 systemd/bloomgate.sysusers "$(DESTDIR)$(SYSUSERSDIR)/bloomgate.conf"
 	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" $(UNITS:%=systemd/%)
 	cd "$(DESTDIR)$(UNITDIR)" && sed -i -e 's|=/usr/bin/|=$(BINDIR)/|' -e 's|=/usr/sbin/|=$(SBINDIR)/|' $(UNITS)
