@@ -27,6 +27,23 @@ static int hold(struct arrival *arrival, const struct listing *listing, struct e
 	return queued_listing_put(&arrival->listing_batch.batch, ROW_HELD, listing, err);
 }
 
+/* No trigger replaces what a person has said, so this one's host had not heard of it. It is said again, for all. */
+static int overrule_trigger(struct arrival *arrival, const struct listing *made, struct listing said, struct error *err)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	said.made_at = listing_made_at(&said);
+	said.clock = made->clock + 1;
+	said.host = store_id(arrival->listing_batch.view->store);
+	arrival->counts.applied++;
+	/* Its texts last only until the batch is next asked. */
+	listing_encode(&bytes, &said);
+	if (buf_check(&bytes, err) < 0 || listing_decode(buf_slice(&bytes), &said, err) < 0 ||
+	    queued_listing_put(&arrival->listing_batch.batch, ROW_OUTBOX, &said, err) < 0)
+		return -1;
+	return listing_batch_put(&arrival->listing_batch, &said, err);
+}
+
 static int apply(struct arrival *arrival, const struct listing *listing, struct error *err)
 {
 	char name[LIST_NAME_MAX + 1];
@@ -55,6 +72,9 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 		return found < 0 ? -1 : 0;
 	if (listing->clock > arrival->latest)
 		return hold(arrival, listing, err);
+	if (found && listing->by_trigger && !listing->made_at && !last.by_trigger && !last.from_fleet &&
+	    list_enforces(&list, &last, listing->clock))
+		return overrule_trigger(arrival, listing, last, err);
 	arrival->counts.applied++;
 	if (!list_suits(&list, listing) && arrival->counts.unenforced++ < MOST_WARNINGS)
 		log_warning(

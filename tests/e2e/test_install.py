@@ -47,10 +47,17 @@ def test_manual_pages(prefix, page, words):
 def test_the_example_configuration_holds_with_its_settings_switched_on(prefix, host):
     text = (prefix / "share/doc/bloomgate/examples/bloomgate.conf").read_text()
     switched_on = re.sub(r"^#(?=\S)", "", text, flags=re.M).replace("NAME]", "spam]")
+    for setting in ("on = list:local", "key = sender", "count = 2/1h", "add = local", "expires = 1d"):
+        switched_on = switched_on.replace(f"\n{setting.split()[0]} =\n", f"\n{setting}\n")
     for form in (text, switched_on.replace("\nlist =\n", "\nlist = spam\n")):
         host.config.write_text(form)
         host.run("config", "check")
     assert [row["list"] for row in host.rows("lists")] == ["spam"]
+
+
+def test_the_installed_starter_finds_its_rules(prefix, host):
+    host.config.write_text((prefix / "share/doc/bloomgate/examples/starter.conf").read_text())
+    assert host.rows("update", "bad-helo")[0]["total"] == 3
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import random
 import time
 
 import pytest
+import test_fleet
 from rig import senders, wait_for
 from socket_clients import both_sockets, converse, scrape
 from web_client import Api
@@ -13,6 +14,8 @@ TRAP, OTHER_TRAP = "trap@example.org", "old@example.org"
 CLIENT = "550 5.7.1 Client is blocked"
 LISTS = "[list traps]\ncheck = recipient\naction = discard\n[list barred]\ncheck = login\n"
 ADDS_TO = {"client": "local-clients", "sender": "local", "login": "barred"}
+
+server, join = test_fleet.server, test_fleet.join
 
 
 def section(name="trapped", key="client", **settings):
@@ -202,6 +205,24 @@ def test_the_limit_outlasts_a_restart(host):
     host.run("reload")
     spring(host, client="192.0.2.6")
     assert len(listed(host)) == 4 and not shown(host)["stopped_until"]
+
+
+def test_a_listing_reaches_the_fleet_but_replaces_no_person_s(server, join):
+    first, second = join("mx1", LISTS + section()), join("mx2")
+    test_fleet.settle([first, second])
+    first.ask(f"add traps {TRAP}")
+    spring(first)
+    wait_for(lambda: said(second) == CLIENT, "the listing travels")
+    assert second.rows("show", "local-clients")[0]["author"] == "trigger trapped"
+
+    second.stop()
+    second.run("except", "local-clients", "192.0.2.8")
+    spring(first, client="192.0.2.8")
+    wait_for(lambda: said(first, client="192.0.2.8") == CLIENT, "the client is listed")
+    test_fleet.settle([first])
+    second.start()
+    wait_for(lambda: said(first, client="192.0.2.8") == "accept", "the exception comes back")
+    assert said(second, client="192.0.2.8") == "accept"
 
 
 def test_the_route(host):

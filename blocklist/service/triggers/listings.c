@@ -53,7 +53,7 @@ int trigger_standing(const struct view *view, const struct trigger_config *trigg
 	struct listing wanted = { slice_of(trigger->add), entry }, last;
 	int found = snapshot_take(view->store, &snapshot, err) < 0
 			    ? -1
-			    : listing_get(&finder, snapshot, &wanted, &last, err);
+			    : listing_get(&finder, snapshot, &wanted, env_now(view->env), &last, err);
 
 	*round_r = 0;
 	if (found <= 0)

@@ -24,20 +24,21 @@ static void reading_free(struct reading *reading)
 static int note_change(void *context, const struct change_record *change, struct error *err)
 {
 	struct reading *reading = context;
+	uint64_t now = env_now(reading->view->env);
 	struct listing last;
 
 	if (!slice_equal(change->author, slice_of(reading->author.text)))
 		return ++reading->changes < CHANGES_READ_MAX;
 
 	int found = listing_get(&reading->finder, reading->snapshot, &(struct listing){ change->list, change->entry },
-				&last, err);
+				now, &last, err);
 	bool stands = found > 0 && last.by_trigger && slice_equal(last.author, change->author) &&
 		      slice_equal(last.reason, change->reason) && listing_made_at(&last) < change->time + SECOND;
 	AUTO(json_decrefp) json_t *row = change_record_json(change);
 
 	if (found < 0 || json_push(reading->recent, json_incref(row), err) < 0 ||
 	    json_merge(row,
-		       json_pack("{sb so}", "in_force", stands && listing_in_force(&last, env_now(reading->view->env)),
+		       json_pack("{sb so}", "in_force", stands && listing_in_force(&last, now),
 				 "expires", json_moment(stands ? last.expires : 0)),
 		       err) < 0)
 		return -1;
