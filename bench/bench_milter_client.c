@@ -1,5 +1,5 @@
 /*
- * bench_milter_client SOCKET SENDERS CONNECTIONS MILLISECONDS
+ * bench_milter_client SOCKET SENDERS CONNECTIONS MILLISECONDS [LOGIN]
  * Sends messages from the senders in the file, one at a time on each connection. Prints transactions a second, their
  * 99th percentile in seconds, and the share that was refused.
  */
@@ -76,10 +76,10 @@ int main(int argc, char **argv)
 	struct endpoint milter;
 	struct error err;
 
-	size_t count = argc == 5 ? strtoul(argv[3], NULL, 10) : 0;
+	size_t count = argc == 5 || argc == 6 ? strtoul(argv[3], NULL, 10) : 0;
 	struct connection *connections = count ? calloc(count, sizeof(*connections)) : NULL;
 	if (!connections) {
-		fputs("usage: bench_milter_client SOCKET SENDERS CONNECTIONS MILLISECONDS\n", stderr);
+		fputs("usage: bench_milter_client SOCKET SENDERS CONNECTIONS MILLISECONDS [LOGIN]\n", stderr);
 		return 2;
 	}
 	measure_check(endpoint_parse(argv[1], &milter, &err), &err);
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 		if (senders.data[i] == '\n')
 			senders.data[i] = '\0';
 	for (size_t i = 0; i < count; i++)
-		measure_check(mta_open(&milter, &(struct envelope){ slice_of("192.0.2.1") }, NULL, NULL,
+		measure_check(mta_open(&milter, &(struct envelope){ slice_of("192.0.2.1"), .login = slice_of(argv[5]) }, NULL, NULL,
 				       &connections[i].mta, &err),
 			      &err);
 

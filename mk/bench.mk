@@ -33,6 +33,10 @@ $(SCRIPTED:%=bench-%): bench-%: all $(addprefix $(OUT)/bench_,addresses exchange
 
 bench-web: $(OUT)/made-up-verdicts
 bench-backlog: build/slow_disk.so
+bench-triggers: build/fail2ban
+
+build/fail2ban:
+	@scripts/unpack-packages $@ fail2ban python3-pyinotify
 
 bench-entries: $(OUT)/bench_entries
 	@$<
