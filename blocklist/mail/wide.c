@@ -247,6 +247,13 @@ const char *wide_guard_digest(const struct wide_guard *guard, enum digest_kind k
 	return phrases[guard->causes[find_slot(guard, key)]];
 }
 
+const char *domain_registered(const char *domain)
+{
+	const char *registered = psl_registrable_domain(psl_builtin(), domain);
+
+	return registered ? registered : domain;
+}
+
 bool domain_is_public_suffix(struct slice domain)
 {
 	char text[DOMAIN_MAX + 1];

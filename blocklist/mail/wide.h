@@ -18,5 +18,7 @@ const char *wide_guard_pattern(const struct wide_guard *guard, const struct entr
 const char *wide_guard_regex(const struct wide_guard *guard, struct slice regex, bool is_host);
 const char *wide_guard_digest(const struct wide_guard *guard, enum digest_kind kind, struct key128 key);
 
+/* The end of a folded domain that its owner has registered; the whole of it if it is a public suffix. */
+const char *domain_registered(const char *domain);
 /* Whether the domain is itself an ICANN public suffix, such as com.ar, or a single label. */
 bool domain_is_public_suffix(struct slice domain);

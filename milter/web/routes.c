@@ -102,6 +102,16 @@ static int post_undo(struct call *call, struct error *err)
 	return route_call(call, "undo", err);
 }
 
+static int post_remedy(struct call *call, struct error *err)
+{
+	if (route_call(call, call->route->request, err) < 0)
+		return -1;
+	if (json_get_flag(call->output, "done"))
+		return 0;
+	call->reply->status = 409;
+	return json_merge(call->output, json_pack("{sO}", "error", json_object_get(call->output, "message")), err);
+}
+
 const struct route routes[] = {
 	{ "GET", "/", NULL, get_file },
 	{ "GET", "/page/{file}", NULL, get_file },
@@ -114,6 +124,8 @@ const struct route routes[] = {
 	{ "GET", "/v1/check", "check" },
 	{ "GET", "/v1/why", "why" },
 	{ "POST", "/v1/why", "why" },
+	{ "POST", "/v1/let-through", "let-through", post_remedy },
+	{ "POST", "/v1/block", "block", post_remedy },
 	{ "GET", "/v1/lists", "lists" },
 	{ "GET", "/v1/lists/{list}/entries", "show" },
 	{ "POST", "/v1/lists/{list}/entries", "add", post_entry },

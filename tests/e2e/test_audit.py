@@ -26,15 +26,16 @@ def test_a_complaint_is_answered_from_the_bounce(host):
     host.start()
     reference = send(host, "Ann+x@Spam.example", BOB, "--client", "192.0.2.99")
     text = host.run("why", f"550 5.7.1 Sender is blocked (ref {reference.lower()})").stdout
-    for fact in (reference, "Ann+x@Spam.example", BOB, "192.0.2.99", "ticket 7", "Until", "except local ann+x@"):
+    for fact in (reference, "Ann+x@Spam.example", BOB, "192.0.2.99", "ticket 7", "Until", "forget local spam.example"):
         assert fact in text
     follow_advice(host, reference)
-    assert host.actions(ANN) == ["accept"]
+    assert [host.rows("check", ANN, *flags)[0]["action"] for flags in (("--for", BOB), ())] == ["accept", "reject"]
+    host.run("forget", "local", "spam.example")
     host.stop()
     answer = host.rows("why", reference)[0]
     assert (answer["record"]["action"], answer["action"]) == ("reject", "accept")
     assert answer["record"]["listing"]["reason"] == "ticket 7"
-    assert [row["verb"] for row in answer["lists"][0]["history"]] == ["forget", "add"]
+    assert [row["verb"] for row in answer["lists"][0]["history"]] == ["except", "forget", "add"]
     line = f"event=verdict ref={reference} action=reject list=local entry=spam.example"
     wait_for(lambda: line in host.log.read_text(), "the verdict is logged")
 

@@ -47,13 +47,15 @@ def test_every_route_with_every_kind_of_token(api, host):
             for method, operation in operations.items():
                 path = pattern.format(list="local", id=change, file="main.js")
                 path += {"/v1/check": "?address=ann@spam.example", "/v1/why": "?query=ann@spam.example"}.get(path, "")
-                body = json.dumps({"entry": f"{name}.example"} if path == LOCAL else {}) if method == "post" else None
+                body = {"query": "good.example", "dry_run": True} if path in ("/v1/block", "/v1/let-through") else {}
+                body = {"entry": f"{name}.example"} if path == LOCAL else body
+                body = json.dumps(body) if method == "post" else None
                 if body and "?" in path:
                     path, body = "/v1/why", json.dumps({"query": "ann@spam.example"})
                 status, reply = api.request(token, method.upper(), path, body)
                 wanted = 200 if operation["x-access"] in ("public", *rights) else 403 if rights else 401
                 assert status == wanted, (name, method, path, reply)
-                change = reply.get("change", change) if body else change
+                change = body and reply.get("change") or change
 
 
 def test_a_token_s_life(api, host):
@@ -179,7 +181,8 @@ def test_a_reference_does_not_open_the_sender_s_scope(host):
     host.run("add", "local", "spam.example", "--reason", "secret")
     host.run("add", "local", "example.org", "--for", CARL, "--reason", "secret")
     host.run("add", "gone", BOB, "--for", CARL, "--reason", "secret")
-    assert list(api.get(bob, "/v1/why", query=refuse(host, CARL))) == ["record"]
+    answer = api.get(bob, "/v1/why", query=refuse(host, CARL))
+    assert "record" in answer and "lists" not in answer and "secret" not in json.dumps(answer)
     answer = api.get(bob, "/v1/why", query=refuse(host, "ann@spam.example"))
     assert answer["action"] == "reject" and "secret" not in json.dumps(answer)
 

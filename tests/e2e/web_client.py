@@ -75,8 +75,11 @@ class Api:
         assert got == status, reply
         return reply
 
+    def send(self, token, path, **body):
+        return self.request(token, "POST", path, json.dumps({key.rstrip("_"): body[key] for key in body}))
+
     def post(self, token, path, status=200, **body):
-        got, reply = self.request(token, "POST", path, json.dumps({key.rstrip("_"): body[key] for key in body}))
+        got, reply = self.send(token, path, **body)
         assert got == status, reply
         return reply
 

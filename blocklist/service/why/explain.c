@@ -4,12 +4,15 @@
 
 #include "base/words.h"
 #include "blocklist/service/why/origin.h"
+#include "blocklist/service/why/records.h"
 #include "blocklist/state/audit/query.h"
 #include "blocklist/verdict/verdict.h"
 
 #define LATEST_VERDICTS 10
 /* A domain has no index, and the answer must stay prompt. */
 #define LATEST_VERDICTS_EFFORT 50000
+/* A customer's own may lie far back, but the others are quickly passed over. */
+#define SCOPE_VERDICTS_EFFORT 1000000
 
 struct inquiry {
 	const struct view *view;
@@ -27,15 +30,6 @@ struct inquiry {
 static struct slice keep(const struct inquiry *inquiry, struct slice text)
 {
 	return arena_text(&inquiry->explanation->arena, text);
-}
-
-static struct audit_record keep_record(const struct inquiry *inquiry, struct audit_record record)
-{
-	struct slice *texts[] = { AUDIT_RECORD_TEXTS(&record) };
-
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		*texts[i] = keep(inquiry, *texts[i]);
-	return record;
 }
 
 /* A caller with a scope is told only of its own listings, and of no load. */
@@ -181,10 +175,9 @@ static void add_verdicts(struct inquiry *inquiry)
 static int append_record(void *context, const struct audit_record *record, struct error *err)
 {
 	struct inquiry *inquiry = context;
-	struct past_verdict past = { keep_record(inquiry, *record) };
+	struct past_verdict past = { record_keep(&inquiry->explanation->arena, *record) };
 
-	if (audit_record_is_for(record, inquiry->caller->scope))
-		ARENA_APPEND(&inquiry->explanation->arena, *inquiry->latest, past);
+	ARENA_APPEND(&inquiry->explanation->arena, *inquiry->latest, past);
 	return 0;
 }
 
@@ -195,7 +188,8 @@ static void add_latest(struct inquiry *inquiry, struct past_verdict **latest, st
 
 	inquiry->latest = latest;
 	query.limit = LATEST_VERDICTS;
-	query.effort = LATEST_VERDICTS_EFFORT;
+	query.scope = inquiry->caller->scope;
+	query.effort = query.scope.len ? SCOPE_VERDICTS_EFFORT : LATEST_VERDICTS_EFFORT;
 	if (audit_each(inquiry->view->store, &query, append_record, inquiry, &failure) < 0)
 		inquiry->explanation->error = keep(inquiry, slice_of(failure.text));
 }
@@ -262,16 +256,20 @@ static void add_record(const struct inquiry *inquiry, struct audit_record record
 	struct origin *origin = &explanation->record_origin;
 	struct error failure;
 
-	record = keep_record(inquiry, record);
+	record = record_keep(&explanation->arena, record);
 	explanation->record = arena_copy(&explanation->arena, &record, sizeof(record));
-	if (record.because_of.len)
-		return;
 
 	struct slice addresses[2];
-	const struct envelope mail = audit_record_mail(&record, addresses);
-	struct verdict verdict;
+	struct envelope mail = audit_record_mail(&record, addresses);
+	struct verdict *now = &explanation->record_now;
 
-	judge_mail(inquiry->judge, inquiry->view, &(struct question){ 0 }, &mail, &verdict);
+	/* If SPF was not asked then, nothing says that it would pass. */
+	mail.spf = mail.spf ? mail.spf : SPF_NONE;
+	judge_mail(inquiry->judge, inquiry->view, &(struct question){ 0 }, &mail, now);
+	now->entry = keep(inquiry, now->entry);
+	now->scope = keep(inquiry, now->scope);
+	if (record.because_of.len)
+		return;
 	explanation->record_allow = find_idle_allow(inquiry);
 
 	const struct list list = view_find_or_default(inquiry->view, record.list.data);

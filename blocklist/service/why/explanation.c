@@ -1,10 +1,16 @@
 #include "blocklist/service/why/explanation.h"
 
+#include <stdlib.h>
+
 #include "base/units.h"
 
 void explanation_free(struct explanation *explanation)
 {
 	arena_free(&explanation->arena);
+	for (struct explanation *other; (other = explanation->next); free(other)) {
+		explanation->next = other->next;
+		arena_free(&other->arena);
+	}
 }
 
 const char *standing_name(enum standing standing)
@@ -133,7 +139,7 @@ static json_t *value_json(const struct explanation *explanation)
 				   records_json(explanation->received, confined), "commands", commands));
 }
 
-json_t *explanation_json(const struct explanation *explanation)
+static json_t *findings_json(const struct explanation *explanation)
 {
 	const struct whereabouts *away = explanation->whereabouts;
 
@@ -147,11 +153,34 @@ json_t *explanation_json(const struct explanation *explanation)
 	if (explanation->record)
 		answer = json_with(
 			answer,
-			json_pack("{so}", "record",
+			json_pack("{so so}", "now", verdict_json(&explanation->record_now), "record",
 				  with_origin(with_allow(record_json(explanation->record, explanation->confined),
 							 &explanation->record_allow),
 					      &explanation->record_origin)));
 	if (explanation->error.len && !explanation->confined)
 		answer = json_with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;
+}
+
+static json_t *one_json(const struct explanation *explanation)
+{
+	const struct remedy_advice *advice = &explanation->remedy;
+	json_t *remedy = !advice->request
+				 ? json_null()
+				 : json_pack("{ss so so so*}", "request", advice->request, "query",
+					     json_text(advice->query), "for", json_text_or_null(advice->scope),
+					     "command", explanation->confined ? NULL : json_text(advice->command));
+
+	return json_with(findings_json(explanation),
+			 json_pack("{ss so so*}", "kind", query_kind_name(explanation->kind), "remedy", remedy,
+				   "release", explanation->release.len ? json_text(explanation->release) : NULL));
+}
+
+json_t *explanation_json(const struct explanation *explanation)
+{
+	json_t *others = json_array();
+
+	for (const struct explanation *other = explanation->next; other; other = other->next)
+		others = json_then(others, one_json(other));
+	return json_with(one_json(explanation), json_pack("{so}", "others", others));
 }

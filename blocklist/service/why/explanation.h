@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "blocklist/state/audit/record.h"
+#include "blocklist/service/why/query.h"
 #include "blocklist/verdict/verdict.h"
 
 enum standing { STANDING_IN_FORCE, STANDING_SUPERSEDED, STANDING_WITHDRAWN, STANDING_EXPIRED, STANDING_NOT_ENFORCED };
@@ -72,6 +72,12 @@ struct advice {
 	struct advice *next;
 };
 
+/* The request that would turn the verdict round. */
+struct remedy_advice {
+	const char *request; /* NULL if neither fits */
+	struct slice query, scope, command;
+};
+
 /* For a reference whose record is not here. */
 struct whereabouts {
 	struct audit_id id;
@@ -82,6 +88,7 @@ struct whereabouts {
 /* { 0 } is an empty one. */
 struct explanation {
 	struct arena arena;
+	enum query_kind kind;
 	bool confined; /* to what a caller with a scope may see */
 	struct slice error; /* why a part of it is missing */
 
@@ -89,6 +96,7 @@ struct explanation {
 	struct audit_record *record; /* if a reference was asked about */
 	struct origin record_origin; /* that its entry had then */
 	struct idle_allow record_allow; /* for that mail, as the lists stand now */
+	struct verdict record_now; /* likewise; of its texts, only `entry` and `scope` */
 
 	struct slice value;
 	bool shadow; /* all mail passes */
@@ -99,6 +107,9 @@ struct explanation {
 	struct list_report *lists;
 	struct past_verdict *sent, *received;
 	struct advice *advice; /* that for the deciding listing comes last */
+	struct remedy_advice remedy;
+	struct slice release; /* the MTA's command, for mail that was held */
+	struct explanation *next; /* of another reference in the text, or another record of the queue ID */
 };
 
 void explanation_free(struct explanation *explanation);

@@ -1,96 +1,14 @@
-/* Explains an address or a reference, and advises on how to undo the verdict. */
+/* Explains what a person has asked about. */
 #include "blocklist/service/why/why.h"
 
-#include "base/text.h"
+#include <stdlib.h>
+
 #include "blocklist/service/queries/check.h"
+#include "blocklist/service/why/advice.h"
 #include "blocklist/service/why/explain.h"
+#include "blocklist/service/why/records.h"
 #include "blocklist/state/audit/query.h"
 #include "blocklist/state/hosts.h"
-
-/* The command repeats --dir and --config, so that it acts on the lists that were asked about. */
-static void advise(const struct request *request, struct explanation *explanation, struct advice advice,
-		   const char *aim)
-{
-	static const char *const inherited[] = { "dir", "config" };
-	AUTO(buf_free) struct buf line = { 0 }, purpose = { 0 };
-	struct arena *arena = &explanation->arena;
-
-	buf_append_string(&line, "bloomgate ");
-	for (size_t i = 0; i < COUNT_OF(inherited); i++) {
-		if (!request_string(request, inherited[i]))
-			continue;
-		buf_printf(&line, "--%s ", inherited[i]);
-		text_shell_word(&line, request_text(request, inherited[i]));
-		buf_append_char(&line, ' ');
-	}
-	buf_printf(&line, "%s %s ", advice.verb, advice.list->settings.name);
-	if (advice.scope.len) {
-		buf_append_string(&line, "--for ");
-		text_shell_word(&line, advice.scope);
-		buf_append_char(&line, ' ');
-	}
-	buf_append_string(&line, advice.entry.data[0] == '-' ? "-- " : "");
-	text_shell_word(&line, advice.entry);
-	if (aim)
-		buf_printf(&purpose, "undo the %s in %s", aim, advice.list->settings.name);
-	else
-		buf_printf(&purpose, "let only %.*s pass the list %s", SLICE_ARGS(advice.entry),
-			   advice.list->settings.name);
-	arena->failed |= line.failed || purpose.failed;
-	advice.entry = arena_text(arena, advice.entry);
-	advice.command = arena_text(arena, buf_slice(&line));
-	advice.purpose = arena_text(arena, buf_slice(&purpose));
-	ARENA_APPEND(arena, explanation->advice, advice);
-}
-
-/* `forget` undoes an `add`. A `remove` would also hide the entry from every later feed. */
-static void advise_on_listed(const struct request *request, struct explanation *explanation,
-			     const struct list_report *report)
-{
-	const struct finding *found = &report->finding;
-	struct advice advice = { .scope = found->by_hand ? found->listed_for : slice_of(""), .list = report->list };
-	struct entry own;
-
-	if (!entry_parse_for(explanation->value, role_type(report->list->settings.roles)->kinds, &own) &&
-	    !slice_equal(entry_slice(&own), found->entry) && !list_allows(report->list)) {
-		advice.verb = "except";
-		advice.entry = entry_slice(&own);
-		advise(request, explanation, advice, NULL);
-	}
-	advice.verb = found->by_hand ? "forget" : "remove";
-	advice.entry = found->entry;
-	advise(request, explanation, advice, "listing");
-}
-
-static void advise_on_passing(const struct request *request, struct explanation *explanation,
-			      const struct list_report *report)
-{
-	for (const struct past_listing *past = report->history; past; past = past->next) {
-		const struct advice advice = {
-			.entry = past->listing.entry, past->listing.scope, .verb = "forget", report->list
-		};
-		bool removed = past->listing.verb == LISTING_REMOVE;
-
-		if (past->standing == STANDING_IN_FORCE && (removed || is_same_listing(past, report->origin.listing)))
-			advise(request, explanation, advice, removed ? "delisting" : "exception");
-	}
-}
-
-static void add_advice(const struct request *request, struct explanation *explanation)
-{
-	const struct list_report *deciding = NULL;
-
-	for (const struct list_report *report = explanation->lists; report; report = report->next) {
-		if (report->error.len || report->finding.state != KEY_LISTED)
-			advise_on_passing(request, explanation, report);
-		else if (report->list == explanation->deciding.verdict.list)
-			deciding = report;
-		else
-			advise_on_listed(request, explanation, report);
-	}
-	if (deciding)
-		advise_on_listed(request, explanation, deciding);
-}
 
 static int find_whereabouts(const struct view *view, struct audit_id id, struct explanation *explanation,
 			    struct error *err)
@@ -105,69 +23,99 @@ static int find_whereabouts(const struct view *view, struct audit_id id, struct 
 	return known < 0 ? -1 : 0;
 }
 
-/* The whole line of a bounce, a header or a log may be pasted. */
-static bool find_reference(struct slice text, struct audit_id *id_r)
-{
-	struct slice word;
-	bool announced = false;
-
-	if (reference_parse(slice_trim(text), id_r))
-		return true;
-	while (slice_next_word(&text, " \t\r\n()=;", &word)) {
-		if (announced && reference_parse(word, id_r))
-			return true;
-		announced = slice_is_word(word, "ref");
-	}
-	return false;
-}
-
 static int explain_text(const struct request *request, struct slice text, struct explanation *explanation,
 			struct error *err)
 {
 	struct question question;
-	struct network address;
 
 	if (question_of(request, &question, err) < 0)
 		return -1;
-	if (!request_number(request, "as") && !network_parse(slice_trim(text), &address))
+	if (explanation->kind == QUERY_CLIENT)
 		question.role = roles_with(TRAIT_IP);
 	if (explanation->confined && !role_is(question.role, TRAIT_SENDER))
 		return error_code(err, EPERM, "this token can ask only about senders, and not about an IP address");
 	return explain_value(request->view, &request->caller, &question, text, explanation, err);
 }
 
-static int explain_reference(const struct request *request, struct audit_id id, struct explanation *explanation,
+/* The first that is still empty, or NULL. */
+static struct explanation *next_explanation(struct explanation *last, struct error *err)
+{
+	while (last->next)
+		last = last->next;
+	if (!last->record && !last->whereabouts)
+		return last;
+	if ((last->next = malloc(sizeof(*last))))
+		*last->next = (struct explanation){ .kind = last->kind, .confined = last->confined };
+	else
+		error_fill(err, ENOMEM, "out of memory");
+	return last->next;
+}
+
+static int explain_reference(const struct request *request, struct audit_id id, struct explanation *first,
 			     struct error *err)
 {
-	AUTO(buf_free) struct buf bytes = { 0 };
-	struct audit_record record;
-	int found = audit_find(request->view->store, id, &bytes, &record, err);
+	struct past_verdict *records = NULL;
+	struct explanation *explanation;
 
-	if (found < 0)
+	if (records_of_reference(request, id, &first->arena, &records, err) < 0)
 		return -1;
-	/* One that is another's must look the same as one that never was. */
-	if (found ? !audit_record_is_for(&record, request->caller.scope) : request->caller.scope.len > 0)
-		return error_code(err, ENOENT, "no mail to %.*s has that reference", SLICE_ARGS(request->caller.scope));
-	return found ? explain_record(request->view, &request->caller, &record, explanation, err)
-		     : find_whereabouts(request->view, id, explanation, err);
+	if (!records && first->confined)
+		return 0;
+	if (!(explanation = next_explanation(first, err)))
+		return -1;
+	return records ? explain_record(request->view, &request->caller, &records->record, explanation, err)
+		       : find_whereabouts(request->view, id, explanation, err);
+}
+
+static int explain_queue_id(const struct request *request, struct slice queue_id, struct explanation *first,
+			    struct error *err)
+{
+	struct past_verdict *records = NULL;
+
+	if (records_of_queue_id(request, queue_id, &first->arena, &records, err) < 0)
+		return -1;
+	for (size_t count = 0; records && count < REFERENCES_MAX; records = records->next, count++) {
+		struct explanation *explanation = next_explanation(first, err);
+
+		if (!explanation ||
+		    explain_record(request->view, &request->caller, &records->record, explanation, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int explain_query(const struct request *request, const struct query *query, struct explanation *first,
+			 struct error *err)
+{
+	if (query->kind != QUERY_REFERENCE && query->kind != QUERY_QUEUE_ID)
+		return explain_text(request, query->text, first, err);
+	if (query->kind == QUERY_QUEUE_ID && explain_queue_id(request, query->text, first, err) < 0)
+		return -1;
+	for (size_t i = 0; i < query->references.count; i++)
+		if (explain_reference(request, query->references.items[i], first, err) < 0)
+			return -1;
+	return first->record || first->whereabouts ? 0 : records_missing(request, query, err);
 }
 
 int why_explain(const struct request *request, struct explanation *explanation_r, struct error *err)
 {
-	struct slice text = request_text(request, "query");
-	struct audit_id id;
+	struct query query;
+	bool found = false;
 
 	*explanation_r = (struct explanation){ .confined = request->caller.scope.len > 0 };
-	if (!text.len && !(request->caller.rights & RIGHT_OWNER))
-		return error_code(err, EINVAL, "'query' is needed");
-	if ((find_reference(text, &id) ? explain_reference(request, id, explanation_r, err)
-				       : explain_text(request, text, explanation_r, err)) < 0)
+	if (query_read(request_text(request, "query"), (unsigned)request_number(request, "as"), view_now(request->view),
+		       &query, err) < 0)
 		return -1;
-	if (!explanation_r->confined)
-		add_advice(request, explanation_r);
-	if (arena_check(&explanation_r->arena, err) < 0)
+	explanation_r->kind = query.kind;
+	if (explain_query(request, &query, explanation_r, err) < 0)
 		return -1;
-	return explanation_r->record || explanation_r->lists || explanation_r->sent || explanation_r->received;
+	for (struct explanation *each = explanation_r; each; each = each->next) {
+		advice_add(request, each);
+		if (arena_check(&each->arena, err) < 0)
+			return -1;
+		found |= each->record || each->lists || each->sent || each->received;
+	}
+	return found;
 }
 
 static int run_why(struct request *request, struct error *err)

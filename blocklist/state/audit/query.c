@@ -115,7 +115,8 @@ static bool has_facts(const struct reading *reading, const struct audit_record *
 	const struct audit_query *query = reading->query;
 
 	return record->time >= query->since && (!query->list || slice_equal(record->list, slice_of(query->list))) &&
-	       (!query->actions || query->actions >> record->action & 1) &&
+	       (!query->queue_id || slice_equal(record->mail.queue_id, slice_of(query->queue_id))) &&
+	       audit_record_is_for(record, query->scope) && (!query->actions || query->actions >> record->action & 1) &&
 	       (!query->mode || record->shadow == (query->mode == AUDIT_SHADOW)) &&
 	       (!query->login || (query->partial ? holds : same_name)(record->mail.login, slice_of(query->login))) &&
 	       (!query->client || has_client(reading, &record->mail));

@@ -14,7 +14,8 @@ struct audit_query {
 	const char *sender, *recipient;
 	const char *delimiters; /* of a recipient's tag. Any but the plus sign means a search of the whole trail. */
 	const char *client; /* an IP address, a network, or a domain that holds the client's name */
-	const char *login, *list;
+	const char *login, *list, *queue_id;
+	struct slice scope; /* as audit_record_is_for() takes it */
 	bool partial; /* any part of an address, a client or a login will do, but a whole address stays what it is */
 	unsigned actions; /* a bit for each enum action; 0 for all */
 	enum { AUDIT_ANY_MODE, AUDIT_ENFORCED, AUDIT_SHADOW } mode;

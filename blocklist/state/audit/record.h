@@ -15,6 +15,11 @@ struct audit_id {
 	uint32_t host;
 };
 
+static inline bool audit_id_equal(struct audit_id a, struct audit_id b)
+{
+	return a.time == b.time && a.sequence == b.sequence && a.host == b.host;
+}
+
 /* The id as it stands in a bounce: letters, digits and hyphens. */
 struct reference {
 	char text[40];

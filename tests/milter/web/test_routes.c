@@ -4,11 +4,11 @@
 
 static const json_t *resolve(const json_t *description, const json_t *item)
 {
-	struct slice name = after_last(json_get_text(item, "$ref"), '/');
+	struct slice path = json_get_text(item, "$ref"), key;
 
-	return name.len ? json_object_get(json_object_get(json_object_get(description, "components"), "parameters"),
-					  name.data)
-			: item;
+	for (item = path.len ? description : item; slice_next_word(&path, "#/", &key);)
+		item = json_object_getn(item, key.data, key.len);
+	return item;
 }
 
 /* The keys of the query or the body, as those of an object. */
@@ -22,8 +22,9 @@ static json_t *described_keys(const json_t *description, const json_t *operation
 		if (json_says(resolve(description, item), "in", "query"))
 			json_object_set_new(keys, json_get_string(resolve(description, item), "name"), json_true());
 	}
-	json_unpack((json_t *)operation, "{s{s{s{s{so}}}}}", "requestBody", "content", "application/json", "schema",
-		    "properties", &properties);
+	if (json_unpack((json_t *)operation, "{s{s{s{so}}}}", "requestBody", "content", "application/json", "schema",
+			&item) == 0)
+		properties = json_object_get(resolve(description, item), "properties");
 	json_object_foreach(properties, key, item) {
 		json_object_set_new(keys, key, json_true());
 	}

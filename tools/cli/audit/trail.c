@@ -1,5 +1,12 @@
 #include "tools/cli/audit/trail.h"
 
+#include <unistd.h>
+
+#include "base/io.h"
+
+/* Room for any header, and for a bounce's own part. Escaped as JSON, it still fits in a request. */
+#define QUERY_MAX (REQUEST_BYTES_MAX / 8)
+
 const struct text_column trail_columns[] = {
 	{ "TIME", "time" },         { "REFERENCE", "reference" },
 	{ "ACTION", "action" },     { "LIST", "list" },
@@ -16,6 +23,31 @@ int trail_drain(struct cli *cli, struct error *err)
 	if (admin_ask_daemon(&cli->admin, "audit-drain", json_object(), NULL, err) < 0)
 		cli_say("warning: the last second's verdicts may be missing: %s", err->text);
 	return 0;
+}
+
+/* The rest is read too, so that the writer of a long message gets no error. */
+static int read_query(struct buf *text, struct error *err)
+{
+	char block[1 << 16];
+	ssize_t len;
+
+	while ((len = io_read(STDIN_FILENO, block, sizeof(block), err)) > 0)
+		for (ssize_t i = 0; i < len && text->len < QUERY_MAX; i++)
+			buf_append(text, &block[i], block[i] != '\0');
+	return len < 0 ? -1 : buf_check(text, err);
+}
+
+int trail_parameters(const struct cli *cli, json_t **parameters_r, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	bool is_input = strcmp(cli->arguments[0], "-") == 0;
+
+	*parameters_r = cli_parameters(cli, "");
+	if (is_input && read_query(&text, err) < 0)
+		return -1;
+	return json_merge(
+		*parameters_r,
+		json_pack("{so}", "query", json_text(is_input ? buf_slice(&text) : slice_of(cli->arguments[0]))), err);
 }
 
 int trail_add_row(void *table, json_t *record, struct error *err)

@@ -7,6 +7,9 @@
 /* After this, a snapshot shows every verdict so far. */
 int trail_drain(struct cli *cli, struct error *err);
 
+/* cli_parameters(), with the argument as `query`, or for - the start of standard input. */
+int trail_parameters(const struct cli *cli, json_t **parameters_r, struct error *err);
+
 /* Adds an audit record to a table that has those columns. */
 extern const struct text_column trail_columns[];
 row_taker trail_add_row;

@@ -26,43 +26,60 @@ static bool say_if_incomplete(struct slice failure)
 	return failure.len;
 }
 
+static int print_all(const struct explanation *explanation, struct error *err)
+{
+	for (; explanation; explanation = explanation->next) {
+		if (explanation->whereabouts)
+			say_where_it_is(explanation->whereabouts);
+		else if (why_print(explanation, env_now(env_system()), err) < 0)
+			return -1;
+		if (explanation->next)
+			putchar('\n');
+	}
+	return 0;
+}
+
 static int run(struct cli *cli, struct error *err)
 {
 	AUTO(request_close) struct request request = { 0 };
 	AUTO(explanation_free) struct explanation explanation = { 0 };
-	json_t *parameters = cli_parameters(cli, "query");
-	const char *asked = cli->arguments[0];
-	int found;
+	AUTO(json_decrefp) json_t *parameters = NULL;
+	bool incomplete = false;
 
-	json_object_update_new(
-		parameters, json_pack("{ss? ss?}", "dir", cli_value(cli, "dir"), "config", cli_value(cli, "config")));
-	if (trail_drain(cli, err) < 0 || cli_open(cli, "why", parameters, &request, err) < 0 ||
-	    (found = why_explain(&request, &explanation, err)) < 0)
-		return -1;
-	if (!explanation.record && !explanation.whereabouts && !cli_value(cli, "as") && !strpbrk(asked, "@.<:"))
-		cli_say("'%s' is neither a reference nor an address, so it is taken for a domain", asked);
-	if (explanation.whereabouts && !cli->json)
-		say_where_it_is(explanation.whereabouts);
-	else if ((cli->json ? cli_print_json(explanation_json(&explanation), err)
-			    : why_print(&explanation, env_now(env_system()), err)) < 0)
+	if (trail_parameters(cli, &parameters, err) < 0 ||
+	    json_merge(parameters,
+		       json_pack("{ss? ss?}", "dir", cli_value(cli, "dir"), "config", cli_value(cli, "config")),
+		       err) < 0 ||
+	    trail_drain(cli, err) < 0 || cli_open(cli, "why", json_incref(parameters), &request, err) < 0)
 		return -1;
 
-	bool incomplete = say_if_incomplete(explanation.error);
+	int found = why_explain(&request, &explanation, err);
 
-	for (const struct list_report *report = explanation.lists; report; report = report->next)
-		incomplete |= say_if_incomplete(report->error);
+	if (found < 0 && err->code == ENOENT && explanation.kind == QUERY_QUEUE_ID) {
+		cli_say("%s", err->text);
+		return CLI_NOTHING_FOUND;
+	}
+	if (found < 0 ||
+	    (cli->json ? cli_print_json(explanation_json(&explanation), err) : print_all(&explanation, err)) < 0)
+		return -1;
+	for (const struct explanation *each = &explanation; each; each = each->next) {
+		incomplete |= say_if_incomplete(each->error);
+		for (const struct list_report *report = each->lists; report; report = report->next)
+			incomplete |= say_if_incomplete(report->error);
+	}
 	return incomplete ? CLI_FAILED : found ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 
 const struct command command_why = {
 	.name = "why",
-	.arguments = "ADDRESS|REFERENCE",
-	.summary = "explain a verdict, and say how to undo it",
+	.arguments = "WHAT",
+	.summary = "explain a verdict, and say how to change it",
 	.description =
 		"Shows the entry that decides, who or which load put it there, when and why, its history and the "
-		"latest verdicts, and ends with the command that would undo the listing.\n"
-		"Give an address, a domain, a client's IP address, or the reference from a bounce, a header or the "
-		"log. It answers for "
+		"latest verdicts, and ends with the command that would let such mail through, or block it.\n"
+		"WHAT is an address, a domain, a client's IP address, a queue ID, or any text that holds references, "
+		"such as a "
+		"bounce. With - it is read from standard input. It answers for "
 		"addresses that are delisted, excepted or expired too. The exit status is 1 if nothing is known.",
 	.options =
 		(const struct cli_option[]){

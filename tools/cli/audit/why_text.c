@@ -229,6 +229,29 @@ static int print_latest(const char *title, const struct past_verdict *past, stru
 	return table_finish(&table, result, err);
 }
 
+static void print_command(const char *purpose, struct slice command)
+{
+	cli_print("To %s:", purpose);
+	cli_print("  %s", command.data);
+}
+
+static void print_advice(const struct explanation *explanation)
+{
+	const char *remedy = explanation->remedy.request;
+
+	if (explanation->advice || remedy || explanation->release.len)
+		putchar('\n');
+	/* The remedy does what an exception in one list would, and more. */
+	for (const struct advice *advice = explanation->advice; advice; advice = advice->next)
+		if (!remedy || strcmp(advice->verb, "except") != 0)
+			print_command(advice->purpose.data, advice->command);
+	if (remedy)
+		print_command(strcmp(remedy, "block") == 0 ? "block such mail" : "let such mail through",
+			      explanation->remedy.command);
+	if (explanation->release.len)
+		print_command("release this mail, if it is still held", explanation->release);
+}
+
 int why_print(const struct explanation *explanation, uint64_t now, struct error *err)
 {
 	if (explanation->record)
@@ -240,11 +263,6 @@ int why_print(const struct explanation *explanation, uint64_t now, struct error 
 	if (print_latest("Latest verdicts as a sender", explanation->sent, err) < 0 ||
 	    print_latest("Latest verdicts as a recipient", explanation->received, err) < 0)
 		return -1;
-	if (explanation->advice)
-		putchar('\n');
-	for (const struct advice *advice = explanation->advice; advice; advice = advice->next) {
-		cli_print("To %s:", advice->purpose.data);
-		cli_print("  %s", advice->command.data);
-	}
+	print_advice(explanation);
 	return 0;
 }
