@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "bench/common/measure.h"
+#include "blocklist/mail/digest.h"
 #include "blocklist/mail/search.h"
 #include "blocklist/mail/simple.h"
 
@@ -14,45 +15,58 @@ struct bench {
 	struct slice addresses[SAMPLE];
 	struct search search;
 	char lower[ENTRY_MAX + 1];
+	struct key128 keys[BATCH];
+	enum cpu_level level;
+	enum digest_kind digest;
 };
 
-static bool fold(struct bench *bench, struct slice address)
+static bool fold(struct bench *bench, const struct slice *address)
 {
-	return entry_fold_simple_address(address, bench->lower);
+	return simple_address_fold_at(bench->level, *address, bench->lower, &(struct simple_address){ 0 });
 }
 
-static bool fold_portable(struct bench *bench, struct slice address)
+static bool digest(struct bench *bench, const struct slice *address)
 {
-	return simple_address_fold_portable(address, bench->lower, &(struct simple_address){ 0 });
+	struct error err;
+
+	return (address - bench->addresses) % BATCH ||
+	       digest_many_at(bench->level, bench->digest, address, BATCH, bench->keys, &err) == 0;
 }
 
-static bool parse(struct bench *bench, struct slice address)
+static bool parse(struct bench *bench, const struct slice *address)
 {
 	struct entry entry;
 
-	return !entry_parse_plain(address, &entry);
+	return !entry_parse_plain(*address, &entry);
 }
 
-static bool search(struct bench *bench, struct slice address)
+static bool search(struct bench *bench, const struct slice *address)
 {
 	struct error err;
 
-	return search_add(&bench->search, address, ENTRY_PLAIN_KINDS, &err) == 0;
+	return search_add(&bench->search, *address, ENTRY_PLAIN_KINDS, &err) == 0;
 }
 
-static bool search_plain(struct bench *bench, struct slice address)
+static bool search_plain(struct bench *bench, const struct slice *address)
 {
 	struct error err;
 
-	return search_add_plain(&bench->search, address, ENTRY_PLAIN_KINDS, &err) == 0;
+	return search_add_plain(&bench->search, *address, ENTRY_PLAIN_KINDS, &err) == 0;
 }
 
 static const struct step {
 	const char *name;
-	bool (*take)(struct bench *bench, struct slice address);
+	bool (*take)(struct bench *bench, const struct slice *address);
+	bool has_levels;
+	enum digest_kind digest;
 } steps[] = {
-	{ "entry, tuned", fold },         { "entry, tuned without AVX2", fold_portable }, { "entry, plain", parse },
-	{ "search keys, tuned", search }, { "search keys, plain", search_plain },
+	{ "entry, tuned", fold, true },
+	{ "entry, plain", parse },
+	{ "search keys, tuned", search },
+	{ "search keys, plain", search_plain },
+	{ "MD5", digest, true, DIGEST_MD5 },
+	{ "SHA-1", digest, true, DIGEST_SHA1 },
+	{ "SHA-256", digest, true, DIGEST_SHA256 },
 };
 
 static void make_addresses(struct bench *bench, struct buf *text)
@@ -72,6 +86,21 @@ static void make_addresses(struct bench *bench, struct buf *text)
 		slice_next_word(&rest, "\n", &bench->addresses[i]);
 }
 
+static double nanoseconds_each(struct bench *bench, const struct step *step, uint64_t count)
+{
+	clock_t start = clock();
+	struct error err;
+
+	bench->digest = step->digest;
+	for (uint64_t i = 0; i < count; i++) {
+		if (i % BATCH == 0)
+			search_clear(&bench->search);
+		if (!step->take(bench, &bench->addresses[i % SAMPLE]))
+			measure_check(error_set(&err, "%s refused an address", step->name), &err);
+	}
+	return 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / (double)count;
+}
+
 int main(void)
 {
 	uint64_t count = measure_setting("BENCH_ENTRIES", 10000000);
@@ -83,16 +112,13 @@ int main(void)
 	measure_check(buf_check(&text, &err), &err);
 	printf("Addresses of %.0f bytes on average, CPU time for each:\n", (double)text.len / SAMPLE - 1);
 	for (const struct step *step = steps; step < steps + COUNT_OF(steps); step++) {
-		clock_t start = clock();
+		static const char *const levels[] = { " portable", " with AVX2", " with AVX-512" };
 
-		for (uint64_t i = 0; i < count; i++) {
-			if (i % BATCH == 0)
-				search_clear(&bench.search);
-			if (!step->take(&bench, bench.addresses[i % SAMPLE]))
-				measure_check(error_set(&err, "%s refused an address", step->name), &err);
-		}
-		printf("  %-28s %6.1f ns\n", step->name,
-		       1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / (double)count);
+		printf("  %-20s", step->name);
+		for (bench.level = CPU_PORTABLE; bench.level <= (step->has_levels ? cpu_level() : 0); bench.level++)
+			printf(" %6.1f ns%s", nanoseconds_each(&bench, step, count),
+			       step->has_levels ? levels[bench.level] : "");
+		puts(step->has_levels && cpu_level() < CPU_AVX512 ? "; AVX-512 was not measured" : "");
 	}
 	search_free(&bench.search);
 	buf_free(&text);

@@ -4,8 +4,6 @@
 #include <openssl/evp.h>
 #include <stdatomic.h>
 
-#include "blocklist/mail/digest_md5.h"
-
 /* SHA-256 in base32, and the `=` that may pad it. */
 #define BASE32_DIGITS 52
 #define BASE32_PADDING "===="
@@ -75,13 +73,26 @@ static int digest_with_openssl(enum digest_kind kind, const struct slice *texts,
 	return error_set(err, "OpenSSL cannot compute %s: %s", digests[kind].name, reason ? reason : "out of memory");
 }
 
+int digest_many_at(enum cpu_level level, enum digest_kind kind, const struct slice *texts, size_t count,
+		   struct key128 *keys_r, struct error *err)
+{
+#if HAVE_AVX2
+	if (level != CPU_PORTABLE && kind != DIGEST_SHA512) {
+		(level == CPU_AVX512 ? digests_avx512 : digests_avx2)(kind, texts, count, keys_r);
+		return 0;
+	}
+#endif
+	if (kind != DIGEST_MD5 && count)
+		return digest_with_openssl(kind, texts, count, keys_r, err);
+	for (size_t i = 0; i < count; i++)
+		keys_r[i] = md5_one(texts[i]);
+	return 0;
+}
+
 int digest_many(enum digest_kind kind, const struct slice *texts, size_t count, struct key128 *keys_r,
 		struct error *err)
 {
-	if (kind != DIGEST_MD5 && count)
-		return digest_with_openssl(kind, texts, count, keys_r, err);
-	md5_many(texts, count, keys_r);
-	return 0;
+	return digest_many_at(cpu_level(), kind, texts, count, keys_r, err);
 }
 
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))

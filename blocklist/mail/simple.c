@@ -1,7 +1,6 @@
 #include "blocklist/mail/simple.h"
 
 #include "base/coding.h"
-#include "base/cpu.h"
 #include "blocklist/mail/entry.h"
 
 #if HAVE_AVX2
@@ -90,12 +89,10 @@ static ALWAYS_INLINE bool decide(struct slice text, struct signs signs, struct s
 	return true;
 }
 
-bool simple_address_fold_portable(struct slice text, char *lower_r, struct simple_address *address_r)
+static bool fold_portable(struct slice text, char *lower_r, struct simple_address *address_r)
 {
 	struct signs signs = { 0 };
 
-	if (text.len > SIMPLE_MAX)
-		return false;
 	for (size_t i = text.len; i--;) {
 		uint8_t c = (uint8_t)text.data[i];
 		unsigned sort = class_by_high_half[c >> 4] & class_by_low_half[c & 15];
@@ -177,7 +174,7 @@ TARGET_AVX2 static ALWAYS_INLINE void fold_pieces(const char *text, char *lower,
 }
 
 /* The last piece is loaded so that it ends with the text: nothing outside is read. */
-TARGET_AVX2 static ALWAYS_INLINE bool fold_vectors(struct slice text, char *lower, struct simple_address *address)
+TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
 {
 	struct signs signs = { 0 };
 
@@ -197,41 +194,47 @@ TARGET_AVX2 static ALWAYS_INLINE bool fold_vectors(struct slice text, char *lowe
 	return decide(text, signs, address);
 }
 
-TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
+TARGET_AVX512 static ALWAYS_INLINE __m512i look_up_wide(const uint8_t table[16], __m512i halves)
 {
-	return fold_vectors(text, lower, address);
+	return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table)), halves);
 }
 
-/* A copy from which the compiler drops what a load has no use for. */
-TARGET_AVX2 static bool fold_canonical_avx2(struct slice text, char *lower)
+/* The whole text fits one vector, so no branch depends on its length. */
+TARGET_AVX512 static bool fold_avx512(struct slice text, char *lower, struct simple_address *address)
 {
-	struct simple_address address;
+	uint64_t used = _bzhi_u64(UINT64_MAX, (unsigned)text.len);
+	__m512i bytes = _mm512_maskz_loadu_epi8(used, text.data);
+	__m512i classes = look_up_wide(class_by_high_half, _mm512_srli_epi16(bytes, 4) & _mm512_set1_epi8(15)) &
+			  look_up_wide(class_by_low_half, bytes);
+	__m512i folded = _mm512_mask_mov_epi8(bytes, _mm512_test_epi8_mask(classes, _mm512_set1_epi8(LETTER)),
+					      bytes | _mm512_set1_epi8(0x20));
+	struct signs signs = { .ats = _mm512_movepi8_mask(classes),
+			       .dots = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('.')),
+			       .tags = _mm512_test_epi8_mask(classes, _mm512_set1_epi8(TAG_SIGN)),
+			       .others = _mm512_mask_testn_epi8_mask(used, classes, classes),
+			       .capitals = _mm512_cmpneq_epi8_mask(folded, bytes) };
 
-	return fold_vectors(text, lower, &address) && address.canonical;
-}
-
-static bool suits_avx2(struct slice text)
-{
-	return text.len >= 8 && text.len <= SIMPLE_MAX && cpu_has_avx2();
+	_mm512_storeu_si512(lower, folded);
+	return decide(text, signs, address);
 }
 #endif
 
-bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r)
+bool simple_address_fold_at(enum cpu_level level, struct slice text, char *lower_r, struct simple_address *address_r)
 {
+	if (text.len > SIMPLE_MAX)
+		return false;
 #if HAVE_AVX2
-	if (suits_avx2(text))
+	if (level == CPU_AVX512)
+		return fold_avx512(text, lower_r, address_r);
+	if (level == CPU_AVX2 && text.len >= 8)
 		return fold_avx2(text, lower_r, address_r);
 #endif
-	return simple_address_fold_portable(text, lower_r, address_r);
+	return fold_portable(text, lower_r, address_r);
 }
 
 bool entry_fold_simple_address(struct slice text, char *lower_r)
 {
-#if HAVE_AVX2
-	if (suits_avx2(text))
-		return fold_canonical_avx2(text, lower_r);
-#endif
 	struct simple_address address;
 
-	return simple_address_fold_portable(text, lower_r, &address) && address.canonical;
+	return simple_address_fold(text, lower_r, &address) && address.canonical;
 }

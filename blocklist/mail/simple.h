@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/cpu.h"
 #include "base/slice.h"
 
 /* One bit of a word for each byte. */
@@ -18,6 +19,9 @@ struct simple_address {
 };
 
 /* Whether the text is such an address. `lower_r` has room for SIMPLE_MAX bytes, and gets it in lower case. */
-bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r);
-/* Its twin for processors without AVX2. */
-bool simple_address_fold_portable(struct slice text, char *lower_r, struct simple_address *address_r);
+bool simple_address_fold_at(enum cpu_level level, struct slice text, char *lower_r, struct simple_address *address_r);
+
+static inline bool simple_address_fold(struct slice text, char *lower_r, struct simple_address *address_r)
+{
+	return simple_address_fold_at(cpu_level(), text, lower_r, address_r);
+}

@@ -3,11 +3,10 @@
 #include <unistd.h>
 
 #include "blocklist/mail/digest.h"
-#include "blocklist/mail/digest_md5.h"
 #include "tests/support/unit.h"
 
 #define LONGEST 1100
-#define MOST 70
+#define MOST 150
 
 static struct key128 from_openssl(enum digest_kind kind, struct slice text)
 {
@@ -19,18 +18,22 @@ static struct key128 from_openssl(enum digest_kind kind, struct slice text)
 
 static void assert_as_openssl(enum digest_kind kind, const struct slice *texts, size_t count)
 {
-	struct key128 keys[MOST];
+	struct key128 wanted[MOST];
 	struct error err;
 
-	assert_ok(digest_many(kind, texts, count, keys, &err));
-	for (size_t i = 0; i < count; i++) {
-		require(key128_equal(keys[i], from_openssl(kind, texts[i])));
-		require(kind != DIGEST_MD5 || key128_equal(keys[i], md5_one(texts[i])));
+	for (size_t i = 0; i < count; i++)
+		wanted[i] = from_openssl(kind, texts[i]);
+	for (enum cpu_level level = CPU_PORTABLE; level <= cpu_level(); level++) {
+		struct key128 keys[MOST] = { 0 };
+
+		assert_ok(digest_many_at(level, kind, texts, count, keys, &err));
+		for (size_t i = 0; i < count; i++)
+			require(key128_equal(keys[i], wanted[i]));
 	}
 }
 
 /* The texts touch pages that may not be read, since the sanitizers do not see masked loads. */
-static void every_length_and_count_agrees_with_openssl(void **state)
+static void every_path_length_and_count_agrees_with_openssl(void **state)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *bytes = pages + page;
@@ -48,8 +51,8 @@ static void every_length_and_count_agrees_with_openssl(void **state)
 
 			texts[i] = slice_make(i % 2 ? bytes : bytes + page - len, len);
 		}
-		assert_as_openssl(DIGEST_MD5, texts, count);
-		assert_as_openssl(DIGEST_SHA1 + longest % 3, texts, count % 4);
+		for (enum digest_kind kind = 0; kind < DIGEST_KINDS; kind++)
+			assert_as_openssl(kind, texts, kind == DIGEST_SHA512 ? count % 4 : count);
 	}
 	munmap(pages, 3 * page);
 }
@@ -119,7 +122,7 @@ static void names_go_both_ways(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_length_and_count_agrees_with_openssl),
+		cmocka_unit_test(every_path_length_and_count_agrees_with_openssl),
 		cmocka_unit_test(published_digests_are_read),
 		cmocka_unit_test(only_hex_digits_pass),
 		cmocka_unit_test(names_go_both_ways),

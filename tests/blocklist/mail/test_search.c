@@ -147,13 +147,13 @@ static void make_address(struct buf *out, uint64_t *seed)
 		out->data[random_below(seed, out->len)] = (char)random_next(seed);
 }
 
-static void assert_scans_agree(struct slice text)
+static void assert_scans_agree(enum cpu_level level, struct slice text)
 {
 	struct simple_address tuned, portable;
 	char lower[SIMPLE_MAX], lower_portable[SIMPLE_MAX];
-	bool simple = simple_address_fold(text, lower, &tuned);
+	bool simple = simple_address_fold_at(level, text, lower, &tuned);
 
-	require(simple_address_fold_portable(text, lower_portable, &portable) == simple);
+	require(simple_address_fold_at(CPU_PORTABLE, text, lower_portable, &portable) == simple);
 	if (!simple)
 		return;
 	assert_memory_equal(lower, lower_portable, text.len);
@@ -169,7 +169,8 @@ static bool assert_folds_agree(struct slice text)
 	char lower[ENTRY_MAX + 1];
 	const char *cause = entry_parse_plain(text, &plain);
 
-	assert_scans_agree(text);
+	for (enum cpu_level level = CPU_AVX2; level <= cpu_level(); level++)
+		assert_scans_agree(level, text);
 	require(entry_parse(text, &tuned) == cause);
 	require(cause || (tuned.kind == plain.kind && tuned.len == plain.len && strcmp(tuned.text, plain.text) == 0));
 	if (!entry_fold_simple_address(text, lower))
