@@ -44,6 +44,14 @@ int region_create(struct region *region, size_t size, bool dense, struct error *
 	return data ? 0 : error_no_memory(err);
 }
 
+int region_reserve(struct region *region, size_t size, struct error *err)
+{
+	if (size <= region->size)
+		return 0;
+	region_free(region);
+	return region_create(region, size + size / 64, true, err);
+}
+
 void region_free(struct region *region)
 {
 	if (region->size < MAPPED_FROM)

@@ -13,4 +13,6 @@ struct region {
 
 /* `dense` says that nearly all of it will be touched, so that huge pages waste nothing. */
 int region_create(struct region *region, size_t size, bool dense, struct error *err);
+/* For a dense region that serves many tasks of much the same size. What it held may or may not be kept. */
+int region_reserve(struct region *region, size_t size, struct error *err);
 void region_free(struct region *region);

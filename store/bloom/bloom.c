@@ -128,6 +128,16 @@ INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t cou
 	}
 }
 
+/* A loop that does nothing else has the most fetches under way at once. */
+INLINE void probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r,
+		       test_line_fn *test)
+{
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])));
+	for (size_t i = 0; i < count; i++)
+		maybe_r[i] = probe_key(blooms[i], keys[i], test);
+}
+
 INLINE unsigned nth_word(uint64_t pattern, unsigned nth)
 {
 	return ((unsigned)(pattern >> FIRST_WORD_AT) + nth) % BLOOM_LINE_WORDS;
@@ -204,6 +214,12 @@ INLINE TARGET_AVX2 bool set_avx2(uint8_t *line, uint64_t pattern, unsigned bits)
 	return had;
 }
 
+static TARGET_AVX2 void probe_each_avx2(const struct bloom *const *blooms, const struct key128 *keys, size_t count,
+					bool *maybe_r)
+{
+	probe_each(blooms, keys, count, maybe_r, test_avx2);
+}
+
 static TARGET_AVX2 void add_key_avx2(const struct bloom *bloom, struct key128 key)
 {
 	add_key(bloom, key, set_avx2);
@@ -266,6 +282,12 @@ void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size
 {
 	EITHER(bloom, probe_keys_avx2(bloom, keys, count, maybe_r),
 	       probe_keys(*bloom, keys, count, maybe_r, test_portable));
+}
+
+void bloom_probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r)
+{
+	EITHER(*blooms, probe_each_avx2(blooms, keys, count, maybe_r),
+	       probe_each(blooms, keys, count, maybe_r, test_portable));
 }
 
 struct key128 bloom_hash(struct slice bytes)

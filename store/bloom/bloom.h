@@ -51,6 +51,8 @@ void bloom_prefetch(const struct bloom *bloom, struct key128 key);
 /* The same for many keys, prefetching. */
 void bloom_add_many(struct bloom *bloom, const struct key128 *keys, size_t count);
 void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size_t count, bool *maybe_r);
+/* For at least one key and at most some hundreds, each with a filter of its own. */
+void bloom_probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r);
 
 /* Adds, in order, each key that is not marked as seen, and marks those that the filter seemed to have by then. */
 void bloom_add_unseen(struct bloom *bloom, const struct key128 *keys, size_t count, bool *seen);

@@ -3,25 +3,17 @@
 
 #include "store/bulk/run_parts.h"
 
-/* Filter lines are asked for this many keys ahead of their use. */
-#define BATCH 32
-
 struct counts {
 	uint64_t probes, hits, false_positives, block_reads;
 };
 
-struct probe {
-	struct run_table *table;
-	size_t at;
-	bool filtered;
-	struct key128 stretched;
-};
-
 /* The table whose range holds the key, or NULL. */
-static struct run_table *find_table(const struct run *run, struct key128 key)
+static inline struct run_table *find_table(const struct run *run, struct key128 key)
 {
 	size_t low = run->guide[key.high >> run->guide_shift];
 
+	if (key.high > run->tables[low].first.high && key.high < run->tables[low].last.high)
+		return &run->tables[low];
 	if (key128_less(run->tables[low].last, key)) {
 		for (size_t high = run->contents.count; low < high;) {
 			size_t middle = low + (high - low) / 2;
@@ -55,11 +47,15 @@ static bool starts_by(const char *index, size_t block, struct key128 key)
 	return key_number(key128_load(index + block * INDEX_ENTRY_BYTES)) <= key_number(key);
 }
 
+static size_t expected_block(const struct run_table *table, struct key128 key)
+{
+	return (size_t)((uint128)stretch_key(&table->stretch, key).high * table->entry->blocks >> 64);
+}
+
 /* Uniform keys are near where they would be expected, so the search starts there and widens until it has the key. */
 static struct block_place find_block(const struct run_table *table, const char *index, struct key128 key)
 {
-	size_t blocks = table->entry->blocks;
-	size_t low = (size_t)((uint128)stretch_key(&table->stretch, key).high * blocks >> 64), high = low + 1;
+	size_t blocks = table->entry->blocks, low = expected_block(table, key), high = low + 1;
 
 	for (size_t step = 1; !starts_by(index, low, key); step *= 2) {
 		high = low;
@@ -131,46 +127,63 @@ static int ask_table(const struct run *run, struct run_table *table, struct key1
 	return state < 0 ? run_damage(run, err, "block", place.offset) : state;
 }
 
-/* Lists the keys that are still undecided and within a table's range, and prefetches their filter lines. */
-static size_t aim(const struct run *run, const struct key128 *keys, size_t count, const enum key_state *states,
-		  struct probe *probes_r)
+/* A key that has to be looked for in a table. */
+struct candidate {
+	struct run_table *table;
+	size_t at;
+	bool filtered;
+};
+
+/* Lists those of the undecided keys that are within a table's range, and that its filter does not turn away. */
+static size_t sift(const struct run *run, const struct key128 *keys, size_t count, const enum key_state *states,
+		   struct counts *counts, struct candidate *candidates_r)
 {
-	size_t aimed = 0;
+	const union table_filter *filters[FILTER_BATCH];
+	struct key128 stretched[FILTER_BATCH];
+	uint16_t places[FILTER_BATCH];
+	bool maybe[FILTER_BATCH];
+	size_t probes = 0, kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct run_table *table = states[i] == KEY_ABSENT ? find_table(run, keys[i]) : NULL;
 
-		if (!table)
-			continue;
-
-		struct probe *probe = &probes_r[aimed++];
-
-		*probe = (struct probe){ table, i, atomic_load_explicit(&table->warm, memory_order_acquire),
-					 stretch_key(&table->stretch, keys[i]) };
-		if (probe->filtered)
-			run->filter_type->prefetch(&table->filter, probe->stretched);
+		if (table && atomic_load_explicit(&table->warm, memory_order_acquire)) {
+			filters[probes] = &table->filter;
+			stretched[probes] = stretch_key(&table->stretch, keys[i]);
+			places[probes++] = (uint16_t)i;
+		} else if (table) {
+			candidates_r[kept++] = (struct candidate){ table, i, false };
+		}
 	}
-	return aimed;
+	if (probes)
+		run->filter_type->probe(filters, stretched, probes, maybe);
+	counts->probes += probes;
+	for (const bool *hit = maybe; (hit = memchr(hit, true, (size_t)(maybe + probes - hit))); hit++) {
+		size_t at = places[hit - maybe];
+		struct run_table *table = find_table(run, keys[at]);
+		const char *index = atomic_load_explicit(&table->index, memory_order_relaxed);
+
+		if (index)
+			__builtin_prefetch(index + expected_block(table, keys[at]) * INDEX_ENTRY_BYTES);
+		candidates_r[kept++] = (struct candidate){ table, at, true };
+	}
+	return kept;
 }
 
 static int get_batch(const struct run *run, const struct key128 *keys, size_t count, enum key_state *states,
 		     struct counts *counts, struct error *err)
 {
-	struct probe probes[BATCH];
-	size_t aimed = aim(run, keys, count, states, probes);
+	struct candidate candidates[FILTER_BATCH];
+	size_t kept = sift(run, keys, count, states, counts, candidates);
 
-	for (const struct probe *probe = probes; probe < probes + aimed; probe++) {
-		counts->probes += probe->filtered;
-		if (probe->filtered && !run->filter_type->may_contain(&probe->table->filter, probe->stretched))
-			continue;
-		counts->hits += probe->filtered;
+	for (const struct candidate *next = candidates; next < candidates + kept; next++) {
+		int state = ask_table(run, next->table, keys[next->at], NULL, counts, err);
 
-		int state = ask_table(run, probe->table, keys[probe->at], NULL, counts, err);
-
+		counts->hits += next->filtered;
 		if (state < 0)
 			return -1;
-		counts->false_positives += probe->filtered && state == KEY_ABSENT;
-		states[probe->at] = (enum key_state)state;
+		counts->false_positives += next->filtered && state == KEY_ABSENT;
+		states[next->at] = (enum key_state)state;
 	}
 	return 0;
 }
@@ -180,8 +193,8 @@ int run_get(struct run *run, const struct key128 *keys, size_t count, enum key_s
 	struct counts counts = { 0 };
 	int result = 0;
 
-	for (size_t at = 0; result == 0 && run->contents.count && at < count; at += BATCH)
-		result = get_batch(run, keys + at, smaller(count - at, BATCH), states + at, &counts, err);
+	for (size_t at = 0; result == 0 && run->contents.count && at < count; at += FILTER_BATCH)
+		result = get_batch(run, keys + at, smaller(count - at, FILTER_BATCH), states + at, &counts, err);
 	if (run->counters) {
 		counter_add(&run->counters->filter_probes, counts.probes);
 		counter_add(&run->counters->filter_hits, counts.hits);
@@ -193,14 +206,13 @@ int run_get(struct run *run, const struct key128 *keys, size_t count, enum key_s
 
 int run_get_text(struct run *run, struct key128 key, struct buf *text, struct error *err)
 {
-	struct run_table *table = run->contents.count ? find_table(run, key) : NULL;
 	struct counts counts = { 0 };
+	struct candidate candidate;
 
-	if (!table ||
-	    (table->warm && !run->filter_type->may_contain(&table->filter, stretch_key(&table->stretch, key))))
+	if (!run->contents.count || !sift(run, &key, 1, &(enum key_state){ KEY_ABSENT }, &counts, &candidate))
 		return KEY_ABSENT;
 
-	int state = ask_table(run, table, key, text, &counts, err);
+	int state = ask_table(run, candidate.table, key, text, &counts, err);
 
 	if (run->counters)
 		counter_add(&run->counters->block_reads, counts.block_reads);

@@ -3,6 +3,14 @@
 
 #include "store/bulk/run_cursor.h"
 
+static bool filter_may_contain(const struct filter_type *type, const union table_filter *filter, struct key128 key)
+{
+	bool maybe;
+
+	type->probe(&filter, &key, 1, &maybe);
+	return maybe;
+}
+
 /* Takes the table's keys from the cursor, and sees that its filter would let each through. */
 static int verify_table(const struct run_table *table, struct run_cursor *cursor, struct error *err)
 {
@@ -19,7 +27,7 @@ static int verify_table(const struct run_table *table, struct run_cursor *cursor
 	for (uint64_t i = 0; result == 0 && i < entry->keys; i++) {
 		if (run_cursor_next(cursor, err) < 0)
 			result = -1;
-		else if (!type->may_contain(&filter, stretch_key(&table->stretch, cursor->item.key)))
+		else if (!filter_may_contain(type, &filter, stretch_key(&table->stretch, cursor->item.key)))
 			result = run_damage(cursor->run, err, "filter", table_filter_offset(entry));
 	}
 	region_free(&bits);

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 
 #define BATCH 512
+#define RIBBON_KEYS_AHEAD 16
 
 struct stretch stretch_for(struct key128 first, struct key128 last)
 {
@@ -27,18 +28,18 @@ static size_t stretch_batch(const struct stretch *stretch, const struct key128 *
 }
 
 static int build_bloom(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
-		       struct filter_shape *shape_r, struct region *bits_r, struct error *err)
+		       struct filter_shape *shape_r, struct region *bits, struct error *err)
 {
 	struct key128 stretched[BATCH];
-	struct bloom bloom;
+	struct bloom bloom = { bloom_shape_for(count, rate), .avx2 = cpu_has_avx2() };
 
-	if (bloom_init(&bloom, bloom_shape_for(count, rate), err) < 0)
+	if (region_reserve(bits, bloom_size(bloom.shape), err) < 0)
 		return -1;
+	bloom.bits = memset(bits->data, 0, bloom_size(bloom.shape));
 	for (size_t at = 0; at < count; at += BATCH)
 		bloom_add_many(&bloom, stretched, stretch_batch(stretch, keys + at, count - at, stretched));
 	*shape_r = (struct filter_shape){ { [8] = (char)bloom.shape.lines_per_key, (char)bloom.shape.bits_per_line } };
 	save_le64(shape_r->bytes, bloom.shape.lines);
-	*bits_r = (struct region){ bloom.bits, bloom_size(bloom.shape) };
 	return 0;
 }
 
@@ -67,28 +68,30 @@ static void attach_bloom(union table_filter *filter, const struct filter_shape *
 	filter->bloom = (struct bloom){ shape_of_bloom(shape), bits, cpu_has_avx2() };
 }
 
-static void prefetch_bloom(const union table_filter *filter, struct key128 key)
+static void probe_bloom(const union table_filter *const *filters, const struct key128 *keys, size_t count,
+			bool *maybe_r)
 {
-	bloom_prefetch(&filter->bloom, key);
-}
+	const struct bloom *blooms[FILTER_BATCH];
 
-static bool probe_bloom(const union table_filter *filter, struct key128 key)
-{
-	return bloom_may_contain(&filter->bloom, key);
+	for (size_t i = 0; i < count; i++)
+		blooms[i] = &filters[i]->bloom;
+	if (count)
+		bloom_probe_each(blooms, keys, count, maybe_r);
 }
 
 static int build_ribbon(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
-			struct filter_shape *shape_r, struct region *bits_r, struct error *err)
+			struct filter_shape *shape_r, struct region *bits, struct error *err)
 {
 	AUTO(ribbon_builder_free) struct ribbon_builder builder = { 0 };
 	struct key128 stretched[BATCH];
 
+	region_free(bits);
 	if (ribbon_builder_init(&builder, ribbon_shape_for(count, rate), err) < 0)
 		return -1;
 	for (size_t at = 0; at < count; at += BATCH)
 		ribbon_builder_add(&builder, stretched, stretch_batch(stretch, keys + at, count - at, stretched));
 	ribbon_shape_save(shape_r->bytes, builder.shape);
-	return ribbon_builder_finish(&builder, bits_r, err);
+	return ribbon_builder_finish(&builder, bits, err);
 }
 
 static uint64_t memory_for_ribbon(uint64_t count, double rate)
@@ -106,18 +109,17 @@ static void attach_ribbon(union table_filter *filter, const struct filter_shape 
 	filter->ribbon = (struct ribbon){ ribbon_shape_load(shape->bytes), bits, cpu_has_avx2() };
 }
 
-static void prefetch_ribbon(const union table_filter *filter, struct key128 key)
+static void probe_ribbon(const union table_filter *const *filters, const struct key128 *keys, size_t count,
+			 bool *maybe_r)
 {
-	ribbon_prefetch(&filter->ribbon, key);
-}
-
-static bool probe_ribbon(const union table_filter *filter, struct key128 key)
-{
-	return ribbon_may_contain(&filter->ribbon, key);
+	for (size_t i = 0, fetched = 0; i < count; i++) {
+		for (; fetched < smaller(i + RIBBON_KEYS_AHEAD, count); fetched++)
+			ribbon_prefetch(&filters[fetched]->ribbon, keys[fetched]);
+		maybe_r[i] = ribbon_may_contain(&filters[i]->ribbon, keys[i]);
+	}
 }
 
 const struct filter_type filter_types[FILTER_KINDS] = {
-	[FILTER_BLOOM] = { build_bloom, memory_for_bloom, size_of_bloom, attach_bloom, prefetch_bloom, probe_bloom },
-	[FILTER_RIBBON] = { build_ribbon, memory_for_ribbon, size_of_ribbon, attach_ribbon, prefetch_ribbon,
-			    probe_ribbon },
+	[FILTER_BLOOM] = { build_bloom, memory_for_bloom, size_of_bloom, attach_bloom, probe_bloom },
+	[FILTER_RIBBON] = { build_ribbon, memory_for_ribbon, size_of_ribbon, attach_ribbon, probe_ribbon },
 };

@@ -35,18 +35,20 @@ static inline struct key128 stretch_key(const struct stretch *stretch, struct ke
 	return (struct key128){ (uint64_t)((uint128)distance * stretch->factor >> 63), key.low };
 }
 
+#define FILTER_BATCH 256
+
 struct filter_type {
-	/* Makes the filter of sorted, distinct keys, which it stretches. */
+	/* Makes the filter of sorted, distinct keys, which it stretches. `bits` may hold an earlier one's. */
 	int (*build)(const struct key128 *keys, size_t count, const struct stretch *stretch, double rate,
-		     struct filter_shape *shape_r, struct region *bits_r, struct error *err);
+		     struct filter_shape *shape_r, struct region *bits, struct error *err);
 	/* The most that `build` takes for so many keys, with the filter itself. */
 	uint64_t (*build_memory)(uint64_t count, double rate);
 	/* In bytes, a multiple of 64; 0 for a shape that cannot be used. */
 	uint64_t (*size)(const struct filter_shape *shape);
-	/* Borrows the bits. The last two take stretched keys. */
+	/* Borrows the bits. */
 	void (*attach)(union table_filter *filter, const struct filter_shape *shape, uint8_t *bits);
-	void (*prefetch)(const union table_filter *filter, struct key128 key);
-	bool (*may_contain)(const union table_filter *filter, struct key128 key);
+	/* Asks up to FILTER_BATCH filters, each about one stretched key. */
+	void (*probe)(const union table_filter *const *filters, const struct key128 *keys, size_t count, bool *maybe_r);
 };
 
 extern const struct filter_type filter_types[FILTER_KINDS];

@@ -118,7 +118,7 @@ static void sort_groups(void *argument)
 	while (take_group(builder, &sorter, &start, &end))
 		if (sorter_write(&sorter, &builder->division, start, end, &err) < 0)
 			fail(builder, &err);
-	region_free(&sorter.workspace);
+	sorter_free(&sorter);
 	pthread_mutex_lock(&builder->mutex);
 	builder->result.keys += sorter.keys;
 	builder->result.conflicts += sorter.conflicts;

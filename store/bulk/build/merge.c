@@ -8,6 +8,7 @@
 struct merge {
 	struct run_writer *writer;
 	struct region memory;
+	struct table_buffers buffers;
 	struct sorted_keys table;
 	size_t capacity;
 	char *text;
@@ -49,7 +50,7 @@ static int take_item(void *context, const struct bulk_item *item, struct error *
 	struct sorted_keys *table = &merge->table;
 
 	if (table->count == merge->capacity || item->text.len > merge->text_capacity - merge->text_len) {
-		if (run_writer_add(merge->writer, table, err) < 0)
+		if (run_writer_add(merge->writer, table, &merge->buffers, err) < 0)
 			return -1;
 		table->count = merge->text_len = 0;
 	}
@@ -72,9 +73,11 @@ int builder_merge(struct env *env, const char *path, const struct builder_option
 		      run_writer_create(env, path, options, &merge.writer, err) < 0 ||
 		      fit_in_memory(&merge, bulk, options, err) < 0 ||
 		      (bottom ? bulk_visit : bulk_visit_all)(bulk, options->stop, take_item, &merge, err) < 0 ||
-		      run_writer_add(merge.writer, &merge.table, err) < 0 || run_writer_finish(merge.writer, err) < 0;
+		      run_writer_add(merge.writer, &merge.table, &merge.buffers, err) < 0 ||
+		      run_writer_finish(merge.writer, err) < 0;
 
 	region_free(&merge.memory);
+	table_buffers_free(&merge.buffers);
 	run_writer_destroy(&merge.writer);
 	return failed ? -1 : 0;
 }

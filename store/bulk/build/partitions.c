@@ -10,6 +10,11 @@
 #define FILLING_SHARE 4
 /* Between chunks in memory, so that the places being written do not all fall in the same few sets of the cache. */
 #define STAGGER 64
+/* Neighbouring partitions share slabs, which go back to the system once those are drained, to hold the output. */
+#define MOST_GROUPS 8
+/* A slab should fill a huge page, and the kernel limits a process's mappings. */
+#define LEAST_SLAB ((size_t)2 * 1024 * 1024)
+#define MOST_SLABS 8192
 
 /* It goes to the spill file as it is, since only this process reads it back. */
 struct chunk {
@@ -28,11 +33,16 @@ struct head {
 	uint64_t records;
 };
 
+/* One producer's memory for one group of partitions. */
+struct supply {
+	struct region *slabs; /* each with a chunk for every partition of the group */
+	size_t count, capacity;
+	size_t spare; /* chunks not yet used in the last slab */
+};
+
 struct producer {
 	struct head *heads; /* NULL until it is used */
-	struct region *slabs; /* each with a chunk for every partition */
-	size_t slab_count, slab_capacity;
-	size_t spare; /* chunks not yet used in the last slab */
+	struct supply supplies[MOST_GROUPS];
 };
 
 struct partition {
@@ -45,8 +55,9 @@ struct partition {
 struct partitions {
 	struct partition_options options;
 	char prefix[PATH_MAX];
-	size_t count, chunk_size, slab_size;
-	_Atomic int64_t slabs_left; /* beyond each producer's first */
+	size_t count, groups, group_size, chunk_size, slab_size;
+	_Atomic int64_t slabs_left; /* beyond the first of each supply */
+	atomic_size_t drained[MOST_GROUPS];
 	struct producer *producers;
 	struct partition each[];
 };
@@ -73,8 +84,14 @@ int partitions_create(const struct partition_options *options, struct partitions
 	partitions->options = *options;
 	partitions->count = count;
 	partitions->chunk_size = smaller(larger(chunk_size, MIN_CHUNK), PARTITION_MAX_CHUNK);
-	partitions->slab_size = count * (partitions->chunk_size + STAGGER);
-	partitions->slabs_left = (int64_t)(options->memory / partitions->slab_size) - options->producers;
+	partitions->groups = MOST_GROUPS;
+	while (partitions->groups > 1 &&
+	       count / partitions->groups * partitions->chunk_size < larger(LEAST_SLAB, options->memory / MOST_SLABS))
+		partitions->groups /= 2;
+	partitions->group_size = count / partitions->groups;
+	partitions->slab_size = partitions->group_size * (partitions->chunk_size + STAGGER);
+	partitions->slabs_left =
+		(int64_t)(options->memory / partitions->slab_size) - (int64_t)(options->producers * partitions->groups);
 	for (size_t i = 0; i < count; i++)
 		pthread_mutex_init(&partitions->each[i].mutex, NULL);
 	partitions->producers = calloc(options->producers, sizeof(struct producer));
@@ -87,16 +104,25 @@ int partitions_create(const struct partition_options *options, struct partitions
 	return 0;
 }
 
-static void free_producers(struct partitions *partitions)
+static void free_group(struct partitions *partitions, size_t group)
 {
 	for (size_t i = 0; partitions->producers && i < partitions->options.producers; i++) {
-		struct producer *producer = &partitions->producers[i];
+		struct supply *supply = &partitions->producers[i].supplies[group];
 
-		for (size_t slab = 0; slab < producer->slab_count; slab++)
-			region_free(&producer->slabs[slab]);
-		free(producer->slabs);
-		free(producer->heads);
-		*producer = (struct producer){ 0 };
+		for (size_t slab = 0; slab < supply->count; slab++)
+			region_free(&supply->slabs[slab]);
+		free(supply->slabs);
+		*supply = (struct supply){ 0 };
+	}
+}
+
+static void free_producers(struct partitions *partitions)
+{
+	for (size_t group = 0; group < partitions->groups; group++)
+		free_group(partitions, group);
+	for (size_t i = 0; partitions->producers && i < partitions->options.producers; i++) {
+		free(partitions->producers[i].heads);
+		partitions->producers[i].heads = NULL;
 	}
 }
 
@@ -141,25 +167,24 @@ static int spill(struct partitions *partitions, size_t index, struct chunk *chun
 	return result;
 }
 
-static int add_slab(struct partitions *partitions, struct producer *producer, struct error *err)
+static int add_slab(struct partitions *partitions, struct supply *supply, struct error *err)
 {
-	/* A small run touches little of each producer's first slab. */
-	bool dense = producer->slab_count > 0;
+	/* A small run touches little of the first slabs. */
+	bool dense = supply->count > 0;
 
-	if (array_reserve(&producer->slabs, &producer->slab_capacity, producer->slab_count + 1,
-			  sizeof(*producer->slabs), err) < 0 ||
-	    region_create(&producer->slabs[producer->slab_count], partitions->slab_size, dense, err) < 0)
+	if (array_reserve(&supply->slabs, &supply->capacity, supply->count + 1, sizeof(*supply->slabs), err) < 0 ||
+	    region_create(&supply->slabs[supply->count], partitions->slab_size, dense, err) < 0)
 		return -1;
-	producer->slab_count++;
-	producer->spare = partitions->count;
+	supply->count++;
+	supply->spare = partitions->group_size;
 	return 0;
 }
 
-static struct chunk *take_spare(const struct partitions *partitions, struct producer *producer)
+static struct chunk *take_spare(const struct partitions *partitions, struct supply *supply)
 {
-	char *slab = producer->slabs[producer->slab_count - 1].data;
+	char *slab = supply->slabs[supply->count - 1].data;
 
-	return (struct chunk *)(slab + (partitions->count - producer->spare--) * (partitions->chunk_size + STAGGER));
+	return (struct chunk *)(slab + --supply->spare * (partitions->chunk_size + STAGGER));
 }
 
 static void start_chunk(const struct partitions *partitions, struct head *head, struct chunk *chunk)
@@ -185,31 +210,33 @@ static int replace_chunk(struct partitions *partitions, struct producer *produce
 {
 	struct partition *partition = &partitions->each[index];
 	struct head *head = &producer->heads[index];
+	struct supply *supply = &producer->supplies[index / partitions->group_size];
 	int result = 0;
 
-	if (!producer->spare && atomic_fetch_sub(&partitions->slabs_left, 1) > 0 &&
-	    add_slab(partitions, producer, err) < 0)
+	if (!supply->spare && atomic_fetch_sub(&partitions->slabs_left, 1) > 0 && add_slab(partitions, supply, err) < 0)
 		return -1;
 	pthread_mutex_lock(&partition->mutex);
 	close_chunk(partition, head);
-	if (producer->spare)
+	if (supply->spare)
 		hold_chunk(partition, head->chunk);
 	else
 		result = spill(partitions, index, head->chunk, err);
 	pthread_mutex_unlock(&partition->mutex);
-	start_chunk(partitions, head, producer->spare ? take_spare(partitions, producer) : head->chunk);
+	start_chunk(partitions, head, supply->spare ? take_spare(partitions, supply) : head->chunk);
 	return result;
 }
 
 static int start_producer(struct partitions *partitions, struct producer *producer, struct error *err)
 {
-	if (add_slab(partitions, producer, err) < 0)
-		return -1;
+	for (size_t group = 0; group < partitions->groups; group++)
+		if (add_slab(partitions, &producer->supplies[group], err) < 0)
+			return -1;
 	producer->heads = calloc(partitions->count, sizeof(*producer->heads));
 	if (!producer->heads)
 		return error_no_memory(err);
 	for (size_t i = 0; i < partitions->count; i++)
-		start_chunk(partitions, &producer->heads[i], take_spare(partitions, producer));
+		start_chunk(partitions, &producer->heads[i],
+			    take_spare(partitions, &producer->supplies[i / partitions->group_size]));
 	return 0;
 }
 
@@ -316,7 +343,8 @@ uint64_t partitions_memory(const struct partitions *partitions)
 	uint64_t slabs = 0;
 
 	for (size_t i = 0; i < partitions->options.producers; i++)
-		slabs += partitions->producers[i].slab_count;
+		for (size_t group = 0; group < partitions->groups; group++)
+			slabs += partitions->producers[i].supplies[group].count;
 	return slabs * partitions->slab_size;
 }
 
@@ -358,6 +386,8 @@ int partition_drain(struct partitions *partitions, size_t index, chunk_visitor *
 	for (const struct chunk *chunk = partitions->each[index].held; chunk; chunk = chunk->next)
 		if (visit(context, slice_make(chunk->data, chunk->bytes), err) < 0)
 			return -1;
+	if (++partitions->drained[index / partitions->group_size] == partitions->group_size)
+		free_group(partitions, index / partitions->group_size);
 	if (!partitions->each[index].spilled_chunks)
 		return 0;
 	if (spill_path(partitions, index, path, err) < 0 || file_open(env, path, OPEN_READ, &file, err) < 0)

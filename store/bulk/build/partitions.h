@@ -44,7 +44,7 @@ uint64_t partitions_memory(const struct partitions *partitions);
 /* Moves all that is in memory to the spill files. */
 int partitions_evict(struct partitions *partitions, struct error *err);
 
-/* Shows the partition's records a chunk at a time, then deletes its spill file. One thread for each partition. */
+/* Shows the partition's records a chunk at a time, then lets go of them. One call for each partition. */
 typedef int chunk_visitor(void *context, struct slice records, struct error *err);
 int partition_drain(struct partitions *partitions, size_t index, chunk_visitor *visit, void *context,
 		    struct error *err);

@@ -52,13 +52,14 @@ static int save_table(struct run_cursor *cursor, size_t table, int found, struct
 {
 	const struct contents *contents = &cursor->run->contents;
 	struct saved_keys saved = { 0 };
+	AUTO(table_buffers_free) struct table_buffers buffers = { 0 };
 
 	if (make_room(&saved, &contents->tables[table], contents->has_texts, err) < 0)
 		found = -1;
 	for (; found > 0 && cursor->table == table; found = run_cursor_next(cursor, err))
 		save_item(&saved, &cursor->item);
 	salvage->lost_keys += contents->tables[table].keys - saved.sorted.count;
-	if (found >= 0 && writer && run_writer_add(writer, &saved.sorted, err) < 0)
+	if (found >= 0 && writer && run_writer_add(writer, &saved.sorted, &buffers, err) < 0)
 		found = -1;
 	saved_keys_free(&saved);
 	return found;

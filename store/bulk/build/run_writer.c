@@ -29,9 +29,9 @@ struct pending_table {
 	struct run_writer *writer;
 	const struct sorted_keys *sorted;
 	struct table_entry entry;
-	struct buf index, out;
+	struct buf *index, *out;
+	struct region *filter;
 	uint64_t out_offset;
-	struct region filter;
 };
 
 int run_writer_create(struct env *env, const char *path, const struct builder_options *options,
@@ -93,15 +93,15 @@ static int plan_table(struct pending_table *pending, struct error *err)
 		struct key_block_plan plan = key_block_plan(sorted, at, pending->writer->options.block_size);
 
 		entry->blocks_bytes += plan.size;
-		encode_be64(&pending->index, sorted->keys[at].high);
-		encode_be64(&pending->index, sorted->keys[at].low);
-		encode_le32(&pending->index, entry->blocks_bytes);
+		encode_be64(pending->index, sorted->keys[at].high);
+		encode_be64(pending->index, sorted->keys[at].low);
+		encode_le32(pending->index, entry->blocks_bytes);
 		at += plan.shape.count;
 	}
-	encode_le64(&pending->index, 0);
+	encode_le64(pending->index, 0);
 	for (size_t i = 0; sorted->texts && i < sorted->count; i++)
 		entry->text_bytes += sorted->texts[i].len;
-	return buf_check(&pending->index, err);
+	return buf_check(pending->index, err);
 }
 
 static int write_bytes(struct pending_table *pending, const void *data, size_t len, struct error *err)
@@ -119,16 +119,16 @@ static int write_bytes(struct pending_table *pending, const void *data, size_t l
 
 static int flush(struct pending_table *pending, struct error *err)
 {
-	size_t len = pending->out.len;
+	size_t len = pending->out->len;
 
-	pending->out.len = 0;
-	return write_bytes(pending, pending->out.data, len, err);
+	pending->out->len = 0;
+	return write_bytes(pending, pending->out->data, len, err);
 }
 
 static int write_blocks(struct pending_table *pending, struct error *err)
 {
 	const struct sorted_keys *sorted = pending->sorted;
-	struct buf *out = &pending->out;
+	struct buf *out = pending->out;
 
 	for (size_t at = 0; at < sorted->count;) {
 		struct key_block_plan plan = key_block_plan(sorted, at, pending->writer->options.block_size);
@@ -156,22 +156,22 @@ static int write_table(struct pending_table *pending, struct error *err)
 	const struct stretch stretch = stretch_for(entry->first, entry->last);
 
 	if (filter_types[options->filter].build(pending->sorted->keys, entry->keys, &stretch, options->rate,
-						&entry->shape, &pending->filter, err) < 0)
+						&entry->shape, pending->filter, err) < 0)
 		return -1;
-	filter_bytes = entry->filter_bytes = pending->filter.size;
+	filter_bytes = entry->filter_bytes = filter_types[options->filter].size(&entry->shape);
 
 	entry->offset =
-		atomic_fetch_add(&pending->writer->end, entry->blocks_bytes + pending->index.len + filter_bytes);
+		atomic_fetch_add(&pending->writer->end, entry->blocks_bytes + pending->index->len + filter_bytes);
 	pending->out_offset = entry->offset;
-	if (!buf_reserve(&pending->out, smaller(entry->blocks_bytes, RUN_WRITER_BUFFER - 1)))
+	if (!buf_reserve(pending->out, smaller(entry->blocks_bytes, RUN_WRITER_BUFFER - 1)))
 		return error_no_memory(err);
 	if (write_blocks(pending, err) < 0)
 		return -1;
-	piece_seal(pending->index.data, pending->index.len, id, pending->out_offset);
-	entry->filter_checksum = piece_checksum(pending->filter.data, filter_bytes, id, table_filter_offset(entry));
-	if (write_bytes(pending, pending->index.data, pending->index.len, err) < 0)
+	piece_seal(pending->index->data, pending->index->len, id, pending->out_offset);
+	entry->filter_checksum = piece_checksum(pending->filter->data, filter_bytes, id, table_filter_offset(entry));
+	if (write_bytes(pending, pending->index->data, pending->index->len, err) < 0)
 		return -1;
-	return write_bytes(pending, pending->filter.data, filter_bytes, err);
+	return write_bytes(pending, pending->filter->data, filter_bytes, err);
 }
 
 static int list_table(struct run_writer *writer, const struct table_entry *entry, struct error *err)
@@ -188,18 +188,25 @@ static int list_table(struct run_writer *writer, const struct table_entry *entry
 	return result;
 }
 
-int run_writer_add(struct run_writer *writer, const struct sorted_keys *sorted, struct error *err)
+int run_writer_add(struct run_writer *writer, const struct sorted_keys *sorted, struct table_buffers *buffers,
+		   struct error *err)
 {
+	struct pending_table pending = { writer, sorted, .index = &buffers->index, &buffers->out, &buffers->filter };
+
 	if (!sorted->count)
 		return 0;
+	buf_clear(pending.index);
+	buf_clear(pending.out);
+	if (plan_table(&pending, err) < 0 || write_table(&pending, err) < 0)
+		return -1;
+	return list_table(writer, &pending.entry, err);
+}
 
-	struct pending_table pending = { .writer = writer, .sorted = sorted };
-	bool failed = plan_table(&pending, err) < 0 || write_table(&pending, err) < 0;
-
-	buf_free(&pending.index);
-	buf_free(&pending.out);
-	region_free(&pending.filter);
-	return failed ? -1 : list_table(writer, &pending.entry, err);
+void table_buffers_free(struct table_buffers *buffers)
+{
+	buf_free(&buffers->index);
+	buf_free(&buffers->out);
+	region_free(&buffers->filter);
 }
 
 static int compare_tables(const void *left, const void *right)

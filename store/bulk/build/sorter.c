@@ -49,6 +49,12 @@ size_t sorter_group_end(const struct sorter *sorter, const struct division *divi
 	return end;
 }
 
+void sorter_free(struct sorter *sorter)
+{
+	region_free(&sorter->workspace);
+	table_buffers_free(&sorter->buffers);
+}
+
 static uint64_t leading_bits(const struct division *division, size_t index)
 {
 	return division->known ? division->leading_bits : index >> (division->bits - RECORD_STATE_BITS);
@@ -61,12 +67,8 @@ static int lay_out(struct sorter *sorter, struct partition_size size, struct tab
 	size_t bytes = sizeof(struct radix_counts) + count * (2 * sizeof(struct key128) + 1) +
 		       (texts ? count * sizeof(struct slice) + size.bytes : 0);
 
-	if (bytes > sorter->workspace.size) {
-		region_free(&sorter->workspace);
-		/* A little over, since the next partition will be much the same. */
-		if (region_create(&sorter->workspace, bytes + bytes / 64, true, err) < 0)
-			return -1;
-	}
+	if (region_reserve(&sorter->workspace, bytes, err) < 0)
+		return -1;
 
 	struct radix_counts *counts = sorter->workspace.data;
 	struct key128 *keys = (struct key128 *)(counts + 1);
@@ -192,7 +194,7 @@ static int write_table(struct sorter *sorter, const struct division *division, s
 			counter_add(sorter->options->progress, work.gathered);
 	}
 	sorter->keys += work.table.count;
-	return run_writer_add(sorter->writer, &work.table, err);
+	return run_writer_add(sorter->writer, &work.table, &sorter->buffers, err);
 }
 
 /* A partition being divided again. */
@@ -256,7 +258,7 @@ static int divide_again(struct sorter *sorter, const struct division *division, 
 	struct partition_options options = { sorter->env, prefix, sorter->memory, 1, bits, sorter->options->keep_text };
 	struct split split = { sorter, { NULL, prefix, known, bits, leading_bits(division, index) }, 0, ~(uint128)0 };
 
-	region_free(&sorter->workspace);
+	sorter_free(sorter);
 
 	bool failed = path_format(prefix, err, "%s%02zx", division->prefix, index) < 0 ||
 		      partitions_create(&options, &split.parts.partitions, err) < 0 ||

@@ -24,9 +24,12 @@ struct sorter {
 	uint64_t memory, record_cost;
 
 	struct region workspace;
+	struct table_buffers buffers;
 	uint64_t keys, conflicts; /* that it has written */
 };
 
+/* Gives its memory back. It can still be used. */
+void sorter_free(struct sorter *sorter);
 /* The memory in which so many records can be sorted and written. */
 uint64_t sorter_need(const struct sorter *sorter, struct partition_size size);
 /* Where the neighbouring partitions end that make one table with the one at `start`. */

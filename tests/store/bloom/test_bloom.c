@@ -71,6 +71,7 @@ static void check_paths(struct bloom_shape shape, bool avx2, uint64_t seed)
 {
 	struct bloom wanted = make(shape), single = make(shape), batched = make(shape), unseen = make(shape);
 	struct key128 keys[2 * BATCH] = { { 0 } };
+	const struct bloom *each[2 * BATCH];
 	bool maybe[2 * BATCH], seen[BATCH] = { false };
 
 	single.avx2 = batched.avx2 = unseen.avx2 = avx2;
@@ -94,6 +95,12 @@ static void check_paths(struct bloom_shape shape, bool avx2, uint64_t seed)
 		assert_int_equal(maybe[i], bloom_may_contain(&single, keys[i]));
 		assert_int_equal(maybe[i], bloom_may_contain(&wanted, keys[i]));
 	}
+	memset(unseen.bits, 0, bloom_size(shape));
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		each[i] = i % 3 ? &batched : &unseen;
+	bloom_probe_each(each, keys, COUNT_OF(keys), maybe);
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		assert_int_equal(maybe[i], i % 3 && bloom_may_contain(&wanted, keys[i]));
 	bloom_free(&wanted);
 	bloom_free(&single);
 	bloom_free(&batched);
