@@ -14,7 +14,8 @@
 struct bench {
 	struct slice addresses[SAMPLE];
 	struct search search;
-	char lower[ENTRY_MAX + 1];
+	char lower[BATCH * SIMPLE_MAX];
+	struct simple_address folded[BATCH];
 	struct key128 keys[BATCH];
 	enum cpu_level level;
 	enum digest_kind digest;
@@ -22,7 +23,11 @@ struct bench {
 
 static bool fold(struct bench *bench, const struct slice *address)
 {
-	return simple_address_fold_at(bench->level, *address, bench->lower, &(struct simple_address){ 0 });
+	size_t place = (size_t)(address - bench->addresses) % BATCH;
+
+	if (!place)
+		simple_addresses_fold(bench->level, address, BATCH, bench->lower, bench->folded);
+	return bench->folded[place].at;
 }
 
 static bool digest(struct bench *bench, const struct slice *address)

@@ -9,6 +9,8 @@
 #include "blocklist/mail/simple.h"
 #include "blocklist/mail/wide.h"
 
+#define FOLDED_AT_ONCE 64
+
 /* One address on its way to keys. */
 struct speller {
 	struct search *search;
@@ -22,13 +24,16 @@ struct speller {
 	bool gmail;
 };
 
-static bool reserve_keys(struct search *search, size_t extra)
+static __attribute__((noinline)) bool grow_keys(struct search *search, size_t needed)
 {
 	struct error ignored;
 
-	return search->count + extra <= search->capacity ||
-	       array_reserve(&search->keys, &search->capacity, search->count + extra, sizeof(*search->keys),
-			     &ignored) == 0;
+	return array_reserve(&search->keys, &search->capacity, needed, sizeof(*search->keys), &ignored) == 0;
+}
+
+static inline bool reserve_keys(struct search *search, size_t extra)
+{
+	return search->count + extra <= search->capacity || grow_keys(search, search->count + extra);
 }
 
 /* Adds the text as a key, unless this address has it already. A publisher's spelling is of the key before it. */
@@ -233,11 +238,12 @@ static inline struct search_key *put_key(struct search_key *key, unsigned kinds,
 	return key + ((kinds & kind) != 0);
 }
 
-/* Every key of an ordinary address is a piece of it, and it already stands at the end of the text. */
-static void add_ordinary(struct search *search, size_t len, const struct simple_address *address, unsigned kinds)
+/* Every key of an ordinary address is a piece of it, and it already stands in the text at `start`. */
+static void add_ordinary(struct search *search, size_t start, size_t len, const struct simple_address *address,
+			 unsigned kinds)
 {
 	struct search_key *key = search->keys + search->count;
-	size_t start = search->text.len, at = start + address->at, end = start + len;
+	size_t at = start + address->at, end = start + len;
 
 	key = put_key(key, kinds, ENTRY_ADDRESS, start, end);
 	if (kinds & ENTRY_PLAIN_KINDS & ~ENTRY_ADDRESS) {
@@ -252,22 +258,47 @@ static void add_ordinary(struct search *search, size_t len, const struct simple_
 		key = put_key(key, kinds, ENTRY_LOCAL, start, at + 1);
 	}
 	search->count = (size_t)(key - search->keys);
-	search->text.len = end;
+}
+
+static int add_batch(struct search *search, const struct slice *addresses, size_t count, unsigned kinds, size_t *ends_r,
+		     struct error *err)
+{
+	struct simple_address folded[FOLDED_AT_ONCE];
+	char *lower = buf_reserve(&search->text, count * SIMPLE_MAX);
+	size_t start = search->text.len;
+
+	if (!lower || start > UINT32_MAX - count * SIMPLE_MAX)
+		return error_no_memory(err);
+	simple_addresses_fold(cpu_level(), addresses, count, lower, folded);
+	search->text.len += count * SIMPLE_MAX;
+	for (size_t i = 0; i < count; i++) {
+		const struct simple_address *simple = &folded[i];
+
+		/* At most every other byte is a dot, which gives two keys. */
+		if (!reserve_keys(search, SIMPLE_MAX + 4))
+			return error_no_memory(err);
+		if (!search->delimiters && simple->at && !simple->tagged && !simple->gmail &&
+		    !((kinds & ENTRY_PUBLISHED) && (simple->had_capitals || domain_is_international(addresses[i]))))
+			add_ordinary(search, start + i * SIMPLE_MAX, addresses[i].len, simple, with_implied(kinds));
+		else if (search_add_plain(search, addresses[i], kinds, err) < 0)
+			return -1;
+		ends_r[i] = search->count;
+	}
+	return 0;
+}
+
+int search_add_many(struct search *search, const struct slice *addresses, size_t count, unsigned kinds, size_t *ends_r,
+		    struct error *err)
+{
+	for (size_t at = 0; at < count; at += FOLDED_AT_ONCE)
+		if (add_batch(search, addresses + at, smaller(count - at, FOLDED_AT_ONCE), kinds, ends_r + at, err) < 0)
+			return -1;
+	return 0;
 }
 
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err)
 {
-	char *lower = buf_reserve(&search->text, SIMPLE_MAX);
-	struct simple_address simple;
-
-	/* At most every other byte is a dot, which gives two keys. */
-	if (!lower || search->text.len > UINT32_MAX - SIMPLE_MAX || !reserve_keys(search, SIMPLE_MAX + 4))
-		return error_no_memory(err);
-	if (search->delimiters || !simple_address_fold(address, lower, &simple) || simple.tagged || simple.gmail ||
-	    ((kinds & ENTRY_PUBLISHED) && (simple.had_capitals || domain_is_international(address))))
-		return search_add_plain(search, address, kinds, err);
-	add_ordinary(search, address.len, &simple, with_implied(kinds));
-	return 0;
+	return add_batch(search, &address, 1, kinds, &(size_t){ 0 }, err);
 }
 
 int search_add_name(struct search *search, struct slice name, unsigned kinds, struct error *err)

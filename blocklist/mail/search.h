@@ -32,6 +32,9 @@ struct search {
  * entry. A bare public suffix is an ENTRY_DOMAIN like any other.
  */
 int search_add(struct search *search, struct slice address, unsigned kinds, struct error *err);
+/* The same for each address. `ends_r` gets the count of keys after each. */
+int search_add_many(struct search *search, const struct slice *addresses, size_t count, unsigned kinds, size_t *ends_r,
+		    struct error *err);
 /* Its twin without the tuned path. */
 int search_add_plain(struct search *search, struct slice address, unsigned kinds, struct error *err);
 /* The same for a HELO name, a login, and a client's name or IP address. */

@@ -109,6 +109,16 @@ static bool fold_portable(struct slice text, char *lower_r, struct simple_addres
 	return decide(text, signs, address_r);
 }
 
+typedef bool fold_fn(struct slice text, char *lower_r, struct simple_address *address_r);
+
+static ALWAYS_INLINE void fold_each(const struct slice *texts, size_t count, char *lower_r,
+				    struct simple_address *addresses_r, fold_fn *fold)
+{
+	for (size_t i = 0; i < count; i++)
+		if (texts[i].len > SIMPLE_MAX || !fold(texts[i], lower_r + i * SIMPLE_MAX, &addresses_r[i]))
+			addresses_r[i] = (struct simple_address){ 0 };
+}
+
 #if HAVE_AVX2
 /* Constants that are loaded: GCC would build each from a scalar, in three instructions a call. */
 #define REPEAT_8(c) c, c, c, c, c, c, c, c
@@ -174,10 +184,12 @@ TARGET_AVX2 static ALWAYS_INLINE void fold_pieces(const char *text, char *lower,
 }
 
 /* The last piece is loaded so that it ends with the text: nothing outside is read. */
-TARGET_AVX2 static bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
+TARGET_AVX2 static ALWAYS_INLINE bool fold_avx2(struct slice text, char *lower, struct simple_address *address)
 {
 	struct signs signs = { 0 };
 
+	if (text.len < 8)
+		return fold_portable(text, lower, address);
 	if (text.len >= 16) {
 		fold_pieces(text.data, lower, 0, text.len - 16, &signs);
 		if (text.len > 32)
@@ -200,7 +212,7 @@ TARGET_AVX512 static ALWAYS_INLINE __m512i look_up_wide(const uint8_t table[16],
 }
 
 /* The whole text fits one vector, so no branch depends on its length. */
-TARGET_AVX512 static bool fold_avx512(struct slice text, char *lower, struct simple_address *address)
+TARGET_AVX512 static ALWAYS_INLINE bool fold_avx512(struct slice text, char *lower, struct simple_address *address)
 {
 	uint64_t used = _bzhi_u64(UINT64_MAX, (unsigned)text.len);
 	__m512i bytes = _mm512_maskz_loadu_epi8(used, text.data);
@@ -217,19 +229,30 @@ TARGET_AVX512 static bool fold_avx512(struct slice text, char *lower, struct sim
 	_mm512_storeu_si512(lower, folded);
 	return decide(text, signs, address);
 }
+
+TARGET_AVX2 static void fold_each_avx2(const struct slice *texts, size_t count, char *lower_r,
+				       struct simple_address *addresses_r)
+{
+	fold_each(texts, count, lower_r, addresses_r, fold_avx2);
+}
+
+TARGET_AVX512 static void fold_each_avx512(const struct slice *texts, size_t count, char *lower_r,
+					   struct simple_address *addresses_r)
+{
+	fold_each(texts, count, lower_r, addresses_r, fold_avx512);
+}
 #endif
 
-bool simple_address_fold_at(enum cpu_level level, struct slice text, char *lower_r, struct simple_address *address_r)
+void simple_addresses_fold(enum cpu_level level, const struct slice *texts, size_t count, char *lower_r,
+			   struct simple_address *addresses_r)
 {
-	if (text.len > SIMPLE_MAX)
-		return false;
 #if HAVE_AVX2
-	if (level == CPU_AVX512)
-		return fold_avx512(text, lower_r, address_r);
-	if (level == CPU_AVX2 && text.len >= 8)
-		return fold_avx2(text, lower_r, address_r);
+	if (level != CPU_PORTABLE) {
+		(level == CPU_AVX512 ? fold_each_avx512 : fold_each_avx2)(texts, count, lower_r, addresses_r);
+		return;
+	}
 #endif
-	return fold_portable(text, lower_r, address_r);
+	fold_each(texts, count, lower_r, addresses_r, fold_portable);
 }
 
 bool entry_fold_simple_address(struct slice text, char *lower_r)

@@ -20,6 +20,8 @@ int lookup_begin(struct lookup *lookup, const struct view *view, enum role role,
 	if (!ends)
 		return error_no_memory(&lookup->failure);
 	search_clear(&lookup->search);
+	if (type->traits & TRAIT_ADDRESS)
+		return search_add_many(&lookup->search, values, count, kinds, ends, &lookup->failure);
 	for (size_t i = 0; i < count; i++) {
 		if (type->add_keys(&lookup->search, values[i], kinds, &lookup->failure) < 0)
 			return -1;

@@ -21,17 +21,24 @@ static int deliver(struct batcher *batcher, const struct key128 *keys, const str
 	return batcher->sink->add(batcher->sink->context, batcher->thread, keys, texts, count, state, err);
 }
 
+int batcher_add_texts(struct batcher *batcher, const struct slice *texts, size_t count, enum key_state state,
+		      struct error *err)
+{
+	if (!count)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		batcher->text_bytes += texts[i].len;
+	if (digest_many(batcher->digest, texts, count, batcher->digests, err) < 0)
+		return -1;
+	return deliver(batcher, batcher->digests, texts, count, state, err);
+}
+
 int batcher_flush_texts(struct batcher *batcher, struct pending *pending, struct error *err)
 {
 	size_t count = pending->text_count;
 
-	if (!count)
-		return 0;
-	batcher->text_bytes += pending->text_bytes;
 	pending->text_count = pending->text_bytes = 0;
-	if (digest_many(batcher->digest, pending->texts, count, batcher->digests, err) < 0)
-		return -1;
-	return deliver(batcher, batcher->digests, pending->texts, count, pending->state, err);
+	return batcher_add_texts(batcher, pending->texts, count, pending->state, err);
 }
 
 static int flush_keys(struct batcher *batcher, struct pending *pending, struct error *err)

@@ -50,6 +50,9 @@ static inline int batcher_commit_text(struct batcher *batcher, struct pending *p
 	return batcher_flush_texts(batcher, pending, err);
 }
 
+/* Takes up to BATCH_ENTRIES texts at once. */
+int batcher_add_texts(struct batcher *batcher, const struct slice *texts, size_t count, enum key_state state,
+		      struct error *err);
 int batcher_add_key(struct batcher *batcher, struct key128 key, enum key_state state, struct error *err);
 /* For an entry that has a rule, which is otherwise empty, or that is not counted. */
 int batcher_add_alone(struct batcher *batcher, struct slice entry, struct slice rule, enum key_state state,

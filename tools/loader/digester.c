@@ -3,12 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
 #include "blocklist/mail/range.h"
 #include "blocklist/mail/role.h"
+#include "blocklist/mail/simple.h"
 #include "tools/loader/batcher.h"
 #include "tools/loader/entry_action.h"
+
+#define LINES_AT_ONCE 128
 
 static const char is_pattern[] = "it is a pattern";
 
@@ -342,21 +346,23 @@ static int take_other_line(struct digester *digester, struct slice line, uint64_
 /* The fast twin of feed_chunk_each() with take_item(). */
 static int take_plain_lines(struct digester *digester, const struct feed_chunk *chunk, struct error *err)
 {
-	struct pending *pending = &digester->batcher.listed;
-	struct slice rest = buf_slice(&chunk->text), line;
+	struct slice rest = buf_slice(&chunk->text), lines[LINES_AT_ONCE];
+	struct simple_address folded[LINES_AT_ONCE];
+	_Alignas(SIMPLE_MAX) char lower[LINES_AT_ONCE * SIMPLE_MAX];
 
-	for (uint64_t number = chunk->first_line; take_line(&rest, &line); number++) {
-		int result;
+	for (uint64_t number = chunk->first_line, count; (count = take_lines(&rest, lines, LINES_AT_ONCE));
+	     number += count) {
+		size_t simple = 0;
 
-		/* An address may start with a character that also starts a comment or an exception. */
-		if (line.data[0] != '#' && line.data[0] != '/' && line.data[0] != '!' &&
-		    entry_fold_simple_address(line, pending_space(pending))) {
-			digester->counts.kinds |= ENTRY_ADDRESS;
-			result = batcher_commit_text(&digester->batcher, pending, line.len, err);
-		} else {
-			result = take_other_line(digester, line, number, err);
+		simple_addresses_fold(cpu_level(), lines, count, lower, folded);
+		for (size_t i = 0; i < count; i++) {
+			if (folded[i].canonical)
+				lines[simple++] = slice_make(lower + i * SIMPLE_MAX, lines[i].len);
+			else if (take_other_line(digester, lines[i], number + i, err) < 0)
+				return -1;
 		}
-		if (result < 0)
+		digester->counts.kinds |= simple ? ENTRY_ADDRESS : 0;
+		if (batcher_add_texts(&digester->batcher, lines, simple, KEY_LISTED, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -39,8 +39,9 @@ INLINE void load_block(const char *const data[16], const uint32_t len[16], uint3
 		/* If the text ended in an earlier block this wraps round, and so leaves the padding out. */
 		uint32_t left = len[lane] - at < 64 ? len[lane] - at : 64;
 
-		rows[lane] = (word)_mm512_mask_loadu_epi8(_mm512_loadu_si512(padding + 64 - left),
-							  _bzhi_u64(-(uint64_t)(len[lane] > at), left), data[lane] + at);
+		rows[lane] =
+			(word)_mm512_mask_loadu_epi8(_mm512_loadu_si512(padding + 64 - left),
+						     _bzhi_u64(-(uint64_t)(len[lane] > at), left), data[lane] + at);
 	}
 #pragma GCC unroll 4
 	for (size_t i = 0; i < 4; i++)

@@ -15,7 +15,8 @@
 static const uint32_t initial[][STATE_WORDS] = {
 	[DIGEST_MD5] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476 },
 	[DIGEST_SHA1] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0 },
-	[DIGEST_SHA256] = { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19 },
+	[DIGEST_SHA256] = { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab,
+			    0x5be0cd19 },
 };
 
 /* The whole part of 2^32 |sin(step + 1)|. */
@@ -109,7 +110,8 @@ INLINE void sha1_rounds(word state[5], word words[WORDS])
 
 		if (step >= WORDS)
 			*next = rotate_left(*next ^ words[(step - 14) % WORDS] ^ words[(step - 8) % WORDS] ^
-						    words[(step - 3) % WORDS], 1);
+						    words[(step - 3) % WORDS],
+					    1);
 		*e += *next + square_roots[step / 20];
 		*e += step < 20 ? choose(*b, c, d) : step / 20 == 2 ? majority(*b, c, d) : *b ^ c ^ d;
 		*e += rotate_left(a, 5);

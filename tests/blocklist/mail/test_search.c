@@ -151,15 +151,16 @@ static void assert_scans_agree(enum cpu_level level, struct slice text)
 {
 	struct simple_address tuned, portable;
 	char lower[SIMPLE_MAX], lower_portable[SIMPLE_MAX];
-	bool simple = simple_address_fold_at(level, text, lower, &tuned);
 
-	require(simple_address_fold_at(CPU_PORTABLE, text, lower_portable, &portable) == simple);
-	if (!simple)
+	simple_addresses_fold(level, &text, 1, lower, &tuned);
+	simple_addresses_fold(CPU_PORTABLE, &text, 1, lower_portable, &portable);
+	require(tuned.at == portable.at);
+	if (!tuned.at)
 		return;
 	assert_memory_equal(lower, lower_portable, text.len);
-	require(tuned.at == portable.at && tuned.domain_dots == portable.domain_dots &&
-		tuned.tagged == portable.tagged && tuned.gmail == portable.gmail &&
-		tuned.canonical == portable.canonical && tuned.had_capitals == portable.had_capitals);
+	require(tuned.domain_dots == portable.domain_dots && tuned.tagged == portable.tagged &&
+		tuned.gmail == portable.gmail && tuned.canonical == portable.canonical &&
+		tuned.had_capitals == portable.had_capitals);
 }
 
 /* Returns whether it needed only its case folded. */
@@ -218,6 +219,33 @@ static void test_the_tuned_paths_equal_their_twins(void **state)
 	buf_free(&wanted);
 }
 
+static void test_a_batch_has_the_keys_of_each_address(void **state)
+{
+	enum { COUNT = 300 };
+	struct search batched = { 0 }, plain = { 0 };
+	struct buf addresses[COUNT] = { { 0 } }, got = { 0 }, wanted = { 0 };
+	struct slice texts[COUNT];
+	size_t ends[COUNT];
+	struct error err;
+	uint64_t seed = 2;
+
+	for (size_t i = 0; i < COUNT; i++) {
+		make_address(&addresses[i], &seed);
+		texts[i] = buf_slice(&addresses[i]);
+	}
+	assert_ok(search_add_many(&batched, texts, COUNT, ENTRY_PLAIN_KINDS, ends, &err));
+	for (size_t i = 0; i < COUNT; i++) {
+		assert_ok(search_add_plain(&plain, texts[i], ENTRY_PLAIN_KINDS, &err));
+		assert_int_equal(ends[i], plain.count);
+		buf_free(&addresses[i]);
+	}
+	assert_string_equal(describe(&got, &batched), describe(&wanted, &plain));
+	search_free(&batched);
+	search_free(&plain);
+	buf_free(&got);
+	buf_free(&wanted);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +253,7 @@ int main(void)
 		cmocka_unit_test(test_what_an_mta_lets_through_hides_nothing),
 		cmocka_unit_test(test_padding_hides_nothing),
 		cmocka_unit_test(test_the_tuned_paths_equal_their_twins),
+		cmocka_unit_test(test_a_batch_has_the_keys_of_each_address),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/scan.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
@@ -11,7 +12,8 @@
 #include "tools/input/pipeline.h"
 #include "tools/input/records.h"
 
-#define BATCH 128
+#define BATCH 256
+#define FIRST_WARMING 128
 #define LONGEST_LINE MIB
 
 struct counts {
@@ -33,7 +35,6 @@ struct worker {
 	struct judge *judge;
 	struct slice given[BATCH], addresses[BATCH]; /* the second without their padding */
 	struct verdict verdicts[BATCH];
-	size_t waiting;
 	struct counts counts;
 	struct buf out;
 };
@@ -57,39 +58,37 @@ static void warm_what_repays(struct check *check, uint64_t lookups)
 	}
 }
 
-static int judge_waiting(const struct check *check, struct worker *worker, struct error *err)
+static int judge_given(const struct check *check, struct worker *worker, size_t count, struct error *err)
 {
 	if (!worker->judge && judge_create(&worker->judge, err) < 0)
 		return -1;
-	judge_values(worker->judge, check->view, &check->question, worker->addresses, worker->waiting,
-		     worker->verdicts);
-	for (size_t i = 0; i < worker->waiting; i++) {
+	for (size_t i = 0; i < count; i++)
+		worker->addresses[i] = trim_blanks(worker->given[i]);
+	judge_values(worker->judge, check->view, &check->question, worker->addresses, count, worker->verdicts);
+	for (size_t i = 0; i < count; i++) {
 		const struct verdict *verdict = &worker->verdicts[i];
 
 		worker->counts.failed += verdict->failure != NULL;
 		worker->counts.matched |= verdict->action != ACTION_ACCEPT && verdict->action != ACTION_ALLOW;
 		(check->json ? verdict_append_json : verdict_append_text)(&worker->out, worker->given[i], verdict);
 	}
-	worker->counts.judged += worker->waiting;
-	worker->waiting = 0;
+	worker->counts.judged += count;
 	return buf_check(&worker->out, err);
 }
 
-static int take(const struct check *check, struct worker *worker, struct slice address, struct error *err)
+static int judge_lines(const void *check, void *context, struct slice chunk, struct error *err)
 {
-	worker->given[worker->waiting] = address;
-	worker->addresses[worker->waiting++] = trim_blanks(address);
-	return worker->waiting == BATCH ? judge_waiting(check, worker, err) : 0;
-}
+	struct worker *worker = context;
 
-static int judge_lines(const void *check, void *worker, struct slice chunk, struct error *err)
-{
-	for (struct slice line; take_line(&chunk, &line);) {
-		line.len -= line.len && line.data[line.len - 1] == '\r';
-		if (take(check, worker, without_byte_order_mark(line), err) < 0)
+	for (size_t count; (count = take_lines(&chunk, worker->given, BATCH));) {
+		for (struct slice *line = worker->given; line < worker->given + count; line++) {
+			line->len -= line->len && line->data[line->len - 1] == '\r';
+			*line = without_byte_order_mark(*line);
+		}
+		if (judge_given(check, worker, count, err) < 0)
 			return -1;
 	}
-	return judge_waiting(check, worker, err);
+	return 0;
 }
 
 static int answer(void *context, void *done, struct error *err)
@@ -156,10 +155,13 @@ static int check_arguments(struct check *check, const struct cli *cli, struct er
 		cli_say("an IP address is no sender; to ask the lists of clients, give --as client");
 	if (strcmp(cli->arguments[0], "-") == 0)
 		cli_say("- is taken for an address; to check those on standard input, give no argument");
-	for (int i = 0; result == 0 && i < cli->argument_count; i++)
-		result = take(check, &worker, slice_of(cli->arguments[i]), err);
+	for (int i = 0; result == 0 && i < cli->argument_count; i++) {
+		worker.given[i % BATCH] = slice_of(cli->arguments[i]);
+		if ((i + 1) % BATCH == 0 || i + 1 == cli->argument_count)
+			result = judge_given(check, &worker, i % BATCH + 1, err);
+	}
 	if (result == 0)
-		result = judge_waiting(check, &worker, err) < 0 ? -1 : answer(check, &worker, err);
+		result = answer(check, &worker, err);
 	release_worker(&worker);
 	return result;
 }
@@ -168,7 +170,9 @@ static int run(struct cli *cli, struct error *err)
 {
 	AUTO(request_close) struct request request = { 0 };
 	json_t *parameters = cli_parameters(cli, "");
-	struct check check = { .encoding = cli_value(cli, "encoding"), .json = cli->json, .next_warming = BATCH };
+	struct check check = { .encoding = cli_value(cli, "encoding"),
+			       .json = cli->json,
+			       .next_warming = FIRST_WARMING };
 
 	json_object_del(parameters, "encoding");
 	if (cli_open(cli, "check", parameters, &request, err) < 0 || question_of(&request, &check.question, err) < 0)

@@ -1,6 +1,7 @@
 #include "tools/loader/content/sections.h"
 
 #include "base/coding.h"
+#include "base/scan.h"
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
 #include "tools/loader/content/map_action.h"
@@ -171,36 +172,45 @@ void sections_follow_titles(struct sections *sections, struct slice sample, uint
 		sections_follow(sections, line, sink);
 }
 
-/* Whether a key ends, or a line starts with something other than a small letter or a digit, in the next 32 bytes. */
-static bool block_has_sign(const char *text)
+/*
+ * Whether the block has a heading's sign, or ends a line that neither starts with a small letter or a digit nor has an
+ * entry's sign. Adding a bit for such a start carries it along to the first entry's sign or line end.
+ */
+SCAN_INLINE bool block_has_sign(scan_fn *scan, const char *block, bool *starts_line, bool *carry)
 {
-	typedef uint8_t lanes __attribute__((vector_size(16)));
-	lanes signs = { 0 }, bytes, next;
+	uint64_t ends = scan(block, "\n\n"), others = ~(ends | scan(block, "@@.."));
+	uint64_t starts = (ends << 1 | *starts_line) & ~scan(block, "az09") & others, sum;
 
-	for (size_t at = 0; at < 2 * sizeof(lanes); at += sizeof(lanes)) {
-		memcpy(&bytes, text + at, sizeof(bytes));
-		memcpy(&next, text + at + 1, sizeof(next));
-		signs |= (lanes)((next == ':') | (next == '=') |
-				 ((bytes == '\n') & ((lanes)(next - 'a') > 25) & ((lanes)(next - '0') > 9)));
-	}
-	return load_le64(&signs) | load_le64((const char *)&signs + 8);
+	*starts_line = ends >> (SCAN_BLOCK - 1);
+	*carry = __builtin_add_overflow(others, starts | *carry, &sum);
+	return (sum & ends) | scan(block, "::==[[");
 }
 
-bool sections_may_turn(struct slice lines, bool allows)
+SCAN_INLINE bool may_turn(scan_fn *scan, struct slice lines, bool allows)
 {
-	enum { BLOCK = 32 };
 	struct slice rest = lines, line;
+	bool starts_line = true, carry = false;
 
-	for (size_t at = 0; at < lines.len; at += BLOCK) {
-		/* The first line has no LF before it, and the last bytes are no whole block. */
-		if (at && at + BLOCK < lines.len && !block_has_sign(lines.data + at))
+	for (size_t at = 0; at < lines.len; at += SCAN_BLOCK) {
+		/* The last line may have no end, and the last bytes are no whole block. */
+		if (at + SCAN_BLOCK < lines.len && !block_has_sign(scan, lines.data + at, &starts_line, &carry))
 			continue;
 		if (rest.data < lines.data + at)
 			rest = slice_skip(
 				lines, at - after_last(slice_make(rest.data, lines.data + at - rest.data), '\n').len);
-		while ((size_t)(rest.data - lines.data) <= at + BLOCK && take_line(&rest, &line))
+		while ((size_t)(rest.data - lines.data) < at + SCAN_BLOCK && take_line(&rest, &line))
 			if (may_be_heading(line) && starts_opposite_list(line, allows))
 				return true;
 	}
 	return false;
+}
+
+static TARGET_AVX512 bool may_turn_avx512(struct slice lines, bool allows)
+{
+	return may_turn(scan_avx512, lines, allows);
+}
+
+bool sections_may_turn(struct slice lines, bool allows)
+{
+	return cpu_level() == CPU_AVX512 ? may_turn_avx512(lines, allows) : may_turn(scan_portable, lines, allows);
 }
