@@ -85,6 +85,21 @@ static int compare(struct network a, struct network b)
 	return memcmp(a.address, b.address, sizeof(a.address));
 }
 
+/* Some lists pad each number to three digits, so that they sort. Any other leading zero may mean octal. */
+static bool parse_padded(struct slice text, struct network *network_r)
+{
+	char bare[sizeof("192.000.002.001")];
+	size_t len = 0;
+
+	for (size_t i = 0; text.len == sizeof(bare) - 1 && count_of(text, '.') == 3 && i < text.len; i++) {
+		if ((text.data[i] == '.') != (i % 4 == 3))
+			return !network_parse(text, network_r);
+		if (text.data[i] != '0' || i % 4 == 2 || (len && bare[len - 1] != '.'))
+			bare[len++] = text.data[i];
+	}
+	return !network_parse(len ? slice_make(bare, len) : text, network_r);
+}
+
 bool network_parse_start(struct slice text, bool is_six, struct network *network_r)
 {
 	size_t parts = count_of(text, is_six ? ':' : '.') + 1;
@@ -104,7 +119,7 @@ static bool parse_start(struct slice text, bool is_abbreviated, struct network *
 	if (text.len && text.data[text.len - 1] == '.')
 		is_abbreviated = --text.len;
 	return is_abbreviated ? network_parse_start(text, has_char(text, ':'), network_r)
-			      : !network_parse(text, network_r);
+			      : parse_padded(text, network_r);
 }
 
 /* A length, a netmask, or a router's wildcard mask, which is its inverse. */
@@ -200,8 +215,8 @@ enum pair pair_of(struct slice first, struct slice second)
 {
 	struct range range;
 
-	if (has_char(first, '/') || has_char(second, '/') || network_parse(first, &range.first) ||
-	    network_parse(second, &range.last))
+	if (has_char(first, '/') || has_char(second, '/') || !parse_padded(first, &range.first) ||
+	    !parse_padded(second, &range.last))
 		return PAIR_OF_OTHERS;
 	struct network widest = widest_at_start(&range),
 		       near = network_widen(range.first, is_ipv4(&range.first) ? IPV4_PREFIX + 16 : 32);

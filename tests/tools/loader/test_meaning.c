@@ -85,6 +85,8 @@ static const struct sample statuses[] = {
 	{ TWO("event", "bounce", "delivered"),
 	  "error: \"delivered\" in 1 row; choose the rows with --where event=bounce," },
 	{ TWO("event", "something else", "Open"), STOPS },
+	{ TWO("event", "email.bounced", "email.delivered"), "error: --where event=email.bounced," },
+	{ TWO("status", "bounced", "Clicked link"), STOPS },
 	{ TWO("händelse", "bounce", "click"), STOPS },
 	{ TWO("event", "", "delivered") SEVEN_DATES SEVEN_DATES US ",ham\n", "error: \"ham\" in 1 row" },
 	{ TWO("event", "bounce", "delivered"), BOTH, { .all_rows = true } },
@@ -113,6 +115,8 @@ static const struct sample statuses[] = {
 static const struct sample free_text[] = {
 	{ TWO("display_name", "Trusted Sender", "Help Desk"), BOTH },
 	{ TWO("display_name", "whitelist", ""), BOTH },
+	{ TWO("x", "Email delivered", "Message sent"), BOTH },
+	{ "name,email\n# 1 deal," ANN "\nDesk," BOB "\n", "?2 " BOB },
 	{ TWO("Anzeige", "Trusted Sender", ""), BOTH },
 	{ TWO("x", "allow", "Your parcel"), BOTH },
 	{ TWO("x", "OK", "Your parcel") US ",REJECT\n", BOTH " " US },

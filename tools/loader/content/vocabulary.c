@@ -7,6 +7,7 @@
 
 #define WORD_MAX 40
 #define NAME_WORDS_MAX 12
+#define CARRIERS "email mail message link"
 
 enum {
 	/* In the name of a list. */
@@ -278,12 +279,19 @@ static unsigned meaning_of_words(struct slice value)
 		return meaning;
 	if (list != LIST_UNNAMED)
 		return CELL_NAMES_LIST | (list == LIST_BLOCKS ? CELL_BLOCKED : CELL_SPARED | phrase);
-	struct slice rest = value;
+	struct slice rest = value, first = take_name_word(&rest);
 
-	if (look_up(in_names, take_name_word(&rest)) & NEGATES) {
+	if (look_up(in_names, first) & NEGATES) {
 		meaning = look_up(in_cells, rest);
 		return meaning & CELL_BLOCKED ? CELL_SPARED : meaning & CELL_SPARED ? CELL_BLOCKED : 0;
 	}
+	/* "email.delivered", "Opened email" */
+	if (is_one_of(first, CARRIERS))
+		meaning = look_up(in_cells, rest);
+	else if (is_one_of(take_name_word(&rest), CARRIERS) && !rest.len)
+		meaning = look_up(in_cells, first);
+	if (meaning & (CELL_BLOCKED | CELL_SPARED))
+		return meaning | phrase;
 	/* A type's first words decide: "filename|md5", "ip-src", "email-dst-display-name". */
 	return phrase ? 0 : take_traits(in_cells, &value, CELL_NO_SENDER | CELL_INDICATOR | CELL_IP);
 }

@@ -123,7 +123,8 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 	if (table_split(row, layout->separator, &table->record, sink->err) < 0)
 		return -1;
 	if (table_is_comment(row, layout->separator)) {
-		bool may_be_row = layout->column && !blank_length(slice_skip(trim_blanks(row), 1));
+		bool may_be_row = layout->column && (table->record.count == layout->width ||
+						     !blank_length(slice_skip(trim_blanks(row), 1)));
 
 		return may_be_row
 			       ? report_if_entry(table, "its row starts like a comment; put that cell in quotes", sink)

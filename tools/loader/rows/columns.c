@@ -323,11 +323,12 @@ static int choose_networks(const struct column *columns, size_t count, const cha
 
 		if (rival != best && rival->name != range_end &&
 		    (rank_as_networks(rival) == rank_as_networks(best) || may_be_prefix))
-			return error_set(err,
-					 "the %ss \"%.80s\" and \"%.80s\" may be the two halves of a network or a "
-					 "range; list those with "
-					 "--column '%.80s..%.80s', or choose one with --column",
-					 noun, best->name, rival->name, best->name, rival->name);
+			return error_set(
+				err,
+				"the %ss \"%.80s\" and \"%.80s\" may both hold what is to be listed; choose one "
+				"with --column, or if they are the halves of a range or a network, give "
+				"--column '%.80s..%.80s'",
+				noun, best->name, rival->name, best->name, rival->name);
 	}
 	*chosen_r = (size_t)(best - columns);
 	return 1;
