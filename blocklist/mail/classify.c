@@ -2,6 +2,7 @@
 
 #include <libpsl.h>
 
+#include "base/lanes.h"
 #include "base/words.h"
 #include "blocklist/mail/digest.h"
 #include "blocklist/mail/domain.h"
@@ -67,15 +68,21 @@ bool may_be_entry(struct slice word)
 	return (word.len >= 16 && consists_of(word, "0123456789abcdefABCDEF")) || shape_of(word) != SHAPE_NONE;
 }
 
+static lanes is_not_bare(lanes bytes)
+{
+	return (lanes) ~(((lanes)((bytes | 0x20) - 'a') < 26) | ((lanes)(bytes - '0') < 10) |
+			 ((lanes)(bytes - '-') < 2) | (bytes == '+') | (bytes == '@') | (bytes == '_'));
+}
+
+static lanes is_at_sign(lanes bytes)
+{
+	return (lanes)(bytes == '@');
+}
+
 bool is_bare_entry(struct slice text)
 {
-	/* A bit for each byte: + - . and the digits; then @, _ and the letters. */
-	static const uint64_t bare[4] = { 0x03ff680000000000, 0x07fffffe87ffffff };
-	uint64_t all = 1;
-
-	for (size_t i = 0; i < text.len; i++)
-		all &= bare[(uint8_t)text.data[i] / 64] >> (uint8_t)text.data[i] % 64;
-	return all && (has_char(text, '@') ? text.len > 1 : may_be_entry(text) && !is_ip_address(text));
+	return lanes_find(text, is_not_bare) == text.len &&
+	       (lanes_find(text, is_at_sign) < text.len ? text.len > 1 : may_be_entry(text) && !is_ip_address(text));
 }
 
 bool is_ip_address(struct slice word)

@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/lanes.h"
 #include "base/words.h"
 
 /* The length of the padding before a field's opening quote, or SIZE_MAX if the field is not quoted. */
-static size_t opening_quote(struct slice text, char separator)
+static inline size_t opening_quote(struct slice text, char separator)
 {
+	if (text.len && (int8_t)text.data[0] > '"')
+		return SIZE_MAX;
 	for (size_t at = 0, blank; at < text.len && text.data[at] != separator; at += blank) {
 		if (text.data[at] == '"')
 			return at;
@@ -33,7 +36,7 @@ static bool pass_quoted(struct slice *rest, struct buf *out)
 }
 
 /* False if no separator follows the field. */
-static bool pass_unquoted(struct slice *rest, char separator, struct slice *field_r)
+static inline bool pass_unquoted(struct slice *rest, char separator, struct slice *field_r)
 {
 	*field_r = before_first(*rest, separator);
 	bool more = field_r->len < rest->len;
@@ -69,15 +72,16 @@ bool csv_line_closes_badly(struct slice line, char separator)
 	return trim_blanks(tail).len;
 }
 
-static bool take_field(struct slice *rest, char separator, struct buf *unquoted, struct slice *field_r)
+static bool take_field(struct slice *rest, char separator, struct csv_record *record, struct slice *field_r)
 {
+	struct buf *unquoted = &record->unquoted;
 	size_t padding = opening_quote(*rest, separator), start = unquoted->len;
 	struct slice tail;
 
 	if (padding == SIZE_MAX)
 		return pass_unquoted(rest, separator, field_r);
 	*rest = slice_skip(*rest, padding + 1);
-	pass_quoted(rest, unquoted);
+	record->ends_open = !pass_quoted(rest, unquoted);
 	bool more = pass_unquoted(rest, separator, &tail);
 
 	buf_append_slice(unquoted, tail);
@@ -85,20 +89,52 @@ static bool take_field(struct slice *rest, char separator, struct buf *unquoted,
 	return more;
 }
 
+/* The fast twin of what follows, for a line without quotes. False if it has one, or the fields need more room. */
+static bool split_unquoted(struct slice text, char separator, struct csv_record *record)
+{
+	struct slice *field = record->fields;
+	size_t start = 0, at = 0;
+
+	for (; at < text.len && (size_t)(field - record->fields) + sizeof(lanes) < record->capacity;
+	     at += sizeof(lanes)) {
+		size_t from = smaller(at, text.len - sizeof(lanes));
+		lanes bytes = lanes_load(text.data + from);
+
+		if (lanes_places((lanes)(bytes == '"')))
+			return false;
+		for (unsigned ends = lanes_places((lanes)(bytes == (uint8_t)separator)) >> (at - from); ends;
+		     ends &= ends - 1) {
+			size_t end = at + (size_t)__builtin_ctz(ends);
+
+			*field++ = trim_blanks(slice_make(text.data + start, end - start));
+			start = end + 1;
+		}
+	}
+	if (at < text.len)
+		return false;
+	*field++ = trim_blanks(slice_skip(text, start));
+	record->count = (size_t)(field - record->fields);
+	return true;
+}
+
 int csv_split(struct slice text, char separator, struct csv_record *record, struct error *err)
 {
 	record->count = 0;
+	record->ends_open = false;
+	if (text.len >= sizeof(lanes) && record->capacity && split_unquoted(text, separator, record))
+		return 0;
 	buf_clear(&record->unquoted);
 	/* Fields point into the buffer, so it must not move. */
 	if (!buf_reserve(&record->unquoted, text.len))
 		return error_no_memory(err);
 	for (bool more = true; more;) {
 		struct slice field;
+		size_t room = record->count + sizeof(lanes) + 1;
 
-		if (record->count == record->capacity &&
-		    array_reserve(&record->fields, &record->capacity, record->count + 1, sizeof(field), err) < 0)
+		if (room > record->capacity &&
+		    array_reserve(&record->fields, &record->capacity, room, sizeof(field), err) < 0)
 			return -1;
-		more = take_field(&text, separator, &record->unquoted, &field);
+		more = take_field(&text, separator, record, &field);
 		record->fields[record->count++] = trim_blanks(field);
 	}
 	return 0;

@@ -18,6 +18,7 @@ struct csv_record {
 	size_t count;
 	size_t capacity;
 	struct buf unquoted;
+	bool ends_open; /* as csv_line_ends_open() */
 };
 
 /* Whether a quoted field is open after this line, so that the record goes on. `open` is the line before's answer. */

@@ -20,7 +20,7 @@ static int take_value(void *context, const struct json_event *event, struct erro
 	struct slice path = slice_make(event->path.data, smaller(event->path.len, search->key.len));
 	bool inside = event->path.len > path.len, exact = slice_equal(path, search->key);
 
-	if (event->kind == JSON_EVENT_KEY || (inside && event->path.data[path.len] != '.') ||
+	if ((inside && event->path.data[path.len] != '.') ||
 	    (event->kind == JSON_EVENT_OTHER && event->text.data[0] == 'n') ||
 	    (!exact && (search->exact || path.len < search->key.len || !same_name(path, search->key))))
 		return 0;

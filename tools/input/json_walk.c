@@ -8,6 +8,7 @@
 #include "base/words.h"
 
 #define KEY_MAX 256
+#define FLAT_MEMBERS_MAX 64
 
 struct container {
 	bool is_array, is_row, in_list;
@@ -18,6 +19,7 @@ struct container {
 struct json_walk {
 	yajl_handle parser;
 	json_listener *listen;
+	json_line_taker *take_line;
 	void *context;
 	struct error *err;
 	uint64_t *line;
@@ -31,6 +33,7 @@ struct json_walk {
 	size_t counted; /* how much of that has had its lines counted */
 	uint64_t quiet; /* bytes, in the pieces before, since the last event */
 	bool started;
+	bool between_lines; /* a line of its own ended a value, and the parser has had nothing since */
 };
 
 static void count_lines_to(struct json_walk *walk, size_t offset)
@@ -46,14 +49,21 @@ static int refuse_long_value(const struct json_walk *walk, struct error *err)
 	return error_set(err, "a JSON value is longer than %s, the limit", format_size(walk->limits.value).text);
 }
 
+static void note_progress(struct json_walk *walk)
+{
+	count_lines_to(walk, yajl_get_bytes_consumed(walk->parser));
+	walk->quiet = 0;
+}
+
 /* yajl's callbacks return 0 to stop it. */
 static int announce(struct json_walk *walk, struct json_event *event)
 {
 	const struct container *around = walk->depth ? &walk->open[walk->depth - 1] : NULL;
 
-	count_lines_to(walk, yajl_get_bytes_consumed(walk->parser));
-	walk->quiet = 0;
+	note_progress(walk);
 	event->path = buf_slice(&walk->path);
+	if (around && !around->is_array && !walk->path.failed)
+		event->key = slice_skip(event->path, around->path_len + (around->path_len > 0));
 	event->depth = walk->depth;
 	event->is_element = around && around->is_array && !around->is_row;
 	event->in_list = around && around->in_list;
@@ -114,7 +124,8 @@ static int on_key(void *context, const unsigned char *text, size_t len)
 
 	start_step(walk);
 	buf_append_slice(&walk->path, trim_blanks(slice_make(text, len < KEY_MAX ? len : KEY_MAX)));
-	return announce(walk, &(struct json_event){ JSON_EVENT_KEY, slice_make(text, len) });
+	note_progress(walk);
+	return 1;
 }
 
 static int open_container(struct json_walk *walk, bool is_array)
@@ -214,12 +225,8 @@ static int explain_failure(struct json_walk *walk, struct error *err)
 	return -1;
 }
 
-int json_walk_feed(struct json_walk *walk, struct slice text, struct error *err)
+static int parse(struct json_walk *walk, struct slice text, struct error *err)
 {
-	/* A byte-order mark or other padding may stand before the first value. */
-	for (size_t blank; !walk->started && (blank = blank_length(text)); text = slice_skip(text, blank))
-		*walk->line += text.data[0] == '\n';
-	walk->started |= text.len > 0;
 	walk->piece = text;
 	walk->counted = 0;
 	walk->err = err;
@@ -235,6 +242,44 @@ int json_walk_feed(struct json_walk *walk, struct slice text, struct error *err)
 	count_lines_to(walk, text.len);
 	walk->piece = slice_of("");
 	return 0;
+}
+
+void json_walk_offer_lines(struct json_walk *walk, json_line_taker *take)
+{
+	walk->take_line = take;
+}
+
+/* Returns 1 if it took a line off the text, 0 or -1. */
+static int offer_line(struct json_walk *walk, struct slice *text, struct error *err)
+{
+	struct json_member members[FLAT_MEMBERS_MAX];
+	struct slice rest = slice_make(text->data, smaller(text->len, walk->limits.value));
+	size_t count = json_take_flat_line(&rest, members, FLAT_MEMBERS_MAX);
+	int taken = count ? walk->take_line(walk->context, members, count, err) : 0;
+
+	if (taken > 0) {
+		*text = slice_skip(*text, (size_t)(rest.data - text->data));
+		++*walk->line;
+	}
+	return taken;
+}
+
+int json_walk_feed(struct json_walk *walk, struct slice text, struct error *err)
+{
+	/* A byte-order mark or other padding may stand before the first value. */
+	for (size_t blank; !walk->started && (blank = blank_length(text)); text = slice_skip(text, blank))
+		*walk->line += text.data[0] == '\n';
+	walk->started |= text.len > 0;
+	while (text.len && walk->take_line) {
+		int taken = walk->between_lines ? offer_line(walk, &text, err) : 0;
+		size_t len = taken ? 0 : smaller(before_first(text, '\n').len + 1, text.len);
+
+		if (taken < 0 || (len && parse(walk, slice_make(text.data, len), err) < 0))
+			return -1;
+		walk->between_lines = taken || (!walk->depth && walk->quiet == 1 && text.data[len - 1] == '\n');
+		text = slice_skip(text, len);
+	}
+	return text.len ? parse(walk, text, err) : 0;
 }
 
 int json_walk_finish(struct json_walk *walk, struct error *err)

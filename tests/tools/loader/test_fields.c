@@ -31,6 +31,29 @@ static void test_csv_records(void **state)
 	csv_record_free(&record);
 }
 
+/* A record that has not been used has no room yet, which keeps it off the fast path. */
+static void test_the_fast_split_agrees_with_the_plain_one(void **state)
+{
+	AUTO(csv_record_free) struct csv_record used = { 0 };
+	struct error err;
+	uint64_t seed = 31;
+
+	for (int round = 0; round < 5000; round++) {
+		AUTO(csv_record_free) struct csv_record fresh = { 0 };
+		char bytes[90];
+		struct slice line = slice_make(bytes, random_below(&seed, sizeof(bytes)));
+
+		for (size_t i = 0; i < line.len; i++)
+			bytes[i] = ",,ab @\xc2\xa0\""[random_below(&seed, round % 4 ? 8 : 9)];
+		assert_ok(csv_split(line, ',', &used, &err));
+		assert_ok(csv_split(line, ',', &fresh, &err));
+		assert_int_equal(used.ends_open, csv_line_ends_open(line, ',', false));
+		assert_int_equal(used.count, fresh.count);
+		for (size_t i = 0; i < used.count; i++)
+			assert_true(slice_equal(used.fields[i], fresh.fields[i]));
+	}
+}
+
 static void test_csv_columns(void **state)
 {
 	struct slice line = slice_of("\"a,b,c\";Größe;x");
@@ -49,11 +72,15 @@ static void test_csv_columns(void **state)
 static void test_the_bytes_of_a_bare_entry(void **state)
 {
 	const char *bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.@_";
-	char address[] = "a?@spam.example";
 
-	for (int byte = 0; byte < 256; byte++) {
-		address[1] = (char)byte;
-		assert_int_equal(is_bare_entry(slice_make(address, sizeof(address) - 1)), byte && strchr(bare, byte));
+	for (size_t len = 2; len < 50; len++) {
+		for (size_t byte = 0; byte < 256 * len; byte++) {
+			char address[50];
+
+			memset(address, '@', len);
+			address[byte / 256] = (char)byte;
+			assert_int_equal(is_bare_entry(slice_make(address, len)), ascii_is_among((char)byte, bare));
+		}
 	}
 }
 
@@ -82,6 +109,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_csv_records),
+		cmocka_unit_test(test_the_fast_split_agrees_with_the_plain_one),
 		cmocka_unit_test(test_csv_columns),
 		cmocka_unit_test(test_the_bytes_of_a_bare_entry),
 		cmocka_unit_test(test_a_url_is_shown_without_its_secrets),

@@ -275,6 +275,8 @@ static void test_a_late_sign_counts(void **state)
 	check_ending("email,blocked\n", ANN ",1\n", US ",0\n", "\"0\" in 1 row");
 	check_ending("", "{\"email\": \"" ANN "\"}\n", "{\"email\": \"" US "\", \"status\": \"subscribed\"}",
 		     "--where");
+	check_ending("", "{\"email\": \"" ANN "\"}\n", "{\"email\": \"" US "\", \"n\": 01}\n", "broken");
+	check_ending("", "{\"email\": \"" ANN "\"}\n", "{\"email\": \"" US "\", \"n\": \"\t\"}\n", "broken");
 	check_ending("email,x\n", ANN ",Your parcel\n", BOB ",whitelist\n", " " BOB);
 	check_ending("email,x\n" US ",allow\n", ANN ",deny\n", BOB ",Your parcel\n", "\"Your parcel\" in 1 row");
 	check_ending("", ANN "\n", "[whitelist]\n" US "\n[other]\n" BOB "\n", ANN " !" US " " BOB);
@@ -282,6 +284,59 @@ static void test_a_late_sign_counts(void **state)
 	check_ending("", ANN "\n", "!" US "\n", " !" US);
 	check_ending("allow:\n", "- " US "\n", "deny:\n- " BOB "\n", " !" US " " BOB);
 	check_ending("{\"emails\": [", "\"" ANN "\",", "\"" BOB "\"], \"type\": \"allow\"}", "only after");
+}
+
+static void append_record(struct buf *line, uint64_t *seed)
+{
+	static const char *const keys[] = { "email", "email", "EMAIL", " email", "x", "score", "action", "allow", "" };
+	static const char *const values[] = { "\"" ANN "\"", "\" " BOB "; " US "\"",
+					      "\"\"",        "\"OK\"",
+					      "\"REJECT\"",  "\"a\\u0040b.example\"",
+					      "null",        "true",
+					      "false",       "0",
+					      "-2.5",        "1e3",
+					      "[1]" };
+
+	buf_printf(line, "{\"%s\": \"" BOB "\"", random_below(seed, 8) ? "email" : "x");
+	for (uint64_t more = random_below(seed, 3); more; more--) {
+		buf_printf(line, ",%*s\"%s\":", (int)random_below(seed, 3), "",
+			   keys[random_below(seed, COUNT_OF(keys))]);
+		buf_append_string(line, values[random_below(seed, COUNT_OF(values))]);
+	}
+	buf_append_char(line, '}');
+	if (!random_below(seed, 8))
+		line->data[random_below(seed, line->len)] = "\" ,:{}0-.\\\t\n"[random_below(seed, 12)];
+}
+
+/* A space before a line keeps it off the fast path. */
+static void test_flat_lines_are_read_as_any_json(void **state)
+{
+	static char *const where[] = { "email=" BOB };
+	uint64_t seed = 31;
+	size_t loaded = 0;
+
+	for (size_t round = 0; round < 1500; round++) {
+		AUTO(buf_free) struct buf flat = { 0 }, spaced = { 0 }, fast = { 0 }, plain = { 0 };
+		struct feed_options options = { "json", "email", .where = where, .where_count = round % 3 == 0 };
+		struct error err;
+
+		for (int number = 0; number < 5; number++) {
+			AUTO(buf_free) struct buf line = { 0 };
+			const char *before = round % 7 || number % 2 ? "" : number == 2 ? "/*\n" : number ? "*/\n" : "";
+
+			append_record(&line, &seed);
+			buf_printf(&flat, "%s%s\n", before, buf_string(&line));
+			buf_printf(&spaced, "%s %s\n", before, buf_string(&line));
+		}
+		if (transcribe(buf_slice(&flat), &options, &fast, &err) < 0)
+			buf_append_string(&fast, err.text);
+		if (transcribe(buf_slice(&spaced), &options, &plain, &err) < 0)
+			buf_append_string(&plain, err.text);
+		else
+			loaded++;
+		assert_string_equal(buf_string(&fast), buf_string(&plain));
+	}
+	assert_true(loaded > 300);
 }
 
 static void test_a_heading_is_found_at_any_offset(void **state)
@@ -321,6 +376,7 @@ int main(void)
 		cmocka_unit_test(test_sections),
 		cmocka_unit_test(test_rules),
 		cmocka_unit_test(test_a_late_sign_counts),
+		cmocka_unit_test(test_flat_lines_are_read_as_any_json),
 		cmocka_unit_test(test_a_heading_is_found_at_any_offset),
 	};
 

@@ -7,9 +7,13 @@
 /* A feed_visitor whose context is the buffer. */
 static inline int items_keep(void *items, const struct feed_item *item, struct error *err)
 {
-	buf_append(items, item, sizeof(*item));
-	buf_append_slice(items, item->text);
-	return buf_check(items, err);
+	char *space = buf_reserve(items, sizeof(*item) + item->text.len);
+
+	if (!space)
+		return error_no_memory(err);
+	memcpy(mempcpy(space, item, sizeof(*item)), item->text.len ? item->text.data : "", item->text.len);
+	((struct buf *)items)->len += sizeof(*item) + item->text.len;
+	return 0;
 }
 
 /* Takes the next off `rest`. False at the end. */

@@ -54,7 +54,7 @@ static int keep_item(void *context, const struct feed_item *item, struct error *
 {
 	struct feed_reader *reader = context;
 
-	if (!reader->guessed && !item->skipped)
+	if (reader->source.decoding.has_guessed && !reader->guessed && !item->skipped)
 		reader->guessed = decoding_guessed_in(&reader->source.decoding, item->text);
 	return items_keep(reader->items, item, err);
 }

@@ -24,6 +24,7 @@ struct json_state {
 	size_t column_count, records;
 
 	char path[COLUMN_NAME_MAX + 1];
+	size_t path_len;
 	/* Values at the path, and records reported as lacking one; and that sum as each open container began. */
 	uint64_t found, found_before[JSON_DEPTH_MAX + 1];
 	uint64_t lacking;
@@ -47,7 +48,7 @@ static int survey_event(void *context, const struct json_event *event, struct er
 	unsigned roles = json->parse->options->roles;
 
 	json->records += event->kind == JSON_EVENT_OPEN && event->depth == 0;
-	if (event->kind == JSON_EVENT_KEY && shape_of(value) == SHAPE_ADDRESS && !json->parse->options->column)
+	if (event->key.len && shape_of(event->key) == SHAPE_ADDRESS && !json->parse->options->column)
 		return error_set(err, "this JSON has addresses as its keys; give them as an array, as `jq keys` does");
 	/* The prefix of a network may be a number. */
 	if (event->kind != JSON_EVENT_STRING &&
@@ -171,9 +172,15 @@ static int choose_path(struct json_state *json, struct error *err)
 	return -1;
 }
 
+static inline bool is_path(const struct json_state *json, struct slice path)
+{
+	return path.len == json->path_len &&
+	       (memcmp(path.data, json->path, path.len) == 0 || slice_is_word(path, json->path));
+}
+
 static bool leads_to_entries(const struct json_state *json, struct slice path)
 {
-	size_t len = strlen(json->path);
+	size_t len = json->path_len;
 
 	return !path.len ||
 	       (path.len < len && json->path[path.len] == '.' && same_name(path, slice_make(json->path, path.len)));
@@ -259,11 +266,9 @@ static int read_event(void *context, const struct json_event *event, struct erro
 {
 	struct json_state *json = context;
 	struct sink *sink = &json->parse->sink;
-	bool at_path = slice_is_word(event->path, json->path);
+	bool at_path = is_path(json, event->path);
 
 	switch (event->kind) {
-	case JSON_EVENT_KEY:
-		return 0;
 	case JSON_EVENT_OPEN:
 		json->found_before[event->depth] = json->found;
 		json->found += at_path && event->is_array;
@@ -283,6 +288,38 @@ static int read_event(void *context, const struct json_event *event, struct erro
 	if (read_value(json, event, err) < 0)
 		return -1;
 	return event->depth ? 0 : json_records_flush(&json->held);
+}
+
+/* The fast twin of read_event(), for a record that has one entry and nothing of the opposite kind of list. */
+static int read_flat_record(void *context, const struct json_member *members, size_t count, struct error *err)
+{
+	struct json_state *json = context;
+	const struct feed_options *options = json->parse->options;
+	struct rows *rows = json->held.rows;
+	struct sink *sink = &json->parse->sink;
+	struct row_cell *cell = json->held.cells;
+	struct slice entry = { 0 };
+
+	for (const struct json_member *member = members; member < members + count; member++) {
+		struct slice key = trim_blanks(member->key);
+		bool at_path = is_path(json, key);
+
+		if (at_path && (entry.len || !member->is_string || !(entry = trim_blanks(member->value)).len))
+			return 0;
+		if (at_path && !options->where_count)
+			continue;
+		if (rows_find_key(rows, key, &cell->column, err) < 0)
+			return -1;
+		if (cell->column == NO_COLUMN || rows_column_names_opposite(rows, cell->column))
+			return 0;
+		cell++->value = json_cell_value(member->value, member->is_string);
+	}
+	if (!entry.len)
+		return 0;
+	struct row_decision decision = rows_judge(rows, json->held.cells, cell - json->held.cells, 1, sink->line);
+
+	json->found++;
+	return rows_emit(rows, &decision, entry, entry, sink) < 0 ? -1 : 1;
 }
 
 /* "[Blocked senders]" and "[2026-05-03]" are titles. */
@@ -335,7 +372,12 @@ static int json_open(struct parse *parse, struct slice sample, bool chosen)
 		return -1;
 	json->is_wrapped = json->records == 1 && column && json->listed[column - json->columns];
 	json->held.sink = sink;
-	return json_walk_create(read_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0 ? -1 : 1;
+	json->path_len = strlen(json->path);
+	if (json_walk_create(read_event, json, LIMITS, &sink->line, &json->walk, sink->err) < 0)
+		return -1;
+	if (json->records > 1)
+		json_walk_offer_lines(json->walk, read_flat_record);
+	return 1;
 }
 
 static int json_bytes(struct parse *parse, struct slice text)

@@ -1,11 +1,9 @@
 #include "tools/loader/formats/json_records.h"
 
 #include "base/units.h"
-#include "base/words.h"
 #include "tools/loader/content/items.h"
 
 #define HELD_BYTES_MAX (256 * KIB)
-#define VALUE_MAX 512
 
 void json_records_free(struct json_records *records)
 {
@@ -42,14 +40,12 @@ int json_records_close(struct json_records *records, const struct json_event *ev
 
 int json_records_note(struct json_records *records, const struct json_event *event, size_t column)
 {
-	bool is_null = event->kind == JSON_EVENT_OTHER && slice_is_word(event->text, "null");
-	struct row_cell cell = { column, is_null ? slice_of("") : trim_blanks(event->text) };
+	struct row_cell cell = { column, json_cell_value(event->text, event->kind == JSON_EVENT_STRING) };
 
 	if (!event->depth || column == NO_COLUMN || !rows_column_matters(records->rows, column))
 		return 0;
 	const struct json_frame *record = &records->frames[records->frames[event->depth - 1].record];
 
-	cell.value.len = smaller(cell.value.len, VALUE_MAX);
 	if (records->given > record->given &&
 	    rows_judge_late(records->rows, cell, records->given - record->given, records->sink) < 0)
 		return -1;

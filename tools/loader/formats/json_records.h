@@ -4,11 +4,19 @@
  */
 #pragma once
 
+#include "base/words.h"
 #include "tools/input/json_walk.h"
 #include "tools/loader/rows/rows.h"
 
 #define JSON_DEPTH_MAX 32
 #define JSON_CELLS_MAX 1024
+#define JSON_CELL_BYTES_MAX 512
+
+static inline struct slice json_cell_value(struct slice text, bool is_string)
+{
+	text = is_string || text.data[0] != 'n' ? trim_blanks(text) : slice_of("");
+	return slice_make(text.data, smaller(text.len, JSON_CELL_BYTES_MAX));
+}
 
 /* Start with zeros and set the first two fields. */
 struct json_records {

@@ -77,10 +77,10 @@ static bool may_be_listed(struct slice cell, unsigned roles)
 	return starts_like_network(cell) || may_be_entry(cell) || entries_summarise(cell, roles).count;
 }
 
-static int emit_row(struct table *table, const struct feed_options *options, struct slice cell, struct slice row,
-		    struct sink *sink)
+static int emit_row(struct table *table, const struct feed_options *options, struct slice cell, bool is_lone,
+		    struct slice row, struct sink *sink)
 {
-	bool is_shifted = row_is_shifted(table, sink->roles), is_lone = is_lone_entry(cell, sink->roles);
+	bool is_shifted = row_is_shifted(table, sink->roles);
 
 	if (widen(table, sink->err) < 0)
 		return -1;
@@ -94,7 +94,9 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 			   !is_shifted && !sink->excepts && (is_lone || may_be_listed(cell, sink->roles)), sink->line);
 	int result;
 
-	if (is_shifted)
+	if (__builtin_expect(is_lone && !is_shifted && row_is_ordinary(&decision, options), true))
+		result = sink_entry(sink, cell, KEY_LISTED);
+	else if (is_shifted)
 		result = sink_skip(sink, row, "the row has more cells than the header; put quotes around separators");
 	else if (decision.unwanted)
 		return 0;
@@ -111,18 +113,18 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 {
 	struct table *table = parse->state;
 	const struct table_layout *layout = &table->layout;
+	struct slice cell = layout->column < table->record.count ? table->record.fields[layout->column] : slice_of("");
+	bool is_lone = is_lone_entry(cell, sink->roles);
 
-	if (is_filler(row))
+	if (!is_lone && is_filler(row))
 		return is_layout(row) || starts_comment(trim_blanks(row))
 			       ? 0
 			       : sink_skip(sink, row, "it is not an address, a domain or a digest");
-	if ((layout->has_headings || sink->line < layout->first_row) && !has_char(row, '@') &&
+	if (!is_lone && (layout->has_headings || sink->line < layout->first_row) && !has_char(row, '@') &&
 	    !ascii_is_digit(row.data[0]) && is_heading(trim_blanks(row)) &&
 	    sections_follow(&table->sections, row, sink))
 		return 0;
-	if (table_split(row, layout->separator, &table->record, sink->err) < 0)
-		return -1;
-	if (table_is_comment(row, layout->separator)) {
+	if (!ascii_is_letter(row.data[0]) && table_is_comment(row, layout->separator)) {
 		bool may_be_row = layout->column && (table->record.count == layout->width ||
 						     !blank_length(slice_skip(trim_blanks(row), 1)));
 
@@ -130,14 +132,13 @@ static int read_record(struct parse *parse, struct slice row, struct sink *sink)
 			       ? report_if_entry(table, "its row starts like a comment; put that cell in quotes", sink)
 			       : 0;
 	}
-	struct slice cell = layout->column < table->record.count ? table->record.fields[layout->column] : slice_of("");
-
 	/* This is the header, which files that were joined repeat. */
-	if (layout->width && slice_is_word(cell, layout->column_name))
+	if (layout->width && ascii_lower(cell.len ? cell.data[0] : '\0') == ascii_lower(layout->column_name[0]) &&
+	    slice_is_word(cell, layout->column_name))
 		return 0;
 	if (sink->line < layout->first_row || !layout->first_row)
 		return report_if_entry(table, "it stands above the header", sink);
-	return emit_row(table, parse->options, cell, row, sink);
+	return emit_row(table, parse->options, cell, is_lone, row, sink);
 }
 
 static int continue_record(struct parse *parse, struct slice line)
@@ -161,7 +162,7 @@ static int continue_record(struct parse *parse, struct slice line)
 	struct slice row = buf_slice(&table->unfinished);
 
 	buf_clear(&table->unfinished);
-	return read_record(parse, row, sink);
+	return table_split(row, separator, &table->record, sink->err) < 0 ? -1 : read_record(parse, row, sink);
 }
 
 static int table_next_line(struct parse *parse, struct slice line)
@@ -171,7 +172,9 @@ static int table_next_line(struct parse *parse, struct slice line)
 
 	if (table->unfinished.len)
 		return continue_record(parse, line);
-	if (!csv_line_ends_open(line, separator, false) || table_is_comment(line, separator))
+	if (table_split(line, separator, &table->record, parse->sink.err) < 0)
+		return -1;
+	if (!table->record.ends_open || table_is_comment(line, separator))
 		return read_record(parse, line, &parse->sink);
 	table->unfinished_line = parse->sink.line;
 	buf_append_slice(&table->unfinished, line);

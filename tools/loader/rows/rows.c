@@ -11,12 +11,14 @@
 /* Past the first, only keys that their name or an option marks out are added. */
 #define PLAIN_KEYS_MAX 256
 #define KEYS_MAX 1024
+#define MAY_BE_OBEYED (CELL_ACTION | CELL_NAMES_LIST | CELL_NO_SENDER | CELL_INDICATOR | CELL_IP | CELL_NEGATIVE)
 
-/* A cell of the row being judged. It has no count if its column is free text. */
+/* A cell of the row being judged that is not free text. */
 struct judged {
+	struct row_column *column;
 	struct counted_value *count;
 	unsigned meaning;
-	bool meets, holds_back;
+	bool holds_back;
 };
 
 struct rows {
@@ -154,35 +156,25 @@ int rows_check_columns(const struct rows *rows, struct error *err)
 	return lacks_partner ? refuse_name(rows, slice_of(options->partner_column), "--column", err) : 0;
 }
 
-static struct judged look_at(struct rows *rows, struct row_cell cell, bool counts)
-{
-	struct row_column *column = &rows->columns[cell.column];
-
-	if (!row_column_matters(column))
-		return (struct judged){ 0 };
-	struct counted_value *value = row_column_look_at(column, rows->options, cell.value, counts);
-
-	return (struct judged){ value, value->meaning, value->meets };
-}
-
 void rows_preview(struct rows *rows, struct row_cell cell)
 {
-	look_at(rows, cell, true);
+	if (rows_column_matters(rows, cell.column))
+		row_column_look_at(&rows->columns[cell.column], rows->options, cell.value, true);
 }
 
 /* Returns whether the cell holds its entry back. Whoever names a column in --where has said what its values mean. */
-static bool obey(const struct rows *rows, struct row_cell cell, unsigned meaning, struct row_decision *decision)
+static bool obey(const struct rows *rows, const struct row_column *column, struct slice cell, unsigned meaning,
+		 struct row_decision *decision)
 {
-	const struct row_column *column = &rows->columns[cell.column];
 	bool allows = rows->options->allows, words = row_column_holds_words(column);
 	/* Under a header, OK is a state unless there is a REJECT beside it. */
 	bool is_action =
 		(column->meaning & COLUMN_ACTIONS) ||
 		(words && (meaning & CELL_ACTION) && (column->seen & (column->is_nameless ? CELL_VERB : CELL_REJECT)));
-	enum map_action action = is_action ? map_action_parse(cell.value) : MAP_UNKNOWN;
+	enum map_action action = is_action ? map_action_parse(cell) : MAP_UNKNOWN;
 
 	if (column->is_partner)
-		decision->partner = cell.value;
+		decision->partner = cell;
 	if (action != MAP_UNKNOWN)
 		return map_action_state(decision->action = action, allows) != KEY_LISTED;
 	if (column->conditions || column->is_partner || decision->shields)
@@ -201,39 +193,46 @@ static bool obey(const struct rows *rows, struct row_cell cell, unsigned meaning
 	return true;
 }
 
-static void count_cell(struct row_column *column, struct judged cell, uint64_t wanted, uint64_t listed, uint64_t line)
+static inline void count_cell(const struct judged *cell, uint64_t wanted, uint64_t listed, uint64_t line)
 {
-	if (!cell.count || !wanted)
-		return;
-	if (!cell.count->rows)
-		cell.count->first_line = line;
-	if (cell.holds_back && !column->obeyed_line)
+	struct row_column *column = cell->column;
+
+	if (!cell->count->rows)
+		cell->count->first_line = line;
+	if (cell->holds_back && !column->obeyed_line)
 		column->obeyed_line = line;
-	cell.count->rows += wanted;
+	cell->count->rows += wanted;
 	column->filled += listed;
-	column->some |= listed ? cell.meaning : 0;
-	column->lacking |= listed ? ~cell.meaning : 0;
+	column->some |= listed ? cell->meaning : 0;
+	column->lacking |= listed ? ~cell->meaning : 0;
 }
 
 struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
 			       uint64_t line)
 {
-	struct row_decision decision = { .partner = slice_of("") };
+	struct row_decision decision = { 0 };
+	struct judged *end = rows->judged;
 	uint64_t met = 0, present = 0;
 	bool held_back = false;
 
-	count = smaller(count, KEYS_MAX);
-	for (size_t i = 0; i < count; i++) {
-		uint64_t conditions = rows->columns[cells[i].column].conditions;
-		struct judged *judged = &rows->judged[i];
+	for (const struct row_cell *cell = cells; cell < cells + smaller(count, KEYS_MAX); cell++) {
+		struct row_column *column = &rows->columns[cell->column];
 
-		*judged = look_at(rows, cells[i], entries);
-		held_back |= judged->holds_back = judged->count && obey(rows, cells[i], judged->meaning, &decision);
-		present |= conditions;
-		met |= judged->meets ? conditions : 0;
+		if (!row_column_matters(column))
+			continue;
+		struct counted_value *value = row_column_look_at(column, rows->options, cell->value, entries);
+		bool holds_back = ((value->meaning & MAY_BE_OBEYED) || column->is_partner ||
+				   (column->meaning & COLUMN_ACTIONS)) &&
+				  obey(rows, column, cell->value, value->meaning, &decision);
+
+		*end++ = (struct judged){ column, value, value->meaning, holds_back };
+		held_back |= holds_back;
+		present |= column->conditions;
+		met |= value->meets ? column->conditions : 0;
 	}
 	met |= rows->met_by_nothing & ~present;
-	decision.unwanted = (size_t)__builtin_popcountll(met) < rows->options->where_count;
+	decision.unwanted =
+		rows->options->where_count && (size_t)__builtin_popcountll(met) < rows->options->where_count;
 	rows->any_wanted |= !decision.unwanted;
 	rows->any_unwanted |= decision.unwanted;
 
@@ -242,8 +241,8 @@ struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, 
 
 	rows->wanted += wanted;
 	rows->listed += listed;
-	for (size_t i = 0; i < count; i++)
-		count_cell(&rows->columns[cells[i].column], rows->judged[i], wanted, listed, line);
+	for (const struct judged *cell = rows->judged; wanted && cell < end; cell++)
+		count_cell(cell, wanted, listed, line);
 	return decision;
 }
 
@@ -255,15 +254,15 @@ static bool takes_all(const struct rows *rows)
 int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, struct sink *sink)
 {
 	struct row_column *column = &rows->columns[cell.column];
-	struct judged judged = look_at(rows, cell, true);
+	struct counted_value *value = row_column_look_at(column, rows->options, cell.value, true);
 
 	if (column->conditions || column->is_partner ||
-	    (judged.count && !takes_all(rows) && obey(rows, cell, judged.meaning, &(struct row_decision){ 0 })))
+	    (!takes_all(rows) && obey(rows, column, cell.value, value->meaning, &(struct row_decision){ 0 })))
 		return error_set(sink->err,
 				 "the key \"%s\" says \"%.*s\" only after the entries that it is about; "
 				 "pick out those to list, as `jq` can",
 				 column->name, (int)smaller(cell.value.len, COUNTED_VALUE_MAX), cell.value.data);
-	count_cell(column, judged, entries, entries, sink->line);
+	count_cell(&(struct judged){ column, value, value->meaning }, entries, entries, sink->line);
 	return 0;
 }
 

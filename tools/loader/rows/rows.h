@@ -24,6 +24,13 @@ struct row_decision {
 	struct slice partner; /* the other half of an address or a range in two columns */
 };
 
+/* Whether the row's entries are simply to be listed. */
+static inline bool row_is_ordinary(const struct row_decision *decision, const struct feed_options *options)
+{
+	return !decision->unwanted && !decision->skipped && !decision->action && !decision->partner.len &&
+	       !options->partner_is_local;
+}
+
 struct rows;
 
 /*
@@ -51,7 +58,7 @@ void rows_preview(struct rows *rows, struct row_cell cell);
 /* The cells count for so many entries. A column that has no cell is empty. */
 struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
 			       uint64_t line);
-/* For a cell that comes after the entries that it is about were given out. Fails if it would have held them back. */
+/* For a cell that matters, and comes after its entries were given out. Fails if it would have held them back. */
 int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, struct sink *sink);
 
 /* Does as the decision says with the text of the column of entries. */
