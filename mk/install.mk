@@ -10,7 +10,7 @@ DOCDIR ?= $(DATADIR)/doc/bloomgate
 
 PAGES := man1/bloomgate.1 man1/bloomgate-spark.1 man5/bloomgate.conf.5 man8/bloomgate-milter.8
 MANUAL := $(addprefix $(OUT)/manual/,$(notdir $(PAGES)) bloomgate.conf bloomgate.bash)
-UNITS := bloomgate.service bloomgate.socket bloomgate-dns.socket bloomgate-update.service bloomgate-update.timer
+UNITS := bloomgate.service bloomgate.socket bloomgate-dns.socket bloomgate-policy.socket bloomgate-update.service bloomgate-update.timer
 
 .PHONY: manual install uninstall deb
 

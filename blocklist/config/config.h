@@ -9,6 +9,7 @@
 #include "blocklist/mail/aliases.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/entry.h"
+#include "blocklist/mail/postfix_search.h"
 #include "blocklist/mail/role.h"
 #include "store/store.h"
 
@@ -53,6 +54,8 @@ struct list_config {
 	double shrink_limit, growth_limit; /* 0 if unset */
 
 	bool shadow, verify;
+	bool by_name, reverse_name;
+	struct postfix_lookup postfix; /* its delimiters are NULL for those of [milter], and may be the word `none` */
 	char *after;
 	struct exempt exempt;
 	struct words scopes; /* the setting `for`, as scope_parse() spells them, in order */

@@ -26,7 +26,7 @@ enum section_id {
 	SECTIONS
 };
 
-#define SECTION_SETTINGS_MAX 24
+#define SECTION_SETTINGS_MAX 32
 
 struct section {
 	const char *name;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/log.h"
 #include "base/units.h"
 #include "blocklist/mail/trigrams.h"
 
@@ -254,7 +255,7 @@ static bool is_out_of_time(struct pattern_walk *walk)
 	uint64_t now = (uint64_t)spent.tv_sec * SECOND + (uint64_t)spent.tv_nsec / 1000;
 
 	walk->began = walk->began ? walk->began : now;
-	return now - walk->began > WALK_TIME_MAX;
+	return now - walk->began > (walk->matcher.as_postfix ? 20 : 1) * WALK_TIME_MAX;
 }
 
 /* Threads that find a line not yet compiled each compile it, and the first one's is kept. */
@@ -283,9 +284,14 @@ int pattern_walk_next(struct pattern_walk *walk, const struct pattern_line **lin
 		struct line *line = &walk->set->lines[walk->next++];
 		int matches = try_line(walk, line, err);
 
-		if (matches < 0)
-			return error_wrap(err, "the pattern %.*s", (int)smaller(line->text.shown.len, 200),
-					  line->text.shown.data);
+		if (matches < 0) {
+			error_prefix(err, "the pattern %.*s", (int)smaller(line->text.shown.len, 200),
+				     line->text.shown.data);
+			if (err->code != ERANGE)
+				return -1;
+			log_warning("pattern", "%s; as in Postfix, its line is passed over for %.*s", err->text,
+				    SLICE_ARGS(walk->subject));
+		}
 
 		bool holds = matches == (line->text.op == PATTERN_MATCH || line->text.op == PATTERN_IF);
 

@@ -23,7 +23,7 @@ struct pattern_walk {
 	uint64_t began;
 };
 
-/* The subject is in lower case, and is borrowed. */
+/* The subject is borrowed. */
 int pattern_walk_begin(struct pattern_walk *walk, const struct pattern_set *set, struct slice subject,
 		       struct error *err);
 /* Returns 1 for the next line that matches, 0 at the end, and -1 if a pattern ran past a limit. */

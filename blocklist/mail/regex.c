@@ -7,6 +7,8 @@
 /* PCRE2 counts afresh at each place where a match could start, so these steps are shared out among the places. */
 #define STEPS_MAX 5000000
 #define HEAP_KIB_MAX 4096
+/* Postfix leaves PCRE2 its default. */
+#define POSTFIX_STEPS_MAX 10000000
 
 pcre2_code *regex_compile(struct slice regex, struct error *err)
 {
@@ -34,7 +36,8 @@ int regex_match(struct regex_matcher *matcher, const pcre2_code *code, struct sl
 	if ((!matcher->data && !(matcher->data = pcre2_match_data_create(GROUPS_MAX, NULL))) ||
 	    (!matcher->limits && !(matcher->limits = pcre2_match_context_create(NULL))))
 		return error_no_memory(err);
-	pcre2_set_match_limit(matcher->limits, (uint32_t)(STEPS_MAX / larger(subject.len, 50)));
+	pcre2_set_match_limit(matcher->limits, matcher->as_postfix ? POSTFIX_STEPS_MAX
+								   : (uint32_t)(STEPS_MAX / larger(subject.len, 50)));
 	pcre2_set_heap_limit(matcher->limits, HEAP_KIB_MAX);
 
 	int result = pcre2_match(code, (PCRE2_SPTR)(subject.len ? subject.data : ""), subject.len, 0, 0, matcher->data,
@@ -45,7 +48,8 @@ int regex_match(struct regex_matcher *matcher, const pcre2_code *code, struct sl
 	if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
 		return result >= 0;
 	pcre2_get_error_message(result, words, sizeof(words));
-	return error_code(err, E2BIG, "%s", (const char *)words);
+	return error_code(err, result == PCRE2_ERROR_MATCHLIMIT && matcher->as_postfix ? ERANGE : E2BIG, "%s",
+			  (const char *)words);
 }
 
 struct slice regex_group(const struct regex_matcher *matcher, unsigned long group)

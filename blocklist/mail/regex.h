@@ -15,10 +15,11 @@ struct regex_matcher {
 	pcre2_match_data *data;
 	pcre2_match_context *limits;
 	struct slice subject;
+	bool as_postfix; /* with its limit of steps, which is far higher */
 	unsigned groups; /* that the last match set, the whole included */
 };
 
-/* Returns 1 if it matches, 0 if not, and -1 if it ran past a limit. */
+/* Returns 1 if it matches, 0 if not, and -1 if it ran past a limit. With ERANGE that was Postfix's own. */
 int regex_match(struct regex_matcher *matcher, const pcre2_code *code, struct slice subject, struct error *err);
 /* What that group of the last match took; empty if nothing. */
 struct slice regex_group(const struct regex_matcher *matcher, unsigned long group);

@@ -1,5 +1,6 @@
 #include "blocklist/mail/rule.h"
 
+#include "base/text.h"
 #include "base/words.h"
 
 static const char *const words[ACTIONS] = {
@@ -104,6 +105,48 @@ const char *rule_parse(struct slice text, struct rule *rule_r)
 		rule_r->text = rest;
 	return rule_r->action == ACTION_TAG && !is_header(rest) ? "PREPEND without a header, such as X-Note: text"
 								: NULL;
+}
+
+void rule_parse_as_postfix(struct slice text, struct rule *rule_r)
+{
+	static const char *const verbs[ACTION_ALLOW] = {
+		[ACTION_ACCEPT] = "DUNNO OK RELAY",
+		[ACTION_LOG] = "WARN INFO FILTER REDIRECT BCC DEFER_IF_REJECT",
+		[ACTION_TAG] = "PREPEND",
+		[ACTION_QUARANTINE] = "HOLD",
+		[ACTION_TEMPFAIL] = "DEFER DEFER_IF_PERMIT",
+		[ACTION_DISCARD] = "DISCARD",
+		[ACTION_REJECT] = "REJECT",
+	};
+	struct slice verb = before_first(before_first(text, ' '), '\t');
+
+	*rule_r = (struct rule){ .verb = verb, .text = slice_trim(slice_skip(text, verb.len)) };
+	rule_r->is_ok = (verb.len && is_one_of(verb, "OK RELAY")) || is_number(text) || slice_is_word(text, "permit");
+	if (rule_r->is_ok || !verb.len)
+		return;
+	while (rule_r->action < ACTION_ALLOW && !is_one_of(verb, verbs[rule_r->action]))
+		rule_r->action++;
+	if (is_code(verb) && rule_r->text.len)
+		rule_r->action = verb.data[0] == '4' ? ACTION_TEMPFAIL : ACTION_REJECT;
+	if ((rule_r->is_restriction = rule_r->action == ACTION_ALLOW))
+		rule_r->action = ACTION_LOG;
+}
+
+bool rule_suits_postfix(struct slice text)
+{
+	struct rule rule;
+
+	rule_parse_as_postfix(text, &rule);
+	return text.len && text.len <= REPLY_WORDS_MAX && text_is_printable(text) && rule.action != ACTION_TAG &&
+	       (!rule.is_restriction || (text.data[0] >= 'a' && text.data[0] <= 'z'));
+}
+
+bool rule_has_group(struct slice text)
+{
+	for (size_t i = 0; i + 1 < text.len; i++)
+		if (text.data[i] == '$' && text.data[++i] != '$')
+			return true;
+	return false;
 }
 
 bool rule_append(struct buf *out, const struct rule *rule)

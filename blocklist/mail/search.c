@@ -36,6 +36,21 @@ static inline bool reserve_keys(struct search *search, size_t extra)
 	return search->count + extra <= search->capacity || grow_keys(search, search->count + extra);
 }
 
+bool search_append(struct search *search, struct search_key key, struct slice text)
+{
+	key.text_at = (uint32_t)search->text.len;
+	key.text_len = (uint16_t)text.len;
+	if (!key.entry_len) {
+		key.entry_at = key.text_at;
+		key.entry_len = key.text_len;
+	}
+	buf_append_slice(&search->text, text);
+	if (search->text.failed || search->text.len > UINT32_MAX || !reserve_keys(search, 1))
+		return false;
+	search->keys[search->count++] = key;
+	return true;
+}
+
 /* Adds the text as a key, unless this address has it already. A publisher's spelling is of the key before it. */
 static void add_key(struct speller *speller, enum entry_kind kind, struct slice text)
 {
@@ -48,16 +63,11 @@ static void add_key(struct speller *speller, enum entry_kind kind, struct slice 
 	for (size_t i = speller->first_key; !(kind & (ENTRY_DOMAIN | ENTRY_SUBDOMAINS)) && i < search->count; i++)
 		if (slice_equal(search_key_text(search, &search->keys[i]), text))
 			return;
-	key.entry_at = key.text_at = (uint32_t)search->text.len;
-	key.entry_len = key.text_len = (uint16_t)text.len;
 	if (kind == ENTRY_PUBLISHED && search->count) {
 		key.entry_at = search->keys[search->count - 1].entry_at;
 		key.entry_len = search->keys[search->count - 1].entry_len;
 	}
-	buf_append_slice(&search->text, text);
-	speller->failed |= search->text.failed || search->text.len > UINT32_MAX || !reserve_keys(search, 1);
-	if (!speller->failed)
-		search->keys[search->count++] = key;
+	speller->failed |= !search_append(search, key, text);
 }
 
 static struct slice join(struct speller *speller, struct slice local, const char *sign, struct slice domain,

@@ -42,6 +42,8 @@ int search_add_name(struct search *search, struct slice name, unsigned kinds, st
 int search_add_client(struct search *search, struct slice client, unsigned kinds, struct error *err);
 /* Appends the address as patterns see it: in lower case, with its tag and its dots. */
 void search_spell_address(struct search *search, struct slice address, struct buf *out);
+/* Appends one key with that text, which is also its entry unless it has one. False if memory runs out. */
+bool search_append(struct search *search, struct search_key key, struct slice text);
 void search_clear(struct search *search);
 void search_free(struct search *search);
 

@@ -73,11 +73,11 @@ void counters_judge_values(struct counters *counters, struct judge *judge, const
 }
 
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
-			 const struct envelope *mail, struct verdict *verdict_r)
+			 const struct question *question, const struct envelope *mail, struct verdict *verdict_r)
 {
 	uint64_t began = env_monotonic(counters->env);
 
-	judge_mail(judge, view, &(struct question){ 0 }, mail, verdict_r);
+	judge_mail(judge, view, question, mail, verdict_r);
 	count_lookups(counters, began, larger(larger(mail->headers.count, mail->from.count), 1));
 	if (verdict_r->failure && !mail->headers.unread && !mail->from.unread)
 		counters_failures(counters, 1, judge_failure(judge));

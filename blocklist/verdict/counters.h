@@ -27,7 +27,7 @@ void counters_judge_values(struct counters *counters, struct judge *judge, const
 			   const struct question *question, const struct slice *values, size_t count,
 			   struct verdict *verdicts_r);
 void counters_judge_mail(struct counters *counters, struct judge *judge, const struct view *view,
-			 const struct envelope *mail, struct verdict *verdict_r);
+			 const struct question *question, const struct envelope *mail, struct verdict *verdict_r);
 /* Counts failed lookups, and logs their cause, though not more than a few times a second. */
 void counters_failures(struct counters *counters, uint64_t count, const struct error *cause);
 void counters_message(struct counters *counters);

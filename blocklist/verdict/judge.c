@@ -31,6 +31,8 @@ struct round {
 	size_t count;
 	bool skips_allows; /* they could change nothing, unless their section says whom they exempt */
 	bool only_blocks;
+	bool with_allows; /* besides `only` */
+	bool only_allows; /* this round is for those */
 	bool by_route; /* the scopes are those at the end of the recipient's route, and only their own blocks count */
 	bool postfix_tags; /* this round is for Postfix's tables, in which the site's delimiters hold for senders too */
 };
@@ -71,8 +73,11 @@ static bool wants_postfix_tags(const struct config *config, const struct list *l
 
 static bool is_asked(const struct round *round, const struct list *list)
 {
-	if (!list_is_asked(list, round->role) || (round->only && list != round->only) ||
-	    wants_postfix_tags(round->view->config, list, round->role) != round->postfix_tags)
+	if (!list_is_asked(list, round->role) ||
+	    (list != round->only &&
+	     (list->settings.by_name ||
+	      wants_postfix_tags(round->view->config, list, round->role) != round->postfix_tags)) ||
+	    (round->only_allows && (!list_allows(list) || list_in_shadow(list, env_now(round->view->env)))))
 		return false;
 	if ((round->only_blocks && list_allows(list)) ||
 	    (round->by_route && !list->record.scoped_kinds && !list->settings.scopes.count))
@@ -124,6 +129,7 @@ static void add_finding(struct judge *judge, const struct round *round, size_t v
 			   .by_hand = found->by_hand,
 			   .wrapped = found->wrapped,
 			   .is_ok = found->is_ok,
+			   .cannot_permit = found->cannot_permit,
 			   .is_any = found->kind == ENTRY_ANY,
 			   .made_at = found->made_at };
 
@@ -197,30 +203,49 @@ static bool ask_indexed(struct judge *judge, const struct round *round)
 	return true;
 }
 
-static void reset_search(struct search *search, const struct view *view, bool with_delimiters)
+static void reset_search(struct lookup *lookup, const struct view *view, bool with_delimiters)
 {
-	search->prefixes = view->prefixes;
-	search->delimiters =
+	lookup->is_table = false;
+	lookup->search.prefixes = view->prefixes;
+	lookup->search.delimiters =
 		with_delimiters && has_own_delimiters(view->config) ? config_delimiters(view->config) : NULL;
+}
+
+/* Makes just the keys that this list can have. */
+static int begin_for_list(struct lookup *lookup, const struct view *view, const struct list *list, enum role role,
+			  const struct slice *values, size_t count)
+{
+	reset_search(lookup, view, role_is(role, TRAIT_RECIPIENT) || wants_postfix_tags(view->config, list, role));
+	lookup->is_table = list_is_table(list);
+	lookup->postfix = list->settings.postfix;
+	if (!lookup->postfix.delimiters)
+		lookup->postfix.delimiters = view->config->recipient_delimiter;
+	else if (strcmp(lookup->postfix.delimiters, "none") == 0)
+		lookup->postfix.delimiters = NULL;
+	return lookup_begin(lookup, view, role, values, count, list_kinds(list));
+}
+
+static void ask_if_ready(struct judge *judge, const struct round *round, const struct list *list, bool ready)
+{
+	if (ready)
+		ask_list(judge, round, list);
+	for (size_t i = 0; !ready && i < round->count && is_asked(round, list); i++)
+		add_failure(judge, round, i, list);
 }
 
 static void run_round(struct judge *judge, const struct round *round)
 {
 	const struct view *view = round->view;
 
-	reset_search(&judge->lookup.search, view, role_is(round->role, TRAIT_RECIPIENT) || round->postfix_tags);
+	reset_search(&judge->lookup, view, role_is(round->role, TRAIT_RECIPIENT) || round->postfix_tags);
 
 	bool ready = lookup_begin(&judge->lookup, view, round->role, round->values, round->count,
 				  view->kinds[round->role]) == 0;
 
 	if (ready && ask_indexed(judge, round))
 		return;
-	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
-		if (ready)
-			ask_list(judge, round, list);
-		for (size_t i = 0; !ready && i < round->count && is_asked(round, list); i++)
-			add_failure(judge, round, i, list);
-	}
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++)
+		ask_if_ready(judge, round, list, ready);
 }
 
 static void ask(struct judge *judge, struct round round, enum role role, const struct slice *values, size_t count)
@@ -228,8 +253,14 @@ static void ask(struct judge *judge, struct round round, enum role role, const s
 	round.role = role;
 	round.values = values;
 	round.count = count;
-	if (!round.view->kinds[role] || (round.skipped_roles & role) || judge->out_of_memory)
+	if ((round.skipped_roles & role) || judge->out_of_memory)
 		return;
+	if (round.only && list_is_asked(round.only, role))
+		ask_if_ready(judge, &round, round.only,
+			     begin_for_list(&judge->lookup, round.view, round.only, role, values, count) == 0);
+	if ((round.only && !round.with_allows) || !round.view->kinds[role])
+		return;
+	round.only_allows = round.with_allows;
 	run_round(judge, &round);
 	round.postfix_tags = true;
 	if (role_is(role, TRAIT_SENDER) && has_own_delimiters(round.view->config))
@@ -356,10 +387,21 @@ void judge_scopes(const struct config *config, unsigned roles, struct slice part
 		scopes_add_mailbox(scopes_r, slice_of(mailbox.text), config_delimiters(config));
 }
 
+/* The view does not speak for a list that is asked by name. */
+static bool is_personal(const struct round *round)
+{
+	return round->view->personal || round->only;
+}
+
+static bool asks_about(const struct round *round, enum trait trait)
+{
+	return role_is(round->view->roles | (round->only ? round->only->settings.roles : 0), trait);
+}
+
 /* Whether the recipient is routed. If so, the round and the scopes become those of the route's end. */
 static bool take_route(struct judge *judge, struct round *round, struct slice recipient)
 {
-	if (!round->view->personal || !recipient.len)
+	if (!is_personal(round) || !recipient.len)
 		return false;
 
 	struct address end = address_at_end_of_route(recipient);
@@ -427,7 +469,7 @@ static void ask_about_headers(struct judge *judge, struct round round, enum role
 	error_fill(&judge->lookup.failure, E2BIG, "the From, Sender and Reply-To headers are too long to be checked");
 	for (const struct list *list = round.view->lists;
 	     !judge->out_of_memory && list < round.view->lists + round.view->list_count; list++)
-		if ((list->settings.roles & role) && !list_allows(list) && !round.by_route &&
+		if ((list->settings.roles & role) && !list_allows(list) && !round.by_route && !list->settings.by_name &&
 		    list_spares(list, round.view->config, round.mail) != SPARES_WHOLLY)
 			add_failure(judge, &round, 0, list);
 }
@@ -436,7 +478,7 @@ static void ask_about_origin(struct judge *judge, struct round round)
 {
 	const struct envelope *mail = round.mail;
 
-	if (role_is(round.view->roles, TRAIT_IP))
+	if (asks_about(&round, TRAIT_IP))
 		ask_about_client(judge, round);
 	if (mail->helo.len)
 		ask(judge, round, ROLE_HELO, &mail->helo, 1);
@@ -450,23 +492,28 @@ static void ask_about_origin(struct judge *judge, struct round round)
 void judge_mail(struct judge *judge, const struct view *view, const struct question *question,
 		const struct envelope *mail, struct verdict *verdict_r)
 {
-	const struct round round = { view, mail, question->only, question->skipped_roles,
-				     .skips_allows = skips_allows(view, mail) };
+	const struct round round = { view,
+				     mail,
+				     question->only,
+				     question->skipped_roles,
+				     .with_allows = question->with_allows,
+				     .skips_allows = !question->only && skips_allows(view, mail) };
 	struct round routed = round;
 
 	begin(judge, view, 1, question->with_shadow);
-	judge_scopes(view->config, ROLE_ENVELOPE, view->personal || mail->from.count ? mail->recipient : slice_of(""),
-		     &judge->scopes);
+	judge_scopes(view->config, ROLE_ENVELOPE,
+		     is_personal(&round) || mail->from.count ? mail->recipient : slice_of(""), &judge->scopes);
 	ask_about_origin(judge, round);
 	if (take_route(judge, &routed, mail->recipient))
 		ask_about_origin(judge, routed);
-	if (mail->recipient.len && role_is(view->roles, TRAIT_RECIPIENT)) {
-		judge_scopes(view->config, ROLE_RECIPIENT, view->personal ? mail->sender : slice_of(""),
+	if (mail->recipient.len && asks_about(&round, TRAIT_RECIPIENT)) {
+		judge_scopes(view->config, ROLE_RECIPIENT, is_personal(&round) ? mail->sender : slice_of(""),
 			     &judge->scopes);
 		ask(judge, round, ROLE_RECIPIENT, &mail->recipient, 1);
 	}
 	lookup_end(&judge->lookup);
-	if (mail->recipient.len && judge->hits.len) {
+	if (mail->recipient.len && judge->hits.len &&
+	    !(round.only && (list_is_table(round.only) || list_allows(round.only)))) {
 		int exempt = recipient_is_exempt(view->config, &judge->lookup.search,
 						 mail_path_address(&(struct mail_path){ mail->recipient }),
 						 &judge->lookup.failure);
@@ -477,6 +524,19 @@ void judge_mail(struct judge *judge, const struct view *view, const struct quest
 	prepare(judge, 0);
 	judge->needs_no_proof = judge->weighing.proof_counts && mail_is_taken_as_proved(view->config, mail);
 	judge_prove(judge, mail->spf, verdict_r);
+}
+
+bool judge_find_ok(const struct judge *judge, struct verdict *verdict_r)
+{
+	const struct hit *hits = (const struct hit *)judge->hits.data;
+
+	for (size_t i = 0; !judge->out_of_memory && i < judge->hits.len / sizeof(*hits); i++) {
+		if (hits[i].is_ok) {
+			precedence_take(&judge->weighing, &hits[i], verdict_r);
+			return true;
+		}
+	}
+	return false;
 }
 
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context)
@@ -496,10 +556,7 @@ int judge_list_for(struct judge *judge, const struct view *view, const struct li
 	enum role role = list->settings.roles & -list->settings.roles;
 	struct lookup *lookup = &judge->lookup;
 
-	reset_search(&lookup->search, view,
-		     role_is(role, TRAIT_RECIPIENT) || wants_postfix_tags(view->config, list, role));
-
-	int result = lookup_begin(lookup, view, role, &value, 1, list_kinds(list));
+	int result = begin_for_list(lookup, view, list, role, &value, 1);
 
 	if (result == 0)
 		result = place == SIZE_MAX ? levels_find(lookup, list, one, scopes, finding_r)

@@ -64,6 +64,7 @@ int levels_find(struct lookup *lookup, const struct list *list, struct value_ran
 {
 	size_t end = lookup_first_key(lookup, values.first + 1);
 
+	lookup->met_removal = false;
 	if (find_nearest(lookup, list, values, scopes, finding_r) < 0)
 		return -1;
 	if (end == lookup_first_key(lookup, values.first) || !lookup->search.keys[end - 1].routed ||
@@ -71,7 +72,8 @@ int levels_find(struct lookup *lookup, const struct list *list, struct value_ran
 	    (finding_r->state == KEY_EXCEPTED && finding_r->kind == ENTRY_ADDRESS && !finding_r->wrapped))
 		return 0;
 
-	enum action outer = finding_r->action;
+	/* In a table, it counts only if it stops the mail. */
+	enum action outer = larger(finding_r->action, lookup->is_table ? ACTION_TAG : ACTION_ACCEPT);
 
 	lookup->on_route = true;
 

@@ -23,7 +23,9 @@ int lookup_begin(struct lookup *lookup, const struct view *view, enum role role,
 	if (type->traits & TRAIT_ADDRESS)
 		return search_add_many(&lookup->search, values, count, kinds, ends, &lookup->failure);
 	for (size_t i = 0; i < count; i++) {
-		if (type->add_keys(&lookup->search, values[i], kinds, &lookup->failure) < 0)
+		if ((lookup->is_table ? postfix_search_add(&lookup->search, &lookup->postfix, role, values[i], kinds,
+							   &lookup->failure)
+				      : type->add_keys(&lookup->search, values[i], kinds, &lookup->failure)) < 0)
 			return -1;
 		ends[i] = lookup->search.count;
 	}

@@ -20,6 +20,9 @@ struct lookup {
 			  */
 
 	bool logged_in; /* the list in hand SPARES_MOSTLY */
+	bool met_removal; /* the search of the list in hand has passed an entry that was removed by hand */
+	bool is_table; /* that list is one of Postfix's, so the keys are those of `postfix` */
+	struct postfix_lookup postfix;
 	bool on_route; /* the search is of a value's routed keys, and not of its others */
 
 	struct listing_finder finder, nearer_finder; /* for the level in hand, and for those before it */
@@ -30,7 +33,7 @@ struct lookup {
 	struct error failure;
 };
 
-/* Makes the keys of those kinds for some values, which it borrows. Set the search's delimiters and prefixes first. */
+/* Makes the keys of those kinds for some values, which it borrows. Set the search's options and `is_table` first. */
 int lookup_begin(struct lookup *lookup, const struct view *view, enum role role, const struct slice *values,
 		 size_t count, unsigned kinds);
 /* Lets go of the store. */

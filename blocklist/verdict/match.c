@@ -41,7 +41,9 @@ static int hand_says(const struct pass *pass, size_t place, struct slice entry, 
 	int found = listing_get(place == pass->place ? &lookup->finder : &lookup->nearer_finder, lookup->snapshot,
 				&wanted, lookup->now, listing_r, &lookup->failure);
 
-	return found > 0 ? list_enforces(pass->list, listing_r, lookup->now) : found;
+	if (found > 0 && (found = list_enforces(pass->list, listing_r, lookup->now)))
+		lookup->met_removal |= listing_r->verb == LISTING_REMOVE;
+	return found;
 }
 
 /* $1, ${1} and $(1) stand for what a group took, and $$ for a dollar sign, as in Postfix. */
@@ -63,6 +65,24 @@ static void expand(struct buf *out, struct slice text, const struct regex_matche
 	}
 }
 
+/* The rule stays as it was written. Among restrictions a group could name any other, so there it is a fault. */
+static void take_postfix_rule(struct buf *out, struct slice text, const struct regex_matcher *matcher,
+			      struct finding *found)
+{
+	struct rule rule;
+
+	rule_parse_as_postfix(text, &rule);
+	if (matcher && rule.is_restriction && rule_has_group(text))
+		rule_parse_as_postfix(text = slice_of(RULE_MISCONFIGURED), &rule);
+	found->state = rule.action == ACTION_ACCEPT ? KEY_EXCEPTED : found->state;
+	found->action = rule.action;
+	found->is_ok = rule.is_ok;
+	if (matcher)
+		expand(out, text, matcher);
+	else
+		buf_append_slice(out, text);
+}
+
 /* Takes the rule, in which groups are filled in if `matcher` is not NULL. Only a `map` has its own actions. */
 static void take_rule(const struct pass *pass, struct slice text, const struct regex_matcher *matcher,
 		      struct finding *found)
@@ -74,7 +94,12 @@ static void take_rule(const struct pass *pass, struct slice text, const struct r
 
 	buf_clear(out);
 	found->action = is_map ? ACTION_REJECT : pass->list->settings.action;
-	if (text.len && !rule_parse(text, &rule)) {
+	if (text.len && is_map && pass->list->settings.by_name) {
+		take_postfix_rule(out, text, matcher, found);
+	} else if (text.len && rule_parse(text, &rule)) {
+		/* It dates from when the list was asked by name, and only Postfix could carry it out. */
+		found->state = KEY_EXCEPTED;
+	} else if (text.len) {
 		found->state = rule.action == ACTION_ACCEPT ? KEY_EXCEPTED : found->state;
 		found->is_ok = rule.is_ok;
 		if (matcher) {
@@ -142,6 +167,7 @@ static int settle(const struct pass *pass, struct finding found, struct slice ru
 	found.entry = buf_slice(&lookup->entry);
 	found.rule = buf_slice(&lookup->rule);
 	found.listed_for = pass->scopes->items[pass->place];
+	found.cannot_permit = found.listed_for.len || lookup->met_removal;
 	*pass->finding = found;
 	return lookup->entry.failed || lookup->rule.failed ? error_no_memory(&lookup->failure) : 1;
 }
@@ -214,6 +240,7 @@ struct target {
 	struct slice text; /* of the latter, it is empty unless patterns can see it */
 	size_t first, end; /* its keys */
 	bool wrapped;
+	bool quoted; /* as a table's patterns first see it */
 };
 
 /* Starts a walk, unless patterns do not see the target. Only Postfix's own see the null sender. Returns 1, 0 or -1. */
@@ -225,11 +252,14 @@ static int begin_walk(const struct pass *pass, const struct pattern_set *set, co
 	if (target->wrapped && !target->text.len)
 		return 0;
 	buf_clear(&lookup->subject);
-	if (role_is(lookup->role, TRAIT_ADDRESS) && !target->wrapped)
+	lookup->walk.matcher.as_postfix = lookup->is_table && sees_null;
+	if (lookup->walk.matcher.as_postfix)
+		postfix_spell_subject(&lookup->postfix, lookup->role, target->text, target->quoted, &lookup->subject);
+	else if (role_is(lookup->role, TRAIT_ADDRESS) && !target->wrapped)
 		search_spell_address(&lookup->search, target->text, &lookup->subject);
 	else
 		append_lower_case(&lookup->subject, target->text);
-	if (!lookup->subject.len && sees_null && role_is(lookup->role, TRAIT_ADDRESS))
+	if (!lookup->subject.len && sees_null && !target->quoted && role_is(lookup->role, TRAIT_ADDRESS))
 		buf_append_string(&lookup->subject, "<>");
 	if (buf_check(&lookup->subject, &lookup->failure) < 0)
 		return -1;
@@ -280,7 +310,7 @@ static int try_feed_patterns(const struct pass *pass, const struct target *targe
 
 		/* What a line refuses for not being one's own address, a forwarder's wrapper rightly holds. */
 		if ((said > 0 && listing.verb == LISTING_REMOVE) ||
-		    (!said && target->wrapped && line->op == PATTERN_MISMATCH))
+		    (!said && target->wrapped && !lookup->is_table && line->op == PATTERN_MISMATCH))
 			continue;
 		if (said >= 0)
 			said = settle(pass,
@@ -362,8 +392,12 @@ static int try_value(const struct pass *pass, size_t value)
 
 	for (const struct target *target = first; !over && target < end; target++)
 		over = try_hand_patterns(pass, target, LISTING_ADD);
-	for (const struct target *target = first; !over && target < end; target++)
-		over = try_feed_patterns(pass, target);
+	for (const struct target *target = first; !over && target < end; target++) {
+		if (pass->lookup->is_table)
+			over = try_feed_patterns(
+				pass, &(struct target){ target->text, .wrapped = target->wrapped, .quoted = true });
+		over = over ? over : try_feed_patterns(pass, target);
+	}
 	return over;
 }
 

@@ -137,14 +137,13 @@ static void count_allow(struct message *message, const char *list)
 	message->allow_counted = true;
 }
 
-/* The mail leaves no audit record, so this is its only trace. */
-static void log_lifted_block(struct message *message, const struct envelope *mail)
+const struct list *message_log_lift(struct judge *judge, const struct envelope *mail)
 {
 	AUTO(buf_free) struct buf fields = { 0 };
 	struct verdict block, allow;
 
-	if (judge_conflict(message->judge, &block, &allow) == LIFT_NO_ALLOW)
-		return;
+	if (judge_conflict(judge, &block, &allow) == LIFT_NO_ALLOW)
+		return NULL;
 
 	const struct {
 		const char *key;
@@ -160,7 +159,7 @@ static void log_lifted_block(struct message *message, const struct envelope *mai
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
 		audit_log_field(&fields, facts[i].key, facts[i].value);
 	log_fields("info", "block-lifted", buf_slice(&fields));
-	count_allow(message, allow.list->settings.name);
+	return allow.list;
 }
 
 /* Keeps what the judge has just found. SPF is asked once for a message, and only for a real recipient. */
@@ -172,8 +171,12 @@ static void keep_verdict(struct message *message, const struct view *view, const
 			message->mail.spf = message->sink.prove(message->sink.context, message->config, mail);
 			judge_prove(message->judge, message->mail.spf, &verdict);
 		}
-		if (message->mail.spf == SPF_PASS && !recipient->proof_logged)
-			log_lifted_block(message, mail);
+		const struct list *allow = message->mail.spf == SPF_PASS && !recipient->proof_logged
+						   ? message_log_lift(message->judge, mail)
+						   : NULL;
+
+		if (allow)
+			count_allow(message, allow->settings.name);
 		recipient->proof_logged = true;
 	}
 	recipient->turns_on_proof = verdict.turns_on_proof;
@@ -189,7 +192,7 @@ static void judge_recipient(struct message *message, const struct view *view, st
 	const struct envelope mail = envelope_for(message, recipient);
 	struct verdict verdict;
 
-	counters_judge_mail(message->sink.counters, message->judge, view, &mail, &verdict);
+	counters_judge_mail(message->sink.counters, message->judge, view, &(struct question){ 0 }, &mail, &verdict);
 	keep_verdict(message, view, &mail, verdict, recipient);
 }
 
@@ -225,7 +228,8 @@ static void begin_headers(struct message *message, const struct view *view, enum
 	set->bytes = 0;
 	for (const struct list *list = view->lists;
 	     (view->roles & role) && !set->wanted && list < view->lists + view->list_count; list++)
-		set->wanted = (list->settings.roles & role) && (may_be_blocked || !list_allows(list)) &&
+		set->wanted = (list->settings.roles & role) && !list->settings.by_name &&
+			      (may_be_blocked || !list_allows(list)) &&
 			      list_spares(list, view->config, &mail) != SPARES_WHOLLY;
 }
 
@@ -363,7 +367,7 @@ static bool judge_headers_once(struct message *message, const struct view *view)
 
 	const struct envelope mail = envelope_for(message, anyone);
 
-	counters_judge_mail(message->sink.counters, message->judge, view, &mail, &verdict);
+	counters_judge_mail(message->sink.counters, message->judge, view, &(struct question){ 0 }, &mail, &verdict);
 	if (judge_minds_recipient(message->judge))
 		return false;
 	keep_verdict(message, view, &mail, verdict, anyone);

@@ -72,6 +72,8 @@ enum fate message_recipient(struct message *message, const struct view *view, co
 void message_header(struct message *message, const struct view *view, struct slice name, struct slice value);
 enum fate message_end(struct message *message, const struct view *view, struct slice queue_id, struct reply *reply_r,
 		      struct modifications *modifications_r);
+/* Logs the block that SPF's `pass` has lifted, of which there is no audit record. Returns the allow's list, or NULL. */
+const struct list *message_log_lift(struct judge *judge, const struct envelope *mail);
 /* Of the latest message. `bloomgate try` asks the milter for it with this SMTP command. */
 #define MESSAGE_SPF_COMMAND "XBLOOMGATE SPF"
 enum spf_result message_spf(const struct message *message);

@@ -209,6 +209,7 @@ void precedence_take(const struct weighing *weighing, const struct hit *hit, str
 	verdict->by_hand = hit->by_hand;
 	verdict->wrapped = hit->wrapped;
 	verdict->shadow = hit->shadow;
+	verdict->cannot_permit = hit->cannot_permit;
 }
 
 const struct hit *precedence_decide(const struct weighing *weighing, struct verdict *verdict_r)

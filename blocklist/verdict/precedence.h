@@ -30,7 +30,7 @@ struct hit {
 	enum role role;
 	enum action action; /* of a list that failed, the strongest that it could have said */
 	enum level level;
-	bool failed, shadow, by_hand, wrapped, is_ok;
+	bool failed, shadow, by_hand, wrapped, is_ok, cannot_permit;
 	bool is_any; /* its entry is `*` */
 	bool by_route; /* it is of a scope at the end of the recipient's route, for which nothing is allowed */
 	uint64_t made_at; /* 0 unless a person made it */

@@ -21,8 +21,7 @@ void reply_for_verdict(const struct verdict *verdict, struct reply *reply_r)
 	struct rule rule = { 0 };
 
 	if (verdict->awaits_proof) {
-		*reply_r = (struct reply){ "451", "4.4.3",
-					   "The sender's SPF record could not be looked up; try again later" };
+		*reply_r = (struct reply){ "451", "4.4.3", REPLY_AWAITS_PROOF };
 		return;
 	}
 	/* A list's message may start with codes of its own. They count if they agree with what the list does. */
@@ -63,7 +62,7 @@ struct reply_line reply_line(const struct reply *reply)
 
 void reply_failure(struct reply *reply_r)
 {
-	*reply_r = (struct reply){ "451", "4.3.0", "The block lists could not be checked; try again later" };
+	*reply_r = (struct reply){ "451", "4.3.0", REPLY_FAILED };
 }
 
 struct tag reply_tag(const char *list, const char *reference)

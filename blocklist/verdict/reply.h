@@ -4,6 +4,8 @@
 #include "blocklist/verdict/verdict.h"
 
 #define TAG_HEADER "X-Bloomgate"
+#define REPLY_AWAITS_PROOF "The sender's SPF record could not be looked up; try again later"
+#define REPLY_FAILED "The block lists could not be checked; try again later"
 
 /* An SMTP reply, in printable ASCII. */
 struct reply {

@@ -17,6 +17,7 @@ struct verdict {
 	struct slice scope; /* that decided; empty for the site */
 	struct slice value; /* that matched, as it was given */
 	bool by_hand, wrapped;
+	bool cannot_permit; /* a listing for a scope, or a removal, has brought it about */
 	bool shadow; /* the list is in shadow mode */
 	bool turns_on_proof; /* SPF's `pass` gives the mail another fate than its other results do */
 	bool awaits_proof; /* it is a `tempfail` only because SPF gave a temporary error */
@@ -38,9 +39,10 @@ const struct error *judge_failure(const struct judge *judge);
 struct question {
 	enum role role; /* of the values */
 	struct slice scope; /* for values: the recipient, or its domain; where they are recipients, the sender */
-	const struct list *only; /* if not NULL, no other list is asked */
+	const struct list *only; /* if not NULL, no other list is asked. Only so is a by-name list asked. */
 	bool with_shadow; /* lists in shadow mode count as the others do */
 	unsigned skipped_roles; /* the parts of a mail that are not known */
+	bool with_allows; /* for a mail: the allow lists that are in force are asked besides `only` */
 };
 
 /* It asks no DNS. While the mail's `spf` is SPF_UNASKED, an allowed envelope sender is taken as proved. */
@@ -76,6 +78,8 @@ enum lift {
 /* The block that decides that mail, or the first value, unless its sender is proved; and the allow that comes nearest.
  */
 enum lift judge_conflict(struct judge *judge, struct verdict *block_r, struct verdict *allow_r);
+/* The exception that says OK for that mail. False if there is none. */
+bool judge_find_ok(const struct judge *judge, struct verdict *verdict_r);
 /* Shows each entry that ended a list's search in that call, exceptions too, with the scope that it is listed for. */
 typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context);
@@ -112,6 +116,7 @@ struct finding {
 	struct slice entry;
 	bool by_hand, wrapped;
 	bool is_ok; /* an exception that also ends the lists that come after this one */
+	bool cannot_permit;
 	enum action action; /* ACTION_ACCEPT for an exception */
 	struct slice rule;
 	struct slice listed_for; /* the listing's scope */

@@ -1,10 +1,11 @@
-/* Postfix's policy delegation protocol. Each request is judged as a message with one recipient and no headers. */
+/* Postfix's policy delegation protocol. A request names one list, or is judged as a message with one recipient. */
 #include <arpa/inet.h>
 
 #include "base/coding.h"
 #include "base/log.h"
 #include "base/words.h"
 #include "blocklist/service/service.h"
+#include "blocklist/verdict/named.h"
 #include "milter/sockets/policy_request.h"
 #include "milter/sockets/protocols.h"
 
@@ -25,7 +26,9 @@ static bool is_first_header(struct exchange *exchange, const struct policy_reque
 {
 	struct slice instance = request->instance, client = request->mail.client;
 	_Atomic uint64_t *prepended = exchange->shared;
-	uint64_t hash = checksum(instance.data, instance.len, checksum(client.data, client.len, 0));
+	uint64_t hash =
+		checksum(instance.data, instance.len,
+			 checksum(client.data, client.len, checksum(request->context.data, request->context.len, 0)));
 
 	return !instance.len || atomic_exchange(&prepended[hash % POLICY_MESSAGES], hash) != hash;
 }
@@ -51,21 +54,16 @@ static void append_modifications(struct exchange *exchange, const struct policy_
 static void append_action(struct service *service, struct exchange *exchange, const struct policy_request *request)
 {
 	struct verdict_sink sink = service_sink(service);
-	struct envelope mail = request->mail;
+	const struct envelope mail = request->mail;
 	AUTO(view_release) struct view *view = db_view(service->db);
 	AUTO(message_destroy) struct message *message = NULL;
 	struct modifications modifications = { 0 };
-	char client[NETWORK_TEXT_MAX];
-	struct network address;
 	struct reply reply;
 	struct error err;
 	enum fate fate = FATE_REFUSE;
 
 	sink.discards_all = true;
 	sink.instance = request->instance;
-	mail.port = read_port(request->server_port);
-	mail.client =
-		slice_make(client, network_of_client(mail.client, &address) ? network_format(&address, client) : 0);
 	if (message_create(&sink, &message, &err) < 0)
 		reply_failure(&reply);
 	else
@@ -84,9 +82,29 @@ static void append_action(struct service *service, struct exchange *exchange, co
 		append_modifications(exchange, request, &modifications);
 }
 
+static void append_named(struct service *service, struct exchange *exchange, const struct policy_request *request,
+			 struct slice list)
+{
+	struct verdict_sink sink = service_sink(service);
+	const struct named_request named = {
+		list, request->mail, request->reverse_name,
+		request->mail.sender.len || is_one_of(request->protocol_state, "MAIL RCPT DATA BDAT END-OF-MESSAGE")
+	};
+	AUTO(view_release) struct view *view = db_view(service->db);
+	size_t start = exchange->output->len;
+
+	sink.instance = request->instance;
+	if (named_answer(&sink, view, &named, exchange->output) && !is_first_header(exchange, request)) {
+		exchange->output->len = start;
+		buf_append_string(exchange->output, "DUNNO");
+	}
+}
+
 void policy_serve(struct service *service, struct exchange *exchange)
 {
 	struct policy_request request;
+	char client[NETWORK_TEXT_MAX];
+	struct network address;
 	const char *cause;
 
 	/* A mail may wait for SPF. */
@@ -100,8 +118,16 @@ void policy_serve(struct service *service, struct exchange *exchange)
 		log_warning("policy", "hung up on a request: %s", cause);
 	if (state != REQUEST_WHOLE)
 		return;
+	request.mail.port = read_port(request.server_port);
+	request.mail.client = slice_make(
+		client, network_of_client(request.mail.client, &address) ? network_format(&address, client) : 0);
+
+	struct slice list = request.context;
+
 	buf_append_string(exchange->output, "action=");
-	if (slice_is_word(request.protocol_state, "rcpt"))
+	if (take_prefix(&list, "list:"))
+		append_named(service, exchange, &request, list);
+	else if (slice_is_word(request.protocol_state, "rcpt"))
 		append_action(service, exchange, &request);
 	else
 		buf_append_string(exchange->output, "DUNNO");

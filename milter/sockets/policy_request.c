@@ -14,6 +14,8 @@ static const struct {
 	ATTRIBUTE("protocol_state", protocol_state),
 	ATTRIBUTE("instance", instance),
 	ATTRIBUTE("server_port", server_port),
+	ATTRIBUTE("policy_context", context),
+	ATTRIBUTE("reverse_client_name", reverse_name),
 	ATTRIBUTE("queue_id", mail.queue_id),
 	ATTRIBUTE("client_address", mail.client),
 	ATTRIBUTE("client_name", mail.client_name),

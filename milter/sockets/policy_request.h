@@ -8,7 +8,7 @@
 
 /* An attribute that was not sent is empty. */
 struct policy_request {
-	struct slice request, protocol_state, instance, server_port;
+	struct slice request, protocol_state, instance, server_port, context, reverse_name;
 	struct envelope mail;
 };
 

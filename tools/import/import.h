@@ -4,15 +4,16 @@
 #include "tools/import/plan.h"
 #include "tools/loader/load.h"
 
-/* Start with zeros, and set the first three fields. */
+/* Start with zeros, and set the first four fields. */
 struct import {
 	struct admin *admin;
 	struct observer *observer;
 	const char *postfix_dir; /* NULL for Postfix's own choice */
+	bool reverts;
 
 	struct plan plan;
 	char path[PATH_MAX]; /* of the file that it adds to the configuration */
-	bool had_file;
+	bool moves, sets_policy; /* whether any table does, and whether [control] policy was unset */
 	struct buf earlier, sections; /* what that file held, and is to hold */
 };
 

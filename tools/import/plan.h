@@ -1,39 +1,51 @@
-/* Which of a Postfix site's access tables can become lists with no mail changing its fate, and how. */
+/* Which list takes the place of each of a Postfix site's access tables. */
 #pragma once
 
+#include "base/arena.h"
 #include "tools/import/restrictions.h"
-#include "tools/import/site.h"
+#include "tools/import/survey.h"
 
-/* The lists that Postfix applies up to RCPT TO. Only their tables can move. */
-#define PLAN_STAGES 5
-
-/* { 0 } is empty. */
-struct plan {
-	struct site site;
-	struct endpoint listen;
-	struct restrictions *lists; /* the stages in Postfix's order, then the lists for DATA, then the classes */
-	size_t list_count;
+/* One file as one check reads it. Its strings are the arena's or the site's. */
+struct access_table {
+	struct list_config list; /* the name, and how the file is read and asked */
+	const char *indexed; /* TYPE:PATH if postmap builds it; else NULL */
+	bool is_adopted; /* its section has been given another source since, and is left alone */
+	struct survey survey;
+	int fd; /* of its file, during an import */
+	struct access_table *next;
 };
 
-/* Reads the site and its restrictions. On failure too, the plan must be freed. */
-int plan_read(const char *dir, struct plan *plan, struct error *err);
+/* One place in main.cf or master.cf that names a table, or did before an import. */
+struct use {
+	struct restriction at; /* as it is typed now */
+	struct slice asked; /* the list that is asked there now, if the table has been replaced */
+	struct slice check, original, map; /* the last is the end of the second, which is as typed before the import */
+	const char *place; /* [SERVICE/]SETTING:COUNT, where the count tells apart those of one list */
+	struct list_config wanted; /* without a name */
+	const char *indexed;
+	const char *reason; /* why it stays; NULL if it moves */
+	struct access_table *table; /* if it moves */
+	struct use *next;
+};
+
+/* Start with zeros, and set the first three fields. */
+struct plan {
+	struct config *config;
+	struct slice sections; /* what earlier imports have written */
+	bool reverts; /* no table is read, and each is to come back */
+
+	struct arena arena;
+	struct site site;
+	struct endpoint policy;
+	struct use *uses;
+	struct access_table *tables;
+};
+
+/* `dir` is Postfix's configuration, or NULL. Changes nothing. On failure too, the plan must be freed. */
+int plan_make(struct plan *plan, const char *dir, struct error *err);
 void plan_free(struct plan *plan);
 
-/* Gives each table either a list or a reason to stay. The names avoid the configuration's. */
-int plan_decide(struct plan *plan, const struct config *config, struct error *err);
-
-/* Whether the service applies main.cf's list of restrictions, and not one of its own. */
-static inline bool service_uses(const struct smtpd_service *service, const struct restrictions *list)
+static inline bool table_moves(const struct access_table *table)
 {
-	return !json_object_get(service->overrides, list->setting);
+	return !table->survey.obstacle.len;
 }
-
-/* Whether one with that name stands before the restriction. */
-bool plan_follows(const struct restrictions *list, const struct restriction *restriction, const char *name);
-/* Whether a service that applies the list listens on that port. */
-bool plan_port_uses(const struct plan *plan, const struct restrictions *list, unsigned port);
-/* Whether any table moves. */
-bool plan_moves_any(const struct plan *plan);
-
-/* An object of the settings of main.cf that have to change, with their new values. NULL if memory runs out. */
-json_t *plan_changes(const struct plan *plan);

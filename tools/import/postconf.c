@@ -125,28 +125,27 @@ int postconf_effective(const char *dir, json_t *overrides, json_t **settings_r, 
 }
 
 /* postconf expands only the values of settings, so the text is lent to one that no other refers to. */
-int postconf_expand(const char *dir, struct slice text, struct buf *out, struct error *err)
+int postconf_expand(const char *dir, json_t *overrides, bool stress, struct slice text, struct buf *out,
+		    struct error *err)
 {
-	AUTO(buf_free) struct buf option = { 0 };
+	AUTO(json_decrefp) json_t *lent = overrides ? json_copy(overrides) : json_object(), *settings = NULL;
 
-	buf_printf(&option, "-osmtpd_banner=%.*s", SLICE_ARGS(text));
-	const char *const arguments[] = { buf_string(&option), "-hx", "smtpd_banner", NULL };
-
-	return buf_check(&option, err) < 0 ? -1 : postconf_run(dir, arguments, out, err);
+	if (json_object_set_new(lent, "smtpd_banner", json_stringn_nocheck(text.data, text.len)) < 0 ||
+	    json_object_set_new(lent, "stress", json_string(stress ? "yes" : "")) < 0)
+		return error_no_memory(err);
+	if (postconf_effective(dir, lent, &settings, err) < 0)
+		return -1;
+	buf_append_slice(out, json_get_text(settings, "smtpd_banner"));
+	return buf_check(out, err);
 }
 
-static bool is_separator(char c)
-{
-	return c == ',' || ascii_is_space(c);
-}
-
-bool postconf_next_word(struct slice *rest, struct slice *word_r)
+bool postconf_next_part(struct slice *rest, const char *separators, struct slice *word_r)
 {
 	size_t len = 0;
 
-	while (rest->len && is_separator(rest->data[0]))
+	while (rest->len && ascii_is_among(rest->data[0], separators))
 		*rest = slice_skip(*rest, 1);
-	for (size_t depth = 0; len < rest->len && (depth || !is_separator(rest->data[len])); len++) {
+	for (size_t depth = 0; len < rest->len && (depth || !ascii_is_among(rest->data[len], separators)); len++) {
 		if (rest->data[len] == '{')
 			depth++;
 		else if (rest->data[len] == '}' && depth)
@@ -155,6 +154,11 @@ bool postconf_next_word(struct slice *rest, struct slice *word_r)
 	*word_r = slice_make(rest->data, len);
 	*rest = slice_skip(*rest, len);
 	return len;
+}
+
+bool postconf_next_word(struct slice *rest, struct slice *word_r)
+{
+	return postconf_next_part(rest, ", \t\r\n", word_r);
 }
 
 bool postconf_has_word(struct slice value, const char *wanted)

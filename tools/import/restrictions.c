@@ -1,120 +1,192 @@
 #include "tools/import/restrictions.h"
 
-#include <stdlib.h>
-
 #include "base/words.h"
-#include "tools/import/postconf.h"
 
-static bool is_table_check(struct slice name)
+#define DEPTH_MAX 32
+#define POLICY_CHECK "check_policy_service"
+
+static const struct {
+	const char *setting, *implied_check;
+} roots[] = {
+	{ "smtpd_client_restrictions", "check_client_access" },
+	{ "smtpd_helo_restrictions", "check_helo_access" },
+	{ "smtpd_sender_restrictions", "check_sender_access" },
+	{ "smtpd_relay_restrictions", "check_recipient_access" },
+	{ "smtpd_recipient_restrictions", "check_recipient_access" },
+	{ "smtpd_data_restrictions" },
+	{ "smtpd_end_of_data_restrictions" },
+	{ "smtpd_etrn_restrictions", "check_etrn_access" },
+};
+
+struct walk {
+	const struct site *site;
+	restriction_visitor *visit;
+	void *context;
+	struct error *err;
+	struct restriction at; /* as far as it is known */
+	const char *implied_check;
+	struct slice awaiting; /* a restriction whose argument comes next */
+	int depth;
+};
+
+static bool is_reported(struct slice name)
 {
-	return slice_starts_with_word(name, "check_") && slice_is_word(after_last(name, '_'), "access");
+	return slice_is_word(name, POLICY_CHECK) ||
+	       (slice_starts_with_word(name, "check_") && is_one_of(after_last(name, '_'), "access map"));
 }
 
-bool restriction_takes_argument(struct slice name)
+static bool takes_argument(struct slice name)
 {
-	return is_table_check(name) || slice_starts_with_word(name, "reject_rhsbl") ||
-	       is_one_of(name,
-			 "check_policy_service check_address_map reject_rbl reject_rbl_client permit_dnswl_client "
-			 "permit_rhswl_client sleep");
+	return is_reported(name) || slice_starts_with_word(name, "reject_rhsbl") ||
+	       is_one_of(name, "reject_rbl reject_rbl_client permit_dnswl_client permit_rhswl_client sleep");
 }
 
-bool restriction_is_table(const struct restriction *restriction)
+static bool is_one_word(struct slice text)
 {
-	return restriction->argument && is_table_check(slice_of(restriction->name));
+	struct slice word;
+
+	return postconf_next_word(&text, &word) && !postconf_next_word(&text, &word);
 }
 
-static char *copy(struct slice text)
+/* `start` is where the restriction begins, or NULL if that is in another text than its argument. */
+static int report(struct walk *walk, struct slice name, const char *start, struct slice typed)
 {
-	return strndup(text.data, text.len);
-}
+	AUTO(buf_free) struct buf usual = { 0 }, stressed = { 0 };
+	struct restriction found = walk->at;
 
-static int give_argument(struct restriction *restriction, struct slice word, struct slice typed, struct error *err)
-{
-	restriction->argument = copy(word);
-	restriction->typed_argument = copy(typed);
-	return restriction->argument && restriction->typed_argument ? 0 : error_no_memory(err);
-}
-
-static int add_word(struct restrictions *list, struct slice word, struct slice typed, struct error *err)
-{
-	struct restriction *last = list->count ? &list->items[list->count - 1] : NULL;
-	bool is_bare_table = has_char(word, ':') && list->implied_check;
-	char *whole;
-
-	if (last && !last->argument && restriction_takes_argument(slice_of(last->name))) {
-		if (asprintf(&whole, "%s %.*s", last->typed, SLICE_ARGS(typed)) < 0)
-			return error_no_memory(err);
-		free(last->typed);
-		last->typed = whole;
-		return give_argument(last, word, typed, err);
-	}
-	if (array_reserve(&list->items, &list->capacity, list->count + 1, sizeof(*list->items), err) < 0)
-		return -1;
-	last = &list->items[list->count++];
-	*last = (struct restriction){ copy(typed), copy(is_bare_table ? slice_of(list->implied_check) : word) };
-	if (!last->typed || !last->name)
-		return error_no_memory(err);
-	return is_bare_table ? give_argument(last, word, typed, err) : 0;
-}
-
-/* A $name keeps its spelling if it stands for one word, unless it is a list, which the import may change. */
-static int add_expanded(struct restrictions *list, const char *dir, struct slice typed, struct error *err)
-{
-	static const char suffix[] = "_restrictions";
-	AUTO(buf_free) struct buf expanded = { 0 };
-	bool names_a_list = memmem(typed.data, typed.len, suffix, strlen(suffix));
-	struct slice word, second;
-
-	if (postconf_expand(dir, typed, &expanded, err) < 0)
-		return -1;
-	struct slice rest = buf_slice(&expanded);
-
-	list->names_a_list |= names_a_list;
-	if (!names_a_list && postconf_next_word(&rest, &word) && !postconf_next_word(&rest, &second))
-		return add_word(list, word, typed, err);
-	for (rest = buf_slice(&expanded); postconf_next_word(&rest, &word);) {
-		AUTO(buf_free) struct buf literal = { 0 };
-
-		for (size_t i = 0; i < word.len; i++)
-			buf_append(&literal, word.data[i] == '$' ? "$$" : word.data + i, word.data[i] == '$' ? 2 : 1);
-		if (buf_check(&literal, err) < 0 || add_word(list, word, buf_slice(&literal), err) < 0)
+	found.name = name;
+	found.typed_argument = found.argument = found.text = typed;
+	if (start)
+		found.text = slice_make(start, (size_t)(typed.data + typed.len - start));
+	if (has_char(typed, '$')) {
+		if (postconf_expand(walk->site->dir, found.service->overrides, false, typed, &usual, walk->err) < 0 ||
+		    postconf_expand(walk->site->dir, found.service->overrides, true, typed, &stressed, walk->err) < 0)
 			return -1;
+		found.argument = buf_slice(&usual);
 	}
+	found.doubt = !start                         ? "its check is typed in another place"
+		      : !is_one_word(found.argument) ? "its $name stands for more than the table"
+		      : !slice_equal(buf_slice(&usual), buf_slice(&stressed)) ? "under stress it is another table"
+									      : NULL;
+	return has_char(found.argument, ':') ? walk->visit(walk->context, &found, walk->err) : 0;
+}
+
+static int walk_text(struct walk *walk, struct slice text);
+
+static int walk_setting(struct walk *walk, struct slice name)
+{
+	const struct restriction outer = walk->at;
+	char key[256];
+
+	slice_copy(name, key, sizeof(key));
+	void *own = json_object_iter_at(walk->at.service->overrides, key);
+	void *item = own ? own : json_object_iter_at(walk->site->typed, key);
+
+	if (!item || walk->depth == DEPTH_MAX)
+		return 0;
+	walk->at.setting = json_object_iter_key(item);
+	walk->at.in_master = own;
+	walk->at.value = slice_of(json_string_value(json_object_iter_value(item)));
+	walk->depth++;
+	int result = walk_text(walk, walk->at.value);
+
+	walk->depth--;
+	walk->at = outer;
+	return result;
+}
+
+static struct slice inside(struct slice bracketed)
+{
+	return slice_make(bracketed.data + 1, bracketed.len - (bracketed.len > 1) - 1);
+}
+
+/* What follows the ? or : of ${name?{a}:{b}}, ${name:text} and the like. Every branch may be taken. */
+static int walk_branches(struct walk *walk, struct slice rest)
+{
+	struct slice branch;
+
+	if (!slice_starts_with(slice_trim(rest), slice_of("{")))
+		return walk_text(walk, rest);
+	while (postconf_next_part(&rest, ": ", &branch))
+		if (walk_text(walk, inside(branch)) < 0)
+			return -1;
 	return 0;
 }
 
-int restrictions_parse(struct restrictions *list, const char *dir, struct slice text, struct error *err)
+static bool is_name(struct slice text)
 {
-	for (struct slice word; postconf_next_word(&text, &word);)
-		if ((has_char(word, '$') ? add_expanded(list, dir, word, err) : add_word(list, word, word, err)) < 0)
+	return consists_of(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+}
+
+/* A word that starts with $, and is no restriction's argument. */
+static int walk_reference(struct walk *walk, struct slice word)
+{
+	struct slice name = slice_skip(word, 1), condition;
+	bool is_bracketed =
+		name.len > 2 && ascii_is_among(name.data[0], "{(") && ascii_is_among(name.data[name.len - 1], "})");
+	char key[256];
+
+	name = is_bracketed ? inside(name) : name;
+	slice_copy(name, key, sizeof(key));
+	struct slice meant = service_setting(walk->at.service, key), rest = name;
+
+	/* A setting that is just a table may serve elsewhere as one, so it is the $name that stands for the table. */
+	if (is_name(name) && !(is_one_word(meant) && has_char(meant, ':')))
+		return walk_setting(walk, name);
+	if (is_bracketed && postconf_next_part(&rest, "?:", &condition) && rest.len &&
+	    !has_char(before_first(condition, '{'), '}'))
+		return walk_branches(walk, slice_skip(rest, 1));
+	return report(walk, slice_of(walk->implied_check), word.data, word);
+}
+
+static int walk_text(struct walk *walk, struct slice text)
+{
+	const char *start = NULL;
+	int result = 0;
+
+	for (struct slice word; result == 0 && postconf_next_word(&text, &word);) {
+		struct slice name = walk->awaiting;
+
+		walk->awaiting = !name.len && takes_argument(word) ? word : slice_of("");
+		if (name.len)
+			result = is_reported(name) ? report(walk, name, start, word) : 0;
+		else if (word.data[0] == '$')
+			result = walk_reference(walk, word);
+		else if (has_char(word, ':'))
+			result = report(walk, slice_of(walk->implied_check), word.data, word);
+		start = walk->awaiting.data == word.data ? word.data : NULL;
+	}
+	return result;
+}
+
+int restrictions_each(const struct site *site, const struct smtpd_service *service, restriction_visitor *visit,
+		      void *context, struct error *err)
+{
+	struct slice classes = service_setting(service, "smtpd_restriction_classes"), class;
+
+	for (size_t i = 0; i < COUNT_OF(roots); i++)
+		if (walk_setting(
+			    &(struct walk){
+				    site, visit, context, err, { service, roots[i].setting }, roots[i].implied_check },
+			    slice_of(roots[i].setting)) < 0)
+			return -1;
+	while (postconf_next_word(&classes, &class))
+		if (walk_setting(&(struct walk){ site, visit, context, err, { service } }, class) < 0)
 			return -1;
 	return 0;
 }
 
-void restrictions_move_last(struct restrictions *list, size_t place)
+bool restriction_is_policy(const struct restriction *restriction, struct policy_use *use_r)
 {
-	struct restriction last = list->items[list->count - 1];
+	struct slice rest = restriction->argument, word;
+	struct slice context = service_setting(restriction->service, "smtpd_policy_service_policy_context");
 
-	memmove(list->items + place + 1, list->items + place, (list->count - 1 - place) * sizeof(last));
-	list->items[place] = last;
-}
-
-void restrictions_drop_last(struct restrictions *list)
-{
-	struct restriction *last = &list->items[--list->count];
-
-	free(last->typed);
-	free(last->name);
-	free(last->argument);
-	free(last->typed_argument);
-	survey_free(&last->survey);
-	buf_free(&last->reason);
-}
-
-void restrictions_free(struct restrictions *list)
-{
-	while (list->count)
-		restrictions_drop_last(list);
-	free(list->items);
-	*list = (struct restrictions){ 0 };
+	*use_r = (struct policy_use){ slice_of(""), slice_of("") };
+	slice_next_word(&rest, "{}, ", &use_r->socket);
+	while (slice_next_word(&rest, "{}, =", &word))
+		if (slice_is_word(word, "policy_context"))
+			slice_next_word(&rest, "{}, =", &context);
+	if (take_prefix(&context, "list:"))
+		use_r->list = context;
+	return slice_is_word(restriction->name, POLICY_CHECK);
 }

@@ -1,4 +1,4 @@
-/* What main.cf and master.cf say of a Postfix site, apart from its restrictions. */
+/* What main.cf and master.cf say of a Postfix site. */
 #pragma once
 
 #include <limits.h>
@@ -8,9 +8,9 @@
 
 /* An smtpd of master.cf. */
 struct smtpd_service {
-	char name[128];
-	unsigned port; /* 0 if it cannot be told */
+	char name[256]; /* with its type, as postconf has it: submission/inet */
 	bool chrooted;
+	struct slice command; /* with its arguments */
 	json_t *overrides; /* its -o options, as typed */
 	json_t *settings; /* all that it runs with, expanded */
 };
@@ -18,32 +18,27 @@ struct smtpd_service {
 /* { 0 } is empty. */
 struct site {
 	char dir[PATH_MAX];
-	json_t *typed, *settings; /* of main.cf, before and after expansion */
+	json_t *typed; /* main.cf's settings before expansion */
+	struct buf master;
+	struct smtpd_service plain; /* one that overrides nothing, and so has main.cf's settings */
 	struct smtpd_service *services;
 	size_t service_count, service_capacity;
-	struct buf networks; /* of mynetworks, each after a space */
-	struct buf odd_network; /* the first part of mynetworks that is no network, if there is one */
 };
 
-/* `dir` is NULL for Postfix's own choice. On failure too, the site must be freed. */
+/* `dir` is NULL for Postfix's own choice. ENOENT means that there is no postconf. Free the site on failure too. */
 int site_read(const char *dir, struct site *site, struct error *err);
 void site_free(struct site *site);
 
-static inline struct slice site_setting(const struct site *site, const char *name)
+static inline struct slice service_setting(const struct smtpd_service *service, const char *name)
 {
-	return json_get_text(site->settings, name);
+	return json_get_text(service->settings, name);
 }
 
-static inline bool site_says_yes(const struct site *site, const char *name)
+static inline bool service_says_yes(const struct smtpd_service *service, const char *name)
 {
-	return json_says(site->settings, name, "yes");
+	return json_says(service->settings, name, "yes");
 }
 
-/* Whether the service has another value for that setting than main.cf. */
-bool service_differs(const struct site *site, const struct smtpd_service *service, const char *name);
-/* Whether those settings name the milter that listens there. */
-bool site_names_milter(const struct site *site, const json_t *settings, const struct endpoint *listen);
-/* Whether the service hands its mail to that milter, or will once main.cf names it. */
-bool service_runs_milter(const struct site *site, const struct smtpd_service *service, const struct endpoint *listen);
-/* How main.cf should name it. False if a chrooted smtpd cannot reach it. */
-bool site_spell_milter(const struct site *site, const struct endpoint *listen, struct endpoint_text *text_r);
+/* How Postfix's settings should name one of our sockets. False if the service is chrooted and cannot reach it. */
+bool service_spell_socket(const struct smtpd_service *service, const struct endpoint *ours,
+			  struct endpoint_text *text_r);

@@ -6,6 +6,7 @@
 #include "base/scan.h"
 #include "base/words.h"
 #include "blocklist/mail/classify.h"
+#include "blocklist/mail/postfix_search.h"
 #include "blocklist/mail/range.h"
 #include "blocklist/mail/role.h"
 #include "blocklist/mail/simple.h"
@@ -175,12 +176,16 @@ static int take_pattern_entry(struct digester *digester, const struct feed_item 
 static const char *parse_entry(const struct digester *digester, const struct feed_item *item, struct entry *entry_r)
 {
 	const struct feed_options *feed = &digester->options->feed;
-	bool takes_patterns = feed->patterns || item->is_exported;
+	bool takes_patterns = feed->patterns || item->is_exported || feed->is_table;
 	/* An expression that is not wanted is not even compiled. */
-	const char *cause = !takes_patterns && is_regular_expression(item->text)
+	const char *cause = feed->is_table ? postfix_entry_parse(item->text, feed->roles, entry_r)
+			    : !takes_patterns && is_regular_expression(item->text)
 				    ? is_pattern
 				    : entry_parse_for(item->text, digester->kinds, entry_r);
 
+	/* What a list has exported changes only if that list kept a table's own spelling. */
+	if (feed->by_name && digester->chunk->declares && (cause || !slice_equal(entry_slice(entry_r), item->text)))
+		return postfix_entry_parse(item->text, feed->roles, entry_r);
 	if (cause)
 		return cause == entry_r->text ? phrases_keep(feed->phrases, cause) : cause;
 	if (!takes_patterns && (entry_r->kind & (ENTRY_PATTERNS | ENTRY_NULL | ENTRY_ANY)))
@@ -258,7 +263,7 @@ static int take_text(struct digester *digester, const struct feed_item *item, st
 	enum digest_kind kind;
 	struct key128 key;
 
-	if (item->uncounted || rule.len)
+	if (item->uncounted || rule.len || (digester->options->feed.is_table && !item->is_key))
 		return take_entry(digester, item, rule, err);
 	if ((digester->kinds & ENTRY_ADDRESS) && entry_fold_simple_address(item->text, pending_space(pending))) {
 		digester->counts.kinds |= ENTRY_ADDRESS;
@@ -321,6 +326,11 @@ static int take_item(void *context, const struct feed_item *item, struct error *
 	struct digester *digester = context;
 	struct feed_traits traits;
 
+	/* Without a line that Postfix would use, some mail would meet another fate. */
+	if (item->skipped && !item->inert && digester->options->feed.is_table)
+		return error_set(err,
+				 "%s:%llu: a list cannot hold this line: %s; change it, or leave the table to Postfix",
+				 digester->name, (unsigned long long)item->line, item->skipped);
 	if (item->skipped)
 		return skip_item(digester, item, item->skipped, false);
 	if (item->form == ITEM_ENTRY)

@@ -14,6 +14,14 @@ struct entry_action entry_action_of(struct slice action, const struct feed_optio
 	struct rule rule;
 	const char *cause = rule_parse(action, &rule);
 
+	if (options->by_name && options->is_map && (options->is_table || (cause && rule_suits_postfix(action)))) {
+		buf_clear(space);
+		for (size_t i = 0; i < action.len; i++)
+			buf_append_char(space, (char)((uint8_t)action.data[i] < ' ' ? ' ' : action.data[i]));
+		rule_parse_as_postfix(action, &rule);
+		return (struct entry_action){ rule.action == ACTION_ACCEPT ? KEY_EXCEPTED : KEY_LISTED,
+					      buf_slice(space) };
+	}
 	if (cause)
 		return shield(cause);
 	if (options->is_map) {

@@ -23,6 +23,7 @@ struct job {
 	bool base_damaged;
 	enum action action; /* of the list, as the options make it */
 	unsigned roles; /* likewise */
+	bool by_name;
 	bool changes_nature; /* the options give it another action or check */
 	char rolled_back[33];
 	struct disk_space space;

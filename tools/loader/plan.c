@@ -45,6 +45,7 @@ int job_look(struct job *job, struct bulk **feed_r, struct error *err)
 		result = -1;
 	job->action = chosen.settings.action;
 	job->roles = chosen.settings.roles;
+	job->by_name = list.settings.by_name;
 	job->changes_nature = job->action != list.settings.action || job->roles != list.settings.roles;
 	job->base = list.note.current;
 	job->base_damaged = list.bulk && bulk_failure(list.bulk);
@@ -137,6 +138,9 @@ static void choose_kinds(struct job *job, const struct list_config *section)
 	feed->is_map = job->version.has_rules = job->action == ACTION_MAP;
 	feed->no_subdomains = options->subdomains ? options->subdomains == CHOICE_NO : !section->subdomains;
 	job->version.is_postfix = is_one_of(slice_of(options->format), "hash pcre regexp cidr");
+	feed->by_name = job->by_name;
+	feed->is_table = job->by_name && job->version.is_postfix;
+	feed->null_key = section->postfix.null_key;
 	feed->patterns = options->patterns || section->patterns || feed->is_map ||
 			 is_one_of(slice_of(options->format), "pcre regexp");
 }

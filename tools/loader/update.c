@@ -14,6 +14,8 @@ static void add_later_settings(struct buf *text, const struct list_config *list)
 {
 	if (list->encoding)
 		buf_printf(text, "\nencoding=%s", list->encoding);
+	if (list->by_name)
+		buf_append_string(text, "\nby-name");
 	if (list->sheet)
 		buf_printf(text, "\nsheet=%s", list->sheet);
 	for (size_t i = 0; i < list->where.count; i++)

@@ -88,6 +88,10 @@ static int read_rule(struct change *change, struct slice text, struct listing *l
 		return error_code(err, EINVAL,
 				  "--do is for adding to a list whose action is map, and %s has the action %s",
 				  change->list.settings.name, action_name(change->list.settings.action));
+	if (cause && change->list.settings.by_name && rule_suits_postfix(text)) {
+		listing->rule = text;
+		return 0;
+	}
 	if (cause)
 		return error_code(err, EINVAL, "--do: '%.*s' cannot be done: %s",
 				  (int)(text.len < 200 ? text.len : 200), text.data, cause);

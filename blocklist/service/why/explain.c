@@ -298,6 +298,10 @@ int explain_record(const struct view *view, const struct caller *caller, const s
 	if (judge_create(&judge, err) < 0)
 		return -1;
 	add_record(&(struct inquiry){ view, caller, explanation, .judge = judge }, *record);
+	const struct list *list = view_find(view, explanation->record ? explanation->record->list.data : "");
+
+	if (list && list->settings.by_name)
+		question = (struct question){ record->role, .only = list };
 	/* The rest would be about a client, an account or another's scope. */
 	if (explanation->confined && !role_is(record->role, TRAIT_SENDER))
 		return 0;

@@ -61,11 +61,12 @@ static int check_width(struct listing_batch *listing_batch, const struct entry *
 		     : 0;
 }
 
-static int check_scope_and_rule(const struct listing *listing, struct error *err)
+static int check_scope_and_rule(const struct view *view, const struct listing *listing, struct error *err)
 {
 	AUTO(buf_free) struct buf spelt = { 0 };
 	struct entry scope;
 	struct rule rule;
+	char name[LIST_NAME_MAX + 1];
 
 	if (listing->scope.len && scope_parse(listing->scope, &scope, err) < 0)
 		return -1;
@@ -76,8 +77,11 @@ static int check_scope_and_rule(const struct listing *listing, struct error *err
 	if (listing->action != ACTION_MAP || listing->verb != LISTING_ADD)
 		return error_code(err, EINVAL,
 				  "only what is added to a list whose action is map has an action of its own");
+	slice_copy(listing->list, name, sizeof(name));
 	if (!rule_parse(listing->rule, &rule))
 		rule_append(&spelt, &rule);
+	else if (view_find_or_default(view, name).settings.by_name && rule_suits_postfix(listing->rule))
+		return 0;
 	return slice_equal(buf_slice(&spelt), listing->rule)
 		       ? 0
 		       : error_code(err, EINVAL, "the entry's action is not in its canonical spelling");
@@ -128,7 +132,8 @@ int listing_batch_validate(struct listing_batch *listing_batch, const struct lis
 	    !slice_equal(entry_slice(&entry), listing->entry))
 		return error_code(err, EINVAL, "'%.*s' is not an entry in its canonical spelling",
 				  SLICE_ARGS(listing->entry));
-	if (listing_check_reason(listing->reason, err) < 0 || check_scope_and_rule(listing, err) < 0)
+	if (listing_check_reason(listing->reason, err) < 0 ||
+	    check_scope_and_rule(listing_batch->view, listing, err) < 0)
 		return -1;
 	if (listing->author.len > LISTING_NAME_MAX || listing->host_name.len > LISTING_NAME_MAX)
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);

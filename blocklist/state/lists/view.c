@@ -154,11 +154,13 @@ static void link_lists(struct view *view)
 		const struct list_config *settings = &list->settings;
 
 		list->before = settings->after && !closes_a_loop(view, list) ? view_find(view, settings->after) : NULL;
+		prefixes_merge(&view->prefixes, &list->note.current.prefixes);
+		prefixes_merge(&view->prefixes, &list->record.prefixes);
+		if (settings->by_name)
+			continue;
 		view->roles |= settings->roles;
 		for (unsigned role = 1; role < ROLES_END; role <<= 1)
 			view->kinds[role] |= settings->roles & role ? list_kinds(list) : 0;
-		prefixes_merge(&view->prefixes, &list->note.current.prefixes);
-		prefixes_merge(&view->prefixes, &list->record.prefixes);
 		view->sparing_needs_allows |= list->before || (settings->exempt.kinds & EXEMPT_ALLOWED);
 		view->verifies |= list_allows(list) && settings->verify && role_is(settings->roles, TRAIT_PROVABLE);
 		view->tags |= settings->action == ACTION_TAG;

@@ -44,6 +44,7 @@ struct view {
 	struct list *lists; /* by name: those that are configured, have a feed or were changed by hand */
 	size_t list_count;
 	struct kept_count *counts; /* for each list; the one part of a view that changes */
+	/* Up to `kinds`, these leave out the lists that are asked only by name. */
 	unsigned roles; /* that any list is asked about */
 	bool tags; /* whether any list's action is `tag` */
 	bool verifies; /* whether any allow or trigger may need SPF */
@@ -117,6 +118,12 @@ static inline bool list_in_shadow(const struct list *list, uint64_t now)
 static inline bool list_allows(const struct list *list)
 {
 	return list->settings.action == ACTION_ALLOW;
+}
+
+/* Whether it stands for one of Postfix's tables, and matches as that would. */
+static inline bool list_is_table(const struct list *list)
+{
+	return list->settings.by_name && list->note.current.is_postfix;
 }
 
 /* Of enum exemption: the setting, or the default of what the list checks. */

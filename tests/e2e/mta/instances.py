@@ -155,7 +155,10 @@ class Postfix(Instance):
 
     def write(self, name: str, text: str) -> None:
         path = self.root / name
-        path.write_text("".join(line.strip() + "\n" for line in text.splitlines()))
+        lines = [line.strip() for line in text.splitlines()]
+        # Of a setting that comes twice every daemon warns, and postlogd can then wait for its own full socket for ever.
+        lines = list({line.split("=")[0].strip(): line for line in lines}.values()) if name == "main.cf" else lines
+        path.write_text("".join(line + "\n" for line in lines))
         # Postfix waits for a file that looks as if it were still being edited.
         os.utime(path, (time.time() - 60,) * 2)
 

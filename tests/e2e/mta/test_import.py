@@ -8,10 +8,9 @@ import re
 import runpy
 import smtplib
 import subprocess
-import time
 
 import pytest
-from rig import PROJECT, as_lines, need_root, unused_port, wait_for
+from rig import PROJECT, as_lines, need_root, unused_port
 
 instances = runpy.run_path(str(PROJECT / "tests/e2e/mta/instances.py"))
 sites = runpy.run_path(str(PROJECT / "tests/e2e/mta/random_sites.py"))
@@ -19,24 +18,33 @@ Postfix, UNPACKED, Mail, RandomSite = instances["Postfix"], instances["UNPACKED"
 
 USUAL_SEEDS = 3
 SEEDS = range(int(os.environ.get("IMPORT_SEEDS", USUAL_SEEDS)))
-CONTENT = "Subject: hello\r\n\r\nHello.\r\n"
-BASE = f"mynetworks = {sites['TRUSTED']}\nsmtpd_sasl_auth_enable = yes\ninet_protocols = all\n"
+BASE = f"""
+    mynetworks = {sites["TRUSTED"]}
+    smtpd_sasl_auth_enable = yes
+    inet_protocols = all
+    mydestination = mx.example.org
+    local_recipient_maps =
+    notify_classes =
+    """
+
+
+def write_tables(host, mta, tables):
+    """Tables are named TYPE:PATH."""
+    for name, text in tables.items():
+        os.utime(host.write(name.split(":", 1)[1], text), (0, 0))
+        if name.startswith("hash:"):
+            assert mta.tool("postmap", name).returncode == 0
 
 
 @contextlib.contextmanager
-def running(host, tables, settings, services=""):
-    """Tables are named TYPE:PATH."""
+def running(host, tables, settings, services="", milter=""):
     need_root("the tests with real Postfix and Sendmail")
-    host.configure("socket-mode = 0666")
-    for name, text in tables.items():
-        host.write(name.split(":", 1)[1], text)
+    host.configure(f"[control]\npolicy = inet:127.0.0.1:{unused_port()}")
     text = BASE + as_lines(f"{name} = {value}" for name, value in settings.items())
-    mta = Postfix(host.root / "mta", "", text, services=services)
+    mta = Postfix(host.root / "mta", milter, text, services=services)
     try:
         host.env |= mta.env | {"PATH": f"{UNPACKED}/usr/sbin:/usr/bin:/bin"}
-        for name in tables:
-            if name.startswith("hash:"):
-                assert mta.tool("postmap", name).returncode == 0
+        write_tables(host, mta, tables)
         # An smtpd that started before its tables were made goes on failing.
         mta.restart()
         yield mta
@@ -44,73 +52,144 @@ def running(host, tables, settings, services=""):
         mta.stop()
 
 
+def run_import(host, mta, *flags):
+    return host.run("import", "postfix", "--postfix", mta.root, *flags).stdout
+
+
 def run_commands(host, mta, report):
     """As a postmaster would, by pasting them into a shell."""
-    commands = [line for line in report.splitlines() if line.startswith("  postconf ")]
+    commands = [line for line in report.splitlines() if line.startswith(("  postconf ", "  postmap "))]
     subprocess.run(["sh", "-ec", "\n".join(commands)], env=host.env, check=True, capture_output=True)
-    os.utime(mta.root / "main.cf", (time.time() - 60,) * 2)
+    mta.restart()
     return commands
 
 
-def offer(port, mail):
-    with smtplib.SMTP("127.0.0.1", port, "rig.example", timeout=60) as smtp:
-        smtp.ehlo()
+def settings_of(mta):
+    return mta.tool("postconf", "-n").stdout + mta.tool("postconf", "-P").stdout
+
+
+def replies(port, mail):
+    with smtplib.SMTP(timeout=20, local_hostname="rig.example") as smtp:
         address = f"IPV6:{mail.client}" if ":" in mail.client else mail.client
+        names = f"NAME={mail.name or '[UNAVAILABLE]'} REVERSE_NAME={mail.reverse_name}"
         login = f" LOGIN={mail.login}" if mail.login else ""
-        assert smtp.docmd("XCLIENT", f"ADDR={address} NAME={mail.name or '[UNAVAILABLE]'}{login}")[0] == 220
-        smtp.ehlo(mail.helo)
-        assert smtp.docmd("MAIL", f"FROM:<{mail.sender}>")[0] == 250
-        code, text = smtp.docmd("RCPT", f"TO:<{mail.recipient}>")
-        return smtp.data(CONTENT) if code == 250 else (code, text)
+        yield smtp.connect("127.0.0.1", port)
+        yield smtp.docmd("XCLIENT", f"ADDR={address} {names}{login}")
+        yield smtp.ehlo(mail.helo)
+        yield smtp.docmd("MAIL", f"FROM:<{mail.sender}>")
+        for recipient in mail.recipients:
+            yield smtp.docmd("RCPT", f"TO:<{recipient}>")
+        try:
+            yield smtp.data(f"From: <{'virus' if mail.has_virus else 'clean'}@header.example>\r\n\r\nHello.\r\n")
+        except smtplib.SMTPDataError as refusal:
+            yield refusal.smtp_code, refusal.smtp_error
 
 
-def fate(mta, ports, mail):
-    """A refusal's class, or where the mail was queued; and the rules that the reply or the headers name."""
-    if mail.service == "local":
-        assert mta.tool("sendmail", "-f", mail.sender or "<>", mail.recipient, stdin=CONTENT).returncode == 0
-        wait_for(lambda: not any(mta.queue.glob("maildrop/*")), "the mail is picked up")
-        code, text = 250, b""
-    else:
-        code, text = offer(ports[mail.service], mail)
-    outcome = "discarded" if code == 250 else f"{code // 100}xx"
+def fate(mta, mail, port=None):
+    """Each reply's code, the queue that the mail is in, and the rules that the replies or the queue file name."""
+    codes, texts, queue = [], b"", None
+    for code, text in replies(port or mta.port, mail):
+        codes.append(code)
+        texts += text + b" "
     for path in [*mta.queue.glob("incoming/*"), *mta.queue.glob("hold/*")]:
-        outcome, text = path.parent.name, path.read_bytes()
-        path.unlink()
-    return outcome, set(re.findall(rb"\[rule [^]]*\]", text))
+        if os.access(path, os.X_OK):
+            queue, texts = path.parent.name, texts + mta.tool("postcat", "-eh", path).stdout.encode()
+            path.unlink()
+    return codes, queue, re.findall(rb"rule\d+\w*", texts)
+
+
+def start_neighbour(second, policy):
+    """Another milter, which like a virus scanner decides at the end of a message, and another policy service."""
+    second.configure(f"socket-mode = 0666\n[control]\npolicy = unix:{policy}")
+    second.load("viruses", "virus@header.example\n", "--check", "headers")
+    second.load("grey", "info@good.example\n", "--action", "tempfail")
+    second.start()
+    return f"unix:{second.milter}"
+
+
+def is_routed(mail):
+    return any(re.search("[%!]", recipient) for recipient in mail.recipients)
+
+
+def assert_same_fates(mails, before, after, site):
+    for mail, old, new in zip(mails, before, after, strict=True):
+        # For a routed recipient a list may be stricter than its table, and must not relay what the table did not.
+        relays_more = any(ours == 250 != theirs for theirs, ours in zip(old[0][4:-1], new[0][4:-1], strict=False))
+        assert not relays_more if is_routed(mail) else new == old, f"{mail}\n{old}\n{new}\n{json.dumps(site, indent=1)}"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_mail_meets_the_same_fate(host, seed):
-    site = RandomSite(random.Random(seed), one_list=seed % 3 == 2)
-    settings = site.settings(host.root)
-    lists = [name for name in settings if name.endswith("_restrictions")]
-    overrides = site.random.sample(lists, 2)
-    ports = {"submission": unused_port()}
-    service = f"127.0.0.1:{ports['submission']} inet n - n - - smtpd" + "".join(f" -o {name}=" for name in overrides)
-    mails = [site.mail() for _ in range(80)] + [site.mail()._replace(service="local")]
-    with running(host, site.tables, settings, service) as mta:
-        ports["smtp"] = mta.port
-        before = [fate(mta, ports, mail) for mail in mails]
-        host.start()
-        rows = host.rows("import", "postfix", "--postfix", mta.root, "--dry-run")
-        run_commands(host, mta, host.run("import", "postfix", "--postfix", mta.root).stdout)
-        mta.tool("postconf", "-e", "non_smtpd_milters = $smtpd_milters")
-        mta.restart()
-        after = [fate(mta, ports, mail) for mail in mails]
-        left = mta.tool("postconf", "-h", *lists).stdout.replace(",", " ").split()
+def test_every_mail_meets_the_same_fate(host, new_host, seed):
+    site = RandomSite(random.Random(seed), host.root)
+    settings = site.settings() | {"smtpd_delay_reject": "no" if seed % 3 == 2 else "yes"}
+    settings["header_checks"] = "regexp:{{/^X-Hold:/ HOLD}}"
+    ports = {"smtp": None, "submission": unused_port()}
+    service = f"127.0.0.1:{ports['submission']} inet n - n - - smtpd {site.overrides()}"
+    first, edited = site.texts(), site.texts()
+    mails = [site.mail() for _ in range(50)]
 
-    tables = [row for row in rows if "map" in row]
-    assert {row["map"] for row in tables if not row["moved"]} == set(left) & set(site.tables)
-    # Where a rule that stayed also refuses a mail, that one answers, with its own text.
-    staying = "".join(site.tables[row["map"]] for row in tables if not row["moved"]).encode()
-    for mail, old, new in zip(mails, before, after, strict=True):
-        if new[0] == old[0] == "5xx" and all(
-            rule[:-1].split()[1] in re.findall(rb"rule (\d+)", staying) for rule in new[1]
-        ):
-            if new[1] or "reject_non_fqdn_helo_hostname" in left:
-                continue
-        assert new == old, f"{mail}\n{json.dumps(settings, indent=1)}\n{json.dumps(site.tables, indent=1)}"
-    assert len({outcome for outcome, _ in before}) > 1 or seed >= USUAL_SEEDS
+    def fates():
+        return [fate(mta, mail, ports[mail.service]) for mail in mails]
+
+    milter = start_neighbour(new_host(), host.root / "second.sock")
+    with running(host, edited, settings, service, milter) as mta:
+        expected_after_edits = fates()
+        write_tables(host, mta, first)
+        mta.restart()
+        expected, original = fates(), settings_of(mta)
+
+        rows = host.rows("import", "postfix", "--postfix", mta.root, "--dry-run")
+        assert {row["map"] for row in rows if row.get("moved") is False} <= {"inline:{two.example=OK}"}
+        assert len({row["list"] for row in rows if row.get("moved")}) == len(site.tables)
+        assert {row["check"] for row in rows if row.get("moved")} == {f"check_{name}_access" for name in sites["KEYS"]}
+        host.start()
+        run_commands(host, mta, run_import(host, mta))
+        assert "check_sasl_access" not in settings_of(mta)
+        assert_same_fates(mails, expected, fates(), [settings, service, first])
+
+        for table, text in edited.items():
+            host.write(table.split(":", 1)[1], text)
+        host.run("update")
+        assert_same_fates(mails, expected_after_edits, fates(), [settings, service, edited])
+
+        run_commands(host, mta, run_import(host, mta, "--revert"))
+        assert settings_of(mta) == original
+        host.stop()
+        assert [fate(mta, mail, ports[mail.service]) for mail in mails[:10]] == expected_after_edits[:10]
+    assert len({str(outcome) for outcome in expected}) > 5 or seed >= USUAL_SEEDS
+
+
+def test_routed_recipients_and_unverified_names(host):
+    ours, names = f"hash:{host.root}/ours", f"hash:{host.root}/names"
+    tables = {ours: "example.org OK\nall@example.org REJECT\nheld@example.org HOLD\n", names: "friend.example OK\n"}
+    relay = f"check_reverse_client_hostname_access {names}, check_recipient_access {ours}, reject_unauth_destination"
+    routes = ("all%example.org@mx.example.org", '"held@example.org"@mx.example.org.', "v%elsewhere.example@example.org")
+    mails = [Mail(recipients=(to,)) for to in ("bob@example.org", *routes, *sites["FOREIGN"])]
+    mails.append(Mail(recipients=("bob@elsewhere.example",), name="", reverse_name="friend.example"))
+    with running(host, tables, {"smtpd_relay_restrictions": relay}) as mta:
+        before = [fate(mta, mail) for mail in mails]
+        host.start()
+        run_commands(host, mta, run_import(host, mta))
+        assert [fate(mta, mail) for mail in mails] == before
+    assert [codes[4] for codes, _, _ in before] == [250, 554, 250, 554, 554, 554, 554, 451]
+
+
+def test_an_allow_skips_a_dns_blocklist_and_never_relays(host):
+    """The recipe in docs/recipes.md. A table stands in for the DNS blocklist, which would ask this machine's resolver."""
+    recipe = re.search(r"check_policy_service \{.*list:allow \}", (PROJECT / "docs/recipes.md").read_text())[0]
+    with running(host, {}, {}) as mta:
+        port = re.search(r"policy = (.*)", host.config.read_text())[1]
+        asks = recipe.replace("inet:127.0.0.1:8897", port)
+        mta.tool("postconf", "-e", f"smtpd_relay_restrictions = {asks}, reject_unauth_destination")
+        mta.tool("postconf", "-e", f"smtpd_recipient_restrictions = {asks}, check_client_access static:REJECT")
+        mta.restart()
+        host.dns.spf("one.example", "ip4:203.0.113.9 -all")
+        host.run("add", "allow", "gran@one.example", "--for", "bob@example.org")
+        host.run("add", "allow", "boss@one.example")
+        host.start()
+        mails = [Mail("gran@one.example", ("bob@example.org", "carl@example.org"))]
+        mails += [Mail("gran@one.example", client="192.0.2.1"), Mail("boss@one.example", tuple(sites["FOREIGN"]))]
+        assert [fate(mta, mail)[0][4:-1] for mail in mails] == [[250, 554], [554], [554] * 3]
 
 
 @pytest.mark.parametrize("kind", ["pcre", "regexp", "cidr"])
@@ -120,14 +199,12 @@ def test_a_table_answers_as_postmap_does(host, kind):
     with running(host, {}, {}) as mta:
         mta.stop()
         for seed in range(12):
-            text = re.sub(
-                r"OK|DUNNO|HOLD|WARN|PREPEND", "REJECT", RandomSite(random.Random(seed)).table_text(kind, check, 12)
-            )
+            text = RandomSite(random.Random(seed)).table_text(kind, check, 12, ["REJECT [RULE]"])
             host.load("table", text, "--format", kind, "--action", "map", "--check", check, "--allow-wide", "--force")
             answers = mta.tool("postmap", "-q", "-", f"{kind}:{host.root}/feed", stdin=as_lines(values)).stdout
-            theirs = {line.split("\t")[0]: re.findall(r"\[rule .*\]", line) for line in answers.splitlines()}
+            theirs = {line.split("\t")[0]: re.findall(r"\[rule.*\]", line) for line in answers.splitlines()}
             rows = host.rows("check", "--as", check, *values)
-            ours = {row["address"]: re.findall(r"\[rule .*\]", row["reply"]) for row in rows if row["list"]}
+            ours = {row["address"]: re.findall(r"\[rule.*\]", row["reply"]) for row in rows if row["list"]}
             assert ours == theirs, text
 
 
@@ -164,34 +241,43 @@ def test_posix_expressions_keep_their_meaning(host):
 
 STAYING = [
     ("check_sender_access mysql:/etc/postfix/senders.cf", "", "not a text file"),
-    ("check_sender_access hash:ROOT/routes", "", "REDIRECT"),
-    ("check_recipient_access hash:ROOT/drops", "", "DISCARD"),
-    ("check_sender_access hash:ROOT/friends, reject_unknown_sender_domain", "", "reject_unknown_sender_domain"),
-    ("check_sender_access hash:ROOT/foes, check_recipient_access hash:ROOT/drops", "", "can discard"),
-    ("check_sender_access hash:ROOT/foes, check_policy_service unix:policy", "", "can discard"),
-    ("warn_if_reject check_sender_access hash:ROOT/foes", "", "warn_if_reject"),
-    ("permit_tls_clientcerts, check_sender_access hash:ROOT/foes", "", "can permit"),
-    ("check_sender_mx_access hash:ROOT/foes", "", "check_sender_mx_access"),
-    ("check_sender_access hash:ROOT/missing", "", "cannot be read"),
-    ("check_helo_access pcre:ROOT/shouts", "", "case"),
-    ("check_sender_access hash:ROOT/foes", "-o smtpd_milters=", "does not run this milter"),
-    ("check_sender_access hash:ROOT/foes", "-o receive_override_options=no_milters", "does not run this milter"),
-    ("check_sender_access hash:ROOT/foes", "-o smtpd_data_restrictions=$smtpd_sender_restrictions", "refers to"),
-    ("permit_mynetworks, check_sender_access hash:ROOT/foes", "-o mynetworks=10.0.0.0/8", "its own mynetworks"),
+    ("check_sender_mx_access texthash:ROOT/foes", "", "not told"),
+    ("check_sender_access pcre:ROOT/classes", "", "choose the restriction"),
+    ("check_reverse_client_hostname_access texthash:ROOT/lenient", "", "can permit"),
+    ("check_sender_access ${stress?{texthash:ROOT/foes}:{texthash:ROOT/lenient}}", "", "under stress"),
+    ("check_sender_access texthash:ROOT/foes", "-o recipient_delimiter=-", "different ways"),
 ]
 
 
-def test_what_would_change_a_fate_stays(host):
-    tables = {"routes": "one.example REDIRECT a@b.example", "drops": "one.example DISCARD", "friends": "one.example OK"}
-    tables |= {"foes": "one.example REJECT", "shouts": "/^[A-Z]+$/i REJECT"}
+def test_what_would_change_a_fate_stays_and_holds_nothing_back(host):
+    tables = {"foes": "one.example REJECT", "classes": "/^(.*)@/ $1", "lenient": "one.example permit_mynetworks"}
     with running(host, {f"text:{name}": text for name, text in tables.items()}, {}) as mta:
+        mta.stop()
         main, master = ((mta.root / name).read_text() for name in ("main.cf", "master.cf"))
         for restrictions, options, reason in STAYING:
-            mta.write("main.cf", f"{main}smtpd_sender_restrictions = {restrictions.replace('ROOT', str(host.root))}")
+            value = f"{restrictions}, check_sasl_access texthash:ROOT/foes".replace("ROOT", str(host.root))
+            mta.write("main.cf", f"{main}smtpd_sender_restrictions = {value}")
             mta.write("master.cf", f"{master}10025 inet n - n - - smtpd {options}")
-            rows = host.rows("import", "postfix", "--postfix", mta.root)
-            assert reason in rows[0]["reason"] and all(row["moved"] is False for row in rows), restrictions
-    assert not (host.root / "bloomgate.conf.d").exists()
+            stays, moves, change = host.rows("import", "postfix", "--postfix", mta.root, "--dry-run")
+            assert reason in stays["reason"] and moves["moved"], restrictions
+            assert change["value"].startswith(value.split(", check_sasl")[0] + ", check_policy_service")
+        mta.write("main.cf", f"{main}smtpd_helo_restrictions = texthash:{host.root}/foes, hash:{host.root}/missing")
+        assert "missing" in host.error("import", "postfix", "--postfix", mta.root)
+    assert not (host.root / "bloomgate.conf.d").exists() and not host.state.exists()
+
+
+def test_the_dry_run_names_the_lines_that_never_match(host):
+    helos = f"hash:{host.root}/helos"
+    text = b"*.* REJECT\nlocalhost. REJECT\nold.example REJECT Gr\xfc\xdfe\nold.example HOLD Gr\xc3\xbc\xc3\x9fe\n.a.example OK\n"
+    with running(host, {helos: text}, {"smtpd_helo_restrictions": helos}) as mta:
+        row = host.rows("import", "postfix", "--postfix", mta.root, "--dry-run")[0]
+        assert row["entries"] == 3 and [idle["line"] for idle in row["never_matched_lines"]] == [3, 5]
+        mails = [Mail(helo=name) for name in ("*.*", "localhost.", "localhost", "old.example", "b.a.example")]
+        before = [fate(mta, mail) for mail in mails]
+        host.start()
+        run_commands(host, mta, run_import(host, mta))
+        assert [fate(mta, mail) for mail in mails] == before
+    assert [queue for _, queue, _ in before] == [None, None, "incoming", "hold", "incoming"]
 
 
 def test_it_can_be_run_again(host):
@@ -201,31 +287,38 @@ def test_it_can_be_run_again(host):
         "indexed": "hash:",
         "smtpd_sender_restrictions": f"permit_mynetworks check_sender_access ${{indexed}}{first[5:]}",
     }
-    sections = host.root / "bloomgate.conf.d/postfix.conf"
+    sections, earlier = (host.root / f"bloomgate.conf.d/{name}.conf" for name in ("postfix-tables", "postfix"))
     with running(host, tables, settings) as mta:
-
-        def run(*flags):
-            return host.run("import", "postfix", "--postfix", mta.root, *flags).stdout
-
+        host.configure()
         original = (mta.root / "main.cf").read_text()
-        assert "would move" in run("--dry-run") and not sections.exists() and not host.state.exists()
-        report = run()
-        assert "${indexed}" in report and "first:3: @three.example" in report and run() == report
-        assert (mta.root / "main.cf").read_text() == original
-        written = sections.read_text()
-        assert len(run_commands(host, mta, report)) == 2
-        assert "needs no change" in run() and sections.read_text() == written
+        assert "would" in run_import(host, mta, "--dry-run") and not sections.exists() and not host.state.exists()
+        earlier.parent.mkdir()
+        earlier.write_text(released := "[list postfix-3-sender-first]\naction = map\nexempt = local\n")
+        host.configure(f"[control]\npolicy = unix:{host.root}/policy.sock")
+        report = run_import(host, mta)
+        assert "${indexed}" in report and "first:3: @three.example" in report and run_import(host, mta) == report
+        assert (mta.root / "main.cf").read_text() == original and earlier.read_text() == released
+        assert len(run_commands(host, mta, report)) == 1
 
-        mta.write(
-            "main.cf",
-            (mta.root / "main.cf").read_text().replace("= permit_mynetworks", f"= permit_mynetworks {second}"),
-        )
-        assert len(run_commands(host, mta, run())) == 1
-        assert host.actions("x@one.example", "ann@two.example", "bob@two.example") == ["reject", "accept", "discard"]
+        sections.write_text(written := sections.read_text().replace("exempt = none", "exempt = allowed"))
+        assert "need no change" in run_import(host, mta) and sections.read_text() == written
+        mta.tool("postconf", "-e", "recipient_delimiter = -", f"smtpd_data_restrictions = check_sender_access {second}")
+        assert len(run_commands(host, mta, run_import(host, mta))) == 1 and sections.read_text().startswith(written)
+        assert host.rows("check", "--list", "postfix-first", "ann-x@two.example")[0]["action"] == "accept"
+        assert "ann@two.example" in host.run("why", "ann-x@two.example", status=(0, 1)).stdout
 
-        host.write("second", "/@two/ FILTER smtp:[192.0.2.1]\n")
-        [command] = run_commands(host, mta, run())
-        assert second in command and "first" in command and sections.read_text().count("shadow = yes") == 2
-
+        host.write("second", "/@(two)/ class_$1\n")
+        [command] = run_commands(host, mta, run_import(host, mta))
+        assert second in command
         host.configure("shadow = yes")
         assert "shadow" in host.error("import", "postfix", "--postfix", mta.root)
+
+
+def test_it_sets_the_policy_socket_if_none_is_set(host):
+    table = f"texthash:{host.root}/senders"
+    with running(host, {table: "one.example REJECT\n"}, {"smtpd_sender_restrictions": table}) as mta:
+        host.configure()
+        report = run_import(host, mta)
+    assert report.index("bloomgate-policy.socket") < report.index("{ inet:127.0.0.1:8897, policy_context=list:")
+    assert "policy = inet:127.0.0.1:8897" in (host.root / "bloomgate.conf.d/postfix-tables.conf").read_text()
+    assert "ListenStream=127.0.0.1:8897" in (PROJECT / "systemd/bloomgate-policy.socket").read_text()

@@ -54,6 +54,7 @@ static int run(struct cli *cli, struct error *err)
 	doctor_check_lists(&doctor);
 	doctor_check_daemon(&doctor);
 	doctor_check_zones(&doctor);
+	json_decref(doctor.postfix.asked);
 	return doctor.problems ? error_set(err, "%u problem%s found", doctor.problems, doctor.problems == 1 ? "" : "s")
 			       : CLI_DONE;
 }

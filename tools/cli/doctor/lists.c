@@ -55,7 +55,7 @@ static bool acts_at_the_end(const struct list *list)
 {
 	enum action action = list->settings.action;
 
-	if (action == ACTION_ALLOW)
+	if (action == ACTION_ALLOW || list->settings.by_name)
 		return false;
 	return list->settings.roles & ROLE_HEADERS ||
 	       (action != ACTION_REJECT && action != ACTION_TEMPFAIL && action != ACTION_LOG);
@@ -133,6 +133,7 @@ void doctor_check_lists(struct doctor *doctor)
 			"/etc/bloomgate/bloomgate.conf.d and run: bloomgate update");
 	check_repairs(doctor, view);
 	check_proxy_filter(doctor, view);
+	doctor_check_postfix_lists(doctor, view);
 	doctor_check_senders(doctor, view);
 	doctor_check_triggers(doctor, view);
 	if (store_exists(view->store))

@@ -61,7 +61,7 @@ static int try_as(const struct passwd *user, const struct endpoint *endpoint)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : ETIMEDOUT;
 }
 
-void doctor_check_reach(struct doctor *doctor, const struct endpoint *named, const char *user)
+void doctor_check_reach(struct doctor *doctor, const char *what, const struct endpoint *named, const char *user)
 {
 	const struct passwd *record = user && geteuid() == 0 ? getpwnam(user) : NULL;
 	struct endpoint_text socket = endpoint_for_postfix(named);
@@ -69,7 +69,7 @@ void doctor_check_reach(struct doctor *doctor, const struct endpoint *named, con
 	int code = try_as(record, named);
 
 	if (code == 0)
-		doctor_report(doctor, HEALTH_OK, "the user %s reaches the milter at %s", who.text, socket.text);
+		doctor_report(doctor, HEALTH_OK, "the user %s reaches %s at %s", who.text, what, socket.text);
 	else if (code == EACCES && user && !record)
 		doctor_report(doctor, HEALTH_WARNING, "whether %s can reach %s is not known; run doctor with sudo",
 			      user, socket.text);
@@ -79,8 +79,8 @@ void doctor_check_reach(struct doctor *doctor, const struct endpoint *named, con
 			      "user, let it enter the socket's folders, and restart the daemon",
 			      who.text, socket.text);
 	else
-		doctor_report(doctor, HEALTH_PROBLEM,
-			      "the milter cannot be reached at %s: %s; start the daemon, or restart it if "
-			      "[milter] listen was changed",
-			      socket.text, strerror(code));
+		doctor_report(
+			doctor, HEALTH_PROBLEM,
+			"%s cannot be reached at %s: %s; start the daemon, or restart it if its sockets were changed",
+			what, socket.text, strerror(code));
 }

@@ -56,7 +56,7 @@ static void examine(struct doctor *doctor, const char *path, struct slice lines)
 			doctor_report(doctor, HEALTH_WARNING,
 				      "while the milter is down, mail is %s; give its INPUT_MAIL_FILTER line F=T",
 				      filter.flags.len ? "refused for good" : "let in unchecked");
-		doctor_check_reach(doctor, &filter.socket, NULL);
+		doctor_check_reach(doctor, "the milter", &filter.socket, NULL);
 		return;
 	}
 	doctor_report(doctor, HEALTH_PROBLEM,

@@ -1,213 +1,230 @@
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/words.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/progress.h"
+#include "tools/import/changes.h"
 #include "tools/import/import.h"
 
 static const struct cli_option options[] = {
 	{ "postfix", 0, "DIR", "the folder of main.cf and master.cf (default: Postfix's own)" },
 	{ "dry-run", 0, NULL, "say what would move and what would stay, and change nothing" },
+	{ "revert", 0, NULL, "print the commands that put the tables back, and change nothing" },
 	{ 0 },
 };
 
-static const char *const differences[] = {
-	"Other spellings of an address match too, such as one with a +tag or inside an SRS wrapper.",
-	"The recipients in `exempt-recipients` stay reachable.",
-	"REJECT answers 550 and DEFER 451, each with a reference, and all refusals come at RCPT TO.",
-	"Where two rules both stop a mail, one that stayed in Postfix answers first.",
-	"Among restriction lists the stronger action wins, not the earlier.",
-	"An address without a domain is looked up as it came, without $myorigin.",
-};
-
-struct report {
-	const struct cli *cli;
-	const struct import *import;
-	bool dry;
-	size_t shown; /* under the present heading */
-	struct error *err;
-};
-
-typedef int table_reporter(struct report *report, const struct restrictions *list, const struct restriction *table);
-
-static int each_table(struct report *report, bool moving, table_reporter *show)
+static json_t *row_of(const struct use *use)
 {
-	const struct plan *plan = &report->import->plan;
+	const struct access_table *table = use->table;
+	const struct survey *survey = table && !table->is_adopted ? &table->survey : NULL;
 
-	report->shown = 0;
-	for (const struct restrictions *list = plan->lists; list < plan->lists + plan->list_count; list++)
-		for (const struct restriction *table = list->items; table < list->items + list->count; table++)
-			if (restriction_is_table(table) && restriction_moves(table) == moving &&
-			    show(report, list, table) < 0)
-				return -1;
-	return 0;
+	return json_pack("{s:o, s:s?, s:b, s:s?, s:s, s:s*, s:o, s:o, s:I, s:o}", "map", json_text(use->map), "list",
+			 table ? table->list.name : NULL, "moved", table != NULL, "reason", use->reason, "restrictions",
+			 use->at.setting, "service", use->at.in_master ? use->at.service->name : NULL, "check",
+			 json_text_or_null(use->check), "entries",
+			 survey ? json_integer((json_int_t)survey->entries) : json_null(), "never_matched",
+			 (json_int_t)(survey ? survey->idle_count : 0), "never_matched_lines",
+			 survey ? json_incref(survey->idle) : json_array());
 }
 
-static int print_row(struct report *report, const struct restrictions *list, const struct restriction *table)
+static int print_json(const struct plan *plan, const json_t *changes, struct error *err)
 {
-	bool moves = restriction_moves(table);
-
-	return cli_print_json(json_pack("{s:o, s:s?, s:b, s:o, s:s, s:o, s:o, s:I, s:o}", "map",
-					json_text(slice_of(table->typed_argument)), "list", moves ? table->list : NULL,
-					"moved", moves, "reason",
-					moves ? json_null() : json_text(buf_slice(&table->reason)), "restrictions",
-					list->setting, "check", json_text(slice_of(table->name)), "entries",
-					moves && !report->dry ? json_integer((json_int_t)table->entries) : json_null(),
-					"never_matched", (json_int_t)(moves ? table->survey.idle_count : 0),
-					"never_matched_lines", moves ? json_incref(table->survey.idle) : json_array()),
-			      report->err);
-}
-
-static int print_json(struct report *report, json_t *changes)
-{
-	const char *setting;
-	json_t *value;
-
-	if (each_table(report, true, print_row) < 0 || each_table(report, false, print_row) < 0)
-		return -1;
-	json_object_foreach(changes, setting, value)
-		if (cli_print_json(json_pack("{s:s, s:O}", "setting", setting, "value", value), report->err) < 0)
+	for (const struct use *use = plan->uses; use; use = use->next)
+		if ((use->asked.len || !plan->reverts) && cli_print_json(row_of(use), err) < 0)
+			return -1;
+	for (size_t i = 0; i < json_array_size(changes); i++)
+		if (cli_print_json(json_incref(json_array_get(changes, i)), err) < 0)
 			return -1;
 	return 0;
 }
 
-static int show_moved(struct report *report, const struct restrictions *list, const struct restriction *table)
+static void print_paragraph(const char *first_line)
 {
-	if (!report->shown++)
-		cli_print(report->dry ? "These tables would move:" : "These tables moved:");
-	cli_print("  %s, in %s", table->typed, list->setting);
-	if (report->dry)
-		cli_print("    to the list %s", table->list);
-	else
-		cli_print("    to the list %s, with %s %s", table->list, format_count(table->entries).text,
-			  table->entries == 1 ? "entry" : "entries");
-	return 0;
-}
-
-static int show_staying(struct report *report, const struct restrictions *list, const struct restriction *table)
-{
-	if (!report->shown++) {
-		cli_print("%s", "");
-		cli_print("These tables stay in Postfix:");
-	}
-	cli_print("  %s, in %s", table->typed, list->setting);
-	cli_print("    because %.*s", SLICE_ARGS(buf_slice(&table->reason)));
-	if (table->list[0])
-		cli_print("    Its list from an earlier import %s in shadow mode. To be rid of that, delete its "
-			  "section and "
-			  "run `bloomgate drop %s`.",
-			  report->dry ? "would be" : "is now", table->list);
-	return 0;
-}
-
-static int show_idle_lines(struct report *report, const struct restrictions *list, const struct restriction *table)
-{
-	const struct survey *survey = &table->survey;
-	size_t kept = json_array_size(survey->idle);
-
-	if (kept && !report->shown++) {
-		cli_print("%s", "");
-		cli_print("Postfix never matched these lines, so the lists leave them out:");
-	}
-	for (size_t i = 0; i < kept; i++) {
-		const json_t *idle = json_array_get(survey->idle, i);
-
-		cli_print("  %s:%" PRIu64 ": %.*s", table->table.path, json_get_count(idle, "line"),
-			  SLICE_ARGS(json_get_text(idle, "text")));
-		cli_print("    because %.*s", SLICE_ARGS(json_get_text(idle, "cause")));
-	}
-	if (survey->idle_count > kept)
-		cli_print("  and %s more in %s", format_count(survey->idle_count - kept).text, table->table.path);
-	return 0;
-}
-
-static int show_commands(const struct report *report, json_t *changes)
-{
-	AUTO(buf_free) struct buf place = { 0 }, assignment = { 0 }, word = { 0 };
-	const char *setting;
-	json_t *value;
-
-	if (report->import->postfix_dir) {
-		buf_append_string(&place, " -c ");
-		text_shell_word(&place, slice_of(report->import->plan.site.dir));
-	}
-	cli_print(report->dry ? "After the import, these commands would finish the move:"
-			      : "To finish, make sure that bloomgate-milter is running, and run:");
-	json_object_foreach(changes, setting, value) {
-		buf_clear(&assignment);
-		buf_clear(&word);
-		buf_printf(&assignment, "%s =%s%s", setting, json_string_length(value) ? " " : "",
-			   json_string_value(value));
-		text_shell_word(&word, buf_slice(&assignment));
-		if (place.failed || assignment.failed || word.failed)
-			return error_no_memory(report->err);
-		cli_print("  postconf%s -e %s", buf_string(&place), buf_string(&word));
-	}
-	cli_print("  postfix%s reload", buf_string(&place));
-	return 0;
-}
-
-static int print_text(struct report *report, json_t *changes)
-{
-	bool moves = plan_moves_any(&report->import->plan);
-
-	if (!moves)
-		cli_print("No table can move.");
-	each_table(report, true, show_moved);
-	each_table(report, false, show_staying);
-	each_table(report, true, show_idle_lines);
-	if (moves) {
-		cli_print("%s", "");
-		cli_print("Every mail meets the same fate as before, but for these differences:");
-		for (size_t i = 0; i < COUNT_OF(differences); i++)
-			cli_print("  %s", differences[i]);
-		cli_print("%s", "");
-		cli_print("The lists %s set up in %s.", report->dry ? "would be" : "are", report->import->path);
-		cli_print("Go on editing the same tables, and run `bloomgate update` where you ran postmap.");
-	}
 	cli_print("%s", "");
-	if (json_object_size(changes))
-		return show_commands(report, changes);
-	cli_print("main.cf needs no change.");
+	cli_print("%s", first_line);
+}
+
+static void show_use(const char *indent, const struct use *use)
+{
+	cli_print("%s%.*s, in %s%s%s", indent, SLICE_ARGS(use->original), use->at.setting,
+		  use->at.in_master ? " of the service " : "", use->at.in_master ? use->at.service->name : "");
+}
+
+static void show_moved(const struct plan *plan, bool dry)
+{
+	cli_print(dry ? "These tables would become lists, which Postfix asks in their places:"
+		      : "These tables are now lists, for Postfix to ask in their places:");
+	for (const struct access_table *table = plan->tables; table; table = table->next) {
+		if (table->is_adopted)
+			cli_print("  %s, which has been given another source", table->list.name);
+		else if (table_moves(table))
+			cli_print("  %s, with %s %s", table->list.name, format_count(table->survey.entries).text,
+				  table->survey.entries == 1 ? "entry" : "entries");
+		for (const struct use *use = plan->uses; use; use = use->next)
+			if (use->table == table)
+				show_use("    for ", use);
+	}
+}
+
+static void show_staying(const struct plan *plan)
+{
+	size_t shown = 0;
+
+	for (const struct use *use = plan->uses; use; use = use->next) {
+		if (use->table)
+			continue;
+		if (!shown++)
+			print_paragraph("These stay in Postfix, and hold back no other table:");
+		show_use("  ", use);
+		cli_print("    because %s%s", use->reason, use->asked.len ? "; the commands put it back" : "");
+	}
+}
+
+static void show_idle_lines(const struct plan *plan)
+{
+	size_t shown = 0;
+
+	for (const struct access_table *table = plan->tables; table; table = table->next) {
+		size_t kept = table_moves(table) ? json_array_size(table->survey.idle) : 0;
+
+		if (kept && !shown++)
+			print_paragraph("Postfix never matches these lines, so the lists leave them out:");
+		for (size_t i = 0; i < kept; i++) {
+			const json_t *idle = json_array_get(table->survey.idle, i);
+
+			cli_print("  %s:%" PRIu64 ": %.*s", table->list.source, json_get_count(idle, "line"),
+				  SLICE_ARGS(json_get_text(idle, "text")));
+			cli_print("    because %.*s", SLICE_ARGS(json_get_text(idle, "cause")));
+		}
+		if (kept && table->survey.idle_count > kept)
+			cli_print("  and %s more in %s", format_count(table->survey.idle_count - kept).text,
+				  table->list.source);
+	}
+}
+
+static int show_program(const struct import *import, const char *program, const char *argument, struct error *err)
+{
+	AUTO(buf_free) struct buf command = { 0 };
+
+	changes_append_program(&import->plan, import->postfix_dir, program, &command);
+	text_shell_word(&command, slice_of(argument));
+	cli_print("  %s", buf_string(&command));
+	return buf_check(&command, err);
+}
+
+/* A table that comes back may have been edited since postmap last ran. */
+static int show_commands(const struct import *import, const json_t *changes, struct error *err)
+{
+	for (const struct use *use = import->plan.uses; use; use = use->next) {
+		const struct use *first = import->plan.uses;
+
+		while (first != use && !(first->asked.len && slice_equal(first->asked, use->asked)))
+			first = first->next;
+		if (first == use && use->asked.len && !use->table && use->indexed &&
+		    show_program(import, "postmap", use->indexed, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < json_array_size(changes); i++)
+		cli_print("  %s", json_get_string(json_array_get(changes, i), "command"));
+	return show_program(import, "postfix", "reload", err);
+}
+
+static int print_revert(const struct import *import, const json_t *changes, struct error *err)
+{
+	if (!json_array_size(changes)) {
+		cli_print("Postfix asks no list that an import has made, so there is nothing to put back.");
+		return 0;
+	}
+	cli_print("To put the tables back, run these in order:");
+	if (show_commands(import, changes, err) < 0)
+		return -1;
+	print_paragraph(
+		"The tables lack what was changed in the lists by hand; `bloomgate export LIST --by-hand` shows that.");
+	cli_print("The lists then act on no mail. To be rid of them, delete %s and `bloomgate drop` each.",
+		  import->path);
+	return 0;
+}
+
+static void show_start(const struct import *import)
+{
+	struct error ignored;
+	int fd = import->sets_policy ? -1 : endpoint_connect(&import->plan.policy, &ignored);
+
+	if (fd >= 0) {
+		close(fd);
+		return;
+	}
+	print_paragraph(
+		"Postfix defers mail while it cannot reach the policy server, so first have the daemon listen on");
+	cli_print("%s. Under systemd, give bloomgate-policy.socket that address unless it is 127.0.0.1:8897, and run:",
+		  endpoint_for_postfix(&import->plan.policy).text);
+	cli_print("  systemctl enable bloomgate-policy.socket");
+	cli_print("  systemctl restart bloomgate-policy.socket bloomgate.service");
+}
+
+static void show_afterwards(const struct import *import, bool dry)
+{
+	print_paragraph("Every mail meets the same fate as before. A refusal gains a reference for `bloomgate why`.");
+	cli_print("Go on editing the same tables, and run `bloomgate update` after each edit, where you ran postmap.");
+	cli_print("The lists %s set up in %s%s.", dry ? "would be" : "are", import->path,
+		  import->sets_policy ? ", and so is [control] policy" : "");
+	cli_print("With `exempt = allowed` in its section, allows lift a list's refusals, customers' allows too.");
+	cli_print(
+		"The import does not add the milter. That would add your other lists, such as `local` and feeds, and");
+	cli_print("checks of the From header and of local mail.");
+	print_paragraph("To go back, run `bloomgate import postfix --revert`, which prints the commands.");
+}
+
+static int print_text(const struct import *import, const json_t *changes, bool dry, struct error *err)
+{
+	if (import->moves)
+		show_moved(&import->plan, dry);
+	else
+		cli_print(import->plan.uses ? "No table can move." : "Postfix's restrictions name no access table.");
+	show_staying(&import->plan);
+	show_idle_lines(&import->plan);
+	if (import->moves)
+		show_start(import);
+	print_paragraph(!json_array_size(changes) ? "Postfix's settings need no change."
+			: dry                     ? "After the import, these commands would finish the move:"
+						  : "To finish, run these in order:");
+	if (json_array_size(changes) && show_commands(import, changes, err) < 0)
+		return -1;
+	if (import->moves)
+		show_afterwards(import, dry);
 	return 0;
 }
 
 /* Postfix reads what postmap made of the text, and a list reads the text itself. */
-static int warn_if_stale(struct report *report, const struct restrictions *list, const struct restriction *table)
+static void warn_if_stale(const char *source)
 {
-	struct slice suffixes = slice_of(strstr(table->argument, "texthash:") ? "" : "db lmdb cdb pag"), suffix;
+	struct slice suffixes = slice_of("db lmdb cdb pag"), suffix;
 	struct stat text, compiled;
+	struct error ignored;
 	char path[PATH_MAX];
 
-	if (table->was_removed || strcmp(table->table.format, "hash") != 0 || stat(table->table.path, &text) < 0)
-		return 0;
 	while (slice_next_word(&suffixes, " ", &suffix))
-		if (path_format(path, report->err, "%s.%.*s", table->table.path, SLICE_ARGS(suffix)) == 0 &&
-		    stat(path, &compiled) == 0 && compiled.st_mtime < text.st_mtime)
+		if (path_format(path, &ignored, "%s.%.*s", source, SLICE_ARGS(suffix)) == 0 &&
+		    stat(source, &text) == 0 && stat(path, &compiled) == 0 && compiled.st_mtime < text.st_mtime)
 			cli_say("warning: %s was edited after postmap last ran, so the list has changes that Postfix "
 				"has not applied",
-				table->table.path);
-	return 0;
+				source);
 }
 
-static void warn(struct report *report)
+static void warn(const struct plan *plan)
 {
-	const struct plan *plan = &report->import->plan;
-	struct endpoint_text milter;
+	struct slice fallback = service_setting(&plan->site.plain, "smtpd_policy_service_default_action");
 
-	if (!plan_moves_any(plan))
-		return;
-	each_table(report, true, warn_if_stale);
-	if (!site_spell_milter(&plan->site, &plan->listen, &milter))
-		cli_say("warning: smtpd is chrooted and cannot see %s; before you change main.cf, set [milter] listen "
-			"to "
-			"an inet socket or a path under Postfix's queue directory, and import again",
-			plan->listen.name);
-	if (json_says(plan->site.settings, "milter_default_action", "accept"))
-		cli_say("warning: with milter_default_action = accept, mail passes these lists while the milter is "
-			"down");
+	for (const struct use *use = plan->uses; use; use = use->next)
+		if (use->table && use->indexed && !use->asked.len)
+			warn_if_stale(use->table->list.source);
+	if (plan->tables && !slice_starts_with_word(fallback, "4") && !slice_starts_with_word(fallback, "defer"))
+		cli_say("warning: while the daemon is down, every table says %.*s "
+			"(smtpd_policy_service_default_action)",
+			SLICE_ARGS(fallback));
 }
 
 /* The report names the lines that a load skips, and says more of them. */
@@ -218,35 +235,37 @@ static void hide_skips(struct observer *observer, const struct skips *skips)
 static int run(struct cli *cli, struct error *err)
 {
 	struct progress progress = progress_make();
-	AUTO(import_free) struct import import = { &cli->admin, &progress.observer, cli_value(cli, "postfix") };
-	struct report report = { cli, &import, cli_flag(cli, "dry-run"), .err = err };
+	AUTO(import_free)
+	struct import import = { &cli->admin, &progress.observer, cli_value(cli, "postfix"), cli_flag(cli, "revert") };
+	bool dry = cli_flag(cli, "dry-run");
 
 	progress.observer.show_skips = hide_skips;
 	if (import_plan(&import, err) < 0)
 		return -1;
-	warn(&report);
-	if (!report.dry && (import.had_file || plan_moves_any(&import.plan)) && import_apply(&import, err) < 0)
+	warn(&import.plan);
+	if (!dry && import.moves && import_apply(&import, err) < 0)
 		return -1;
-	AUTO(json_decrefp) json_t *changes = plan_changes(&import.plan);
+	AUTO(json_decrefp) json_t *changes = changes_of_plan(&import.plan, import.postfix_dir);
 
 	if (!changes)
 		return error_no_memory(err);
-	return cli->json ? print_json(&report, changes) : print_text(&report, changes);
+	if (cli->json)
+		return print_json(&import.plan, changes, err);
+	return import.reverts ? print_revert(&import, changes, err) : print_text(&import, changes, dry, err);
 }
 
 const struct command command_import_postfix = {
 	.name = "import postfix",
 	.summary = "take over Postfix's access tables, with no mail changing its fate",
 	.description =
-		"Makes a list of each client, HELO, sender and recipient table in main.cf's restrictions, with the "
-		"same "
-		"actions, texts, order and exemptions. It writes their sections to postfix.conf in the configuration's "
-		".d folder, loads them, and prints the postconf commands that take them out of main.cf.\n"
-		"A table that would act differently as a list stays in Postfix, and is named with the reason. "
-		"Postfix's "
-		"files are never changed. The command can be run again, also after those commands.",
+		"Makes a list of each text table of clients, HELO names, senders, recipients or logins in Postfix's "
+		"restrictions. It adds their sections to postfix-tables.conf in the configuration's .d folder, loads "
+		"them, and prints the postconf commands that make Postfix ask each list where its table stood.\n"
+		"Other tables stay, and are named with the reason. Postfix's files are never changed. The command can "
+		"be run again at any time.",
 	.options = options,
 	.examples = "bloomgate import postfix --dry-run\n"
-		    "bloomgate import postfix --postfix /etc/postfix-in\n",
+		    "bloomgate import postfix --postfix /etc/postfix-in\n"
+		    "bloomgate import postfix --revert\n",
 	.run = run,
 };

@@ -16,6 +16,9 @@ struct feed_options {
 	bool patterns; /* they are entries. No reader looks at this, so it changes the meaning of no other line. */
 	bool is_map; /* each entry has its own action */
 	bool no_subdomains; /* a bare domain stands for itself only */
+	bool by_name; /* Postfix asks the list, so any action of Postfix's will do */
+	bool is_table; /* the format is Postfix's too, so keys and actions stay as they were written */
+	const char *null_key; /* of such a table, or NULL for <> */
 	struct phrases *phrases; /* keeps why a pattern does not compile; may be NULL */
 	bool is_sole_input; /* the source's own: no other file can have the rows that --where asks for */
 	bool may_be_cut; /* nothing but the end of a connection ended the input */

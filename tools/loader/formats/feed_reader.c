@@ -257,6 +257,9 @@ int feed_reader_open(struct input *input, const char *name, const struct feed_op
 	reader->options = *options;
 	reader->source = (struct records){ name, input_read, input, READ_TEXT, CHUNK_BYTES, FEED_LINE_MAX };
 	reader->source.encoding = options->encoding;
+	/* Postfix guesses no encoding. */
+	if (options->is_table && !options->encoding)
+		reader->source.reading = READ_BYTES;
 	reader->is_spreadsheet = input_is_spreadsheet(input);
 	reader->options.may_be_cut &= !input_is_packed(input);
 	if (begin(reader, err) < 0) {

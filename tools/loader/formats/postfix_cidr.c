@@ -25,7 +25,7 @@ static int cidr_open(struct parse *parse, struct slice sample, bool chosen)
 
 	if (!chosen)
 		return 0;
-	if (!role_is(parse->options->roles, TRAIT_IP))
+	if (!role_is(parse->options->roles, TRAIT_IP) && !parse->options->is_table)
 		return error_set(parse->sink.err,
 				 "a cidr table holds networks, so it needs a list that checks the client");
 	region_everything(&table->regions[0]);

@@ -1,6 +1,7 @@
 #include "tools/loader/formats/postfix_lines.h"
 
 #include "base/words.h"
+#include "tools/input/decode.h"
 #include "tools/loader/content/rule_items.h"
 
 int logical_line_extend(struct logical_line *logical, struct parse *parse, struct slice text)
@@ -25,6 +26,8 @@ int logical_line_end(struct logical_line *logical, struct parse *parse, logical_
 	buf_clear(&logical->text);
 	if (ascii_is_space(line.data[0]))
 		return sink_inert(&sink, slice_trim(line), "it starts with white space, and has no line to go on from");
+	if (!decode_is_needless(line))
+		return sink_inert(&sink, slice_trim(line), "it is not UTF-8");
 	return take(parse, slice_trim(line), &sink);
 }
 
