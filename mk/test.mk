@@ -66,6 +66,14 @@ build/mta/ready:
 	@scripts/need-packages m4 $$(LC_ALL=C apt-cache depends $(MTA_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
 	@touch $@
 
+# Likewise Dovecot, for the recipe for Junk folders.
+DOVECOT_PACKAGES := dovecot-core dovecot-imapd dovecot-sieve
+
+build/dovecot/ready:
+	@scripts/unpack-packages build/dovecot $(DOVECOT_PACKAGES)
+	@scripts/need-packages $$(LC_ALL=C apt-cache depends $(DOVECOT_PACKAGES) | awk '$$1 == "Depends:" && $$2 ~ /^lib/ { print $$2 }')
+	@touch $@
+
 # Libraries that tests preload.
 build/%.so: tests/e2e/%.c
 	@mkdir -p $(@D)
