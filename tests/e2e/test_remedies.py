@@ -174,6 +174,21 @@ def test_all_is_as_it_was_once_the_time_has_passed(host):
     assert changes(host, "let-through", ANN) == [f"except local {ANN}"]
 
 
+def test_either_recipient_of_a_refused_message_has_its_reference(host):
+    api = Api(host)
+    host.run("add", "local", ANN)
+    mail = {"to": [BOB, CARL], "headers": [f"From: {ANN}"], "queue_id": "4F2A91C0"}
+    reference = reference_of(host, "b@esp.example", **mail)
+    carl = api.token("carl", "--write", "--for", CARL)
+    assert api.get(carl, "/v1/why", query=reference)["record"]["recipient"] == CARL
+    assert api.get(carl, "/v1/why", query="4F2A91C0")["others"] == []
+    assert len(host.rows("why", "4F2A91C0")[0]["others"]) == 1
+    host.run("why", "4F2A91C1", status=(1,))
+    api.get(api.token("dora", "--for", "other.example"), "/v1/why", 404, query=reference)
+    api.post(carl, "/v1/let-through", query=reference)
+    assert offer(host, "b@esp.example", **mail).reached == [CARL]
+
+
 def test_a_customer_s_remedies(host):
     api = Api(host, f"{ROLES}\n[tokens]\nmax-listings = 3")
     bob = api.token("bob", "--write", "--for", BOB)

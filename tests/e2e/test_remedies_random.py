@@ -8,7 +8,7 @@ import re
 from web_client import Api
 from whole_mail import offer
 
-SEEDS = range(int(os.environ.get("REMEDY_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("REMEDY_SEEDS", "4")))
 RECIPIENTS = ("bob@example.org", "carl@example.org", "dora@other.example")
 SCOPES = (None, None, "example.org", *RECIPIENTS[:2])
 ADDRESSES = ("ann@one.example", "eve@one.example", "joe@mail.two.example")

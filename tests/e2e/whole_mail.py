@@ -47,11 +47,11 @@ class WholeMailClient(MailClient):
             fate.refusals["end"] = texts[0]
 
 
-def offer(host, sender=FRIEND, to=(BOB,), headers=(), client="192.0.2.7", name=None, helo="h.test", login="", port=25):
+def offer(host, sender=FRIEND, to=(BOB,), headers=(), client="192.0.2.7", name=None, helo="h.test", login="", port=25, queue_id=""):
     fate = Fate()
     with WholeMailClient(host, client, name, port) as mta:
         mta.greet(helo)
-        reply = mta.step(packet(b"DM", "{auth_authen}", login) + packet(b"M", f"<{sender}>"))
+        reply = mta.step(packet(b"DM", "{auth_authen}", login, "i", queue_id) + packet(b"M", f"<{sender}>"))
         if reply == "accept":
             return Fate(list(to))
         assert reply == "continue"

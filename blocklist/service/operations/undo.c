@@ -135,7 +135,8 @@ static int check_later(void *context, const struct change_record *later, struct 
 	if (later->id <= target->id)
 		return 0;
 	if (later->kind != target->kind ||
-	    (later->scope.len && target->scope.len && !slice_equal(later->scope, target->scope)))
+	    (later->scope.len && target->scope.len && !scope_covers(later->scope, target->scope) &&
+	     !scope_covers(target->scope, later->scope)))
 		return 1;
 	if (later->kind != CHANGE_LISTINGS)
 		return object_to(undo, later->list, later->list, err);
@@ -262,6 +263,7 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 	undo->transaction = transaction;
 	undo->change = transaction_begin(transaction, "undo", slice_of(undo->caller), slice_of(undo->reason));
 	undo->change.undoes = undo->target.id;
+	undo->change.scope = undo->target.scope;
 	if (reverse(undo, err) < 0 || json_merge(reply, change_record_json(&undo->change), err) < 0)
 		return -1;
 	return json_merge(reply, json_pack("{so}", "undid_command", json_text(undo->target.command)), err);

@@ -103,11 +103,12 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 	const struct request *request = remedy->request;
 	const struct view *view = transaction->view;
 	const struct user_name author = request_author(request);
-	const struct change_record change = transaction_begin(transaction, request->type->name, slice_of(author.text),
-							      request_text(request, "reason"));
+	struct change_record change = transaction_begin(transaction, request->type->name, slice_of(author.text),
+							request_text(request, "reason"));
 	const char *wide = NULL, *needs = NULL, *objection = NULL;
 
 	transaction->is_dry_run = request_flag(request, "dry_run");
+	change.scope = remedy->target.scope;
 	remedy->step_count = 0;
 	remedy->model = (struct listing){ .allow_wide = request_flag(request, "allow_wide"),
 					  .clock = change.time,
@@ -131,6 +132,9 @@ static int run(struct request *request, bool blocks, struct error *err)
 {
 	AUTO(remedy_free) struct remedy remedy = { request, blocks };
 
+	if (request_flag(request, "allow_wide") && scope_level(request_text(request, "for")) != LEVEL_MAILBOX &&
+	    caller_check(&request->caller, RIGHT_ADMIN, err) < 0)
+		return -1;
 	return remedy_read_target(&remedy, err) < 0 ? -1 : transaction_alone(request, plan, &remedy, err);
 }
 

@@ -8,6 +8,8 @@
 #include "blocklist/service/why/records.h"
 
 #define FROM_ADDRESSES_MAX 8
+/* Other changes wait while they are judged. */
+#define MAILS_MAX 200
 #define ALL_ROLES (ROLES_END - 1U)
 
 struct slice remedy_domain_of(struct remedy *remedy, struct address address)
@@ -199,7 +201,14 @@ static int read_records(struct remedy *remedy, const struct past_verdict *record
 		header = first->header_address;
 	aim_at_address(remedy, header.len ? header : first->mail.sender, header.len ? ROLE_FROM : ROLE_ENVELOPE);
 	remedy->target.lacks_header = !first->from.len && !first->header_address.len;
+
+	size_t count = 0;
+
 	for (const struct past_verdict *past = records; past; past = past->next) {
+		if (++count > MAILS_MAX)
+			return error_code(err, EINVAL,
+					  "the text has references to over %d recipients; give one reference",
+					  MAILS_MAX);
 		if (strcmp(address_lasting(past->record.mail.sender).text, address_lasting(first->mail.sender).text) !=
 		    0)
 			return error_code(err, EINVAL,

@@ -4,7 +4,7 @@
 #include "blocklist/state/audit/query.h"
 #include "blocklist/state/audit/writer.h"
 
-#define RECORDS_MAX 1000
+#define RECORDS_MAX 100
 /* The records of one verdict are made together, and those of one message within an SMTP session. */
 #define VERDICT_SPAN SECOND
 #define SESSION_SPAN HOUR
@@ -52,6 +52,7 @@ static int gather_others(struct store *store, struct gathering *gathering, uint6
 {
 	const struct audit_record *first = &gathering->first;
 	const struct audit_query query = { .queue_id = first->mail.queue_id.data,
+					   .scope = gathering->caller->scope,
 					   .actions = actions,
 					   .since = less_or_zero(first->time, span),
 					   .until = first->id.time + span,

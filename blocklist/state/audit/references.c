@@ -15,13 +15,13 @@
 
 static const char base64[] =
 	"(?m)(?:^[a-z0-9+/]{24,}+=*+\\r?\\n?)++(?:^[a-z0-9+/]++=*+\\r?$)?|(?<=\\?b\\?)[a-z0-9+/=]++";
-static const char soft_break[] = "=\\r?\\n";
+static const char soft_break[] = "(?<!\\?)=\\r?\\n";
 static const char hyphen[] = "[=%]2d|&#(?:45|x2d|820[89]|821[0-2]|x201[0-4]);|&(?:hyphen|[nm]?dash);|"
 			     "\\xe2\\x80[\\x90-\\x94]|\\xe2\\x88\\x92|[=%]e2[=%]80[=%]9[0-4]";
 /* Between encoded words; an escaped byte; HTML; the start of an SMTP reply's next line; quotes and invisible bytes. */
-static const char gap[] =
-	"\\?=\\s*+=\\?[\\w-]{1,40}\\?q\\?|(?<!ref)[=%][0-9a-f]{2}|\\\\[rnt]|&#?\\w{1,8};|</?[a-z][^<>@]{0,200}>|"
-	"\\b[45]\\d\\d[ -][45]\\.\\d{1,3}\\.\\d{1,3}\\b|[^!-~]|[>|_=]";
+static const char gap[] = "\\?=\\s*+=\\?[\\w-]{1,40}\\?q\\?|[=%](?![0-9a-z]{11}-)[0-9a-f]{2}|\\\\[rnt]|&#?\\w{1,8};|</"
+			  "?[a-z][^<>@]{0,200}>|"
+			  "\\b[45]\\d\\d[ -][45]\\.\\d{1,3}\\.\\d{1,3}\\b|[^!-~]|[>|_=]";
 /* Words may follow the last part, whose length varies, so it can have spaces only before the closing bracket. */
 static const char reference[] = "(?:(?<![0-9a-z])|(?<=ref))\\d(?: *+[0-9a-z]){10} *+-(?: *+[0-9a-z]){7}"
 				"(?: *+-(?: *+[0-9a-z]){1,7}(?= *+\\))|- *+[0-9a-z]{1,7})?(?![0-9a-z@])";

@@ -107,7 +107,7 @@ static int begin(struct change_log *log, struct store *store, struct change_reco
 	record.id = next_id(log, store);
 	record.kind = CHANGE_LISTINGS;
 	record.list = first->list;
-	record.scope = first->scope;
+	record.scope = record.scope.len ? record.scope : first->scope;
 	record.entry = first->entry;
 	change_record_encode(&log->open, &record);
 	return buf_check(&log->open, err);
@@ -122,7 +122,7 @@ int change_log_add(struct change_log *log, struct listing_batch *listing_batch, 
 	    change_record_decode(buf_slice(&log->open), &open, err) < 0)
 		return -1;
 	log->entries++;
-	log->mixed_scopes |= !slice_equal(open.scope, listing->scope);
+	log->mixed_scopes |= !model->scope.len && !slice_equal(open.scope, listing->scope);
 	step_key(&log->key, open.id, listing);
 	buf_clear(&log->value);
 	change_step_encode(&log->value, &(struct change_step){ *listing, before ? *before : *listing, before != NULL });

@@ -15,7 +15,7 @@ struct change_record {
 	enum change_kind { CHANGE_FINAL, CHANGE_LISTINGS, CHANGE_FEED, CHANGE_PAUSE, CHANGE_KINDS } kind; /* stored */
 	bool from_fleet;
 	struct slice command, list, author, host, reason;
-	struct slice scope; /* if all its entries have the same */
+	struct slice scope; /* that all its entries have, or that its maker says they lie within */
 	struct slice entry; /* the first */
 };
 

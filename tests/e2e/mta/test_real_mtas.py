@@ -164,6 +164,21 @@ def test_quarantine(mta):
     assert not refusals and queued.held
 
 
+def test_why_takes_a_queue_id_and_says_how_to_release_held_mail(mta):
+    with smtplib.SMTP("127.0.0.1", mta.port, "client.example") as client:
+        client.sendmail("eve@quarantine.example", [BOB], "Subject: x\r\n\r\nHello\r\n")
+    [record] = audited(mta, "eve@quarantine.example")
+    program, *arguments = mta.host.run("why", record["queue_id"]).stdout.splitlines()[-1].split()
+    if isinstance(mta, Postfix):
+        mta.tool(program, *arguments)
+        [released] = mta.queue.glob("deferred/*/*")
+        released.unlink()
+    else:
+        assert program == "sendmail"
+        mta.run(mta.PROGRAM, "-C", mta.config, *arguments)
+        assert [queued.held for queued in mta.take_queued()] == [False]
+
+
 def test_tag_replaces_forged_tags(mta):
     forged = ["X-Bloomgate: clean", "x-bloomgate: also clean"]
     assert tags(delivered(mta, FRIEND, headers=forged)) == []

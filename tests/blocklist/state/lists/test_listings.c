@@ -166,9 +166,27 @@ static void test_which_failures_put_mail_in_doubt(void **state)
 	}
 }
 
+static void test_a_saved_cover_gives_way_when_it_expires(void **state)
+{
+	AUTO(buf_free) struct buf bytes = { 0 }, again = { 0 };
+	struct listing listing;
+	struct error err;
+
+	assert_ok(env_read_file(env_system(), "tests/fixtures/listing/covering-v3", &bytes, &err));
+	assert_ok(listing_decode(buf_slice(&bytes), &listing, &err));
+	listing_encode(&again, &listing);
+	assert_true(slice_equal(buf_slice(&again), buf_slice(&bytes)));
+	listing_uncover(&listing, listing.expires - 1);
+	assert_int_equal(listing.verb, LISTING_EXCEPT);
+	listing_uncover(&listing, listing.expires);
+	assert_true(listing.verb == LISTING_ADD && !listing.expires && listing_made_at(&listing) == listing.clock - 1);
+	assert_slice(listing.reason, "enough");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_saved_cover_gives_way_when_it_expires),
 		scratch_test(test_the_last_word_stands_though_the_clock_steps_back),
 		scratch_test(test_an_expired_listing_does_not_bring_back_the_one_before),
 		scratch_test(test_exceptions),
