@@ -156,11 +156,15 @@ def compare_with_fail2ban(root: Path) -> None:
 
 
 def measure_costs(root: Path) -> None:
+    """On one core, so that counting takes its time from the mail, and no run gains by where its threads land."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
     on_list, on_sent = trigger("list:spam", "client", "1e6/1s"), trigger("sent", "login", "1e6/1s")
     compare_rates(root / "few", "1% of the mail is counted", LISTS, on_list, 0.01)
     compare_rates(root / "all", "all of it is", LISTS, on_list, 1)
     compare_rates(root / "sent", "`sent`, beside a list of recipients", LISTS, on_sent, 0, "ann")
     compare_rates(root / "alone", "`sent` alone", LISTS[LISTS.index("[list barred]") :], on_sent, 0, "ann")
+    os.sched_setaffinity(0, cores)
 
 
 def main() -> None:

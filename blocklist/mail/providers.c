@@ -1,5 +1,7 @@
 #include "blocklist/mail/providers.h"
 
+#include "base/words.h"
+
 static const char *const names[] = {
 	[PROVIDER_MAILBOXES] =
 		"gmail.com googlemail.com outlook.com outlook.de outlook.es outlook.fr outlook.it outlook.jp "
@@ -46,12 +48,20 @@ bool name_is_within(struct slice name, struct slice parent)
 	return (!start || name.data[start - 1] == '.') && slice_equal(slice_skip(name, start), parent);
 }
 
+static bool has_word(struct slice words, struct slice word)
+{
+	const char *end = words.data + words.len;
+
+	for (const char *at = words.data; (at = memmem(at, (size_t)(end - at), word.data, word.len)); at++)
+		if ((at == words.data || at[-1] == ' ') && (at + word.len == end || at[word.len] == ' '))
+			return true;
+	return false;
+}
+
 bool provider_covers(enum provider_kind kind, struct slice name)
 {
-	struct slice parent;
-
-	for (struct slice rest = provider_names(kind); slice_next_word(&rest, " ", &parent);)
-		if (name_is_within(name, parent))
+	for (; has_char(name, '.'); name = slice_skip(name, before_first(name, '.').len + 1))
+		if (has_word(provider_names(kind), name))
 			return true;
 	return false;
 }
