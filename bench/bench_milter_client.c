@@ -88,8 +88,8 @@ int main(int argc, char **argv)
 		if (senders.data[i] == '\n')
 			senders.data[i] = '\0';
 	for (size_t i = 0; i < count; i++)
-		measure_check(mta_open(&milter, &(struct envelope){ slice_of("192.0.2.1"), .login = slice_of(argv[5]) }, NULL, NULL,
-				       &connections[i].mta, &err),
+		measure_check(mta_open(&milter, &(struct envelope){ slice_of("192.0.2.1"), .login = slice_of(argv[5]) },
+				       NULL, NULL, &connections[i].mta, &err),
 			      &err);
 
 	double began = measure_now();

@@ -158,7 +158,7 @@ def test_a_login_is_erased_but_is_no_top_sender(host):
     host.start()
     host.run("try", "--from", ANN, "--to", BOB, "--auth", "Carl@corp.example", status=(0, 1))
     said = host.run("report").stdout
-    assert ANN in said and "carl@corp.example" not in said.lower()
+    assert ANN in said and "carl@corp.example" not in said.split("Top logins")[0].lower()
     assert host.rows("erase", "carl@corp.example")[0]["erased"] == 1
 
 

@@ -60,6 +60,10 @@ def test_a_listing_from_its_first_event_to_its_undo(host):
     assert change["reason"] in host.run("triggers").stdout and change["reason"] in host.log.read_text()
     assert scrape(host)['bloomgate_trigger_listed_total{trigger="trapped",key="client"}'] == 1
 
+    refusal = offer(host).refusals[BOB]
+    assert "listed automatically by trigger trapped" in host.run("why", refusal).stdout
+    assert host.rows("why", refusal)[0]["record"]["listing"]["by_trigger"]
+
     host.run("undo", change["id"])
     spring(host)
     assert listed(host) == []
@@ -178,6 +182,13 @@ def test_the_policy_server_counts_a_message_once(host):
     ask("3", TRAP)
     ask("4", BOB, "ann")
     assert [row["listed"] for row in host.rows("triggers")] == [1, 1]
+
+
+def test_a_list_that_postfix_asks_by_name_is_counted(host):
+    start(host, "[list traps]\nby-name = yes\n" + section())
+    facts = f"policy_context=list:traps\nclient_address=192.0.2.7\nsender=x@one.example\nrecipient={TRAP}"
+    converse(host, host.root / "policy", f"request=smtpd_access_policy\nprotocol_state=RCPT\n{facts}\n\n")
+    assert listed(host) == ["192.0.2.7"]
 
 
 def test_a_repeat_offender_earns_the_longer_listing(host):

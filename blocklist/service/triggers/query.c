@@ -38,8 +38,8 @@ static int note_change(void *context, const struct change_record *change, struct
 
 	if (found < 0 || json_push(reading->recent, json_incref(row), err) < 0 ||
 	    json_merge(row,
-		       json_pack("{sb so}", "in_force", stands && listing_in_force(&last, now),
-				 "expires", json_moment(stands ? last.expires : 0)),
+		       json_pack("{sb so}", "in_force", stands && listing_in_force(&last, now), "expires",
+				 json_moment(stands ? last.expires : 0)),
 		       err) < 0)
 		return -1;
 	return json_array_size(reading->recent) < RECENT_MAX;

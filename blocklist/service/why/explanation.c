@@ -29,12 +29,12 @@ static json_t *listing_json(const struct past_listing *past)
 {
 	const struct listing *listing = &past->listing;
 
-	return json_pack("{so ss so so so so so ss so so}", "time", json_moment(listing->clock), "verb",
+	return json_pack("{so ss so so so so so ss so so sb}", "time", json_moment(listing->clock), "verb",
 			 listing_verb_name(listing->verb), "entry", json_text(listing->entry), "author",
 			 json_text(listing->author), "host", json_text(listing->host_name), "reason",
 			 json_text(listing->reason), "expires", json_moment(listing->expires), "state",
 			 standing_name(past->standing), "for", json_text_or_null(listing->scope), "do",
-			 json_text_or_null(listing->rule));
+			 json_text_or_null(listing->rule), "by_trigger", listing->by_trigger);
 }
 
 static json_t *with_origin(json_t *object, const struct origin *origin)

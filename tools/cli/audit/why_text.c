@@ -32,7 +32,8 @@ static struct moment_text when(uint64_t moment, uint64_t now)
 
 static void print_listing(const struct listing *listing, uint64_t now)
 {
-	cli_print(LABEL "by hand, by %s on %s", "Origin", listing->author.data, listing->host_name.data);
+	cli_print(LABEL "%s by %s on %s", "Origin", listing->by_trigger ? "listed automatically" : "by hand,",
+		  listing->author.data, listing->host_name.data);
 	print_fact("Since", when(listing->clock, now).text);
 	if (listing->expires)
 		print_fact("Until", when(listing->expires, now).text);

@@ -40,10 +40,10 @@ void doctor_check_triggers(struct doctor *doctor, const struct view *view)
 		return;
 	json_array_foreach(json_object_get(reply, "items"), i, row)
 		if (json_get_count(row, "withheld"))
-			doctor_report(
-				doctor, json_get_string(row, "stopped_until") ? HEALTH_PROBLEM : HEALTH_WARNING,
-				"%s has reached its limit of %s, which has kept back %s listings since the start; "
-				"read `bloomgate triggers`, and if its listings are right, raise `limit`",
-				json_get_string(row, "trigger"), json_get_string(row, "limit"),
-				format_count(json_get_count(row, "withheld")).text);
+			doctor_report(doctor, json_get_string(row, "stopped_until") ? HEALTH_PROBLEM : HEALTH_WARNING,
+				      "%s has reached its limit of %s, which has kept back %s of its listings since "
+				      "the start; "
+				      "read `bloomgate triggers`, and if its listings are right, raise `limit`",
+				      json_get_string(row, "trigger"), json_get_string(row, "limit"),
+				      format_count(json_get_count(row, "withheld")).text);
 }
