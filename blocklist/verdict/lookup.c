@@ -20,7 +20,7 @@ int lookup_begin(struct lookup *lookup, const struct view *view, enum role role,
 	if (!ends)
 		return error_no_memory(&lookup->failure);
 	search_clear(&lookup->search);
-	if (type->traits & TRAIT_ADDRESS)
+	if ((type->traits & TRAIT_ADDRESS) && !lookup->is_table)
 		return search_add_many(&lookup->search, values, count, kinds, ends, &lookup->failure);
 	for (size_t i = 0; i < count; i++) {
 		if ((lookup->is_table ? postfix_search_add(&lookup->search, &lookup->postfix, role, values[i], kinds,

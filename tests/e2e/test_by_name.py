@@ -61,6 +61,17 @@ def test_a_list_without_its_section_is_still_asked_only_by_name(host):
     assert host.actions("x@one.example", "x@two.example") == ["reject", "accept"]
 
 
+def test_keys_match_as_in_postfix_and_no_more(host):
+    serve(host, f"[list table]\n{MAP}myorigin = one.example\nmydestination = mx.example.org")
+    load(host, "table", "hash", "ann@one.example HOLD", "joe@one.example OK", "a.nn@gmail.com HOLD", "jörg@bücher.example HOLD")
+    held = ["Ann+x@One.Example.", "ann", "ann%one.example@relay.example", "A.nn@gmail.com", "JÖRG@bücher.example"]
+    others = ["prvs=0123abcdef=ann@one.example", "SRS0=x=TT=one.example=ann@relay.example", "ann@gmail.com"]
+    others += ["jörg@xn--bcher-kva.example", "joe%one.example@relay.example"]
+    answers = [answer(host, "table", sender, recipient="postmaster@example.org") for sender in held + others]
+    assert answers == ["HOLD"] * len(held) + ["DUNNO"] * len(others)
+    assert answer(host, "table", "joe%one.example@mx.example.org") == "OK"
+
+
 def test_only_the_site_can_permit(host):
     serve(host, f"[list table]\n{MAP}[list to]\n{MAP}check = recipient")
     load(host, "table", "hash", "one.example OK", "bad@one.example REJECT")

@@ -72,6 +72,35 @@ def running(kind, host, milter):
         mta.stop()
 
 
+def test_postfix_and_lists_by_name(host):
+    with running("Postfix", host, "") as mta:
+        mta.stop()
+        env, main = {**host.env, **mta.env, "PATH": str(mtas["UNPACKED"] / "usr/sbin")}, (mta.root / "main.cf").read_text()
+        policy = f"unix:{host.root}/policy"
+        host.configure(f"socket-mode = 0666\n[control]\npolicy = {policy}\n[list table]\nby-name = yes")
+        host.run("add", "table", "one.example")
+        host.start()
+        asks = f"smtpd_helo_restrictions = ${{stress?{{check_policy_service {{ {policy}, policy_context=list:table }}}}}}"
+        milter = f"smtpd_milters = unix:{host.milter}"
+
+        def complaint(*settings):
+            mta.write("main.cf", "\n".join([main, *settings]))
+            return findings(host, "--postfix", mta.root, env=env).get("postfix")
+
+        assert complaint(asks) is None
+        assert "never asks" in complaint(milter)
+        assert "no such list" in complaint(asks, asks.replace("helo", "data").replace(":table", ":typo"))
+        assert "not asked at RCPT TO" in complaint(asks, f"smtpd_data_restrictions = check_policy_service {policy}")
+        early = f"smtpd_sender_restrictions = check_policy_service {policy}"
+        assert complaint(asks, early) is None
+        assert "smtpd_delay_reject" in complaint(asks, early, "smtpd_delay_reject = no")
+        assert "{auth_authen}" in complaint(asks, milter, "milter_mail_macros = i")
+        host.load("held", "two.example HOLD\n", "--action", "map")
+        assert "held stops no mail" in complaint(asks)
+        assert "held quarantines" in complaint(asks, f"{milter}, unix:scanner")
+        assert complaint(asks, milter.replace("=", "= unix:scanner,")) is None
+
+
 def test_postfix(host):
     with running("Postfix", host, f"unix:{host.milter}") as mta:
         env = {**host.env, **mta.env, "PATH": str(mtas["UNPACKED"] / "usr/sbin")}

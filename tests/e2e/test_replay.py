@@ -1,6 +1,8 @@
 """replay, on logs in each form that syslog and the journal write."""
 
 import gzip
+import json
+import re
 
 import pytest
 from rig import as_lines
@@ -57,6 +59,53 @@ def test_postfix(listed, heading):
     (row,) = stopped(listed, "-", stdin=as_lines(f"{heading} {line}\r" for line in POSTFIX))
     assert row["time"].endswith("-05-03T10:00:01Z")
     assert (row["client"], row["sender"], row["recipient"]) == ("192.0.2.1", '"x>, y"@spam.example', "bob@example.org")
+
+
+def as_rfc_5424(program, pid, text):
+    return f'<22>1 2020-05-03T10:00:01.25Z mx {program} {pid} - [a b="\\]"][c] \ufeff{text}'
+
+
+def as_rsyslog_writes_it(program, pid, text):
+    return f"<22>1 2020-05-03T12:00:01+02:00 mx {program} {pid} - -  {text}"
+
+
+def as_the_journal_has_it(program, pid, text):
+    message = list(text.encode()) if "from=" in text else text
+    facts = {"__REALTIME_TIMESTAMP": "1588500001250000", "_HOSTNAME": "mx", "SYSLOG_IDENTIFIER": program, "_PID": pid}
+    return json.dumps(facts | {"MESSAGE": message})
+
+
+@pytest.mark.parametrize("form", [as_rfc_5424, as_rsyslog_writes_it, as_the_journal_has_it])
+def test_other_forms_give_the_same_rows(listed, form):
+    lines = POSTFIX + SENDMAIL
+    usual = stopped(listed, "-", stdin=as_lines(f"2020-05-03T10:00:01Z mx {line}" for line in lines))
+    log = as_lines(form(*re.match(r"(.*?)\[(\d+)\]: (.*)", line).groups()) for line in lines)
+    assert stopped(listed, "-", stdin=log) == usual and len(usual) == 3
+
+
+def test_mail_from_a_content_filter_counts_once(listed):
+    lines = [
+        "smtpd[1]: A1: client=a.example[192.0.2.1]",
+        "qmgr[2]: A1: from=<x@spam.example>, size=9, nrcpt=1 (queue active)",
+        "smtpd[3]: B2: client=localhost[127.0.0.1], orig_queue_id=A1, orig_client=a.example[192.0.2.1]",
+        "qmgr[2]: B2: from=<x@spam.example>, size=9, nrcpt=1 (queue active)",
+        "smtp[4]: A1: to=<bob@example.org>, relay=127.0.0.1[127.0.0.1]:10024, status=sent (250 queued as B2)",
+        "qmgr[2]: A1: removed",
+        "local[5]: B2: to=<bob@example.org>, relay=local, status=sent (ok)",
+    ]
+    for start, queue_id in ((0, "A1"), (2, "B2")):
+        rows = stopped(listed, "-", stdin=as_lines(f"May  3 10:00:01 mx postfix/{line}" for line in lines[start:]))
+        assert [(row["queue_id"], row["client"]) for row in rows] == [(queue_id, "192.0.2.1")]
+
+
+def test_it_names_the_exemptions_that_a_log_cannot_show(listed):
+    listed.configure("[list spam]\nexempt = port:587\n[list table]\nby-name = yes")
+    listed.run("add", "table", "good.example")
+    log = listed.write("mail.log", as_lines(f"May  3 10:00:01 mx {line}" for line in POSTFIX))
+    done = listed.run("replay", log)
+    assert "port:587" in done.stderr and "table" not in done.stdout + done.stderr
+    done = listed.run("replay", "--list", "table", log)
+    assert "x@good.example" in done.stdout and "restrictions exempt" in done.stderr
 
 
 def test_sendmail(listed):

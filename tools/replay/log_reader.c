@@ -5,6 +5,7 @@
 
 #include "base/coding.h"
 #include "base/words.h"
+#include "tools/replay/journal.h"
 
 #define BUCKETS (1 << 15)
 #define LINE_MAX_BYTES 16384
@@ -17,6 +18,7 @@ struct traced {
 	uint64_t key;
 	struct slice time;
 	struct envelope mail; /* its text follows the struct, but for the sender's */
+	bool is_copy; /* a content filter has handed it back, and the message that went there stands for it */
 	char *sender; /* NULL until the message is accepted */
 	uint64_t *seen; /* a hash table of its recipients' checksums */
 	size_t seen_count, seen_capacity;
@@ -32,6 +34,7 @@ struct log_reader {
 	void *context;
 	struct log_counts counts;
 	struct age_list waiting, delivered;
+	struct buf converted; /* the journal's entry in hand */
 	struct buf partial; /* the start of a line; past LINE_MAX_BYTES no more of it is kept */
 	LIST_HEAD(bucket, traced) buckets[BUCKETS];
 };
@@ -98,6 +101,7 @@ void log_reader_destroy(struct log_reader **reader)
 	free_age(&(*reader)->waiting);
 	free_age(&(*reader)->delivered);
 	buf_free(&(*reader)->partial);
+	buf_free(&(*reader)->converted);
 	free(*reader);
 	*reader = NULL;
 }
@@ -222,7 +226,7 @@ static int deliver(struct log_reader *reader, struct traced *traced, struct slic
 	}
 	leave_age(traced);
 	join_age(&reader->delivered, traced);
-	while (mail_log_next_recipient(&recipients, &traced->mail.recipient)) {
+	while (!traced->is_copy && mail_log_next_recipient(&recipients, &traced->mail.recipient)) {
 		int is_new = note_recipient(traced, traced->mail.recipient, err);
 
 		if (is_new < 0 || (is_new && reader->visit(reader->context, traced->time, &traced->mail, err) < 0))
@@ -233,8 +237,26 @@ static int deliver(struct log_reader *reader, struct traced *traced, struct slic
 	return 0;
 }
 
+static int connect_client(struct log_reader *reader, uint64_t key, const struct mail_log_line *line, struct error *err)
+{
+	const struct traced *original = line->original_id.len ? find(reader, key_of(line, line->original_id)) : NULL;
+	bool is_copy = original && original->sender;
+	struct traced *traced = begin(reader, &reader->waiting, key, line);
+
+	if (!traced)
+		return error_no_memory(err);
+	traced->is_copy = is_copy;
+	return 0;
+}
+
 static int read_line(struct log_reader *reader, struct slice text, struct error *err)
 {
+	buf_clear(&reader->converted);
+	if (text.len <= LINE_MAX_BYTES && slice_starts_with(text, slice_of("{")) && journal_append_line(&reader->converted, text))
+		text = buf_slice(&reader->converted);
+	if (buf_check(&reader->converted, err) < 0)
+		return -1;
+
 	struct mail_log_line line;
 	enum mail_log_kind kind = text.len > LINE_MAX_BYTES ? MAIL_LOG_UNREADABLE : mail_log_parse(text, &line);
 
@@ -248,7 +270,7 @@ static int read_line(struct log_reader *reader, struct slice text, struct error 
 	uint64_t key = key_of(&line, line.mail.queue_id);
 
 	if (kind == MAIL_LOG_CLIENT)
-		return begin(reader, &reader->waiting, key, &line) ? 0 : error_no_memory(err);
+		return connect_client(reader, key, &line, err);
 	if (kind == MAIL_LOG_ARRIVAL)
 		return arrive(reader, key, &line, err);
 

@@ -65,6 +65,29 @@ static bool take_time(struct slice *text, struct slice *time_r)
 	return fields;
 }
 
+/* What follows the time in RFC 5424: HOST PROGRAM PID ID, and then - or [DATA]... */
+static bool take_modern_heading(struct slice *text, struct mail_log_line *line)
+{
+	line->host = take_field(text);
+	line->process = take_field(text);
+
+	struct slice pid = take_field(text);
+
+	line->process.len = (size_t)(pid.data + pid.len - line->process.data);
+	take_field(text);
+	if (!take(text, "-") && !starts_like(*text, "["))
+		return false;
+	while (starts_like(*text, "[")) {
+		size_t len = 0;
+
+		while (len < text->len && text->data[len] != ']')
+			len += text->data[len] == '\\' ? 2 : 1;
+		*text = slice_skip(*text, smaller(len + 1, text->len));
+	}
+	*text = slice_trim(without_byte_order_mark(slice_trim(*text)));
+	return true;
+}
+
 /* TIME HOST PROGRAM[PID]: with, in some forms, a priority or a weekday before it, or a zone or a level inside. */
 static bool take_heading(struct slice *text, struct mail_log_line *line)
 {
@@ -72,6 +95,8 @@ static bool take_heading(struct slice *text, struct mail_log_line *line)
 
 	if (starts_like(*text, "<0") && find(*text, ">", &rest))
 		*text = rest;
+	if (take(text, "1 "))
+		return (take_time(text, &line->time) || take(text, "- ")) && take_modern_heading(text, line);
 	if (starts_like(*text, "AAA 0000-"))
 		take_field(text);
 	if (!take_time(text, &line->time))
@@ -160,11 +185,15 @@ static bool read_client(struct slice text, struct mail_log_line *line)
 
 static enum mail_log_kind read_postfix_client(struct slice text, struct mail_log_line *line)
 {
-	struct slice login;
+	struct slice rest;
 
-	if (find(text, ", sasl_username=", &login)) {
-		line->mail.login = before_first(login, ',');
-	}
+	if (find(text, ", sasl_username=", &rest))
+		line->mail.login = before_first(rest, ',');
+	if (find(text, ", orig_queue_id=", &rest))
+		line->original_id = before_first(rest, ',');
+	/* With XFORWARD, a filter or a proxy has said where the mail came from. */
+	if (find(text, ", orig_client=", &rest) && read_client(rest, line) && !slice_is_word(line->mail.client, "unknown"))
+		return MAIL_LOG_CLIENT;
 	return read_client(text, line) ? MAIL_LOG_CLIENT : MAIL_LOG_UNREADABLE;
 }
 

@@ -20,6 +20,7 @@ enum mail_log_kind {
 struct mail_log_line {
 	struct slice time, host, process;
 	struct envelope mail; /* Sendmail may log that a client had logged in, and not as whom: the login is then "?" */
+	struct slice original_id; /* of the message that a content filter hands back as this one */
 	struct slice recipients; /* for mail_log_next_recipient() */
 };
 

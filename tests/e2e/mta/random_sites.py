@@ -133,14 +133,14 @@ class RandomSite:
         return table
 
     def restriction(self, stage=None):
-        if self.random.random() < 0.25:
-            return self.random.choice(NEIGHBOURS).replace("SECOND", f"{self.folder}/second.sock")
+        neighbour = self.random.choice(NEIGHBOURS).replace("SECOND", f"{self.folder}/second.sock")
+        before = f"{neighbour}, " * (self.random.random() < 0.3)
         check = next(self.checks)
         stands_alone = check == stage and self.random.random() < 0.5
-        return f"check_{check}_access " * (not stands_alone) + self.table(check)
+        return before + f"check_{check}_access " * (not stands_alone) + self.table(check)
 
     def restrictions(self, stage=None):
-        return ", ".join(self.restriction(stage) for _ in range(self.random.randint(1, 2)))
+        return ", ".join(self.restriction(stage) for _ in range(self.random.choice([1, 1, 2])))
 
     def settings(self):
         pick = self.random.choice

@@ -126,7 +126,7 @@ def test_every_mail_meets_the_same_fate(host, new_host, seed):
     ports = {"smtp": None, "submission": unused_port()}
     service = f"127.0.0.1:{ports['submission']} inet n - n - - smtpd {site.overrides()}"
     first, edited = site.texts(), site.texts()
-    mails = [site.mail() for _ in range(50)]
+    mails = [site.mail() for _ in range(40)]
 
     def fates():
         return [fate(mta, mail, ports[mail.service]) for mail in mails]

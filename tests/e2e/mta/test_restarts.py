@@ -1,4 +1,4 @@
-"""Restarts under steady mail through real Postfix, with the milter's socket held as systemd holds it."""
+"""Restarts under steady mail through real Postfix, with the daemon's socket held as systemd holds it."""
 
 import collections
 import runpy
@@ -7,6 +7,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from rig import BUILD, PROJECT, need_root, wait_for
 from socket_unit import hand_over
 
@@ -25,7 +26,8 @@ def deliver(port, sender):
     return 250
 
 
-def test_ten_restarts_defer_nothing(host):
+@pytest.mark.parametrize(("by_name", "count"), [(False, 10), (True, 3)])
+def test_restarts_defer_nothing(host, by_name, count):
     need_root("the tests with real Postfix and Sendmail")
     host.run("add", "local", "spam.example")
     replies, done = [], threading.Event()
@@ -36,11 +38,16 @@ def test_ten_restarts_defer_nothing(host):
 
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(4) as pool:
         address = f"inet:127.0.0.1:{listener.getsockname()[1]}"
-        host.configure("trusted-networks = 198.51.100.0/24", address)
-        mta = Postfix(host.root / "mta", address, discards=True)
+        if by_name:
+            host.configure(f"[control]\npolicy = {address}")
+            asks = f"smtpd_sender_restrictions = check_policy_service {{ {address}, policy_context=list:local }}"
+            mta = Postfix(host.root / "mta", "", asks, discards=True)
+        else:
+            host.configure("trusted-networks = 198.51.100.0/24", address)
+            mta = Postfix(host.root / "mta", address, discards=True)
         try:
             clients = [pool.submit(send_steadily, sender) for sender in ("ann@spam.example", "eve@good.example") * 2]
-            for restarts in range(11):
+            for restarts in range(count + 1):
                 if restarts:
                     host.stop()
                 host.start(**hand_over(BUILD / "bloomgate-milter", listener))

@@ -64,6 +64,24 @@ static void say_what_was_read(const struct log_counts *counts)
 	cli_say("logs show no headers and no HELO names, so those were not checked");
 }
 
+static void say_what_logs_lack(const struct view *view, const char *only)
+{
+	for (const struct list *list = view->lists; list < view->lists + view->list_count; list++) {
+		const struct list_config *settings = &list->settings;
+
+		if (only ? strcmp(only, settings->name) != 0 : settings->by_name)
+			continue;
+		for (size_t i = 0; i < settings->exempt.port_count; i++)
+			cli_say("logs do not show the port that mail came to, so the list %s was asked despite its `exempt = port:%u`",
+				settings->name, settings->exempt.ports[i]);
+		if (settings->by_name)
+			cli_say("logs do not show which mail Postfix's restrictions exempt from the list %s, so it was asked about all",
+				settings->name);
+	}
+	if (view->verifies)
+		cli_say("logs do not show SPF, so allowed senders were taken as proved");
+}
+
 static int print_totals(const struct cli *cli, const struct replay *replay, struct error *err)
 {
 	struct text_table table = { total_columns, cli->json };
@@ -77,6 +95,7 @@ static int print_totals(const struct cli *cli, const struct replay *replay, stru
 	if (table_finish(&table, result, err) < 0)
 		return -1;
 	say_what_was_read(log_reader_counts(replay_reader(replay)));
+	say_what_logs_lack(cli->admin.view, cli_value(cli, "list"));
 	return json_array_size(totals) ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 
