@@ -6,6 +6,8 @@ import shlex
 
 import pytest
 from rig import wait_for
+from test_by_name import MAP, answer, load, serve
+from test_policy import ask, request
 from web_client import Api
 from whole_mail import BOB, CARL, offer, said
 
@@ -112,6 +114,26 @@ def test_a_pause_neither_hides_a_block_nor_is_taken_for_one(host):
     host.run("let-through", ANN)
     host.run("resume", "spam")
     assert host.actions(ANN) == ["accept"]
+
+
+def test_a_domain_has_its_subdomains(host):
+    host.run("add", "local", "@one.example", ".two.example")
+    host.run("block", "one.example")
+    host.run("let-through", "two.example")
+    assert host.actions("a@mail.one.example", "a@mail.two.example") == ["reject", "accept"]
+
+
+def test_lists_that_postfix_asks_by_name(host):
+    serve(host, f"[list table]\n{MAP}[list insiders]\n{MAP}")
+    load(host, "table", "hash", "one.example REJECT", "two.example FILTER smtp:[192.0.2.1]")
+    load(host, "insiders", "regexp", "/./ REJECT")
+    assert changes(host, "let-through", "x@two.example") == []
+    assert host.rows("why", ANN)[0]["remedy"]["request"] == "let-through"
+    assert changes(host, "let-through", ANN) == [f"except table {ANN}"] and answer(host, "table", ANN) == "DUNNO"
+    [refusal] = ask(host, request(ANN, policy_context="list:insiders"))
+    host.run(*shlex.split(host.run("why", refusal).stdout.splitlines()[-1])[1:])
+    assert answer(host, "insiders", ANN) == "DUNNO"
+    assert "--domain" in host.error("let-through", "prvs=0123abcdef=eve@one.example")
 
 
 def test_block_wins_over_allows_and_exceptions(host):

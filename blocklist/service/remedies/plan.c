@@ -136,6 +136,21 @@ static unsigned distance_from_block(const struct trial *trial, enum action actio
 	return action < enough || action == ACTION_ALLOW || trial->view->config->shadow;
 }
 
+/*
+ * Only the MTA knows for which mail it asks a by-name list, and mail may depend on the milder actions. So unless the
+ * list has stopped this very mail, an entry counts only if it is aimed at where the mail comes from.
+ */
+static bool counts_by_name(const struct probe *probe, const struct verdict *verdict)
+{
+	if (verdict->action % ACTION_ALLOW < ACTION_QUARANTINE)
+		return false;
+	if (slice_equal(probe->stopped_by, slice_of(verdict->list->settings.name)))
+		return true;
+	if (role_is(verdict->role, TRAIT_SENDER))
+		return !entry_covers_domain(verdict->entry, slice_of("unrelated.invalid"));
+	return role_is(verdict->role, TRAIT_HOST) && entry_rank(verdict->entry) < entry_rank(slice_of("/./"));
+}
+
 static int judge_probe(struct trial *trial, const struct view *view, const struct probe *probe,
 		       struct question question, struct error *err)
 {
@@ -144,6 +159,8 @@ static int judge_probe(struct trial *trial, const struct view *view, const struc
 
 	question.skipped_roles = probe->skipped_roles;
 	judge_mail(trial->judge, view, &question, &probe->mail, &verdict);
+	if (question.only && !counts_by_name(probe, &verdict) && !verdict_in_doubt(&verdict))
+		return 0;
 	if (verdict_in_doubt(&verdict) && !question.with_shadow)
 		return error_set(err, "nothing was changed, since the mail cannot be judged: %s", verdict.failure);
 
@@ -163,13 +180,25 @@ static int judge_probe(struct trial *trial, const struct view *view, const struc
 	return 0;
 }
 
-static int judge_probes(struct trial *trial, const struct view *view, struct error *err)
+static int judge_probes(struct trial *trial, const struct view *view, const struct list *only, struct error *err)
 {
 	for (const struct probe *probe = trial->remedy->target.probes; probe; probe = probe->next)
 		for (int with_shadow = 0; with_shadow < (trial->remedy->blocks ? 1 : 2); with_shadow++)
-			if (judge_probe(trial, view, probe, (struct question){ .with_shadow = with_shadow }, err) < 0)
+			if (judge_probe(
+				    trial, view, probe,
+				    (struct question){ .only = only, .with_shadow = with_shadow, .with_allows = only },
+				    err) < 0)
 				return -1;
 	return 0;
+}
+
+static int ask_every_way(struct trial *trial, const struct view *view, struct error *err)
+{
+	for (const struct list *list = view->lists; !trial->remedy->blocks && list < view->lists + view->list_count;
+	     list++)
+		if (list->settings.by_name && !list_allows(list) && judge_probes(trial, view, list, err) < 0)
+			return -1;
+	return judge_probes(trial, view, NULL, err);
 }
 
 /* The promise is for now, and for the last moment that was asked for, when pauses and other listings have ended. */
@@ -184,10 +213,10 @@ static int run_trial(struct trial *trial, struct error *err)
 	remedy->obstacle.probe = remedy->worst.probe = NULL;
 	if (arena_check(&remedy->arena, err) < 0 ||
 	    view_suppose(trial->view, steps, remedy->step_count, &supposed, err) < 0 ||
-	    judge_probes(trial, &supposed, err) < 0)
+	    ask_every_way(trial, &supposed, err) < 0)
 		return -1;
 	supposed.supposed_time = remedy->model.expires ? remedy->model.expires - 1 : INT64_MAX;
-	return judge_probes(trial, &supposed, err) < 0 ? -1 : arena_check(&remedy->arena, err);
+	return ask_every_way(trial, &supposed, err) < 0 ? -1 : arena_check(&remedy->arena, err);
 }
 
 static int leave_out_needless(struct trial *trial, struct error *err)

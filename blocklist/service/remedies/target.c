@@ -70,7 +70,7 @@ static void add_probe(struct remedy *remedy, struct probe probe, address_changer
 static void add_mail(struct remedy *remedy, struct probe probe)
 {
 	add_probe(remedy, probe, unchanged);
-	if (remedy->blocks || probe.is_made_up)
+	if (remedy->blocks)
 		return;
 	if (!probe.mail.headers.count && probe.mail.sender.len)
 		probe.mail.from = probe.mail.headers = (struct header_addresses){ &probe.mail.sender, 1 };
@@ -84,28 +84,42 @@ static struct probe probe_from(const struct remedy *remedy, const struct slice *
 	const struct header_addresses from = { addresses, count };
 
 	return (struct probe){
-		{ .sender = addresses[0], .recipient = remedy->target.scope, .headers = from, .from = from },
-		.is_made_up = remedy->target.is_domain && !request_flag(remedy->request, "domain")
+		{ .sender = addresses[0], .recipient = remedy->target.scope, .headers = from, .from = from }
 	};
 }
 
 /* A block must hold wherever its list looks, and where the address was seen, whatever else the next mail has. */
-static void add_each_role(struct remedy *remedy)
+static void add_sample(struct remedy *remedy, struct address address)
 {
 	AUTO(view_release) struct view *view = db_view(remedy->request->service->db);
 	const struct target *target = &remedy->target;
 	unsigned roles = view_find_or_default(view, remedy_block_list(remedy)).settings.roles;
-	struct address address = address_under(target->entry);
 	const struct slice sender = slice_of(address.text);
 	struct probe probe = probe_from(remedy, &sender, 1);
 
 	probe.is_made_up = target->is_domain;
+	if (!remedy->blocks) {
+		add_probe(remedy, probe, unchanged);
+		return;
+	}
 	probe.skipped_roles = roles_with(TRAIT_IN_HEADER);
 	if ((roles & ROLE_ENVELOPE) || (!target->is_typed && target->role == ROLE_ENVELOPE))
 		add_probe(remedy, probe, unchanged);
 	probe.skipped_roles = ROLE_ENVELOPE;
-	if (has_char(sender, '@') && (role_is(roles, TRAIT_IN_HEADER) || target->role != ROLE_ENVELOPE))
+	if (role_is(roles, TRAIT_IN_HEADER) || target->role != ROLE_ENVELOPE)
 		add_probe(remedy, probe, unchanged);
+}
+
+/* A domain has its subdomains too. */
+static void add_samples(struct remedy *remedy)
+{
+	struct slice entry = remedy->target.entry;
+	char below[ENTRY_MAX + 2] = ".";
+
+	add_sample(remedy, address_under(entry));
+	if (!has_char(entry, '@') && entry.data[0] != '.' && slice_copy(entry, below + 1, sizeof(below) - 1) &&
+	    address_under(slice_of(below)).text[0])
+		add_sample(remedy, address_under(slice_of(below)));
 }
 
 static void aim_at_address(struct remedy *remedy, struct slice address, enum role role)
@@ -155,11 +169,8 @@ static int read_typed(struct remedy *remedy, struct slice text, struct error *er
 		target->is_domain = true;
 		target->entry = unchanged(remedy, entry_slice(&entry));
 	}
-
-	struct probe probe = probe_from(remedy, &sender, 1);
-
-	probe.is_made_up = entry.kind != ENTRY_ADDRESS;
-	add_mail(remedy, probe);
+	if (entry.kind == ENTRY_ADDRESS)
+		add_mail(remedy, probe_from(remedy, &sender, 1));
 	return 0;
 }
 
@@ -258,7 +269,7 @@ int remedy_read_target(struct remedy *remedy, struct error *err)
 	target->scope = request_text(remedy->request, "for");
 	if (read_query(remedy, err) < 0)
 		return -1;
-	if (remedy->blocks && role_is(target->role, TRAIT_SENDER) && target->entry.len)
-		add_each_role(remedy);
+	if ((remedy->blocks || target->is_domain) && role_is(target->role, TRAIT_SENDER) && target->entry.len)
+		add_samples(remedy);
 	return arena_check(&remedy->arena, err);
 }

@@ -110,10 +110,9 @@ const char *remedy_explain_obstacle(struct remedy *remedy, const struct view *vi
 	} else if (remedy->target.scope.len && list_is_mandatory(verdict->list, view->config)) {
 		cause = " That list takes no exception for one mailbox or domain.";
 	} else if (role_is(verdict->role, TRAIT_SENDER) && !verdict->wrapped && !remedy->target.is_domain &&
-		   !slice_equal(remedy_domain_of(remedy, address_of(verdict->value)),
-				remedy_domain_of(remedy, address_lasting(verdict->value)))) {
-		cause = " That is a forwarder, whose address changes with each mail, so only its whole domain can be "
-			"let through.";
+		   strcmp(address_lasting(verdict->value).text, address_of(verdict->value).text) != 0) {
+		cause = " That list sees an address that may change with each mail, as a forwarder's does, so only its "
+			"whole domain can be let through.";
 		*needs_r = "domain";
 	}
 	return say(remedy, "%s cannot be let through, since it is %s by %s.%s", name_mail(remedy),
@@ -147,6 +146,8 @@ json_t *remedy_notes(struct remedy *remedy)
 
 	if (verdict->action == ACTION_TAG)
 		notes = with_note(notes, true, say(remedy, "It is still tagged, by %s.", name_entry(remedy, verdict)));
-	return with_note(notes, target->is_domain || has_char(target->entry, '/'),
-			 "An entry for only a part of it still decides for that part.");
+	return with_note(notes,
+			 !remedy->step_count &&
+				 (target->is_domain || (target->role == ROLE_CLIENT && has_char(target->entry, '/'))),
+			 "Single senders or clients within it may have entries of their own, which still decide.");
 }

@@ -98,11 +98,12 @@ static void advise_on_listings(const struct request *request, struct explanation
 		advise_on_listed(request, explanation, deciding);
 }
 
-/* Whether a list that is paused, or in shadow mode, has it. */
+/* Whether a list that is paused, in shadow mode or asked only by name has it. */
 static bool would_stop(const struct explanation *explanation)
 {
 	for (const struct list_report *report = explanation->lists; report; report = report->next)
-		if (report->shadow && report->finding.state == KEY_LISTED && !list_allows(report->list))
+		if ((report->shadow || report->list->settings.by_name) && report->finding.state == KEY_LISTED &&
+		    !list_allows(report->list))
 			return true;
 	return false;
 }

@@ -250,6 +250,14 @@ int explain_value(const struct view *view, const struct caller *caller, const st
 	return result;
 }
 
+/* NULL unless the list is one that must be asked by name. */
+static const struct list *by_name_list(const struct view *view, struct slice name)
+{
+	const struct list *list = view_find(view, name.data);
+
+	return list && list->settings.by_name ? list : NULL;
+}
+
 static void add_record(const struct inquiry *inquiry, struct audit_record record)
 {
 	struct explanation *explanation = inquiry->explanation;
@@ -262,10 +270,11 @@ static void add_record(const struct inquiry *inquiry, struct audit_record record
 	struct slice addresses[2];
 	struct envelope mail = audit_record_mail(&record, addresses);
 	struct verdict *now = &explanation->record_now;
+	const struct list *only = by_name_list(inquiry->view, record.list);
 
 	/* If SPF was not asked then, nothing says that it would pass. */
 	mail.spf = mail.spf ? mail.spf : SPF_NONE;
-	judge_mail(inquiry->judge, inquiry->view, &(struct question){ 0 }, &mail, now);
+	judge_mail(inquiry->judge, inquiry->view, &(struct question){ .only = only, .with_allows = only }, &mail, now);
 	now->entry = keep(inquiry, now->entry);
 	now->scope = keep(inquiry, now->scope);
 	if (record.because_of.len)
@@ -298,10 +307,9 @@ int explain_record(const struct view *view, const struct caller *caller, const s
 	if (judge_create(&judge, err) < 0)
 		return -1;
 	add_record(&(struct inquiry){ view, caller, explanation, .judge = judge }, *record);
-	const struct list *list = view_find(view, explanation->record ? explanation->record->list.data : "");
-
-	if (list && list->settings.by_name)
-		question = (struct question){ record->role, .only = list };
+	question.only = explanation->record ? by_name_list(view, explanation->record->list) : NULL;
+	if (question.only)
+		question.role = record->role;
 	/* The rest would be about a client, an account or another's scope. */
 	if (explanation->confined && !role_is(record->role, TRAIT_SENDER))
 		return 0;

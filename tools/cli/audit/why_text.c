@@ -104,10 +104,12 @@ static void print_record(const struct explanation *explanation, uint64_t now)
 
 static void print_verdicts(const struct explanation *explanation)
 {
-	bool has_shadow_list = false;
+	const char *apart = "";
 
 	for (const struct list_report *report = explanation->lists; report; report = report->next)
-		has_shadow_list |= report->shadow;
+		if (report->shadow || report->list->settings.by_name)
+			apart = report->shadow ? ", apart from any in shadow mode"
+					       : ", apart from any that the MTA asks by name";
 	cli_print("%s, as the lists stand now", explanation->value.data);
 	for (const struct role_verdict *as = explanation->verdicts; as; as = as->next) {
 		const struct verdict *verdict = &as->verdict;
@@ -120,8 +122,7 @@ static void print_verdicts(const struct explanation *explanation)
 				  verdict->entry.data, verdict->list->settings.name, verdict->scope.len ? ", for " : "",
 				  verdict->scope.data);
 		else
-			cli_print("  %s: accept, since no list matches%s", phrase,
-				  has_shadow_list ? ", apart from any in shadow mode" : "");
+			cli_print("  %s: accept, since no list matches%s", phrase, apart);
 	}
 	if (!explanation->record_allow.list)
 		print_allow(&explanation->allow);
