@@ -1,6 +1,7 @@
 /* Puts the facts of a mail, or a batch of values, to each list that is asked about them. */
 #include <stdlib.h>
 
+#include "base/words.h"
 #include "blocklist/state/lists/list_index.h"
 #include "blocklist/verdict/levels.h"
 #include "blocklist/verdict/precedence.h"
@@ -412,6 +413,19 @@ static bool take_route(struct judge *judge, struct round *round, struct slice re
 	return round->by_route;
 }
 
+static void spare_if_exempt(struct judge *judge, const struct round *round, struct slice recipient)
+{
+	if (!recipient.len || !judge->hits.len ||
+	    (round->only && (list_is_table(round->only) || list_allows(round->only))))
+		return;
+
+	int exempt = recipient_is_exempt(round->view->config, &judge->lookup.search,
+					 mail_path_address(&(struct mail_path){ recipient }), &judge->lookup.failure);
+
+	judge->weighing.spares_recipient = exempt > 0;
+	judge->out_of_memory |= exempt < 0;
+}
+
 void judge_values(struct judge *judge, const struct view *view, const struct question *question,
 		  const struct slice *values, size_t count, struct verdict *verdicts_r)
 {
@@ -424,6 +438,8 @@ void judge_values(struct judge *judge, const struct view *view, const struct que
 	if (!role_is(question->role, TRAIT_RECIPIENT) && take_route(judge, &round, question->scope))
 		ask(judge, round, question->role, values, count);
 	lookup_end(&judge->lookup);
+	if (!role_is(question->role, TRAIT_RECIPIENT) && has_char(question->scope, '@'))
+		spare_if_exempt(judge, &round, question->scope);
 	memset(verdicts_r, 0, count * sizeof(*verdicts_r));
 	for (size_t i = count; i--;) {
 		if (judge->out_of_memory || ((const size_t *)judge->firsts.data)[i]) {
@@ -512,15 +528,7 @@ void judge_mail(struct judge *judge, const struct view *view, const struct quest
 		ask(judge, round, ROLE_RECIPIENT, &mail->recipient, 1);
 	}
 	lookup_end(&judge->lookup);
-	if (mail->recipient.len && judge->hits.len &&
-	    !(round.only && (list_is_table(round.only) || list_allows(round.only)))) {
-		int exempt = recipient_is_exempt(view->config, &judge->lookup.search,
-						 mail_path_address(&(struct mail_path){ mail->recipient }),
-						 &judge->lookup.failure);
-
-		judge->weighing.spares_recipient = exempt > 0;
-		judge->out_of_memory |= exempt < 0;
-	}
+	spare_if_exempt(judge, &round, mail->recipient);
 	prepare(judge, 0);
 	judge->needs_no_proof = judge->weighing.proof_counts && mail_is_taken_as_proved(view->config, mail);
 	judge_prove(judge, mail->spf, verdict_r);
