@@ -1,8 +1,7 @@
 #include "blocklist/fleet/catch_up.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
+#include "blocklist/state/hosts.h"
 #include "blocklist/state/retention.h"
 
 struct offering {
@@ -27,7 +26,7 @@ static bool find_witness(struct member *member, const json_t *cards, uint64_t *p
 		const json_t *card = json_array_get(cards, i);
 
 		if (!json_get_text(card, "place").len ||
-		    strtoull(json_get_text(card, "id").data, NULL, 16) == store_id(db_store(member->db)))
+		    host_id_parse(json_get_text(card, "id")) == store_id(db_store(member->db)))
 			continue;
 		found = true;
 		if (json_get_count(card, "purged") > *purged_r)

@@ -7,7 +7,9 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "blocklist/fleet/card.h"
 #include "blocklist/fleet/replica.h"
+#include "blocklist/fleet/responder.h"
 #include "blocklist/state/hosts.h"
 #include "blocklist/state/retention.h"
 
@@ -21,10 +23,14 @@ struct fleet {
 	pthread_t thread;
 	int stop_fd;
 	atomic_bool stopping;
+	_Atomic uint64_t skipped_messages;
 
 	/* The thread's own. */
 	struct replica replica;
 	struct config *config; /* under which it connected */
+	struct fleet_url url;
+	struct responder *responder;
+	bool unheard; /* the responder could not be started, and the log has said so */
 	struct link watch; /* a second connection, which waits for the stream to grow */
 	uint64_t watching_since; /* 0 while no request is out on it */
 	uint64_t next_beat, next_count, back_off;
@@ -71,6 +77,7 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 	*status_r = fleet->status;
 	status_r->lag = now(fleet) - fleet->in_step_at;
 	pthread_mutex_unlock(&fleet->mutex);
+	status_r->arrivals.skipped += fleet->skipped_messages;
 	/* A connected host hears of a change at once, and checks that at every heartbeat. */
 	if (!status_r->configured || (status_r->connected && status_r->lag < 2 * HEARTBEAT))
 		status_r->lag = 0;
@@ -79,6 +86,20 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r)
 	AUTO(view_release) struct view *view = db_view(fleet->replica.member.db);
 
 	status_r->configured = view->config->fleet_url != NULL;
+}
+
+bool fleet_is_in_step(struct fleet *fleet)
+{
+	struct fleet_status status = { 0 };
+
+	if (fleet)
+		fleet_get_status(fleet, &status);
+	return status.connected && !status.lag;
+}
+
+void fleet_count_skipped(struct fleet *fleet)
+{
+	fleet->skipped_messages++;
 }
 
 /* Waits for a local change, a new configuration, the stop or `other`. Returns whether `other` is readable. */
@@ -128,25 +149,18 @@ static int tend(struct fleet *fleet, struct error *err)
 static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 {
 	const struct replica *replica = &fleet->replica;
+	AUTO(view_release) struct view *view = db_view(replica->member.db);
 	struct purge_record purge;
 
 	if (purge_record_read(replica->member.db, &purge, err) < 0)
 		return -1;
-
-	struct view *view = db_view(fleet->replica.member.db);
-	json_t *feeds = json_object();
-
-	for (size_t i = 0; i < view->list_count; i++)
-		if (view->lists[i].bulk)
-			json_object_set_new(feeds, view->lists[i].settings.name,
-					    json_string(view->lists[i].note.current.checksum));
-	view_release(&view);
-	*card_r = json_pack(
-		"{s:o, s:s, s:I, s:I, s:I, s:I, s:o}", "name", json_text(slice_of(host_own_name(fleet->config).text)),
-		"place", catch_up_is_running(&replica->catch_up) ? "" : replica->place.id, "outbox",
-		(json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
-		(json_int_t)replica->member.counts.skipped, "purged", (json_int_t)purge.before, "feeds", feeds);
-	return *card_r ? 0 : error_no_memory(err);
+	*card_r = json_pack("{s:o, s:s, s:I, s:I, s:I, s:I}", "name",
+			    json_text(slice_of(host_own_name(fleet->config).text)), "place",
+			    catch_up_is_running(&replica->catch_up) ? "" : replica->place.id, "outbox",
+			    (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
+			    (json_int_t)(replica->member.counts.skipped + fleet->skipped_messages), "purged",
+			    (json_int_t)purge.before);
+	return card_describe_lists(*card_r, view, err);
 }
 
 static int learn_names(struct fleet *fleet, const json_t *cards, struct error *err)
@@ -159,7 +173,7 @@ static int learn_names(struct fleet *fleet, const json_t *cards, struct error *e
 
 		if (name.len <= LISTING_NAME_MAX)
 			result = host_remember(db_store(fleet->replica.member.db),
-					       strtoull(json_get_text(card, "id").data, NULL, 16), name, err);
+					       host_id_parse(json_get_text(card, "id")), name, err);
 	}
 	return result;
 }
@@ -175,23 +189,44 @@ static int compare_clocks(struct fleet *fleet, struct error *err)
 	return 0;
 }
 
+/* Listings go on travelling under an ACL that allows no questions. */
+static void keep_answering(struct fleet *fleet)
+{
+	struct member *member = &fleet->replica.member;
+	struct error err;
+
+	if (fleet->responder && !responder_has_failed(fleet->responder))
+		return;
+	responder_stop(&fleet->responder);
+
+	bool failed = responder_start(&fleet->url, store_id(db_store(member->db)), &member->receiver, fleet->stop_fd,
+				      &fleet->skipped_messages, &fleet->responder, &err) < 0;
+
+	if (failed && !fleet->unheard && !fleet->stopping)
+		log_warning("fleet", "the other hosts cannot ask this one: %s", err.text);
+	fleet->unheard = failed;
+}
+
 static int beat(struct fleet *fleet, struct error *err)
 {
-	AUTO(json_decrefp) json_t *card = NULL, *cards = NULL;
+	AUTO(json_decrefp) json_t *card = NULL, *cards = NULL, *known = NULL;
 	struct replica *replica = &fleet->replica;
 
 	if (now(fleet) < fleet->next_beat)
 		return 0;
 	fleet->next_beat = now(fleet) + HEARTBEAT;
-	if (tend(fleet, err) < 0 || compare_clocks(fleet, err) < 0 || make_card(fleet, &card, err) < 0)
+	if (tend(fleet, err) < 0 || compare_clocks(fleet, err) < 0 ||
+	    host_announce(replica->member.db, fleet->config, err) < 0 || make_card(fleet, &card, err) < 0)
 		return -1;
+	keep_answering(fleet);
 
 	int intact = redis_post_card(&replica->member.link, store_id(db_store(replica->member.db)), card, err);
 
 	if (intact < 0 || redis_read_cards(&replica->member.link, &cards, err) < 0 ||
-	    learn_names(fleet, cards, err) < 0)
+	    learn_names(fleet, cards, err) < 0 ||
+	    hosts_known(replica->member.db, fleet->config, cards, &known, err) < 0)
 		return -1;
-	return replica_review(replica, intact, cards, err);
+	return replica_review(replica, intact, cards, known, err);
 }
 
 static int await_news(struct fleet *fleet, struct error *err)
@@ -247,19 +282,21 @@ static int keep_in_step(struct fleet *fleet, const char *server, struct error *e
 
 static int connect_and_serve(struct fleet *fleet, struct error *err)
 {
-	struct fleet_url url;
+	struct fleet_url *url = &fleet->url;
 
-	if (db_check_writable(fleet->replica.member.db, err) < 0 || fleet_find_server(fleet->config, &url, err) < 0)
+	if (db_check_writable(fleet->replica.member.db, err) < 0 || fleet_find_server(fleet->config, url, err) < 0 ||
+	    host_announce(fleet->replica.member.db, fleet->config, err) < 0)
 		return -1;
 
-	struct endpoint_text server = endpoint_for_postfix(&url.server);
+	struct endpoint_text server = endpoint_for_postfix(&url->server);
 	int result = -1;
 
 	fleet->watching_since = fleet->next_beat = fleet->next_count = 0;
-	fleet->replica.server = checksum(server.text, strlen(server.text), url.database);
-	if (link_open(&fleet->replica.member.link, &url, fleet->stop_fd, err) == 0 &&
-	    link_open(&fleet->watch, &url, fleet->stop_fd, err) == 0)
+	fleet->replica.server = checksum(server.text, strlen(server.text), url->database);
+	if (link_open(&fleet->replica.member.link, url, fleet->stop_fd, err) == 0 &&
+	    link_open(&fleet->watch, url, fleet->stop_fd, err) == 0)
 		result = keep_in_step(fleet, server.text, err);
+	responder_stop(&fleet->responder);
 	replica_close(&fleet->replica);
 	link_close(&fleet->watch);
 	return result < 0 ? error_wrap(err, "%s", server.text) : 0;

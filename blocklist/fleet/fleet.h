@@ -22,6 +22,9 @@ int fleet_start(struct db *db, const struct fleet_receiver *receiver, struct fle
 void fleet_stop(struct fleet **fleet);
 /* From any thread. It never waits for I/O. */
 void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r);
+/* Likewise. In a command, which has no fleet, the first is false. The second counts a malformed answer. */
+bool fleet_is_in_step(struct fleet *fleet);
+void fleet_count_skipped(struct fleet *fleet);
 
 /* The configured server, with the password from its file if one is named. */
 int fleet_find_server(const struct config *config, struct fleet_url *url_r, struct error *err);

@@ -1,6 +1,7 @@
 #include "blocklist/fleet/link.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -91,6 +92,23 @@ void link_close(struct link *link)
 	link->context = NULL;
 }
 
+/* A command leaves SIGPIPE as it is, for the sake of its output, and hiredis would raise it. */
+static int flush(struct link *link, struct error *err)
+{
+	sigset_t pipe_signal, before;
+	int done = 0;
+
+	sigemptyset(&pipe_signal);
+	sigaddset(&pipe_signal, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+	while (!done && redisBufferWrite(link->context, &done) == REDIS_OK)
+		continue;
+	if (!done)
+		sigtimedwait(&pipe_signal, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return done ? 0 : broken(link, err);
+}
+
 int link_send(struct link *link, const struct slice *words, size_t count, struct error *err)
 {
 	const char **starts = calloc(count, sizeof(*starts));
@@ -106,24 +124,19 @@ int link_send(struct link *link, const struct slice *words, size_t count, struct
 
 	free(starts);
 	free(lengths);
-	if (!queued)
-		return error_no_memory(err);
-	for (int done = 0; !done;)
-		if (redisBufferWrite(link->context, &done) != REDIS_OK)
-			return broken(link, err);
-	return 0;
+	return queued ? flush(link, err) : error_no_memory(err);
 }
 
 static int read_more(struct link *link, struct error *err)
 {
 	struct pollfd waits[] = { { link->context->fd, POLLIN }, { link->cancel_fd, POLLIN } };
-	int ready = TEMP_FAILURE_RETRY(poll(waits, COUNT_OF(waits), LINK_PATIENCE / MILLISECOND));
+	uint64_t patience = link->patience ? link->patience : LINK_PATIENCE;
+	int ready = TEMP_FAILURE_RETRY(poll(waits, COUNT_OF(waits), (int)(patience / MILLISECOND)));
 
 	if (waits[1].revents)
 		return error_code(err, ECANCELED, "stopped");
 	if (ready <= 0)
-		return error_code(err, ETIMEDOUT, "the server has not answered for %s",
-				  format_duration(LINK_PATIENCE).text);
+		return error_code(err, ETIMEDOUT, "the server has not answered for %s", format_duration(patience).text);
 	return redisBufferRead(link->context) == REDIS_OK ? 0 : broken(link, err);
 }
 
@@ -154,6 +167,18 @@ int link_receive(struct link *link, redisReply **reply_r, struct error *err)
 int link_call(struct link *link, const struct slice *words, size_t count, redisReply **reply_r, struct error *err)
 {
 	return link_send(link, words, count, err) < 0 ? -1 : link_receive(link, reply_r, err);
+}
+
+int link_call_for_number(struct link *link, const struct slice *words, size_t count, uint64_t *number_r,
+			 struct error *err)
+{
+	redisReply *reply;
+
+	if (link_call(link, words, count, &reply, err) < 0)
+		return -1;
+	*number_r = reply->integer > 0 ? (uint64_t)reply->integer : 0;
+	freeReplyObject(reply);
+	return 0;
 }
 
 const struct slice *link_words(const char *const *strings, struct slice *words_r)

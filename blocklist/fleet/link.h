@@ -12,6 +12,7 @@
 struct link {
 	redisContext *context;
 	int cancel_fd; /* once it is readable, waits fail with ECANCELED; -1 for none */
+	uint64_t patience; /* if not 0, it stands in for LINK_PATIENCE */
 };
 
 /* Connects, logs in and selects the database. On failure too, it must be closed. */
@@ -23,6 +24,9 @@ int link_send(struct link *link, const struct slice *words, size_t count, struct
 /* The server's own errors are errors. The caller frees the reply with freeReplyObject(), unless `reply_r` is NULL. */
 int link_receive(struct link *link, redisReply **reply_r, struct error *err);
 int link_call(struct link *link, const struct slice *words, size_t count, redisReply **reply_r, struct error *err);
+/* Any other reply gives 0. */
+int link_call_for_number(struct link *link, const struct slice *words, size_t count, uint64_t *number_r,
+			 struct error *err);
 
 /* The `words` and `count` of a command whose words are C strings. */
 #define WORDS(...) \

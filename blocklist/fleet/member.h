@@ -15,7 +15,7 @@ struct member {
 static inline int member_receive(struct member *member, const struct redis_page *page, const struct place *place,
 				 struct error *err)
 {
-	return member->receiver.listings(member->db, page->records, page->count, place, &member->counts, err);
+	return member->receiver.records(member->db, page->records, page->count, place, &member->counts, err);
 }
 
 /* Gives the server this host's erasures, and the receiver those that are new here. */

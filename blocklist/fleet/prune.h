@@ -1,4 +1,5 @@
-/* Taking off the server, a page at a time, the listings that are over, were erased or were dated by a wrong clock. */
+/* Taking off the server, a page at a time, the listings that are over, were erased or dropped, or were dated by a wrong
+ * clock. */
 #pragma once
 
 #include "blocklist/fleet/member.h"
@@ -11,11 +12,13 @@ struct prune {
 	struct place cursor;
 	uint64_t over_before;
 	struct erasures erasures;
-	bool found_over, found_erased;
+	json_t *drops; /* as cards_common_drops() last gave them */
+	bool found_over, must_cut;
 };
 
 void prune_free(struct prune *prune);
 
-/* Starts one if prune_request() has asked for it. Returns 1 if one is running, 0 if not, -1 on error. */
-int prune_start(struct prune *prune, struct member *member, struct error *err);
+/* Starts one if prune_request() has asked for it, or the cards show a new list that all have dropped. Returns 1 if one
+ * is running, 0 if not, -1 on error. */
+int prune_start(struct prune *prune, struct member *member, const json_t *cards, struct error *err);
 int prune_step(struct prune *prune, struct member *member, struct error *err);

@@ -4,13 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "blocklist/state/hosts.h"
+#include "blocklist/state/shared.h"
+
 #define CHANGES "bloomgate:changes"
 #define NEWEST "bloomgate:newest"
 #define HOSTS "bloomgate:hosts"
 #define FRESH "bloomgate:fresh"
+#define SHARED "bloomgate:shared"
 #define ERASURES "bloomgate:erasures"
 
-/* A value of NEWEST starts with the listing's clock and host in hex, so that the server can compare them. */
+/* A value of NEWEST or SHARED starts with its record's clock and host in hex, so that the server can compare them. */
 #define STAMP_LEN 32
 #define APPEND "redis.call('XADD', KEYS[1], 'MAXLEN', '~', 100000, '*', "
 #define NOW "local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000) "
@@ -31,6 +35,8 @@ static const char offer_script[] =
 		 "  local old, new = redis.call('HGET', KEYS[2], ARGV[i]), ARGV[i + 1] "
 		 "  if mode == 'withdraw' then "
 		 "    if old and old:sub(1, 32) == new:sub(1, 32) then redis.call('HDEL', KEYS[2], ARGV[i]) end "
+		 "  elseif mode == 'reword' then "
+		 "    if old and old:sub(1, 32) == new:sub(1, 32) then redis.call('HSET', KEYS[2], ARGV[i], new) end "
 		 "  elseif mode == 'if known' and not old then "
 		 "    absent[#absent + 1] = new:sub(33) "
 		 "  else "
@@ -71,7 +77,8 @@ static const char join_script[] = "if redis.call('HSET', KEYS[2], '', '') == 1 t
 				  "return " APPEND "'join', '')";
 
 static const char post_script[] = NOW "redis.call('HSET', KEYS[1], ARGV[1], string.format('%d ', now) .. ARGV[2]) "
-				      "return redis.call('HEXISTS', KEYS[2], '')";
+				      "return redis.call('HEXISTS', KEYS[2], '') + "
+				      "2 * redis.call('HEXISTS', KEYS[3], '" SHARED_HOST "' .. ARGV[1])";
 
 /* A host that has been silent for 30 days loses its card. */
 static const char cards_script[] =
@@ -161,10 +168,11 @@ static int spell_offer(void *context, const struct listing *given, struct error 
 	return 1;
 }
 
+static const char *const modes[] = { "if newer", "if known", "always", "fresh", "withdraw", "reword" };
+
 int redis_offer(struct link *link, const struct listing_array *listing_array, enum offer offer,
 		struct listing_array *absent, struct error *err)
 {
-	static const char *const modes[] = { "if newer", "if known", "always", "fresh", "withdraw" };
 	AUTO(command_words_free) struct command_words words = { 0 };
 	AUTO(redis_page_free) struct redis_page answer = { 0 };
 	struct listing listing;
@@ -180,6 +188,27 @@ int redis_offer(struct link *link, const struct listing_array *listing_array, en
 		    listing_array_add(absent, &listing, err) < 0)
 			return -1;
 	return 0;
+}
+
+int redis_offer_shared(struct link *link, const json_t *records, enum offer offer, struct error *err)
+{
+	AUTO(command_words_free) struct command_words words = { 0 };
+	const json_t *record;
+	size_t i;
+
+	if (!json_array_size(records))
+		return 0;
+	add_words(&words, WORDS("EVAL", offer_script, "2", CHANGES, SHARED, modes[offer]));
+	json_array_foreach(records, i, record) {
+		buf_clear(&words.scratch);
+		buf_printf(&words.scratch, "%016" PRIx64 "%s", json_get_count(record, "clock"),
+			   json_get_text(record, "host").data);
+		json_append_line(&words.scratch, record);
+		if (buf_check(&words.scratch, err) < 0)
+			return -1;
+		add_words(&words, (struct slice[]){ json_get_text(record, "key"), buf_slice(&words.scratch) }, 2);
+	}
+	return call_words(link, &words, NULL, err);
 }
 
 int redis_trim(struct link *link, uint64_t before, struct error *err)
@@ -243,10 +272,11 @@ int redis_join(struct link *link, struct place *place_r, struct error *err)
 	return result;
 }
 
-int redis_read_newest(struct link *link, struct place *cursor, struct redis_page *page, struct error *err)
+static int read_hash(struct link *link, const char *key, struct place *cursor, struct redis_page *page,
+		     struct error *err)
 {
 	page_clear(page);
-	if (link_call(link, WORDS("HSCAN", NEWEST, cursor->id, "COUNT", "1000"), &page->reply, err) < 0)
+	if (link_call(link, WORDS("HSCAN", key, cursor->id, "COUNT", "1000"), &page->reply, err) < 0)
 		return -1;
 
 	const redisReply *pairs = reply_at(page->reply, 1);
@@ -259,6 +289,16 @@ int redis_read_newest(struct link *link, struct place *cursor, struct redis_page
 			return -1;
 	}
 	return take_place(reply_at(page->reply, 0), cursor, err);
+}
+
+int redis_read_newest(struct link *link, struct place *cursor, struct redis_page *page, struct error *err)
+{
+	return read_hash(link, NEWEST, cursor, page, err);
+}
+
+int redis_read_shared(struct link *link, struct place *cursor, struct redis_page *page, struct error *err)
+{
+	return read_hash(link, SHARED, cursor, page, err);
 }
 
 /* Takes the stream entries of the page's reply from that one on, and moves the place past them. */
@@ -308,31 +348,20 @@ int redis_watch(struct link *link, const struct place *place, struct error *err)
 	return link_send(link, WORDS("XREAD", "COUNT", "1", "BLOCK", "1000", "STREAMS", CHANGES, place->id), err);
 }
 
-static int call_for_number(struct link *link, const struct slice *words, size_t count, uint64_t *number_r,
-			   struct error *err)
-{
-	redisReply *reply;
-
-	if (link_call(link, words, count, &reply, err) < 0)
-		return -1;
-	*number_r = reply->integer > 0 ? (uint64_t)reply->integer : 0;
-	freeReplyObject(reply);
-	return 0;
-}
-
 int redis_post_card(struct link *link, uint64_t host, const json_t *card, struct error *err)
 {
-	char id[17], *text = json_dumps(card, JSON_COMPACT);
+	const struct formatted id = host_id_format(host);
+	char *text = json_dumps(card, JSON_COMPACT);
 	uint64_t intact = 0;
 
 	if (!text)
 		return error_no_memory(err);
-	snprintf(id, sizeof(id), "%016" PRIx64, host);
 
-	int result = call_for_number(link, WORDS("EVAL", post_script, "2", HOSTS, NEWEST, id, text), &intact, err);
+	int result = link_call_for_number(link, WORDS("EVAL", post_script, "3", HOSTS, NEWEST, SHARED, id.text, text),
+					  &intact, err);
 
 	free(text);
-	return result < 0 ? -1 : intact != 0;
+	return result < 0 ? -1 : (int)(intact & (REDIS_HAS_NEWEST | REDIS_HAS_SHARED));
 }
 
 /* From a row of cards_script. NULL if it is malformed. */
@@ -343,7 +372,8 @@ static json_t *read_card(const redisReply *row)
 	json_int_t silence = age && age->integer > 0 ? age->integer * (json_int_t)MILLISECOND : 0;
 	json_t *card = json_loadb(text.data, text.len, 0, NULL);
 
-	if (json_object_update_new(card, json_pack("{s:o, s:I}", "id", json_text(id), "silence", silence)) == 0)
+	if (host_id_parse(id) &&
+	    json_object_update_new(card, json_pack("{s:o, s:I}", "id", json_text(id), "silence", silence)) == 0)
 		return card;
 	json_decref(card);
 	return NULL;
@@ -366,7 +396,7 @@ int redis_lag(struct link *link, const struct place *place, uint64_t *lag_r, str
 {
 	const char *after = *place->id ? place->id : "0-0";
 
-	if (call_for_number(link, WORDS("EVAL", lag_script, "1", CHANGES, after), lag_r, err) < 0)
+	if (link_call_for_number(link, WORDS("EVAL", lag_script, "1", CHANGES, after), lag_r, err) < 0)
 		return -1;
 	*lag_r *= MILLISECOND;
 	return 0;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "blocklist/fleet/sharing.h"
 
 /* A host that has just joined also reads the fresh changes of so long before, while it was reconnecting. */
 #define FRESH_REACH MINUTE
@@ -16,6 +17,7 @@ static int start_catch_up(struct replica *replica, struct error *err)
 
 	log_info("fleet", "catching up in full");
 	replica->catch_ups++;
+	replica->exchanged = false;
 	publisher_rewind(&replica->publisher);
 	if (bookkeeping_read(store, ROW_SYNCED, synced, COUNT_OF(synced), err) < 0)
 		return -1;
@@ -46,7 +48,7 @@ static int take_fresh(struct replica *replica, struct error *err)
 			 reached > FRESH_REACH ? (reached - FRESH_REACH) / MILLISECOND : 0);
 	if (redis_read_fresh(&replica->member.link, place, &page, err) < 0 ||
 	    (page.count &&
-	     replica->member.receiver.listings(replica->member.db, page.records, page.count, NULL, &counts, err) < 0))
+	     replica->member.receiver.records(replica->member.db, page.records, page.count, NULL, &counts, err) < 0))
 		return -1;
 	/* Those that were skipped or held are counted when the long stream brings them. */
 	replica->member.counts.applied += counts.applied;
@@ -117,8 +119,11 @@ int replica_round(struct replica *replica, struct error *err)
 
 	if (upgraded || !*replica->place.id)
 		return upgraded < 0 ? -1 : start_catch_up(replica, err);
-	if (publisher_send(&replica->publisher, store, &replica->member.link, err) < 0)
+	/* Before any listing, so that those of a list that was dropped or paused never act on mail. */
+	if ((replica->exchanged ? sharing_send : sharing_exchange)(&replica->member, err) < 0 ||
+	    publisher_send(&replica->publisher, store, &replica->member.link, err) < 0)
 		return -1;
+	replica->exchanged = true;
 
 	int news = follow(replica, err);
 
@@ -137,11 +142,17 @@ int replica_round(struct replica *replica, struct error *err)
 	return note_synced(replica, began, err) < 0 ? -1 : 1;
 }
 
-int replica_review(struct replica *replica, bool intact, const json_t *cards, struct error *err)
+int replica_review(struct replica *replica, int intact, const json_t *cards, const json_t *known, struct error *err)
 {
-	if (!intact || catch_up_can_go_on(&replica->catch_up, &replica->member, cards))
+	if (!(intact & REDIS_HAS_NEWEST) || catch_up_can_go_on(&replica->catch_up, &replica->member, cards))
 		return start_catch_up(replica, err) < 0 ? -1 : 1;
-	return prune_start(&replica->prune, &replica->member, err);
+
+	bool was_pruning = replica->prune.running;
+	int pruning = prune_start(&replica->prune, &replica->member, known, err);
+
+	/* An exchange also prunes the shared records. */
+	replica->exchanged &= (intact & REDIS_HAS_SHARED) && pruning == was_pruning;
+	return pruning;
 }
 
 void replica_close(struct replica *replica)
@@ -152,4 +163,5 @@ void replica_close(struct replica *replica)
 	prune_free(&replica->prune);
 	replica->fresh_place = (struct place){ "" };
 	replica->synced_at = 0;
+	replica->exchanged = false;
 }

@@ -19,15 +19,16 @@ struct replica {
 	struct publisher publisher;
 	struct catch_up catch_up;
 	struct prune prune;
+	bool exchanged; /* the shared records */
 	uint64_t synced_at, published_by_then;
 };
 
 /* Returns 1 if the host is then in step, 0 if another round is due, -1 on error. */
 int replica_round(struct replica *replica, struct error *err);
 /*
- * Once a heartbeat: starts what has come due. `intact` is whether the server still has the newest listings. Returns 1
- * if a round is then due, 0 if not, -1 on error.
+ * Once a heartbeat: starts what has come due. `intact` is what redis_post_card() gave, and `known` what hosts_known()
+ * did. Returns 1 if a round is then due, 0 if not, -1 on error.
  */
-int replica_review(struct replica *replica, bool intact, const json_t *cards, struct error *err);
+int replica_review(struct replica *replica, int intact, const json_t *cards, const json_t *known, struct error *err);
 /* Closes the link, and gives up what was under way. */
 void replica_close(struct replica *replica);

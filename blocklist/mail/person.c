@@ -44,13 +44,17 @@ bool person_is(const struct person *person, struct slice text)
 	return text.len && mention_length(person, text) == text.len;
 }
 
+static bool may_start(struct slice text, size_t at)
+{
+	return !at || !(is_in_name(text.data[at - 1]) || text.data[at - 1] == '.');
+}
+
 bool person_redact(const struct person *person, struct slice text, struct buf *out)
 {
 	size_t copied = 0;
 
 	for (size_t at = 0; at < text.len; at++) {
-		bool inside = at && (is_in_name(text.data[at - 1]) || text.data[at - 1] == '.');
-		size_t len = inside ? 0 : mention_length(person, slice_skip(text, at));
+		size_t len = may_start(text, at) ? mention_length(person, slice_skip(text, at)) : 0;
 
 		if (!len)
 			continue;
@@ -63,4 +67,25 @@ bool person_redact(const struct person *person, struct slice text, struct buf *o
 	if (copied)
 		buf_append_slice(out, slice_skip(text, copied));
 	return copied > 0;
+}
+
+bool person_next_candidate(struct slice text, size_t *at, struct entry *address_r)
+{
+	while (has_char(slice_skip(text, *at), '@')) {
+		size_t start = (*at)++, end = start;
+
+		if (!may_start(text, start))
+			continue;
+		while (text.data[end] != '@' && !ascii_is_space(text.data[end]))
+			end++;
+		if (text.data[end++] != '@')
+			continue;
+		while (end < text.len && (is_in_name(text.data[end]) || (text.data[end] == '.' && end + 1 < text.len &&
+									 is_in_name(text.data[end + 1]))))
+			end++;
+		if (!entry_parse(slice_make(text.data + start, end - start), address_r) &&
+		    address_r->kind == ENTRY_ADDRESS)
+			return true;
+	}
+	return false;
 }

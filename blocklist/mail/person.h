@@ -14,3 +14,7 @@ bool person_is(const struct person *person, struct slice text);
 
 /* Whether the text names the person, in any case. If so it is appended, with a placeholder for each mention. */
 bool person_redact(const struct person *person, struct slice text, struct buf *out);
+
+/* Takes the next address that person_redact() could find in the text, from `*at` on, which starts at 0. False at the
+ * end. */
+bool person_next_candidate(struct slice text, size_t *at, struct entry *address_r);

@@ -2,9 +2,12 @@
 
 #include "base/log.h"
 #include "blocklist/service/clock/purge.h"
+#include "blocklist/service/shared_arrivals.h"
 #include "blocklist/state/changes/log.h"
 #include "blocklist/state/erasures.h"
 #include "blocklist/state/lists/listing_batch.h"
+#include "blocklist/state/shared.h"
+#include "blocklist/state/token.h"
 
 /* For each batch; a flood is counted, not logged. */
 #define MOST_WARNINGS 3
@@ -16,6 +19,7 @@ struct arrival {
 	uint64_t latest; /* the greatest clock that is not too far ahead */
 	struct purge_record purge;
 	struct erasures erasures;
+	bool shared; /* such a record was news */
 };
 
 static int hold(struct arrival *arrival, const struct listing *listing, struct error *err)
@@ -46,6 +50,7 @@ static int overrule_trigger(struct arrival *arrival, const struct listing *made,
 
 static int apply(struct arrival *arrival, const struct listing *listing, struct error *err)
 {
+	AUTO(buf_free) struct buf misfit = { 0 };
 	char name[LIST_NAME_MAX + 1];
 	struct listing last;
 
@@ -77,27 +82,35 @@ static int apply(struct arrival *arrival, const struct listing *listing, struct 
 		return overrule_trigger(arrival, listing, last, err);
 	arrival->counts.applied++;
 	if (!list_suits(&list, listing) && arrival->counts.unenforced++ < MOST_WARNINGS)
-		log_warning(
-			"fleet",
-			"keeping a change to the list %s from %.*s without enforcing it: there its action is %s and it "
-			"checks the %s, and here it would be %s and the %s%s; give [list %s] the same settings on both",
-			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
-			role_type(listing->roles)->name, action_name(list.settings.action),
-			role_type(list.settings.roles)->name,
-			listing->scopes_hash == list.scopes_hash ? "" : ", with another `for`", name);
-	if (change_log_arrival(&arrival->log, &arrival->listing_batch, listing, found ? &last : NULL, err) < 0)
+		log_warning("fleet", "keeping a change to the list %s without enforcing it: %s", name,
+			    list_misfit(&list, listing, &misfit));
+
+	bool repeats = found && listing->made_at == listing_made_at(&last) && listing->verb == last.verb;
+
+	if (!repeats &&
+	    change_log_arrival(&arrival->log, &arrival->listing_batch, listing, found ? &last : NULL, err) < 0)
 		return -1;
 	return listing_batch_put(&arrival->listing_batch, listing, err);
 }
 
 static int take_record(struct arrival *arrival, struct slice record, struct error *err)
 {
+	AUTO(buf_free) struct buf redaction = { 0 };
 	struct listing listing;
 
-	if (listing_decode(record, &listing, err) == 0 &&
-	    listing_batch_validate(&arrival->listing_batch, &listing, err) == 0) {
+	if (shared_is_record(record)) {
+		int news =
+			shared_arrivals_take(arrival->listing_batch.view, &arrival->listing_batch.batch, record, err);
+
+		arrival->shared |= news > 0;
+		if (news >= 0 || err->code != EINVAL)
+			return news < 0 ? -1 : 0;
+	} else if (listing_decode(record, &listing, err) == 0 &&
+		   listing_batch_validate(&arrival->listing_batch, &listing, err) == 0) {
 		listing.from_fleet = true;
-		return apply(arrival, &listing, err);
+		return erasures_redact(&arrival->erasures, &listing, &redaction, err) < 0
+			       ? -1
+			       : apply(arrival, &listing, err);
 	}
 	if (err->code == ENOMEM)
 		return -1;
@@ -148,7 +161,24 @@ int arrivals_apply(struct db *db, const struct slice *records, size_t count, con
 	/* Once a reload has taken the host out of the fleet, a place that it gave up must not come back. */
 	if (place && view->config->fleet_url)
 		place_put(&arrival.listing_batch.batch, view->store, place);
-	return end(db, &arrival, &view, result, counts, err);
+	if (end(db, &arrival, &view, result, counts, err) < 0)
+		return -1;
+	return arrival.shared ? shared_arrivals_carry_out(db, err) : 0;
+}
+
+int arrivals_prepare(struct db *db, struct error *err)
+{
+	AUTO(batch_free) struct batch batch = { .use_reserve = true };
+	struct view *view = db_begin_change(db);
+	int result = tokens_match_records(view->store, &batch, err) < 0 ? -1
+		     : batch.count                                      ? store_write(view->store, &batch, true, err)
+									: 0;
+
+	db_end_quietly(db, &view);
+	/* Damage to the tokens must not keep the host from following. */
+	if (result < 0)
+		log_error("fleet", "cannot share this host's tokens: %s", err->text);
+	return shared_arrivals_carry_out(db, err);
 }
 
 static int release(void *context, const struct listing *listing, struct error *err)
@@ -175,7 +205,8 @@ int arrivals_release(struct db *db, struct arrival_counts *counts, struct error 
 	struct arrival arrival;
 	struct view *view;
 
-	if (queued_listings_each(db_store(db), ROW_HELD, note_first_clock, &first, err) < 0)
+	if (shared_arrivals_carry_out(db, err) < 0 ||
+	    queued_listings_each(db_store(db), ROW_HELD, note_first_clock, &first, err) < 0)
 		return -1;
 	if (first > env_now(db_env(db)) + CLOCK_TOLERANCE)
 		return 0;

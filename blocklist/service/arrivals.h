@@ -6,3 +6,4 @@
 int arrivals_apply(struct db *db, const struct slice *records, size_t count, const struct place *place,
 		   struct arrival_counts *counts, struct error *err);
 int arrivals_release(struct db *db, struct arrival_counts *counts, struct error *err);
+int arrivals_prepare(struct db *db, struct error *err);

@@ -8,18 +8,18 @@ extern const struct request_type add_request, remove_request, except_request, fo
 	import_request, token_create_request, token_revoke_request, tokens_request, erase_request, audit_drain_request,
 	store_stats_request, store_compact_request, lists_request, show_request, changes_request, check_request,
 	why_request, audit_request, audit_count_request, allowed_request, report_request, report_page_request,
-	triggers_request, status_request, reload_request, let_through_request, block_request;
+	triggers_request, mail_request, hits_request, fleet_status_request, fleet_forget_request, status_request,
+	reload_request, let_through_request, block_request;
 
 const struct request_type *const request_types[] = {
-	&add_request,          &remove_request,       &except_request,       &forget_request,
-	&forget_scope_request, &undo_request,         &pause_request,        &resume_request,
-	&note_update_request,  &drop_request,         &feed_request,         &export_request,
-	&import_request,       &token_create_request, &token_revoke_request, &tokens_request,
-	&erase_request,        &audit_drain_request,  &store_stats_request,  &store_compact_request,
-	&lists_request,        &show_request,         &changes_request,      &check_request,
-	&why_request,          &audit_request,        &audit_count_request,  &allowed_request,
-	&report_request,       &report_page_request,  &status_request,       &reload_request,
-	&triggers_request,     &let_through_request,  &block_request,        NULL,
+	&add_request,    &remove_request,      &except_request,       &forget_request,       &forget_scope_request,
+	&undo_request,   &pause_request,       &resume_request,       &note_update_request,  &drop_request,
+	&feed_request,   &export_request,      &import_request,       &token_create_request, &token_revoke_request,
+	&tokens_request, &erase_request,       &audit_drain_request,  &store_stats_request,  &store_compact_request,
+	&lists_request,  &show_request,        &changes_request,      &check_request,        &why_request,
+	&audit_request,  &audit_count_request, &allowed_request,      &report_request,       &report_page_request,
+	&mail_request,   &hits_request,        &fleet_status_request, &fleet_forget_request, &status_request,
+	&reload_request, &triggers_request,    &let_through_request,  &block_request,        NULL,
 };
 
 const struct request_type *request_find(struct slice name, struct error *err)

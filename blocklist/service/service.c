@@ -1,8 +1,11 @@
 #include "blocklist/service/service.h"
 
+#include "base/periodic.h"
 #include "blocklist/fleet/fleet.h"
+#include "blocklist/service/answers.h"
 #include "blocklist/service/arrivals.h"
 #include "blocklist/service/clock/timekeeper.h"
+#include "blocklist/service/erase/erase.h"
 #include "blocklist/service/erase/fleet.h"
 #include "blocklist/service/triggers/triggers.h"
 #include "blocklist/state/audit/writer.h"
@@ -16,7 +19,8 @@ static void compare_clocks(void *service, uint64_t own, uint64_t theirs)
 
 int service_start(struct service *service, struct error *err)
 {
-	const struct fleet_receiver receiver = { arrivals_apply, arrivals_release, erase_as_others_did, compare_clocks,
+	const struct fleet_receiver receiver = { arrivals_apply,   arrivals_release, erase_as_others_did,
+						 arrivals_prepare, answers_give,     compare_clocks,
 						 service };
 	struct db *db = service->db;
 
@@ -24,7 +28,9 @@ int service_start(struct service *service, struct error *err)
 	if (counters_create(db_env(db), &service->counters, err) < 0 || prover_start(&service->prover, err) < 0 ||
 	    audit_writer_start(db, &service->audit, err) < 0 ||
 	    hits_start(db_store(db), db_env(db), &service->hits, err) < 0 ||
-	    timekeeper_start(db, &service->timekeeper, err) < 0 || triggers_start(service, &service->triggers, err) < 0)
+	    timekeeper_start(db, &service->timekeeper, err) < 0 ||
+	    triggers_start(service, &service->triggers, err) < 0 ||
+	    periodic_start("eraser", erase_what_is_due, service, &service->eraser, err) < 0)
 		return -1;
 	return fleet_start(db, &receiver, &service->fleet, err);
 }
@@ -32,9 +38,10 @@ int service_start(struct service *service, struct error *err)
 void service_stop(struct service *service)
 {
 	triggers_stop(&service->triggers);
+	fleet_stop(&service->fleet);
+	periodic_stop(&service->eraser);
 	audit_writer_stop(&service->audit);
 	hits_stop(&service->hits);
-	fleet_stop(&service->fleet);
 	timekeeper_stop(&service->timekeeper);
 	prover_stop(&service->prover);
 	counters_destroy(&service->counters);

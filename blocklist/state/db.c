@@ -296,10 +296,15 @@ int db_end_change(struct db *db, struct view **view, int result, struct error *e
 	return result;
 }
 
-void db_end_listings(struct db *db, struct view **view)
+void db_end_quietly(struct db *db, struct view **view)
 {
 	view_release(view);
+	pthread_mutex_unlock(&db->change_mutex);
+}
+
+void db_end_listings(struct db *db, struct view **view)
+{
 	if (db->change_fd >= 0)
 		eventfd_write(db->change_fd, 1);
-	pthread_mutex_unlock(&db->change_mutex);
+	db_end_quietly(db, view);
 }

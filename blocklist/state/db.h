@@ -46,6 +46,8 @@ struct view *db_begin_change(struct db *db);
 int db_end_change(struct db *db, struct view **view, int result, struct error *err);
 /* Ends a change that succeeded and wrote neither a feed nor a record of a list, so that the view stands. */
 void db_end_listings(struct db *db, struct view **view);
+/* The same for one that gives the fleet's thread nothing to do. */
+void db_end_quietly(struct db *db, struct view **view);
 /* Puts what the store now holds in force in the middle of a change. */
 int db_refresh(struct db *db, struct error *err);
 

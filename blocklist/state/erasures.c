@@ -8,11 +8,7 @@
 #include "blocklist/mail/digest.h"
 #include "blocklist/mail/local.h"
 
-struct digest_text {
-	char text[ERASURE_DIGEST_LEN + 1];
-};
-
-static int digest_of(struct slice text, struct digest_text *digest_r, struct error *err)
+int erasure_digest_of(struct slice text, struct erasure_digest *digest_r, struct error *err)
 {
 	struct key128 key;
 
@@ -39,17 +35,18 @@ void erasures_free(struct erasures *erasures)
 
 int erasures_add(struct erasures *erasures, struct slice address, uint64_t time, struct error *err)
 {
-	struct digest_text digest;
+	struct erasure_digest digest;
 
-	if (digest_of(address, &digest, err) < 0)
+	if (erasure_digest_of(address, &digest, err) < 0)
 		return -1;
 	return json_merge(erasures->times, json_pack("{sI}", digest.text, (json_int_t)time), err);
 }
 
-int erasures_find(const struct erasures *erasures, struct slice text, struct erasure *found_r, struct error *err)
+int erasures_find(const struct erasures *erasures, struct slice text, uint64_t made, struct erasure *found_r,
+		  struct error *err)
 {
 	struct slice domain = after_last(text, '@'), mailboxes[3];
-	struct digest_text digest;
+	struct erasure_digest digest;
 
 	found_r->time = 0;
 	if (!json_object_size(erasures->times) || domain.len == text.len)
@@ -58,9 +55,10 @@ int erasures_find(const struct erasures *erasures, struct slice text, struct era
 	for (size_t i = local_mailboxes(text, erasures->config->all_delimiters, mailboxes); !found_r->time && i--;) {
 		snprintf(found_r->address, sizeof(found_r->address), "%.*s@%.*s", SLICE_ARGS(mailboxes[i]),
 			 SLICE_ARGS(domain));
-		if (digest_of(slice_of(found_r->address), &digest, err) < 0)
+		if (erasure_digest_of(slice_of(found_r->address), &digest, err) < 0)
 			return -1;
-		found_r->time = json_get_count(erasures->times, digest.text);
+		if (json_get_count(erasures->times, digest.text) > made)
+			found_r->time = json_get_count(erasures->times, digest.text);
 	}
 	return 0;
 }
@@ -69,10 +67,77 @@ int erasures_cover(const struct erasures *erasures, const struct listing *listin
 {
 	struct erasure entry, scope;
 
-	if (erasures_find(erasures, listing->entry, &entry, err) < 0 ||
-	    erasures_find(erasures, listing->scope, &scope, err) < 0)
+	if (erasures_find(erasures, listing->entry, listing->clock, &entry, err) < 0 ||
+	    erasures_find(erasures, listing->scope, listing->clock, &scope, err) < 0)
 		return -1;
-	return listing->clock < entry.time || listing->clock < scope.time;
+	return entry.time || scope.time;
+}
+
+/* Returns whether its own texts named the person. */
+static bool encode_redacted(struct buf *out, const struct person *person, struct listing listing)
+{
+	struct slice *texts[] = { &listing.author, &listing.reason, &listing.rule };
+	struct buf redacted[COUNT_OF(texts)] = { 0 };
+	bool named = false;
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		if (!person_redact(person, *texts[i], &redacted[i]))
+			continue;
+		named = true;
+		*texts[i] = buf_slice(&redacted[i]);
+	}
+	listing_encode(out, &listing);
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		out->failed |= redacted[i].failed;
+		buf_free(&redacted[i]);
+	}
+	return named;
+}
+
+int listing_redact(const struct person *person, struct listing *listing, struct buf *bytes, struct error *err)
+{
+	AUTO(buf_free) struct buf covered = { 0 }, one = { 0 };
+	struct listing whole = *listing, part;
+	bool named = false;
+
+	for (struct slice rest = listing->covered; listing_next_covered(&rest, &part); one.len = 0) {
+		named |= encode_redacted(&one, person, part);
+		encode_slice(&covered, buf_slice(&one));
+	}
+	whole.covered = buf_slice(&covered);
+	named |= encode_redacted(&one, person, whole);
+	if (buf_check(&covered, err) < 0 || buf_check(&one, err) < 0)
+		return -1;
+	if (!named)
+		return 0;
+	buf_clear(bytes);
+	buf_append_slice(bytes, buf_slice(&one));
+	return buf_check(bytes, err) < 0 || listing_decode(buf_slice(bytes), listing, err) < 0 ? -1 : 1;
+}
+
+int erasures_redact(const struct erasures *erasures, struct listing *listing, struct buf *bytes, struct error *err)
+{
+	const struct listing given = *listing;
+	struct person person = { .delimiters = erasures->config->all_delimiters };
+	struct listing part = given;
+	struct slice rest = given.covered;
+	int any = 0;
+
+	for (bool more = json_object_size(erasures->times); more; more = listing_next_covered(&rest, &part)) {
+		const struct slice texts[] = { part.author, part.reason, part.rule };
+
+		for (size_t i = 0; i < COUNT_OF(texts); i++) {
+			for (size_t at = 0; any >= 0 && person_next_candidate(texts[i], &at, &person.address);) {
+				struct erasure found;
+
+				if (erasures_find(erasures, entry_slice(&person.address), given.clock, &found, err) < 0)
+					return -1;
+				if (found.time && !entry_parse(slice_of(found.address), &person.address))
+					any |= listing_redact(&person, listing, bytes, err);
+			}
+		}
+	}
+	return any;
 }
 
 static uint64_t time_of(const struct cell *cell)

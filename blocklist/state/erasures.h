@@ -2,10 +2,17 @@
 #pragma once
 
 #include "base/json.h"
+#include "blocklist/mail/person.h"
 #include "blocklist/state/db.h"
 #include "blocklist/state/outbox.h"
 
 #define ERASURE_DIGEST_LEN 32
+
+struct erasure_digest {
+	char text[ERASURE_DIGEST_LEN + 1];
+};
+
+int erasure_digest_of(struct slice text, struct erasure_digest *digest_r, struct error *err);
 
 struct erasures {
 	json_t *times; /* an object from each digest, in hex, to the time of its erasure */
@@ -23,10 +30,18 @@ struct erasure {
 	char address[ENTRY_MAX + 1];
 };
 
-/* Finds the erased address that the text is, with or without a tag. */
-int erasures_find(const struct erasures *erasures, struct slice text, struct erasure *found_r, struct error *err);
+/* Finds the erased address that the text is, with or without a tag, if it was erased after `made`. */
+int erasures_find(const struct erasures *erasures, struct slice text, uint64_t made, struct erasure *found_r,
+		  struct error *err);
 /* Returns 1 if the listing names an address that was erased after it was made, 0 if not, -1 on error. */
 int erasures_cover(const struct erasures *erasures, const struct listing *listing, struct error *err);
+
+/*
+ * Take the person, or the addresses that were erased since it was made, out of a listing's texts. Return 1 if there
+ * were any, and the listing then points into `bytes`; 0 if not; -1 on error.
+ */
+int listing_redact(const struct person *person, struct listing *listing, struct buf *bytes, struct error *err);
+int erasures_redact(const struct erasures *erasures, struct listing *listing, struct buf *bytes, struct error *err);
 
 /* Durable. */
 int erasures_remember(struct store *store, const struct erasures *erasures, struct error *err);

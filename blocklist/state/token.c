@@ -2,13 +2,16 @@
 
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
+#include <stdio.h>
 #include <sys/random.h>
 
 #include "base/coding.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "blocklist/state/lists/cells.h"
 
 #define TOKEN_VERSION 1
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_@+"
 #define SECRET_PREFIX "bg_"
 #define SECRET_BYTES 24
 /* This much of the hash is the key. The time of a search can tell nothing of the rest. */
@@ -30,6 +33,27 @@ int token_make_secret(struct token_secret *secret_r, struct error *err)
 void token_hash(struct slice secret, unsigned char hash_r[TOKEN_HASH_SIZE])
 {
 	SHA256((const unsigned char *)secret.data, secret.len, hash_r);
+}
+
+struct token_hash_text token_hash_text(const unsigned char hash[TOKEN_HASH_SIZE])
+{
+	struct token_hash_text hex;
+
+	for (size_t i = 0; i < TOKEN_HASH_SIZE; i++)
+		snprintf(hex.text + 2 * i, 3, "%02x", hash[i]);
+	return hex;
+}
+
+bool token_hash_parse(const char *text, unsigned char hash_r[TOKEN_HASH_SIZE])
+{
+	size_t len = 0;
+
+	return OPENSSL_hexstr2buf_ex(hash_r, TOKEN_HASH_SIZE, &len, text, 0) && len == TOKEN_HASH_SIZE;
+}
+
+bool token_set_name(struct token *token, struct slice name)
+{
+	return consists_of(name, NAME_CHARACTERS) && slice_copy(name, token->name, sizeof(token->name));
 }
 
 static int decode(struct slice bytes, struct token *token_r, struct error *err)
@@ -111,7 +135,7 @@ int token_put(struct batch *batch, const struct token *token, struct error *err)
 	return buf_check(&value, err);
 }
 
-void token_revoke(struct batch *batch, const struct token *token)
+void token_delete(struct batch *batch, const struct token *token)
 {
 	batch->use_reserve = true;
 	batch_delete(batch, FAMILY_TOKENS, slice_make(token->hash, KEY_SIZE));

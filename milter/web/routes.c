@@ -120,6 +120,7 @@ const struct route routes[] = {
 	{ "GET", "/metrics", NULL, get_metrics, RIGHT_READ | RIGHT_SITE },
 	{ "GET", "/v1/token", NULL, get_token, RIGHT_READ },
 	{ "GET", "/v1/status", "status" },
+	{ "GET", "/v1/fleet", "fleet-status" },
 	{ "GET", "/v1/report", "report-page" },
 	{ "GET", "/v1/check", "check" },
 	{ "GET", "/v1/why", "why" },

@@ -1,43 +1,20 @@
 """Three daemons and a real Redis on loopback. Each test ends by seeing that the hosts agree."""
 
 import random
+import re
 import signal
-import socket
 import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from rig import metrics_page, senders, unused_port, wait_for
+from fleet_server import Cable, Server
+from rig import PROJECT, metrics_page, senders, unused_port, wait_for
+from web_client import Api
 
 ANN = "ann@spam.example"
 STREAM = "bloomgate:changes"
-
-
-class Server:
-    def __init__(self, folder):
-        self.folder, self.port, self.process = folder, unused_port(), None
-
-    def start(self, *options):
-        settings = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--dir", self.folder]
-        self.process = subprocess.Popen(["redis-server", *settings, *options], stdout=subprocess.DEVNULL)
-        wait_for(self.listens, "Redis listens")
-
-    def listens(self):
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def call(self, *words, last=None):
-        command = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *(["-x"] if last else []), *words]
-        return subprocess.run(command, input=last, capture_output=True, check=True).stdout.decode().strip()
-
-    def settings(self, name, login=""):
-        return f"[fleet]\nurl = redis://{login}127.0.0.1:{self.port}/0\nname = {name}\n"
 
 
 @pytest.fixture
@@ -50,13 +27,20 @@ def server(tmp_path):
 
 @pytest.fixture
 def join(server, new_host):
-    def start(name, more="", host=None):
+    cables = []
+
+    def start(name, more="", host=None, cable=False):
+        """The host has `api`, and if asked for `cable`."""
         host = host or new_host()
-        host.configure(server.settings(name) + more)
-        host.start()
+        if cable:
+            cables.append(Cable(server))
+            host.cable = cables[-1]
+        host.api = Api(host, server.settings(name, port=cable and host.cable.port) + more)
         return host
 
-    return start
+    yield start
+    for made in cables:
+        made.close()
 
 
 @pytest.fixture
@@ -259,21 +243,9 @@ def test_status_shows_lag_and_feeds_that_differ(hosts):
     assert "mx0 (this)" in hosts[0].run("fleet", "status").stdout
 
 
-def test_why_names_the_host_that_has_a_reference(hosts):
-    hosts[0].run("add", "local", ANN)
-    hosts[0].run("try", "--from", ANN, "--to", "bob@example.org", status=(0, 1))
-    reference = hosts[0].rows("audit")[0]["reference"]
-
-    def names_the_host():
-        done = hosts[1].run("why", reference, status=(0, 1))
-        return "mx0" in done.stdout + done.stderr
-
-    wait_for(names_the_host, "mx0 is named")
-
-
 def test_an_acl_user_with_a_password_file(server, new_host):
-    commands = "+select +eval +time +xadd +xread +xrange +hget +hset +hdel +hexists +hgetall +hscan"
-    server.call("ACL", "SETUSER", "mx", "on", ">s3@cret", "~bloomgate:*", *commands.split())
+    rules = re.search(r"ACL SETUSER bloomgate on >PASSWORD (.*)", (PROJECT / "docs/fleet.md").read_text())[1]
+    server.call("ACL", "SETUSER", "mx", "on", ">s3@cret", *rules.split())
     server.call("ACL", "SETUSER", "default", "off")
     first, second = new_host(), new_host()
     first.configure(server.settings("mx0", "mx:s3%40cret@"))
@@ -285,6 +257,8 @@ def test_an_acl_user_with_a_password_file(server, new_host):
     said = second.error("fleet", "status")
     second.write("password", "s3@cret\r\n")
     all_reach([first, second], "reject", ANN)
+    wait_for(lambda: second.rows("report", "--fleet")[0]["hosts"] == 2, "the hosts know each other")
+    assert not second.run("audit", "--fleet", status=(1,)).stderr
     said += second.run("fleet", "status").stdout + first.log.read_text() + second.log.read_text()
     assert "cret" not in said and "wr0ng" not in said
 

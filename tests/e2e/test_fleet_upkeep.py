@@ -46,12 +46,6 @@ def cards(server):
     return [json.loads(line.split(" ", 1)[1]) for line in server.call("HVALS", "bloomgate:hosts").splitlines()]
 
 
-def on_server(server):
-    dump = ("redis-cli", "-h", "127.0.0.1", "-p", str(server.port))
-    commands = "HGETALL bloomgate:newest\nXRANGE bloomgate:changes - +\nXRANGE bloomgate:fresh - +\n"
-    return subprocess.run(dump, input=commands.encode(), capture_output=True, check=True).stdout
-
-
 @pytest.mark.parametrize("when", ["running", "started", "down", "first started"])
 def test_changes_under_a_clock_that_was_ahead_get_true_dates(server, join, clocked, when):
     other = join("other")
@@ -95,6 +89,19 @@ def test_a_drop_under_a_wrong_clock_does_not_shut_out_later_changes(join, clocke
     other.run("add", "spam", "--create", ANN)
     all_reach([host], "reject", ANN)
     assert host.actions(BOB) == ["accept"]
+
+
+def test_a_drop_for_all_waits_for_its_true_date(join, clocked):
+    other, host = join("other"), join("host", host=clocked())
+    host.run("add", "spam", "--create", BOB)
+    all_reach([other], "reject", BOB)
+    set_clock(host, 365)
+    logs(host, "jumped ahead")
+    host.run("drop", "spam", "--force", "--fleet")
+    set_clock(host, 0)
+    all_reach([other], "accept", BOB)
+    other.run("add", "spam", "--create", ANN)
+    all_reach([host, other], "reject", ANN)
 
 
 def test_a_clock_that_is_behind_redates_nothing(clocked):
@@ -151,7 +158,7 @@ def test_what_is_over_goes_and_an_absent_host_does_not_bring_it_back(server, joi
         set_clock(each, 100)
     host.run("store", "compact")
     for gone in (ANN.encode(), EVE.encode()):
-        wait_for(lambda gone=gone: gone not in on_server(server), "it leaves the server")
+        wait_for(lambda gone=gone: gone not in server.dump(), "it leaves the server")
         assert not any(gone in content for content in host.files().values())
     if returns_first:
         host.stop()
@@ -164,7 +171,7 @@ def test_what_is_over_goes_and_an_absent_host_does_not_bring_it_back(server, joi
         absent.start()
     all_reach([absent, host], "accept", ANN)
     all_reach([absent, host], "reject", BOB, "offline@spam.example")
-    assert ANN.encode() not in on_server(server)
+    assert ANN.encode() not in server.dump()
 
 
 def test_an_erasure_reaches_every_host_and_the_server(server, join):
@@ -184,7 +191,7 @@ def test_an_erasure_reaches_every_host_and_the_server(server, join):
         except FileNotFoundError:
             return True
 
-    wait_for(lambda: not holders() and ANN.encode() not in on_server(server), "the address is gone")
+    wait_for(lambda: not holders() and ANN.encode() not in server.dump(), "the address is gone")
     assert [host.actions(ANN, BOB) for host in hosts] == [["accept", "reject"], ["reject"] * 2, ["accept", "reject"]]
     hosts[2].run("add", "local", ANN)
     all_reach(hosts, "reject", ANN)
@@ -208,7 +215,7 @@ def test_stamps_are_compared_by_number_in_any_locale(tmp_path, new_host, monkeyp
         danish.call("XADD", "bloomgate:changes", "*", "change", last=record(ANN, (0x5B << 44) / 1e6))
         all_reach([host], "reject", ANN)
         danish.call("DEL", "bloomgate:changes")
-        wait_for(lambda: b"0005aa" not in on_server(danish), "the later stamp wins")
+        wait_for(lambda: b"0005aa" not in danish.dump(), "the later stamp wins")
     finally:
         danish.kill()
 

@@ -179,6 +179,7 @@ int cli_query(struct cli *cli, const char *name, const char *names, row_taker *t
 
 	if (found < 0 || (request.type->shape == RESULT_OBJECT && take(context, request.reply, err) < 0))
 		return -1;
+	cli_say_missing(request.reply);
 	return found ? CLI_DONE : CLI_NOTHING_FOUND;
 }
 

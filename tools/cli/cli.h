@@ -83,3 +83,10 @@ int cli_open(struct cli *cli, const char *name, json_t *parameters, struct reque
 int cli_query(struct cli *cli, const char *name, const char *names, row_taker *take, void *context, struct error *err);
 /* admin_operate(), with cli_parameters(). */
 int cli_operate(struct cli *cli, const char *name, const char *names, json_t **reply_r, struct error *err);
+
+/* Names the hosts whose part a reply lacks. cli_query() does so itself. */
+void cli_say_missing(const json_t *reply);
+/* The reply of `fleet-status`, or NULL for a host that is in no fleet. */
+int cli_fleet_status(struct cli *cli, json_t **reply_r, struct error *err);
+/* After a change for the whole fleet: says if some hosts will have it only later. */
+void cli_say_how_far(struct cli *cli);

@@ -1,9 +1,11 @@
 #include "blocklist/service/clock/redate.h"
 
 #include "base/log.h"
+#include "blocklist/state/hosts.h"
 #include "blocklist/state/listing_array.h"
 #include "blocklist/state/lists/listing_batch.h"
 #include "blocklist/state/outbox.h"
+#include "blocklist/state/shared.h"
 
 struct redating {
 	struct db *db;
@@ -89,6 +91,19 @@ static int redate_drops(struct redating *redating, struct error *err)
 	return 0;
 }
 
+/* Other hosts hold a drop or an erasure until its date, so it gets the true one. */
+static int redate_shared(void *context, json_t *record, struct error *err)
+{
+	struct redating *redating = context;
+	struct store *store = db_store(redating->db);
+	uint64_t at = json_get_count(record, "at");
+
+	if (at <= redating->horizon || host_id_parse(json_get_text(record, "host")) != store_id(store))
+		return 0;
+	return shared_make(store, &redating->listing_batch.batch, "", json_get_text(record, "key"),
+			   true_date(redating, at), json_copy(record), err);
+}
+
 /* The prune takes the old dates off the server, and the catch-up after it brings the new ones to every host. */
 static int redate_gathered(struct redating *redating, struct error *err)
 {
@@ -97,6 +112,8 @@ static int redate_gathered(struct redating *redating, struct error *err)
 	int result = 0;
 
 	if (listing_batch_begin_with_catalog(listing_batch, view, err) < 0 || redate_drops(redating, err) < 0 ||
+	    shared_each(view->store, ROW_SHARED, SHARED_DROP, redate_shared, redating, NULL, err) < 0 ||
+	    shared_each(view->store, ROW_SHARED, SHARED_ERASE, redate_shared, redating, NULL, err) < 0 ||
 	    outbox_each_early(view->store, redating->horizon, withdraw, &listing_batch->batch, err) < 0 ||
 	    listing_array_each(&redating->early, redate_listing, redating, err) < 0)
 		result = -1;

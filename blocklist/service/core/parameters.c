@@ -110,6 +110,11 @@ static const struct parameter *find(const struct parameter *declared, const stru
 	return NULL;
 }
 
+bool parameter_is_declared(const struct parameter *declared, const char *name)
+{
+	return find(declared, &(struct caller){ .rights = RIGHT_OWNER }, name, &(struct error){ 0 });
+}
+
 /* Returns NULL if the value has the parameter's JSON type, and else what it should be. */
 static const char *misfit(const struct parameter *parameter, const json_t *given)
 {

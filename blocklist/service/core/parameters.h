@@ -36,3 +36,4 @@ struct parameter {
 /* Gives a new object, also after a failure. A null counts as not given. The error is EINVAL, or EPERM. */
 int parameters_read(const struct parameter *declared, const struct caller *caller, json_t *given, uint64_t now,
 		    json_t **read_r, struct error *err);
+bool parameter_is_declared(const struct parameter *declared, const char *name);

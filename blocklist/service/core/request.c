@@ -12,6 +12,7 @@ int request_open(struct request *request, const struct request_type *type, json_
 	struct db *db = request->service->db;
 
 	request->type = type;
+	request->given = json_incref(given);
 	if (caller_check(&request->caller, type->needs, err) < 0 ||
 	    parameters_read(type->parameters, &request->caller, given, env_now(db_env(db)), &request->parameters, err) <
 		    0)
@@ -26,9 +27,10 @@ int request_open(struct request *request, const struct request_type *type, json_
 
 void request_close(struct request *request)
 {
+	json_decref(request->given);
 	json_decref(request->parameters);
 	json_decref(request->reply);
-	request->parameters = request->reply = NULL;
+	request->given = request->parameters = request->reply = NULL;
 	view_release(&request->view);
 }
 

@@ -32,6 +32,7 @@ struct request_type {
 	 * a mistake, EPERM for a lack of rights, ENOENT for what does not exist, and EBUSY for what cannot be done now.
 	 */
 	int (*run)(struct request *request, struct error *err);
+	bool hosts_may_ask; /* it only reads this host's own records, and the fleet's other hosts may make it here */
 };
 
 /* The row is borrowed, and has the keys of the command's --json. */
@@ -48,6 +49,7 @@ struct request {
 
 	/* From request_open(). */
 	const struct request_type *type;
+	json_t *given;
 	json_t *parameters; /* as parameters_read() gives them */
 	struct view *view; /* if it only reads */
 	json_t *reply;

@@ -15,6 +15,7 @@ struct service {
 	struct hits *hits;
 	struct timekeeper *timekeeper;
 	struct fleet *fleet;
+	struct periodic *eraser;
 	struct prover *prover;
 	struct triggers *triggers;
 

@@ -6,6 +6,7 @@
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/core/receipt.h"
 #include "blocklist/state/outbox.h"
+#include "blocklist/state/shared.h"
 
 struct participant {
 	struct group_member member;
@@ -178,20 +179,49 @@ int transaction_check_width(struct transaction *transaction, const struct caller
 				   : 0;
 }
 
+/* The clock's logical part: whatever the time, a change follows all that this host has seen of the entry and its list.
+ */
+static void stamp(const struct transaction *transaction, struct listing *listing, uint64_t time,
+		  const struct listing *last)
+{
+	char name[LIST_NAME_MAX + 1];
+
+	slice_copy(listing->list, name, sizeof(name));
+
+	const struct catalog_record *record = catalog_find(&transaction->view->catalog, name);
+	uint64_t dropped_at = record && record->dropped_at <= time + CLOCK_TOLERANCE ? record->dropped_at : 0;
+
+	listing->clock = larger(time, larger(last ? last->clock : 0, dropped_at) + 1);
+	listing->host = store_id(transaction->view->store);
+	listing->from_fleet = false;
+}
+
+static int put_stamped(struct transaction *transaction, const struct listing *listing, struct error *err)
+{
+	if (transaction->view->config->fleet_url &&
+	    queued_listing_put(&transaction->listing_batch.batch, ROW_OUTBOX, listing, err) < 0)
+		return -1;
+	return listing_batch_put(&transaction->listing_batch, listing, err);
+}
+
 int transaction_put(struct transaction *transaction, const struct change_record *change, struct listing listing,
 		    const struct listing *last, struct error *err)
 {
-	/* The clock's logical part: whatever the time, a change follows all that this host has seen of the entry. */
-	listing.clock = last && last->clock >= change->time ? last->clock + 1 : change->time;
-	listing.host = store_id(transaction->view->store);
+	stamp(transaction, &listing, change->time, last);
 	listing.host_name = change->host;
-	listing.from_fleet = false;
 	growth_add(&transaction->growth, &listing, last, change->time);
-	if (change_log_add(&transaction->log, &transaction->listing_batch, change, &listing, last, err) < 0 ||
-	    (transaction->view->config->fleet_url &&
-	     queued_listing_put(&transaction->listing_batch.batch, ROW_OUTBOX, &listing, err) < 0))
-		return -1;
-	return listing_batch_put(&transaction->listing_batch, &listing, err);
+	return change_log_add(&transaction->log, &transaction->listing_batch, change, &listing, last, err) < 0
+		       ? -1
+		       : put_stamped(transaction, &listing, err);
+}
+
+int transaction_repeat(struct transaction *transaction, const struct listing *last, struct error *err)
+{
+	struct listing listing = *last;
+
+	listing.made_at = listing_made_at(last);
+	stamp(transaction, &listing, env_now(transaction->view->env), last);
+	return put_stamped(transaction, &listing, err);
 }
 
 int transaction_end(struct transaction *transaction, uint64_t *id_r, struct error *err)
@@ -204,4 +234,37 @@ int transaction_note(struct transaction *transaction, struct change_record *chan
 	change->list = slice_of(list);
 	transaction->listing_batch.batch.use_reserve = true;
 	return change_log_note(&transaction->log, &transaction->listing_batch, change, err);
+}
+
+int transaction_share(struct transaction *transaction, const char *kind, struct slice name, uint64_t at, json_t *fields,
+		      struct error *err)
+{
+	if (transaction->view->config->fleet_url)
+		return shared_make(transaction->view->store, &transaction->listing_batch.batch, kind, name, at, fields,
+				   err);
+	json_decref(fields);
+	return 0;
+}
+
+int transaction_share_change(struct transaction *transaction, const char *kind, const struct change_record *change,
+			     struct error *err)
+{
+	transaction->listing_batch.batch.use_reserve = true;
+	return transaction_share(transaction, kind, change->list, change->time,
+				 json_pack("{so so so sI}", "author", json_text(change->author), "host_name",
+					   json_text(change->host), "reason", json_text(change->reason), "until",
+					   (json_int_t)change->after),
+				 err);
+}
+
+struct change_record shared_change(const json_t *record, const char *command)
+{
+	return (struct change_record){ .time = json_get_count(record, "at"),
+				       .after = json_get_count(record, "until"),
+				       .from_fleet = true,
+				       .command = slice_of(command),
+				       .list = shared_name(record),
+				       .author = json_get_text(record, "author"),
+				       .host = json_get_text(record, "host_name"),
+				       .reason = json_get_text(record, "reason") };
 }

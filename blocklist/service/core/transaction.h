@@ -45,9 +45,20 @@ int transaction_check_width(struct transaction *transaction, const struct caller
 /* Stamps a valid listing, and puts it over `last`, its entry's newest, which may be NULL. */
 int transaction_put(struct transaction *transaction, const struct change_record *change, struct listing listing,
 		    const struct listing *last, struct error *err);
+/* Stamps the entry's newest listing again, and logs nothing. In a fleet it then wins over changes that have yet to
+ * arrive. */
+int transaction_repeat(struct transaction *transaction, const struct listing *last, struct error *err);
 /* Gives the change's id, or 0 if it put nothing. */
 int transaction_end(struct transaction *transaction, uint64_t *id_r, struct error *err);
 
 /* Logs a change to that list which makes no listings, and sets its id. A full disk does not stop the batch. */
 int transaction_note(struct transaction *transaction, struct change_record *change, const char *list,
 		     struct error *err);
+
+/* As shared_make(), if the host is in a fleet. The second is for a change to a whole list, and the third reads that
+ * back. */
+int transaction_share(struct transaction *transaction, const char *kind, struct slice name, uint64_t at, json_t *fields,
+		      struct error *err);
+int transaction_share_change(struct transaction *transaction, const char *kind, const struct change_record *change,
+			     struct error *err);
+struct change_record shared_change(const json_t *record, const char *command);

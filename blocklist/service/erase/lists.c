@@ -5,17 +5,19 @@
 #include "blocklist/mail/person.h"
 #include "blocklist/service/erase/feed_text.h"
 #include "blocklist/state/changes/log.h"
+#include "blocklist/state/erasures.h"
 #include "blocklist/state/lists/cells.h"
 #include "blocklist/state/lists/hits.h"
+#include "blocklist/state/shared.h"
 
 #define BATCH_CELLS 4096
 
 struct eraser {
 	struct store *store;
-	uint64_t now;
+	uint64_t now, until;
 	struct person person;
 	struct batch batch;
-	struct buf last_key, value, author, reason, rule, covered;
+	struct buf last_key, value, author, reason;
 	json_t *versions; /* of one listing, redacted, newest first */
 	json_t *lifted;
 	uint64_t listings, texts, mentions;
@@ -23,8 +25,7 @@ struct eraser {
 
 static void eraser_free(struct eraser *eraser)
 {
-	struct buf *bufs[] = { &eraser->last_key, &eraser->value, &eraser->author,
-			       &eraser->reason,   &eraser->rule,  &eraser->covered };
+	struct buf *bufs[] = { &eraser->last_key, &eraser->value, &eraser->author, &eraser->reason };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
 		buf_free(bufs[i]);
@@ -36,8 +37,7 @@ static void eraser_free(struct eraser *eraser)
 /* Returns 1, to go on, or -1. */
 static int write_batch(struct eraser *eraser, uint32_t least, struct error *err)
 {
-	if (eraser->author.failed || eraser->reason.failed || eraser->rule.failed || eraser->value.failed ||
-	    eraser->covered.failed)
+	if (eraser->author.failed || eraser->reason.failed || eraser->value.failed)
 		return error_no_memory(err);
 	if (eraser->batch.count < least)
 		return 1;
@@ -59,43 +59,22 @@ static bool redact(const struct eraser *eraser, struct slice *text, struct buf *
 	return named;
 }
 
-static bool redact_texts(struct eraser *eraser, struct listing *listing)
-{
-	bool in_author = redact(eraser, &listing->author, &eraser->author);
-	bool in_reason = redact(eraser, &listing->reason, &eraser->reason);
-
-	return redact(eraser, &listing->rule, &eraser->rule) || in_author || in_reason;
-}
-
-static bool redact_listing(struct eraser *eraser, struct listing *listing)
-{
-	AUTO(buf_free) struct buf bytes = { 0 };
-	struct listing covered;
-	bool named = false;
-
-	eraser->covered.len = 0;
-	for (struct slice rest = listing->covered; listing_next_covered(&rest, &covered); bytes.len = 0) {
-		named |= redact_texts(eraser, &covered);
-		listing_encode(&bytes, &covered);
-		encode_slice(&eraser->covered, buf_slice(&bytes));
-	}
-	eraser->covered.failed |= bytes.failed;
-	if (named)
-		listing->covered = buf_slice(&eraser->covered);
-	return redact_texts(eraser, listing) || named;
-}
-
 static bool is_personal(const struct eraser *eraser, const struct listing *listing)
 {
-	return person_is(&eraser->person, listing->entry) || person_is(&eraser->person, listing->scope);
+	return listing->clock < eraser->until &&
+	       (person_is(&eraser->person, listing->entry) || person_is(&eraser->person, listing->scope));
 }
 
 static int keep_version(void *context, const struct listing *version, struct error *err)
 {
 	struct eraser *eraser = context;
+	AUTO(buf_free) struct buf bytes = { 0 };
 	struct listing listing = *version;
 
-	redact_listing(eraser, &listing);
+	if (is_personal(eraser, version))
+		return 1;
+	if (listing_redact(&eraser->person, &listing, &bytes, err) < 0)
+		return -1;
 	eraser->value.len = 0;
 	listing_encode(&eraser->value, &listing);
 	return json_push(eraser->versions, json_stringn_nocheck(eraser->value.data, eraser->value.len), err) < 0 ? -1
@@ -105,7 +84,6 @@ static int keep_version(void *context, const struct listing *version, struct err
 /* The row has been deleted in the batch. This puts its history back, without the address. */
 static int put_redacted(struct eraser *eraser, struct slice key, const struct listing *listing, struct error *err)
 {
-	eraser->mentions++;
 	json_array_clear(eraser->versions);
 	if (listing_versions(eraser->store, listing, keep_version, eraser, err) < 0)
 		return -1;
@@ -137,6 +115,7 @@ static int note_deleted(struct eraser *eraser, const struct listing *listing, st
 static int erase_listing(void *context, const struct cell *cell, struct error *err)
 {
 	struct eraser *eraser = context;
+	AUTO(buf_free) struct buf bytes = { 0 };
 	struct listing listing;
 
 	if (slice_equal(cell->key, buf_slice(&eraser->last_key)))
@@ -145,13 +124,15 @@ static int erase_listing(void *context, const struct cell *cell, struct error *e
 		return -1;
 
 	bool personal = is_personal(eraser, &listing);
+	int named = personal ? 1 : listing_redact(&eraser->person, &listing, &bytes, err);
 
-	if (!personal && !redact_listing(eraser, &listing))
-		return 1;
+	if (named <= 0)
+		return named < 0 ? -1 : 1;
 	buf_clear(&eraser->last_key);
 	buf_append_slice(&eraser->last_key, cell->key);
 	batch_delete(&eraser->batch, FAMILY_LISTINGS, cell->key);
-	if ((personal ? note_deleted(eraser, &listing, err) : put_redacted(eraser, cell->key, &listing, err)) < 0)
+	eraser->mentions += !personal;
+	if ((personal && note_deleted(eraser, &listing, err) < 0) || put_redacted(eraser, cell->key, &listing, err) < 0)
 		return -1;
 	return write_batch(eraser, BATCH_CELLS, err);
 }
@@ -176,17 +157,22 @@ static int redact_record(struct eraser *eraser, struct slice bytes, struct error
 
 static int redact_step(struct eraser *eraser, const struct cell *cell, struct error *err)
 {
+	AUTO(buf_free) struct buf after = { 0 }, before = { 0 };
 	struct change_step step;
 
 	if (change_step_decode(cell->value, &step, err) < 0)
 		return -1;
-	/* Only the entry and the clock of `after` are of any use. */
-	bool in_after = redact_listing(eraser, &step.after);
 
+	int in_after = listing_redact(&eraser->person, &step.after, &after, err);
+	int in_before = step.has_before ? listing_redact(&eraser->person, &step.before, &before, err) : 0;
+
+	if (in_after < 0 || in_before < 0)
+		return -1;
+	/* Only the entry and the clock of `after` are of any use. */
 	step.after.rule = step.after.covered = slice_of("");
 	if (is_personal(eraser, &step.after))
 		batch_delete(&eraser->batch, FAMILY_CHANGES, cell->key);
-	else if ((step.has_before && redact_listing(eraser, &step.before)) || in_after)
+	else if (in_before || in_after)
 		change_step_encode(&eraser->value, &step);
 	return 0;
 }
@@ -209,11 +195,26 @@ static int erase_change(void *context, const struct cell *cell, struct error *er
 	return write_batch(eraser, BATCH_CELLS, err);
 }
 
+/* Its next clock wins over no later pause, and with the same date it is not carried out again. */
+static int erase_shared(void *context, json_t *record, struct error *err)
+{
+	struct eraser *eraser = context;
+	struct slice reason = json_get_text(record, "reason");
+
+	if (!redact(eraser, &reason, &eraser->reason))
+		return 0;
+	return json_merge(record, json_pack("{so}", "reason", json_text(reason)), err) < 0
+		       ? -1
+		       : shared_make(eraser->store, &eraser->batch, SHARED_PAUSE, shared_name(record),
+				     json_get_count(record, "at"), json_copy(record), err);
+}
+
 static int erase_in_turn(struct eraser *eraser, const struct view *view, struct error *err)
 {
 	if (cells_each(eraser->store, FAMILY_LISTINGS, &(struct scan_range){ .all_versions = true }, erase_listing,
 		       eraser, err) < 0 ||
 	    cells_each(eraser->store, FAMILY_CHANGES, &(struct scan_range){ 0 }, erase_change, eraser, err) < 0 ||
+	    shared_each(eraser->store, ROW_SHARED, SHARED_PAUSE, erase_shared, eraser, NULL, err) < 0 ||
 	    write_batch(eraser, 0, err) < 0 || store_sync(eraser->store, err) < 0)
 		return -1;
 	for (size_t i = 0; i < view->list_count; i++)
@@ -222,10 +223,11 @@ static int erase_in_turn(struct eraser *eraser, const struct view *view, struct 
 	return 0;
 }
 
-int erase_from_lists(struct db *db, struct slice address, json_t *reply, struct error *err)
+int erase_from_lists(struct db *db, struct slice address, uint64_t until, json_t *reply, struct error *err)
 {
 	AUTO(eraser_free)
-	struct eraser eraser = { db_store(db), env_now(db_env(db)), .versions = json_array(), .lifted = json_array() };
+	struct eraser eraser = { db_store(db), env_now(db_env(db)), until, .versions = json_array(),
+				 .lifted = json_array() };
 
 	/* What is not an entry can be in no list. */
 	if (entry_parse(address, &eraser.person.address) || eraser.person.address.kind != ENTRY_ADDRESS)

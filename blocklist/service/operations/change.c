@@ -1,10 +1,14 @@
 /* add, remove, except and forget. */
 #include "base/words.h"
+#include "blocklist/fleet/fleet.h"
 #include "blocklist/mail/rule.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/core/section.h"
 #include "blocklist/service/core/transaction.h"
 #include "blocklist/service/operations/effects.h"
+
+/* So that a long table that is added every hour does not travel every hour. */
+#define REPEATS_MAX 100
 
 struct change {
 	const struct request *request;
@@ -17,8 +21,9 @@ struct change {
 	struct change_record record;
 	struct listing model; /* all but the entry, its scope and its rule */
 	struct buf rule;
-	uint64_t changed;
 	const char *wide; /* what the entry in hand covers, if that is a great deal */
+	uint64_t changed, repeated;
+	bool cut_off; /* from its fleet, so that it cannot tell what is news */
 };
 
 /* One entry, as the request has it. A scope or a rule that it lacks has NULL for its data. */
@@ -200,7 +205,7 @@ static int change_entry(struct change *change, struct given given, struct error 
 	int found = listing_batch_last(&change->transaction->listing_batch, &listing, &newest, err);
 	const struct listing *last = found > 0 ? &newest : NULL;
 	bool enforced = last && list_enforces(&change->list, last, change->record.time);
-	int changed = is_news(change, &listing, last);
+	int changed = is_news(change, &listing, last) || (change->cut_off && last && last->verb == listing.verb);
 
 	if (!changed && enforced && listing.verb == LISTING_ADD)
 		changed = is_contradicted(change, last, err);
@@ -214,13 +219,18 @@ static int change_entry(struct change *change, struct given given, struct error 
 				listing.scope.len ? json_text(listing.scope) : NULL, "wide", change->wide),
 		      err) < 0)
 		return -1;
-	if (!changed || !request_flag(change->request, "dry_run"))
-		return changed ? transaction_put(change->transaction, &change->record, listing, last, err) : 0;
-	return request_flag(change->request, "brief")
-		       ? 0
-		       : effects_note_replaced(
-				 change->transaction->view, &change->list, &listing, enforced ? last : NULL,
-				 json_array_get(change->results, json_array_size(change->results) - 1), err);
+	if (request_flag(change->request, "dry_run"))
+		return !changed || request_flag(change->request, "brief")
+			       ? 0
+			       : effects_note_replaced(
+					 change->transaction->view, &change->list, &listing, enforced ? last : NULL,
+					 json_array_get(change->results, json_array_size(change->results) - 1), err);
+	if (changed)
+		return transaction_put(change->transaction, &change->record, listing, last, err);
+	/* Another host may have said otherwise while it was cut off. */
+	if (last && change->transaction->view->config->fleet_url && change->repeated++ < REPEATS_MAX)
+		return transaction_repeat(change->transaction, last, err);
+	return 0;
 }
 
 /* Each is LINE, SCOPE and ENTRY with tabs between. An object for each would cost more than the change itself. */
@@ -248,7 +258,8 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 	uint64_t id;
 
 	change->transaction = transaction;
-	change->changed = 0;
+	change->changed = change->repeated = 0;
+	change->cut_off = transaction->view->config->fleet_url && !fleet_is_in_step(change->request->service->fleet);
 	json_array_clear(change->results);
 	if (choose_list(change, err) < 0)
 		return -1;

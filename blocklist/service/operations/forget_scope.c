@@ -55,8 +55,10 @@ static int revoke_if_within(void *context, const struct token *token, struct err
 
 	if (!token->scope[0] || !scope_covers(leaving->scope, slice_of(token->scope)))
 		return 0;
-	if (!leaving->dry_run)
-		token_revoke(&leaving->transaction->listing_batch.batch, token);
+	if (!leaving->dry_run &&
+	    token_revoke(leaving->transaction->view->store, &leaving->transaction->listing_batch.batch, token,
+			 leaving->record.time, err) < 0)
+		return -1;
 	return json_push(leaving->tokens, token_json(token), err);
 }
 

@@ -1,7 +1,11 @@
 /* pause and resume. */
 #include "blocklist/service/operations/pause.h"
 
-int pause_put(struct transaction *transaction, const struct list *list, struct change_record *change, struct error *err)
+#include "blocklist/state/shared.h"
+
+/* Pauses the list until the change's `after`, or with 0 resumes it, and logs the change. */
+static int pause_put(struct transaction *transaction, const struct list *list, struct change_record *change,
+		     struct error *err)
 {
 	struct catalog_record record = list->record;
 
@@ -12,6 +16,39 @@ int pause_put(struct transaction *transaction, const struct list *list, struct c
 	if (catalog_put(&transaction->listing_batch.batch, &record, err) < 0)
 		return -1;
 	return transaction_note(transaction, change, list->settings.name, err);
+}
+
+int pause_undo(struct transaction *transaction, const struct list *list, const struct change_record *target,
+	       struct change_record *change, struct error *err)
+{
+	AUTO(json_decrefp) json_t *shared = NULL;
+
+	if (pause_put(transaction, list, change, err) < 0 ||
+	    shared_get(transaction->view->store, SHARED_PAUSE, target->list, &shared, err) < 0)
+		return -1;
+	return json_get_count(shared, "at") == target->time
+		       ? transaction_share_change(transaction, SHARED_PAUSE, change, err)
+		       : 0;
+}
+
+/* The list may be yet to come. */
+static int plan_as_other_did(void *record, struct transaction *transaction, struct error *err)
+{
+	struct change_record change = shared_change(record, json_get_count(record, "until") ? "pause" : "resume");
+	const struct catalog_record *known = catalog_find(&transaction->view->catalog, change.list.data);
+	struct list list = view_find_or_default(transaction->view, change.list.data);
+
+	if (known)
+		list.record = *known;
+	if (change.time <= list.record.dropped_at || change.after == list.record.paused_until)
+		return 0;
+	return pause_put(transaction, &list, &change, err);
+}
+
+int pause_as_other_did(void *db, json_t *record, struct error *err)
+{
+	return transaction_alone(&(struct request){ &(struct service){ db } }, plan_as_other_did, record, err) < 0 ? -1
+														   : 1;
 }
 
 static int plan(void *context, struct transaction *transaction, struct error *err)
@@ -32,7 +69,9 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 
 	bool changed = change.after != (list->record.paused_until > now ? list->record.paused_until : 0);
 
-	if (changed && pause_put(transaction, list, &change, err) < 0)
+	change.list = slice_of(list->settings.name);
+	if ((changed && pause_put(transaction, list, &change, err) < 0) ||
+	    (request_flag(request, "fleet") && transaction_share_change(transaction, SHARED_PAUSE, &change, err) < 0))
 		return -1;
 	return json_merge(request->reply,
 			  json_pack("{ss sb sb sb ss?}", "list", list->settings.name, "changed", changed, "paused",
@@ -51,7 +90,8 @@ const struct request_type pause_request = {
 	RIGHT_OWNER,
 	COST_CHANGE,
 	RESULT_OBJECT,
-	PARAMETERS({ "list", TYPE_LIST, .required = true }, { "reason", TYPE_REASON }, { "expires", TYPE_EXPIRY }),
+	PARAMETERS({ "list", TYPE_LIST, .required = true }, { "reason", TYPE_REASON }, { "expires", TYPE_EXPIRY },
+		   { "fleet", TYPE_FLAG }),
 	run_pause,
 };
 
@@ -60,6 +100,6 @@ const struct request_type resume_request = {
 	RIGHT_OWNER,
 	COST_CHANGE,
 	RESULT_OBJECT,
-	PARAMETERS({ "list", TYPE_LIST, .required = true }, { "reason", TYPE_REASON }),
+	PARAMETERS({ "list", TYPE_LIST, .required = true }, { "reason", TYPE_REASON }, { "fleet", TYPE_FLAG }),
 	run_pause,
 };

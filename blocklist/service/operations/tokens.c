@@ -1,12 +1,8 @@
 /* Creates, revokes and lists tokens. */
-#include <openssl/crypto.h>
 #include <stdlib.h>
 
-#include "base/words.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/core/transaction.h"
-
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_@+"
 
 struct tokens {
 	struct token *items;
@@ -30,38 +26,36 @@ static int collect(void *context, const struct token *token, struct error *err)
 
 struct name_search {
 	struct slice name;
-	struct token token;
-	bool found;
+	struct transaction *transaction; /* if not NULL, the tokens are revoked in it */
+	uint64_t count, newest;
 };
 
 static int match_name(void *context, const struct token *token, struct error *err)
 {
 	struct name_search *search = context;
+	struct transaction *transaction = search->transaction;
 
-	if (slice_equal(search->name, slice_of(token->name))) {
-		search->token = *token;
-		search->found = true;
-	}
-	return 0;
+	if (!slice_equal(search->name, slice_of(token->name)))
+		return 0;
+	search->count++;
+	search->newest = larger(search->newest, token->created);
+	return transaction ? token_revoke(transaction->view->store, &transaction->listing_batch.batch, token,
+					  env_now(transaction->view->env), err)
+			   : 0;
 }
 
-static int read_token(const struct view *view, const struct request *request, struct token *token, struct error *err)
+static int read_token(const struct request *request, struct token *token, struct error *err)
 {
-	struct slice name = request_text(request, "name");
-	size_t len = 0;
-
-	if (!consists_of(name, NAME_CHARACTERS) || !slice_copy(name, token->name, sizeof(token->name)))
+	if (!token_set_name(token, request_text(request, "name")))
 		return error_code(err, EINVAL, "a token's name has 1 to %d letters, digits and any of . - _ @ +",
 				  TOKEN_NAME_MAX);
-	if (!OPENSSL_hexstr2buf_ex(token->hash, sizeof(token->hash), &len, request_string(request, "hash"), 0) ||
-	    len != sizeof(token->hash))
+	if (!token_hash_parse(request_string(request, "hash"), token->hash))
 		return error_code(err, EINVAL, "the token's hash is malformed");
 	slice_copy(request_text(request, "for"), token->scope, sizeof(token->scope));
 	token->admin = request_flag(request, "admin");
 	if (token->admin && token->scope[0])
 		return error_code(err, EINVAL, "--admin is for the whole site, so it cannot have --for");
 	token->writes = token->admin || request_flag(request, "write");
-	token->created = env_now(view->env);
 	token->expires = request_number(request, "expires");
 	return 0;
 }
@@ -71,29 +65,40 @@ static int create(void *context, struct transaction *transaction, struct error *
 	const struct request *request = context;
 	const struct view *view = transaction->view;
 	struct name_search search = { request_text(request, "name") };
+	struct batch *batch = &transaction->listing_batch.batch;
 	struct token token = { 0 };
 
-	if (read_token(view, request, &token, err) < 0 || token_each(view->store, match_name, &search, err) < 0)
+	if (read_token(request, &token, err) < 0 || token_each(view->store, match_name, &search, err) < 0)
 		return -1;
-	if (search.found)
+	if (search.count)
 		return error_code(err, EEXIST, "there is already a token '%s'; revoke it first, or choose another name",
 				  token.name);
-	return token_put(&transaction->listing_batch.batch, &token, err) < 0
-		       ? -1
-		       : json_merge(request->reply, token_json(&token), err);
+	/* It must count as made after the last of its name was revoked, whatever that host's clock said. */
+	if (token_name_revoked_until(view->store, token.name, &token.created, err) < 0)
+		return -1;
+	token.created = larger(token.created + 1, env_now(view->env));
+	if (token_put(batch, &token, err) < 0 ||
+	    (view->config->fleet_url && token_share(view->store, batch, &token, err) < 0))
+		return -1;
+	return json_merge(request->reply, token_json(&token), err);
 }
 
-static int revoke_named(void *request, struct transaction *transaction, struct error *err)
+static int revoke_named(void *context, struct transaction *transaction, struct error *err)
 {
-	struct name_search search = { request_text(request, "name") };
+	const struct request *request = context;
+	const struct view *view = transaction->view;
+	struct name_search search = { request_text(request, "name"), transaction };
 
-	if (token_each(transaction->view->store, match_name, &search, err) < 0)
+	if (token_each(view->store, match_name, &search, err) < 0)
 		return -1;
-	if (!search.found)
+	if (!search.count)
 		return error_code(err, ENOENT, "there is no token '%.*s' (`bloomgate token list` shows them)",
 				  SLICE_ARGS(search.name));
-	token_revoke(&transaction->listing_batch.batch, &search.token);
-	return 0;
+	if (view->config->fleet_url &&
+	    token_revoke_name(view->store, &transaction->listing_batch.batch, search.name.data,
+			      larger(env_now(view->env), search.newest), err) < 0)
+		return -1;
+	return json_merge(request->reply, json_pack("{sI}", "tokens", (json_int_t)search.count), err);
 }
 
 static int run_token_create(struct request *request, struct error *err)

@@ -251,7 +251,7 @@ static int reverse(struct undo *undo, struct error *err)
 		return -1;
 	undo->change.after = target->before;
 	return target->kind == CHANGE_PAUSE
-		       ? pause_put(undo->transaction, undo->list, &undo->change, err)
+		       ? pause_undo(undo->transaction, undo->list, target, &undo->change, err)
 		       : feed_return(undo->transaction, undo->request, undo->list, &undo->change, err);
 }
 

@@ -5,11 +5,12 @@
 #include "base/words.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/queries/page.h"
+#include "blocklist/service/site/merge.h"
 #include "blocklist/state/audit/summary.h"
 #include "blocklist/state/audit/writer.h"
 
-/* A record's place is its time and sequence, which sort the oldest first. */
-#define PLACE_BYTES 12
+/* As bytes, a record's place is that of audit_place_of(). */
+#define PLACE_BYTES 16
 /* A count reads no more records than this. */
 #define COUNT_EFFORT 250000
 
@@ -46,6 +47,7 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 
 	save_be64(place, record->id.time);
 	save_be32(place + 8, record->id.sequence);
+	save_be32(place + 12, record->id.host);
 	if (page->from.len && memcmp(place, page->from.data, PLACE_BYTES) > 0)
 		return 0;
 
@@ -138,6 +140,10 @@ static int run_audit(struct request *request, struct error *err)
 {
 	struct audit_query range;
 	struct giver giver = { 0 };
+
+	if (request_flag(request, "fleet"))
+		return site_merge_records(request, err);
+
 	int found = read_filters(request, &range, err) < 0 || page_open(&giver.page, request, err) < 0
 			    ? -1
 			    : give_records(&giver, &range, err);
@@ -170,6 +176,8 @@ static int run_audit_count(struct request *request, struct error *err)
 	struct tally tally = { request };
 	struct audit_query query;
 
+	if (request_flag(request, "fleet"))
+		return site_merge_sums(request, request->type, err);
 	if (read_filters(request, &query, err) < 0)
 		return -1;
 	query.effort = COUNT_EFFORT;
@@ -185,6 +193,8 @@ static int run_report(struct request *request, struct error *err)
 	struct audit_query range = audit_range_of(request, 7 * DAY);
 	json_t *summary;
 
+	if (request_flag(request, "fleet"))
+		return site_merge_sums(request, &report_page_request, err);
 	if (audit_summarize(request->view->store, &range, request_number_or(request, "top", 10), &summary, err) < 0 ||
 	    request_answer(request, summary, err) < 0)
 		return -1;
@@ -204,7 +214,13 @@ static int run_audit_drain(struct request *request, struct error *err)
 
 /* `for` is about the recipient. */
 const struct request_type audit_request = {
-	"audit", RIGHT_READ, COST_SCAN, RESULT_PAGES, PARAMETERS(FILTER_PARAMETERS, PAGE_PARAMETERS), run_audit,
+	"audit",
+	RIGHT_READ,
+	COST_SCAN,
+	RESULT_PAGES,
+	PARAMETERS(FILTER_PARAMETERS, PAGE_PARAMETERS),
+	run_audit,
+	.hosts_may_ask = true,
 };
 
 const struct request_type audit_count_request = {
@@ -214,6 +230,7 @@ const struct request_type audit_count_request = {
 	RESULT_OBJECT,
 	PARAMETERS(FILTER_PARAMETERS, { "for", TYPE_SCOPE_FILTER }),
 	run_audit_count,
+	.hosts_may_ask = true,
 };
 
 const struct request_type report_request = {

@@ -5,10 +5,12 @@
 #include "blocklist/state/audit/query.h"
 
 #define AUDIT_RANGE_PARAMETERS \
-	{ "list" }, { "since", TYPE_MOMENT }, \
+	{ "list" }, { "fleet", TYPE_FLAG }, { "since", TYPE_MOMENT }, \
 	{ \
 		"until", TYPE_MOMENT \
 	}
+
+extern const struct request_type report_page_request;
 
 /* Without `since`, it goes back by `usual_span`, unless that is 0. */
 struct audit_query audit_range_of(const struct request *request, uint64_t usual_span);

@@ -10,6 +10,7 @@
 #include "base/words.h"
 #include "blocklist/service/queries/audit.h"
 #include "blocklist/service/queries/page.h"
+#include "blocklist/service/site/merge.h"
 #include "blocklist/state/audit/summary.h"
 
 /* The first page comes at once, and the later ones save round trips. */
@@ -52,6 +53,8 @@ static int run_report_page(struct request *request, struct error *err)
 
 	if (top > TOP_MAX)
 		return error_code(err, EINVAL, "top must be a number up to %d", TOP_MAX);
+	if (request_flag(request, "fleet"))
+		return site_merge_sums(request, request->type, err);
 	if (cursor && read_cursor(cursor, &range, err) < 0)
 		return -1;
 	/* The records of every list count, since they all have to be read. */
@@ -86,4 +89,5 @@ const struct request_type report_page_request = {
 	RESULT_OBJECT,
 	PARAMETERS({ "top", TYPE_COUNT }, { "cursor" }, AUDIT_RANGE_PARAMETERS),
 	run_report_page,
+	.hosts_may_ask = true,
 };

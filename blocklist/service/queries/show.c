@@ -3,9 +3,9 @@
 #include "base/words.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/rule.h"
+#include "blocklist/service/queries/hits.h"
 #include "blocklist/service/queries/page.h"
 #include "blocklist/state/lists/contents.h"
-#include "blocklist/state/lists/hits.h"
 
 /* A place is one of these, and then an entry or a listing's row key. Among several lists, a name and a NUL go first. */
 enum { PLACE_SITE = 's', PLACE_SCOPE = 'r' };
@@ -17,6 +17,7 @@ struct showing {
 	struct snapshot *snapshot;
 	struct buf place;
 	uint64_t unused_since; /* 0 if it does not matter */
+	json_t *other_hits; /* with that, the other hosts' */
 };
 
 static const char *const states[] = {
@@ -28,6 +29,7 @@ static void showing_free(struct showing *showing)
 	page_free(&showing->page);
 	snapshot_release(&showing->snapshot);
 	buf_free(&showing->place);
+	json_decref(showing->other_hits);
 }
 
 static enum action action_of(const struct list *list, const struct list_item *item)
@@ -84,6 +86,7 @@ static int show_item(void *context, const struct list_item *item, struct error *
 
 	if (wanted < 0 || (wanted && hits_get(showing->snapshot, name, scope, item->said.entry, &hits, err) < 0))
 		return -1;
+	other_hits_add(showing->other_hits, scope, item->said.entry, &hits);
 	wanted &= !showing->unused_since || hits.last < showing->unused_since;
 	buf_clear(&showing->place);
 	if (showing->only_allowed)
@@ -106,6 +109,8 @@ static int start_showing(struct showing *showing, const struct request *request,
 {
 	if (json_object_get(request->parameters, "unused"))
 		showing->unused_since = larger(request_number(request, "unused"), 1);
+	if (showing->unused_since && other_hits_fetch(request, &showing->other_hits, err) < 0)
+		return -1;
 	if (request_string(request, "state") && !is_one_of(request_text(request, "state"), "listed excepted removed"))
 		return error_code(err, EINVAL, "'state' must be listed, excepted or removed");
 	return page_open(&showing->page, request, err) < 0

@@ -157,6 +157,8 @@ static json_t *findings_json(const struct explanation *explanation)
 				  with_origin(with_allow(record_json(explanation->record, explanation->confined),
 							 &explanation->record_allow),
 					      &explanation->record_origin)));
+	if (explanation->record_host.len)
+		json_object_set_new(json_object_get(answer, "record"), "host", json_text(explanation->record_host));
 	if (explanation->error.len && !explanation->confined)
 		answer = json_with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;

@@ -54,6 +54,7 @@ struct role_verdict {
 
 struct past_verdict {
 	struct audit_record record;
+	struct slice host; /* that has it; empty for this one */
 	struct past_verdict *next;
 };
 
@@ -81,7 +82,7 @@ struct remedy_advice {
 /* For a reference whose record is not here. */
 struct whereabouts {
 	struct audit_id id;
-	bool elsewhere, expired;
+	bool elsewhere, expired, unanswered;
 	struct slice host; /* if this host has heard of it */
 };
 
@@ -94,6 +95,7 @@ struct explanation {
 
 	struct whereabouts *whereabouts; /* if not NULL, there is nothing else */
 	struct audit_record *record; /* if a reference was asked about */
+	struct slice record_host; /* empty for this one */
 	struct origin record_origin; /* that its entry had then */
 	struct idle_allow record_allow; /* for that mail, as the lists stand now */
 	struct verdict record_now; /* likewise; of its texts, only `entry` and `scope` */

@@ -1,6 +1,7 @@
 #include "blocklist/service/why/records.h"
 
 #include "base/words.h"
+#include "blocklist/service/why/other_hosts.h"
 #include "blocklist/state/audit/query.h"
 #include "blocklist/state/audit/writer.h"
 
@@ -61,8 +62,8 @@ static int gather_others(struct store *store, struct gathering *gathering, uint6
 	return first->mail.queue_id.len ? audit_each(store, &query, gather, gathering, err) : 0;
 }
 
-int records_of_reference(const struct request *request, struct audit_id id, struct arena *arena,
-			 struct past_verdict **records, struct error *err)
+int own_records_of_reference(const struct request *request, struct audit_id id, struct arena *arena,
+			     struct past_verdict **records, struct error *err)
 {
 	const struct service *service = request->service;
 	struct gathering gathering = { &request->caller, arena, records };
@@ -81,6 +82,13 @@ int records_of_reference(const struct request *request, struct audit_id id, stru
 
 int records_missing(const struct request *request, const struct query *query, struct error *err)
 {
+	const char *missing = json_string_value(json_array_get(json_object_get(request->reply, "missing_hosts"), 0));
+
+	if (missing)
+		return error_code(err, ENOENT, "the host %s may have the record of that mail, but %s", missing,
+				  json_get_string(request->reply, "fleet_error")
+					  ? "the fleet's server cannot be reached"
+					  : "it does not answer");
 	/* One that is another's must look the same as one that never was. */
 	if (query->kind == QUERY_REFERENCE && request->caller.scope.len)
 		return error_code(err, ENOENT, "no mail to %.*s has that reference", SLICE_ARGS(request->caller.scope));
@@ -95,8 +103,8 @@ int records_missing(const struct request *request, const struct query *query, st
 			  SLICE_ARGS(query->text));
 }
 
-int records_of_queue_id(const struct request *request, struct slice queue_id, struct arena *arena,
-			struct past_verdict **records, struct error *err)
+int own_records_of_queue_id(const struct request *request, struct slice queue_id, struct arena *arena,
+			    struct past_verdict **records, struct error *err)
 {
 	const struct audit_query newest = { .queue_id = arena_text(arena, queue_id).data, .limit = 1 };
 	struct gathering gathering = { &request->caller, arena, records };
@@ -107,4 +115,27 @@ int records_of_queue_id(const struct request *request, struct slice queue_id, st
 	return audit_each(store, &newest, gather, &gathering, err) < 0
 		       ? -1
 		       : gather_others(store, &gathering, SESSION_SPAN, 0, err);
+}
+
+int records_of_reference(const struct request *request, struct audit_id id, struct arena *arena,
+			 struct past_verdict **records, struct error *err)
+{
+	while (*records)
+		records = &(*records)->next;
+	if (own_records_of_reference(request, id, arena, records, err) < 0)
+		return -1;
+	if (*records || id.host == audit_host(db_store(request->service->db)))
+		return 0;
+	return other_hosts_records(request, json_pack("{ss}", "reference", reference_format(id).text), id.host, arena,
+				   records, err);
+}
+
+int records_of_queue_id(const struct request *request, struct slice queue_id, struct arena *arena,
+			struct past_verdict **records, struct error *err)
+{
+	if (own_records_of_queue_id(request, queue_id, arena, records, err) < 0)
+		return -1;
+	return *records ? 0
+			: other_hosts_records(request, json_pack("{so}", "queue_id", json_text(queue_id)), 0, arena,
+					      records, err);
 }

@@ -13,6 +13,11 @@ int records_of_reference(const struct request *request, struct audit_id id, stru
 /* Likewise those of the newest message that had that queue ID. */
 int records_of_queue_id(const struct request *request, struct slice queue_id, struct arena *arena,
 			struct past_verdict **records, struct error *err);
+/* The same without asking the fleet's other hosts. */
+int own_records_of_reference(const struct request *request, struct audit_id id, struct arena *arena,
+			     struct past_verdict **records, struct error *err);
+int own_records_of_queue_id(const struct request *request, struct slice queue_id, struct arena *arena,
+			    struct past_verdict **records, struct error *err);
 /* Fails, saying that a query of either kind has no record. */
 int records_missing(const struct request *request, const struct query *query, struct error *err);
 

@@ -10,11 +10,14 @@
 #include "blocklist/state/audit/query.h"
 #include "blocklist/state/hosts.h"
 
-static int find_whereabouts(const struct view *view, struct audit_id id, struct explanation *explanation,
+static int find_whereabouts(const struct request *request, struct audit_id id, struct explanation *explanation,
 			    struct error *err)
 {
+	const struct view *view = request->view;
 	struct whereabouts away = { id, id.host != audit_host(view->store),
-				    id.time + view->config->audit_keep < env_now(view->env) };
+				    id.time + view->config->audit_keep < env_now(view->env),
+				    !view->config->fleet_url ||
+					    json_array_size(json_object_get(request->reply, "missing_hosts")) };
 	AUTO(buf_free) struct buf host = { 0 };
 	int known = away.elsewhere ? host_name_of(view->store, id.host, &host, err) : 0;
 
@@ -51,6 +54,13 @@ static struct explanation *next_explanation(struct explanation *last, struct err
 	return last->next;
 }
 
+static int explain_past(const struct request *request, const struct past_verdict *past, struct explanation *explanation,
+			struct error *err)
+{
+	explanation->record_host = past->host;
+	return explain_record(request->view, &request->caller, &past->record, explanation, err);
+}
+
 static int explain_reference(const struct request *request, struct audit_id id, struct explanation *first,
 			     struct error *err)
 {
@@ -63,8 +73,8 @@ static int explain_reference(const struct request *request, struct audit_id id, 
 		return 0;
 	if (!(explanation = next_explanation(first, err)))
 		return -1;
-	return records ? explain_record(request->view, &request->caller, &records->record, explanation, err)
-		       : find_whereabouts(request->view, id, explanation, err);
+	return records ? explain_past(request, records, explanation, err)
+		       : find_whereabouts(request, id, explanation, err);
 }
 
 static int explain_queue_id(const struct request *request, struct slice queue_id, struct explanation *first,
@@ -77,8 +87,7 @@ static int explain_queue_id(const struct request *request, struct slice queue_id
 	for (size_t count = 0; records && count < REFERENCES_MAX; records = records->next, count++) {
 		struct explanation *explanation = next_explanation(first, err);
 
-		if (!explanation ||
-		    explain_record(request->view, &request->caller, &records->record, explanation, err) < 0)
+		if (!explanation || explain_past(request, records, explanation, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -123,7 +132,7 @@ static int run_why(struct request *request, struct error *err)
 	AUTO(explanation_free) struct explanation explanation = { 0 };
 	int found = why_explain(request, &explanation, err);
 
-	return found < 0 || request_answer(request, explanation_json(&explanation), err) < 0 ? -1 : found;
+	return found < 0 || json_merge(request->reply, explanation_json(&explanation), err) < 0 ? -1 : found;
 }
 
 const struct request_type why_request = {

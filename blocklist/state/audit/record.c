@@ -1,5 +1,8 @@
 #include "blocklist/state/audit/record.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/coding.h"
 #include "base/units.h"
 #include "blocklist/mail/scope.h"
@@ -67,6 +70,15 @@ bool reference_parse(struct slice text, struct audit_id *id_r)
 		return false;
 	*id_r = (struct audit_id){ time, (uint32_t)sequence, (uint32_t)host };
 	return true;
+}
+
+struct audit_place audit_place_of(struct audit_id id)
+{
+	struct audit_place place;
+
+	snprintf(place.text, sizeof(place.text), "%016" PRIx64 "%08" PRIx32 "%08" PRIx32, id.time, id.sequence,
+		 id.host);
+	return place;
 }
 
 void audit_record_encode(struct buf *out, const struct audit_record *record)

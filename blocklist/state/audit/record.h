@@ -28,6 +28,13 @@ struct reference {
 struct reference reference_format(struct audit_id id);
 bool reference_parse(struct slice text, struct audit_id *id_r);
 
+/* The id in hex, as a cursor has it. Places sort the oldest first, in one order on every host. */
+struct audit_place {
+	char text[33];
+};
+
+struct audit_place audit_place_of(struct audit_id id);
+
 struct audit_record {
 	struct audit_id id;
 	enum action action;

@@ -189,7 +189,7 @@ int catalog_begin_drop(struct batch *batch, const char *name, uint64_t now, stru
 	return catalog_put(batch, &record, err);
 }
 
-static int drop_feed(struct store *store, const char *name, struct error *err)
+int catalog_drop_feed(struct store *store, const char *name, struct error *err)
 {
 	struct bulk_change change = { .family = name, .step = BULK_DROP };
 	struct bulk_family *feeds;
@@ -210,8 +210,8 @@ static int finish_drop(struct store *store, struct catalog_record *record, struc
 	struct slice prefix = slice_make(record->name, strlen(record->name) + 1);
 
 	record->dropping = false;
-	if (store_delete_prefix(store, FAMILY_LISTINGS, prefix, err) < 0 || drop_feed(store, record->name, err) < 0 ||
-	    catalog_write(store, record, err) < 0)
+	if (store_delete_prefix(store, FAMILY_LISTINGS, prefix, err) < 0 ||
+	    catalog_drop_feed(store, record->name, err) < 0 || catalog_write(store, record, err) < 0)
 		return error_wrap(err, "cannot clear away the dropped list %s", record->name);
 	return 0;
 }

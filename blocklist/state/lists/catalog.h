@@ -58,3 +58,5 @@ int catalog_write(struct store *store, const struct catalog_record *record, stru
  */
 int catalog_begin_drop(struct batch *batch, const char *name, uint64_t now, struct error *err);
 int catalog_finish_drops(struct store *store, struct error *err);
+/* Only the feed, if there is one. */
+int catalog_drop_feed(struct store *store, const char *name, struct error *err);

@@ -1,11 +1,14 @@
 #include "blocklist/state/lists/hits.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "base/queue.h"
 #include "base/units.h"
 #include "blocklist/config/config.h"
+#include "blocklist/state/lists/cells.h"
 
 #define CAPACITY (4 * MIB)
 #define GATHER (500 * MILLISECOND)
@@ -36,14 +39,20 @@ static struct slice make_key(struct hit_key *key, const char *list, struct slice
 	return slice_make(key->bytes, len + 17);
 }
 
+static struct hit_count decode_count(struct slice bytes)
+{
+	struct decoder in = { bytes };
+	uint64_t count = decode_varint(&in);
+
+	return (struct hit_count){ count, decode_varint(&in) };
+}
+
 static int read_count(struct snapshot *snapshot, struct slice key, struct buf *value, struct hit_count *count_r,
 		      struct error *err)
 {
 	int found = snapshot_get(snapshot, FAMILY_HITS, key, value, err);
-	struct decoder in = { found > 0 ? buf_slice(value) : slice_of("") };
 
-	count_r->count = decode_varint(&in);
-	count_r->last = decode_varint(&in);
+	*count_r = decode_count(found > 0 ? buf_slice(value) : slice_of(""));
 	return found < 0 ? -1 : 0;
 }
 
@@ -145,4 +154,49 @@ void hits_delete(struct batch *batch, const char *list, struct slice scope, stru
 	struct hit_key key;
 
 	batch_delete(batch, FAMILY_HITS, make_key(&key, list, scope, entry));
+}
+
+void hits_drain(struct hits *hits)
+{
+	if (hits)
+		queue_drain(hits->queue, SECOND);
+}
+
+struct hit_name hits_name(struct slice scope, struct slice entry)
+{
+	struct hit_name name;
+	struct hit_key key;
+
+	make_key(&key, "", scope, entry);
+	snprintf(name.text, sizeof(name.text), "%016" PRIx64 "%016" PRIx64, load_be64(key.bytes + 1),
+		 load_be64(key.bytes + 9));
+	return name;
+}
+
+struct walk {
+	size_t prefix_len;
+	hit_count_visitor *visit;
+	void *context;
+};
+
+static int visit_cell(void *context, const struct cell *cell, struct error *err)
+{
+	const struct walk *walk = context;
+
+	return walk->visit(walk->context, slice_skip(cell->key, walk->prefix_len), decode_count(cell->value), err);
+}
+
+int hits_each(struct store *store, const char *list, struct slice from, hit_count_visitor *visit, void *context,
+	      struct error *err)
+{
+	AUTO(buf_free) struct buf start = { 0 };
+	struct slice prefix = slice_make(list, strlen(list) + 1);
+
+	buf_append_slice(&start, prefix);
+	buf_append_slice(&start, from);
+	return buf_check(&start, err) < 0
+		       ? -1
+		       : cells_each(store, FAMILY_HITS,
+				    &(struct scan_range){ .start = buf_slice(&start), .prefix = prefix }, visit_cell,
+				    &(struct walk){ prefix.len, visit, context }, err);
 }

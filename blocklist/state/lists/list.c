@@ -35,6 +35,21 @@ bool list_enforces(const struct list *list, const struct listing *listing, uint6
 	return listing_in_force(listing, now) && list_suits(list, listing);
 }
 
+const char *list_misfit(const struct list *list, const struct listing *listing, struct buf *text)
+{
+	buf_printf(text, "on %.*s ", SLICE_ARGS(listing->host_name));
+	if (!roles_agree(list->settings.roles, listing->roles))
+		buf_printf(text, "it has check = %s, and here %s", role_type(listing->roles)->name,
+			   role_type(list->settings.roles)->name);
+	else if (listing->scopes_hash && listing->scopes_hash != list->scopes_hash)
+		buf_append_string(text, "it has another `for`");
+	else
+		buf_printf(text, "its action is %s, and here %s", action_name(listing->action),
+			   action_name(list->settings.action));
+	buf_printf(text, "; give [list %s] the same settings on both, and reload", list->settings.name);
+	return buf_string(text);
+}
+
 enum key_state list_key_state(const struct listing *listing, enum key_state in_feed)
 {
 	if (!listing)

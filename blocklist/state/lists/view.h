@@ -157,6 +157,8 @@ static inline bool list_is_asked(const struct list *list, enum role role)
 void list_fill_listing(const struct list *list, struct listing *listing);
 /* Whether the listing was made for a list of this one's kind. One from another host may not have been. */
 bool list_suits(const struct list *list, const struct listing *listing);
+/* For one that does not: says why and what to do, in the buffer. */
+const char *list_misfit(const struct list *list, const struct listing *listing, struct buf *text);
 /* What the list says of an entry, given its listing in force, if any, and the feed's state. */
 enum key_state list_key_state(const struct listing *listing, enum key_state in_feed);
 /* Whether this host enforces the listing: it is in force, and suits the list. */

@@ -2,7 +2,7 @@
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct text_table table = { trail_columns, cli->json };
+	struct text_table table = { cli_flag(cli, "fleet") ? fleet_trail_columns : trail_columns, cli->json };
 
 	if (trail_drain(cli, err) < 0)
 		return -1;
@@ -19,6 +19,7 @@ static const struct cli_option options[] = {
 	{ "list", 0, "LIST", "only what this list decided" },
 	{ "since", 0, "TIME", "only from then on: 7d (ago), 2026-05-03 or 2026-05-03T12:00:00Z" },
 	{ "until", 0, "TIME", "only up to then" },
+	{ "fleet", 0, NULL, "the records of every host of the fleet" },
 	{ "limit", 'n', "N", "only the newest N" },
 	{ 0 },
 };

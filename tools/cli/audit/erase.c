@@ -54,6 +54,7 @@ static int run(struct cli *cli, struct error *err)
 	if (print(cli, reply, remains, err) < 0)
 		return -1;
 	say_what_is_lifted(reply);
+	cli_say_how_far(cli);
 	for (size_t i = 0; i < json_array_size(remains); i++)
 		cli_say("%s", json_string_value(json_array_get(remains, i)));
 	/* A daemon that died in the middle has done a part that nobody counted. */
@@ -70,7 +71,7 @@ const struct command command_erase = {
 	.description =
 		"Deletes the audit records that have the address as sender or recipient, in any spelling and with "
 		"any tag, and returns once no file of the store holds them. That rewrites the trail, while mail "
-		"flows on.\n"
+		"flows on. The other hosts of a fleet then do the same, and are not in the counts.\n"
 		"Logs and backups are not touched, nor are lists without --listings. It names each place that still "
 		"has "
 		"the address.\n"

@@ -173,6 +173,7 @@ static const struct cli_option options[] = {
 	{ "since", 0, "TIME", "from then on: 24h (ago), 2026-05-03 or 2026-05-03T12:00:00Z (default 7d)" },
 	{ "until", 0, "TIME", "up to then" },
 	{ "list", 0, "LIST", "only what this list decided" },
+	{ "fleet", 0, NULL, "sum up every host of the fleet" },
 	{ "top", 0, "N", "how many senders, domains, clients and logins to show (default 10)" },
 	{ 0 },
 };

@@ -7,13 +7,20 @@
 /* Room for any header, and for a bounce's own part. Escaped as JSON, it still fits in a request. */
 #define QUERY_MAX (REQUEST_BYTES_MAX / 8)
 
-const struct text_column trail_columns[] = {
-	{ "TIME", "time" },         { "REFERENCE", "reference" },
-	{ "ACTION", "action" },     { "LIST", "list" },
-	{ "QUEUE ID", "queue_id" }, { "CLIENT", "client" },
-	{ "SENDER", "sender" },     { "RECIPIENT", "recipient" },
-	{ "ENTRY", "entry" },       { 0 },
+const struct text_column fleet_trail_columns[] = {
+	{ "HOST", "host" },
+	{ "TIME", "time" },
+	{ "REFERENCE", "reference" },
+	{ "ACTION", "action" },
+	{ "LIST", "list" },
+	{ "QUEUE ID", "queue_id" },
+	{ "CLIENT", "client" },
+	{ "SENDER", "sender" },
+	{ "RECIPIENT", "recipient" },
+	{ "ENTRY", "entry" },
+	{ 0 },
 };
+const struct text_column *const trail_columns = fleet_trail_columns + 1;
 
 int trail_drain(struct cli *cli, struct error *err)
 {

@@ -11,7 +11,7 @@ int trail_drain(struct cli *cli, struct error *err);
 int trail_parameters(const struct cli *cli, json_t **parameters_r, struct error *err);
 
 /* Adds an audit record to a table that has those columns. */
-extern const struct text_column trail_columns[];
+extern const struct text_column fleet_trail_columns[], *const trail_columns;
 row_taker trail_add_row;
 /* Puts an explanation into words. */
 int why_print(const struct explanation *explanation, uint64_t now, struct error *err);

@@ -5,15 +5,16 @@ static void say_where_it_is(const struct whereabouts *away)
 	const struct reference reference = reference_format(away->id);
 	const struct formatted time = format_moment(away->id.time);
 
-	if (away->host.len) {
-		cli_print("%s was given at %s by the host %s, which has its record. There, run:", reference.text,
+	if (away->host.len && away->unanswered) {
+		cli_print("%s was given at %s by the host %s, which cannot be asked now. There, run:", reference.text,
 			  time.text, away->host.data);
 		cli_print("  bloomgate why %s", reference.text);
 		return;
 	}
 	cli_print("%s was given at %s, but %s.", reference.text, time.text,
-		  away->elsewhere ? "not by this host or one that it has heard of: check the spelling, or ask the "
-				    "other mail hosts"
+		  away->elsewhere && !away->host.len
+			  ? "not by this host or one that it has heard of: check the spelling, or ask the "
+			    "other mail hosts"
 		  : away->expired
 			  ? "its record has expired: see keep under [audit]"
 			  : "it has no record: it was mistyped, erased, dropped for max-size, or lost to a full disk");
@@ -60,8 +61,10 @@ static int run(struct cli *cli, struct error *err)
 		return CLI_NOTHING_FOUND;
 	}
 	if (found < 0 ||
-	    (cli->json ? cli_print_json(explanation_json(&explanation), err) : print_all(&explanation, err)) < 0)
+	    (cli->json ? cli_print_json(json_with(explanation_json(&explanation), json_incref(request.reply)), err)
+		       : print_all(&explanation, err)) < 0)
 		return -1;
+	cli_say_missing(request.reply);
 	for (const struct explanation *each = &explanation; each; each = each->next) {
 		incomplete |= say_if_incomplete(each->error);
 		for (const struct list_report *report = each->lists; report; report = report->next)

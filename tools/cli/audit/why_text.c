@@ -81,6 +81,7 @@ static void print_record(const struct explanation *explanation, uint64_t now)
 	print_fact("Time", when(record->time, now).text);
 	cli_print(LABEL "%s, by the list %s%s", "Verdict", action_name(record->action), record->list.data,
 		  record->shadow ? " (in shadow mode, so the mail passed)" : "");
+	print_fact("Mail host", explanation->record_host.len ? explanation->record_host.data : "");
 	print_fact("Client", mail->client.data);
 	print_fact("Host name", mail->client_name.data);
 	print_fact("HELO", mail->helo.data);
@@ -251,7 +252,9 @@ static void print_advice(const struct explanation *explanation)
 		print_command(strcmp(remedy, "block") == 0 ? "block such mail" : "let such mail through",
 			      explanation->remedy.command);
 	if (explanation->release.len)
-		print_command("release this mail, if it is still held", explanation->release);
+		print_command(explanation->record_host.len ? "release this mail on its host, if it is still held there"
+							   : "release this mail, if it is still held",
+			      explanation->release);
 }
 
 int why_print(const struct explanation *explanation, uint64_t now, struct error *err)

@@ -1,9 +1,7 @@
+/* fleet status and fleet forget. */
 #include <inttypes.h>
-#include <signal.h>
-#include <stdlib.h>
 
-#include "blocklist/fleet/fleet.h"
-#include "blocklist/fleet/redis.h"
+#include "blocklist/state/outbox.h"
 #include "tools/cli/table.h"
 
 static const struct text_column columns[] = {
@@ -13,97 +11,59 @@ static const struct text_column columns[] = {
 	{ "LAG", "lag", format_duration },
 	{ "OUTBOX", "outbox", format_count },
 	{ "HELD", "held", format_count },
-	{ "FEEDS THAT DIFFER", "differing" },
+	{ "FEEDS THAT DIFFER", "feeds" },
+	{ "SETTINGS THAT DIFFER", "settings" },
 	{ 0 },
 };
 
-/* The lists for which this host's feed, or its lack of one, is not that of some other host. */
-static json_t *differing_feeds(json_t *cards, const json_t *card)
+static json_int_t microseconds(const json_t *row, const char *key)
 {
-	json_t *own = json_object_get(card, "feeds"), *names = json_array(), *all = json_object(), *other, *value;
-	const char *name;
-	size_t i;
-
-	json_array_foreach(cards, i, other)
-		json_object_update(all, json_object_get(other, "feeds"));
-	json_object_foreach(all, name, value) {
-		bool differs = false;
-
-		json_array_foreach(cards, i, other)
-			differs |= !slice_equal(json_get_text(own, name),
-						json_get_text(json_object_get(other, "feeds"), name));
-		if (differs)
-			json_array_append_new(names, json_string(name));
-	}
-	json_decref(all);
-	return names;
+	return (json_int_t)(json_real_value(json_object_get(row, key)) * SECOND + 0.5);
 }
 
-static int word_for_people(json_t *row, uint64_t silence, uint64_t lag, struct error *err)
+static int word_for_people(json_t *row, struct error *err)
 {
-	const json_t *differing = json_object_get(row, "differing_lists");
-	AUTO(buf_free) struct buf feeds = { 0 };
+	AUTO(buf_free) struct buf feeds = { 0 }, settings = { 0 };
+	const json_t *list;
+	size_t i;
 
-	for (size_t i = 0; i < json_array_size(differing); i++) {
-		const char *list = json_string_value(json_array_get(differing, i));
-		struct slice sum = json_get_text(json_object_get(row, "feeds"), list);
+	json_array_foreach(json_object_get(row, "differing_lists"), i, list) {
+		struct slice sum = json_get_text(json_object_get(row, "feeds"), json_string_value(list));
 
-		buf_printf(&feeds, "%s%s=%.8s", i ? " " : "", list, sum.len ? sum.data : "none");
+		buf_printf(&feeds, "%s%s=%.8s", i ? " " : "", json_string_value(list), sum.len ? sum.data : "none");
 	}
+	json_array_foreach(json_object_get(row, "differing_settings"), i, list)
+		buf_printf(&settings, "%s%s", i ? " " : "", json_string_value(list));
 	return json_merge(row,
-			  json_pack("{ss+ sI sI so}", "host", json_get_text(row, "host").data,
-				    json_get_flag(row, "this_host") ? " (this)" : "", "silence", silence, "lag", lag,
-				    "differing", json_text(buf_slice(&feeds))),
+			  json_pack("{ss+ sI sI so so}", "host", json_get_text(row, "host").data,
+				    json_get_flag(row, "this_host") ? " (this)" : "", "silence",
+				    microseconds(row, "last_contact_seconds"), "lag", microseconds(row, "lag_seconds"),
+				    "feeds", json_text(buf_slice(&feeds)), "settings", json_text(buf_slice(&settings))),
 			  err);
 }
 
-static int show_host(struct text_table *table, struct link *link, json_t *cards, const json_t *card, uint64_t own_id,
-		     struct error *err)
+static int show_hosts(const struct cli *cli, const json_t *status, struct error *err)
 {
-	const char *id = json_get_text(card, "id").data;
-	struct place place = { "" };
-	uint64_t lag;
-
-	slice_copy(json_get_text(card, "place"), place.id, sizeof(place.id));
-	if (redis_lag(link, &place, &lag, err) < 0)
-		return -1;
-
-	AUTO(json_decrefp)
-	json_t *row =
-		json_pack("{s:s, s:s, s:b, s:f, s:f, s:I, s:I, s:I, s:O?, s:o}", "host",
-			  json_get_text(card, "name").data, "id", id, "this_host", strtoull(id, NULL, 16) == own_id,
-			  "last_contact_seconds", (double)json_get_count(card, "silence") / SECOND, "lag_seconds",
-			  (double)lag / SECOND, "outbox", json_get_count(card, "outbox"), "held",
-			  json_get_count(card, "held"), "skipped", json_get_count(card, "skipped"), "feeds",
-			  json_object_get(card, "feeds"), "differing_lists", differing_feeds(cards, card));
-
-	int result = !row          ? error_no_memory(err)
-		     : table->json ? 0
-				   : word_for_people(row, json_get_count(card, "silence"), lag, err);
-
-	result = result < 0 ? -1 : table_add_object(table, row, err);
-	return result;
-}
-
-static int show_hosts(const struct cli *cli, const struct fleet_url *url, uint64_t own_id, struct error *err)
-{
+	const json_t *rows = json_object_get(status, "items"), *name;
 	struct text_table table = { columns, cli->json };
-	struct link link = { 0 };
-	json_t *cards = NULL;
-	int result = link_open(&link, url, -1, err) < 0 ? -1 : redis_read_cards(&link, &cards, err);
+	int result = 0;
+	size_t i;
 
-	if (result == 0 && !json_array_size(cards)) {
+	if (json_get_string(status, "fleet_error"))
+		return error_set(err, "%s", json_get_string(status, "fleet_error"));
+	if (!json_array_size(rows)) {
 		cli_say("no host has reported to the server yet; start bloomgate-milter");
-		result = CLI_NOTHING_FOUND;
+		return CLI_NOTHING_FOUND;
 	}
-
-	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++)
-		result = show_host(&table, &link, cards, json_array_get(cards, i), own_id, err);
-	json_decref(cards);
-	link_close(&link);
+	for (i = 0; result == 0 && i < json_array_size(rows); i++)
+		result = !cli->json && word_for_people(json_array_get(rows, i), err) < 0
+				 ? -1
+				 : table_add_object(&table, json_array_get(rows, i), err);
 	result = table_finish(&table, result, err);
-	return result < 0 ? error_wrap(err, "the fleet's server at %s", endpoint_for_postfix(&url->server).text)
-			  : result;
+	json_array_foreach(json_object_get(status, "missing_hosts"), i, name)
+		cli_say("the host %s is silent; if it is gone for good, take it out with `bloomgate fleet forget`",
+			json_string_value(name));
+	return result;
 }
 
 struct unenforced {
@@ -122,10 +82,10 @@ static int report_unenforced(void *context, const struct listing *listing, struc
 
 	if (strcmp(name, search->reported) != 0 && listing_in_force(listing, env_now(search->view->env)) &&
 	    !list_suits(&list, listing)) {
-		cli_say("changes to the list %s are kept here but not enforced: on %.*s its action is %s%s; give [list "
-			"%s] the same settings here, and reload",
-			name, SLICE_ARGS(listing->host_name), action_name(listing->action),
-			role_is(listing->roles, TRAIT_RECIPIENT) ? " on recipients" : "", name);
+		AUTO(buf_free) struct buf misfit = { 0 };
+
+		cli_say("changes to the list %s are kept here but not enforced: %s", name,
+			list_misfit(&list, listing, &misfit));
 		memcpy(search->reported, name, sizeof(name));
 	}
 	return 1;
@@ -151,26 +111,42 @@ static int report_own(const struct view *view, struct error *err)
 
 static int run(struct cli *cli, struct error *err)
 {
-	struct fleet_url url;
-	const struct view *view;
+	AUTO(json_decrefp) json_t *status = NULL;
 
-	if (admin_configure(&cli->admin, err) < 0)
+	if (cli_fleet_status(cli, &status, err) < 0)
 		return -1;
-	if (!cli->admin.config->fleet_url)
+	if (!status)
 		return error_set(err, "this host is in no fleet; to join one, set [fleet] url");
-	if (fleet_find_server(cli->admin.config, &url, err) < 0 || !(view = admin_view(&cli->admin, err)))
-		return -1;
-	signal(SIGPIPE, SIG_IGN);
-
-	return report_own(view, err) < 0 ? -1 : show_hosts(cli, &url, store_id(view->store), err);
+	return report_own(cli->admin.view, err) < 0 ? -1 : show_hosts(cli, status, err);
 }
+
+static int run_forget(struct cli *cli, struct error *err)
+{
+	if (cli_operate(cli, "fleet-forget", "host", NULL, err) < 0)
+		return -1;
+	if (cli->json)
+		return cli_print_json(
+			json_pack("{so sb}", "host", json_text(slice_of(cli->arguments[0])), "forgotten", true), err);
+	cli_print("%s: forgotten", cli->arguments[0]);
+	return CLI_DONE;
+}
+
+const struct command command_fleet_forget = {
+	.name = "fleet forget",
+	.arguments = "HOST",
+	.summary = "stop waiting for a mail host that is gone",
+	.description = "A silent host is named as missing for 30 days. This ends that on every host. Give its name or "
+		       "its id. A host that comes back counts again.",
+	.examples = "bloomgate fleet forget mx3\n",
+	.run = run_forget,
+};
 
 const struct command command_fleet_status = {
 	.name = "fleet status",
 	.summary = "show whether the mail hosts are in step",
 	.description =
 		"Shows each host of the fleet: how long ago it last reached the server, how long the oldest change "
-		"that it had not then applied has waited, and the lists whose feeds differ between hosts.",
+		"that it had not then applied has waited, and the lists whose feeds or settings differ between hosts.",
 	.examples = "bloomgate fleet status\n",
 	.run = run,
 };

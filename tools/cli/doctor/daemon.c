@@ -23,6 +23,31 @@ static void check_clock(struct doctor *doctor, const json_t *status)
 			      "the clock is over five minutes from that of the fleet's server; check the time on both");
 }
 
+static void check_fleet(struct doctor *doctor)
+{
+	AUTO(json_decrefp) json_t *status = NULL;
+	const json_t *name;
+	struct error err;
+	size_t i;
+
+	doctor->topic = "fleet";
+	if (cli_fleet_status(doctor->cli, &status, &err) < 0)
+		doctor_report(doctor, HEALTH_WARNING, "%s", err.text);
+	json_array_foreach(json_object_get(json_array_get(json_object_get(status, "items"), 0), "differing_settings"),
+			   i, name)
+		doctor_report(doctor, HEALTH_WARNING,
+			      "the settings of the list %s differ between hosts, so the same mail may get other "
+			      "verdicts; give [list %s] the same section on each, and reload",
+			      json_string_value(name), json_string_value(name));
+	if (json_get_string(status, "fleet_error"))
+		return;
+	json_array_foreach(json_object_get(status, "missing_hosts"), i, name)
+		doctor_report(doctor, HEALTH_WARNING,
+			      "the host %s is silent; start its daemon or, if it is gone for good, take it out with "
+			      "`bloomgate fleet forget`",
+			      json_string_value(name));
+}
+
 static void check_status(struct doctor *doctor, const json_t *status)
 {
 	json_int_t failed = json_integer_value(json_object_get(status, "failed_lookups"));
@@ -78,4 +103,5 @@ void doctor_check_daemon(struct doctor *doctor)
 	else
 		doctor_report(doctor, HEALTH_PROBLEM,
 			      "it is not running; start it with `systemctl start bloomgate`, or run bloomgate-milter");
+	check_fleet(doctor);
 }

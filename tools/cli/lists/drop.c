@@ -6,6 +6,8 @@ static int run(struct cli *cli, struct error *err)
 
 	if (cli_operate(cli, "drop", "list", NULL, err) < 0)
 		return -1;
+	if (cli_flag(cli, "fleet"))
+		cli_say_how_far(cli);
 	if (config_find_list(cli->admin.config, name))
 		cli_say("%s still has a section for %s, so the list stays, empty", cli->admin.config->path, name);
 	if (cli->json)
@@ -22,6 +24,7 @@ const struct command command_drop = {
 	.options =
 		(const struct cli_option[]){
 			{ "force", 0, NULL, "even if it has listings made by hand" },
+			{ "fleet", 0, NULL, "from every host of the fleet" },
 			{ 0 },
 		},
 	.examples = "bloomgate drop disposable\n",

@@ -8,6 +8,8 @@ static int run(struct cli *cli, struct error *err)
 
 	if (cli_operate(cli, cli->command->name, "list", &reply, err) < 0)
 		return -1;
+	if (cli_flag(cli, "fleet"))
+		cli_say_how_far(cli);
 
 	struct slice until = json_get_text(reply, "expires");
 	bool paused = json_get_flag(reply, "paused");
@@ -29,6 +31,7 @@ static int run(struct cli *cli, struct error *err)
 static const struct cli_option options[] = {
 	{ "expires", 0, "TIME", "resume after that long, or at that date" },
 	{ "reason", 0, "TEXT", "why; shown by `changes`" },
+	{ "fleet", 0, NULL, "on every host of the fleet" },
 	{ 0 },
 };
 
@@ -38,7 +41,7 @@ const struct command command_pause = {
 	.summary = "put one list in shadow mode",
 	.description =
 		"The list's verdicts are still audited, but no longer acted on. The other lists act as before. A "
-		"pause outlives a restart, and holds on this host only.",
+		"pause outlives a restart, and without --fleet holds on this host only.",
 	.options = options,
 	.examples = "bloomgate pause spam --expires 2h --reason 'the feed lists a customer'\n",
 	.run = run,

@@ -57,7 +57,7 @@ const struct command command_show = {
 		"Shows the entries of the feed and those made by hand, in order, and then the listings for single "
 		"mailboxes and domains. With TEXT, it shows only the entries that contain it.\n"
 		"A feed keeps its text if it has up to a million entries, or was loaded with --text yes. Hits count "
-		"this host's mail, and not `check`.",
+		"this host's mail, or with --unused that of every host of the fleet, and not `check`.",
 	.options =
 		(const struct cli_option[]){
 			{ "by-hand", 0, NULL, "only what was added, removed or excepted by hand" },

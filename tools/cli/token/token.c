@@ -1,18 +1,15 @@
 /* token create, list and revoke. */
 #include "blocklist/state/token.h"
 
-#include "base/text.h"
 #include "tools/cli/table.h"
 
 static int create(struct cli *cli, const struct token_secret *secret, json_t **reply_r, struct error *err)
 {
 	AUTO(json_decrefp) json_t *parameters = cli_parameters(cli, "name");
-	AUTO(buf_free) struct buf hex = { 0 };
 	unsigned char hash[TOKEN_HASH_SIZE] = { 0 };
 
 	token_hash(slice_of(secret->text), hash);
-	text_hex(&hex, slice_make(hash, sizeof(hash)));
-	if (json_merge(parameters, json_pack("{ss}", "hash", buf_string(&hex)), err) < 0)
+	if (json_merge(parameters, json_pack("{ss}", "hash", token_hash_text(hash).text), err) < 0)
 		return -1;
 	return admin_operate(&cli->admin, "token-create", json_incref(parameters), reply_r, err);
 }
@@ -24,6 +21,7 @@ static int run_create(struct cli *cli, struct error *err)
 
 	if (token_make_secret(&secret, err) < 0 || create(cli, &secret, &reply, err) < 0)
 		return -1;
+	cli_say_how_far(cli);
 	if (cli->admin.config->http.kind == ENDPOINT_OFF)
 		cli_say("the API is off; set `http` in [control] and restart the daemon");
 	if (cli->json)
@@ -65,6 +63,7 @@ static int run_revoke(struct cli *cli, struct error *err)
 
 	if (cli_operate(cli, "token-revoke", "name", NULL, err) < 0)
 		return -1;
+	cli_say_how_far(cli);
 	if (cli->json)
 		return cli_print_json(json_pack("{ss sb}", "name", name, "revoked", true), err);
 	cli_print("%s: revoked", name);
@@ -103,7 +102,8 @@ const struct command command_token_revoke = {
 	.name = "token revoke",
 	.arguments = "NAME",
 	.summary = "delete a token",
-	.description = "The token stops working at once. The changes that were made with it stay.",
+	.description = "Every token of that name stops working at once, on every host of a fleet. The changes that "
+		       "were made with it stay.",
 	.examples = "bloomgate token revoke desk\n",
 	.run = run_revoke,
 };

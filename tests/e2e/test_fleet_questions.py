@@ -1,0 +1,185 @@
+"""Hosts ask each other: the merged trail and report, another host's reference, and its hits."""
+
+import json
+import signal
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import test_fleet
+from mail_client import send
+from rig import BUILD, wait_for
+from test_fleet import ANN, all_reach, fleet, settle
+from web_client import Api
+
+server, join = test_fleet.server, test_fleet.join
+EVE = "eve@spam.example"
+
+
+@pytest.fixture
+def pair(join):
+    hosts = [join("mx1"), join("mx2")]
+    hosts[0].run("add", "local", ANN, EVE, "--reason", "ticket 4711")
+    all_reach(hosts, "reject", ANN)
+    wait_for(lambda: len(hosts[0].rows("fleet", "status")) == 2, "both report")
+    return hosts
+
+
+def fill(host, count):
+    subprocess.run([BUILD / "made-up-verdicts", host.state, str(count)], check=True)
+    return host
+
+
+def test_merged_pages_and_sums_are_those_of_all_hosts(join, new_host):
+    hosts = [join(f"mx{count}", host=fill(new_host(), count)) for count in (21_000, 1300, 7)]
+    settle(hosts)
+    first, token = hosts[2], hosts[2].api.token("desk")
+    own = [row | {"host": name} for name, host in zip(("mx21000", "mx1300", "mx7"), hosts, strict=True) for row in host.rows("audit", "--since", "1d")]
+    merged = first.rows("audit", "--fleet", "--since", "1d", "-n", "2500")
+    assert [row["reference"][:11] for row in merged] == sorted((row["reference"][:11] for row in own), reverse=True)[:2500]
+    by_reference = {row["reference"]: row for row in own}
+    assert all(by_reference.pop(row["reference"]) == row for row in merged)
+    pages = first.api.pages(token, "/v1/audit", fleet=1, limit=7)
+    assert [row for _ in range(5) for row in next(pages)["items"]] == merged[:35]
+
+    parts = [host.rows("report", "--top", "100000")[0] for host in hosts]
+    [total] = first.rows("report", "--fleet", "--top", "3")
+    assert total["verdicts"] == sum(part["verdicts"] for part in parts) == sum(row["count"] for row in total["hours"]) > 20_000
+    assert [row["hour"] for row in total["hours"]] == sorted({row["hour"] for part in parts for row in part["hours"]})
+    assert len(total["domains"]) == 3 and set(total) >= set(parts[0])
+    for top in total["domains"]:
+        assert top["count"] == sum(row["count"] for part in parts for row in part["domains"] if row["domain"] == top["domain"])
+    paged = [page["verdicts"] for page in first.api.pages(token, "/v1/report", fleet=1)]
+    assert len(paged) == 2 and sum(paged) == total["verdicts"]
+    assert first.api.get(token, "/v1/audit/count", fleet=1)["count"] == 22_307
+
+
+def test_any_host_explains_a_reference_and_lets_it_through(pair):
+    here, there = pair
+    send(there, EVE)
+    [record] = there.rows("audit")
+    story = here.run("why", f"550 refused (ref {record['reference']})").stdout
+    assert EVE in story and "ticket 4711" in story and "mx2" in story
+    assert here.rows("why", record["reference"])[0]["record"] == there.rows("why", record["reference"])[0]["record"] | {"host": "mx2"}
+    here.api.get(here.api.token("carl", "--for", "carl@other.example"), "/v1/why", 404, query=record["reference"])
+    here.run("let-through", record["reference"])
+    wait_for(lambda: there.actions(EVE) != ["reject"], "the mail would pass")
+    there.stop()
+    done = here.run("why", record["reference"], status=(1,))
+    assert "mx2" in done.stdout and "does not answer" in done.stderr
+    assert "mx2" in here.error("let-through", record["reference"])
+
+
+def test_a_token_sees_no_more_of_another_host(pair):
+    here, there = pair
+    for recipient in ("bob@example.org", "carl@example.org"):
+        send(there, ANN, to=recipient)
+    bob = here.api.token("bob", "--for", "bob@example.org")
+    assert [(row["host"], row["recipient"]) for row in here.api.items(bob, "/v1/audit", fleet=1)] == [("mx2", "bob@example.org")]
+    assert not here.api.items(bob, "/v1/audit", fleet=1, recipient="carl@example.org")
+    assert here.api.get(bob, "/v1/audit/count", fleet=1)["count"] == 1
+    here.api.get(bob, "/v1/audit", 403, fleet=1, for_="carl@example.org")
+    here.api.get(bob, "/v1/report", 403, fleet=1)
+    here.api.get(bob, "/v1/fleet", 403)
+
+
+def test_unused_counts_every_host(pair):
+    here, there = pair
+    send(there, EVE)
+    assert [row["entry"] for row in here.rows("show", "local", "--unused", "1h")] == [ANN]
+
+
+def test_a_list_that_only_one_host_has(pair):
+    here, there = pair
+    there.load("feed", "fed.example\n")
+    send(there, "x@fed.example")
+    assert len(here.rows("audit", "--fleet", "--list", "feed")) == 1
+    assert "no list" in here.error("audit", "--fleet", "--list", "nowhere")
+
+
+def test_missing_hosts_and_a_missing_server_are_named(server, pair):
+    here, there = pair
+    send(here, ANN)
+    token = here.api.token("desk")
+    there.daemon.send_signal(signal.SIGSTOP)
+    page = here.api.get(token, "/v1/audit", fleet=1)
+    assert (len(page["items"]), page["missing_hosts"], page["fleet_error"]) == (1, ["mx2"], None)
+    there.kill()
+    server.call("FLUSHALL")
+    wait_for(lambda: here.api.get(token, "/v1/fleet")["items"], "this host reports again")
+    assert here.api.get(token, "/v1/fleet")["missing_hosts"] == ["mx2"]
+    assert "mx2 does not answer" in here.run("report", "--fleet").stderr
+    server.kill()
+    for command in (("audit", "--fleet"), ("report", "--fleet"), ("show", "local", "--unused", "1h"), ("pause", "local", "--fleet"), ("token", "revoke", "desk"), ("erase", ANN)):
+        done = here.run(*command)
+        assert done.stdout and "for this host only" in done.stderr
+    here.run("fleet", "forget", "mx2")
+    assert here.rows("report", "--fleet")[0]["missing_hosts"] == []
+
+
+def test_a_lone_host_is_its_own_fleet(host):
+    api = Api(host)
+    host.run("add", "local", ANN)
+    send(host, ANN)
+    assert host.rows("audit", "--fleet")[0]["host"] == socket.gethostname()
+    for path in ("/v1/audit", "/v1/audit/count", "/v1/report"):
+        assert api.get(api.token(path[4:].replace("/", "")), path, fleet=1)["missing_hosts"] == []
+    assert api.get(api.token("desk"), "/v1/fleet")["items"] == []
+
+
+class Peer:
+    """Listens on one channel, as a host or a survey does."""
+
+    def __init__(self, server, channel):
+        self.socket = socket.create_connection(("127.0.0.1", server.port), 20)
+        self.lines = self.socket.makefile("rb")
+        self.socket.sendall(f"SUBSCRIBE {channel}\r\n".encode())
+        while self.lines.readline() != b":1\r\n":
+            pass
+
+    def receive(self):
+        return json.loads(next(line for line in self.lines if line.startswith(b"{")))
+
+
+def test_bad_questions_are_skipped_and_none_gets_more_than_its_rights(server, pair):
+    here, me = pair[0], "0" * 15 + "1"
+    for recipient in ("bob@example.org", "carl@example.org"):
+        send(here, ANN, to=recipient)
+    channel, peer = f"bloomgate:q:{here.rows('fleet', 'status')[0]['id']}", Peer(server, f"bloomgate:a:{me}")
+
+    def ask(**question):
+        usual = {"request": "audit", "parameters": {}, "caller": "bob", "for": "", "rights": -1}
+        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": me, "number": 0, "question": usual | question}))
+        return peer.receive()["answer"]
+
+    for junk in (b"\xff", b"{}", b'{"format": 2}', b" " * 100_000):
+        server.call("PUBLISH", channel, last=junk)
+    assert "error" in ask(request="drop", parameters={"list": "local", "force": True})
+    assert "error" in ask(request="tokens") and "error" in ask(parameters={"fleet": True})
+    assert "error" in ask(request="report-page", **{"for": "bob@example.org", "rights": 1})
+    assert [row["recipient"] for row in ask(**{"for": "bob@example.org"})["reply"]["items"]] == ["bob@example.org"]
+    assert fleet(here)["skipped"] == 7 and here.actions(ANN) == ["reject"]
+    wait_for(lambda: "skipping a question" in here.log.read_text(), "it is logged")
+
+
+@pytest.mark.parametrize("answer", [{"reply": 7}, {"reply": {"items": [{"reference": "x"}]}}, {"reply": {"items": [], "next": "z"}}])
+def test_a_bad_answer_is_skipped(server, join, answer):
+    here, other = join("mx1"), "0" * 15 + "2"
+    token, peer = here.api.token("desk"), Peer(server, f"bloomgate:q:{other}")
+    server.call("HSET", "bloomgate:hosts", other, f'{server.call("TIME").split()[0]}000 {{"name": "odd"}}')
+    with ThreadPoolExecutor() as pool:
+        page = pool.submit(here.api.get, token, "/v1/audit", fleet=1)
+        channel = f"bloomgate:a:{peer.receive()['from']}"
+        server.call("PUBLISH", channel, "junk")
+        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": other, "number": 0, "answer": answer}))
+    assert (page.result()["items"], page.result()["missing_hosts"], fleet(here)["skipped"]) == ([], ["odd"], 2)
+    wait_for(lambda: "skipping an answer from odd" in here.log.read_text(), "it is logged")
+
+
+def test_listings_travel_under_an_acl_that_allows_no_questions(server, join):
+    server.call("ACL", "SETUSER", "default", "resetchannels", "-publish", "-subscribe")
+    hosts = [join("mx1"), join("mx2")]
+    hosts[0].run("add", "local", ANN)
+    all_reach(hosts, "reject", ANN)
+    wait_for(lambda: "ACL" in hosts[0].run("audit", "--fleet", status=(1,)).stderr, "the ACL is blamed")
