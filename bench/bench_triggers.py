@@ -98,7 +98,7 @@ def peak_under_flood(site: Site, has_trigger: bool) -> int:
 def measure_flood(root: Path) -> None:
     ours = peak_under_flood(trap_site(root / "flooded", trigger("list:traps", "client", "2/1h")), True)
     without = peak_under_flood(trap_site(root / "unmoved", ""), False)
-    print(f"{CLIENTS:,} clients: the daemon peaks at {ours / 1e6:.1f} MB, and at {without / 1e6:.1f} MB with no trigger")
+    print(f"{CLIENTS:,} clients: a peak of {ours / 1e6:.1f} MB, and {without / 1e6:.1f} MB with no trigger")
     report("  MB for the trigger", (ours - without) / 1e6, at_most=64)
 
 

@@ -5,11 +5,9 @@
 
 #include "base/words.h"
 
-enum { IPV4_OFFSET = 12, IPV4_PREFIX = 96, ADDRESS_BITS = 128 };
-
 static const uint8_t mapped[IPV4_OFFSET] = { [10] = 0xff, [11] = 0xff };
 
-static bool is_ipv4(const struct network *network)
+bool network_is_ipv4(const struct network *network)
 {
 	return network->prefix >= IPV4_PREFIX && memcmp(network->address, mapped, sizeof(mapped)) == 0;
 }
@@ -24,8 +22,30 @@ struct network network_widen(struct network network, unsigned prefix)
 
 bool network_contains(const struct network *outer, const struct network *inner)
 {
-	return outer->prefix <= inner->prefix && is_ipv4(outer) == is_ipv4(inner) &&
+	return outer->prefix <= inner->prefix && network_is_ipv4(outer) == network_is_ipv4(inner) &&
 	       memcmp(network_widen(*inner, outer->prefix).address, outer->address, 16) == 0;
+}
+
+bool network_touches_private(const struct network *network)
+{
+	static const struct network spaces[] = {
+		IPV4_NETWORK(127, 0, 8),
+		IPV4_NETWORK(10, 0, 8),
+		IPV4_NETWORK(172, 16, 12),
+		IPV4_NETWORK(192, 168, 16),
+		IPV4_NETWORK(169, 254, 16),
+		{ { [15] = 1 }, ADDRESS_BITS },
+		{ { 0xfc }, 7 },
+		{ { 0xfe, 0x80 }, 10 },
+	};
+	/* For nearly all, the first number settles it. */
+	bool has_first = network->prefix >= IPV4_PREFIX + 8 && network_is_ipv4(network);
+
+	for (const struct network *space = spaces; space < spaces + COUNT_OF(spaces); space++)
+		if ((!has_first || space->address[IPV4_OFFSET] == network->address[IPV4_OFFSET]) &&
+		    (network_contains(space, network) || network_contains(network, space)))
+			return true;
+	return false;
 }
 
 static struct slice without_brackets(struct slice text)
@@ -91,13 +111,13 @@ size_t network_format(const struct network *network, char text_r[NETWORK_TEXT_MA
 {
 	char *out = text_r;
 
-	if (is_ipv4(network))
+	if (network_is_ipv4(network))
 		for (int i = IPV4_OFFSET; i < 16; i++)
 			out = put_byte(out, i == IPV4_OFFSET ? '\0' : '.', network->address[i]);
 	else
 		out += strlen(inet_ntop(AF_INET6, network->address, text_r, INET6_ADDRSTRLEN));
 	if (network->prefix < ADDRESS_BITS)
-		out = put_byte(out, '/', network->prefix - (is_ipv4(network) ? IPV4_PREFIX : 0));
+		out = put_byte(out, '/', network->prefix - (network_is_ipv4(network) ? IPV4_PREFIX : 0));
 	*out = '\0';
 	return (size_t)(out - text_r);
 }
@@ -119,7 +139,8 @@ const char *network_too_wide(const struct wide_guard *guard, const struct entry 
 	static const char *const reserved[] = { "224.0.0.0/3", "fc00::/7", "fe80::/9", "ff00::/8" };
 	struct network network, space;
 
-	if (network_parse(entry_slice(entry), &network) || network.prefix >= (is_ipv4(&network) ? IPV4_PREFIX + 8 : 16))
+	if (network_parse(entry_slice(entry), &network) ||
+	    network.prefix >= (network_is_ipv4(&network) ? IPV4_PREFIX + 8 : 16))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(reserved); i++)
 		if (!network_parse(slice_of(reserved[i]), &space) && network_contains(&space, &network))
@@ -129,7 +150,7 @@ const char *network_too_wide(const struct wide_guard *guard, const struct entry 
 
 static unsigned bit_of(const struct network *network, unsigned prefix)
 {
-	return is_ipv4(network) ? ADDRESS_BITS + 1 + prefix - IPV4_PREFIX : prefix;
+	return network_is_ipv4(network) ? ADDRESS_BITS + 1 + prefix - IPV4_PREFIX : prefix;
 }
 
 void prefixes_add(struct prefixes *prefixes, const struct entry *entry)
@@ -153,5 +174,5 @@ bool prefixes_have(const struct prefixes *prefixes, const struct network *addres
 {
 	unsigned bit = bit_of(address, prefix);
 
-	return (prefix >= IPV4_PREFIX || !is_ipv4(address)) && (prefixes->bits[bit / 8] >> bit % 8 & 1);
+	return (prefix >= IPV4_PREFIX || !network_is_ipv4(address)) && (prefixes->bits[bit / 8] >> bit % 8 & 1);
 }

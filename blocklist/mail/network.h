@@ -13,12 +13,23 @@ struct network {
 	uint8_t prefix; /* likewise, so 96 more */
 };
 
+enum { IPV4_OFFSET = 12, IPV4_PREFIX = 96, ADDRESS_BITS = 128 };
+
+/* Initialises the network FIRST.SECOND.0.0/BITS. */
+#define IPV4_NETWORK(first, second, bits) \
+	{ \
+		{ [10] = 0xff, 0xff, first, second }, IPV4_PREFIX + (bits) \
+	}
+
 /* Returns NULL, or a constant phrase that says why it is none. Brackets and `IPv6:` before an address are welcome. */
 const char *network_parse(struct slice text, struct network *network_r);
 /* False unless the text is one IP address, as an MTA gives a client's. */
 bool network_of_client(struct slice text, struct network *network_r);
 /* No IPv6 network holds IPv4 addresses. */
 bool network_contains(const struct network *outer, const struct network *inner);
+bool network_is_ipv4(const struct network *network);
+/* Whether the network holds, or lies in, loopback, private or link-local space. */
+bool network_touches_private(const struct network *network);
 /* The network of that prefix that holds the address. */
 struct network network_widen(struct network network, unsigned prefix);
 

@@ -7,8 +7,6 @@
 
 #define ADDRESS_BYTES "0123456789abcdefABCDEF.:[]"
 
-enum { IPV4_OFFSET = 12, IPV4_PREFIX = 96, ADDRESS_BITS = 128 };
-
 static const char malformed[] = "not an IP address, a network or a range";
 
 static size_t count_of(struct slice text, char c)
@@ -65,11 +63,6 @@ bool is_netmask(struct slice word)
 {
 	return (slice_starts_with_word(word, "255.") || slice_starts_with_word(word, "0.")) &&
 	       count_of(word, '.') == 3 && consists_of(word, "0123456789.");
-}
-
-static bool is_ipv4(const struct network *network)
-{
-	return network_contains(&(struct network){ { [10] = 0xff, 0xff }, IPV4_PREFIX }, network);
 }
 
 static struct network last_of(struct network network)
@@ -133,7 +126,7 @@ static const char *apply_prefix(struct slice text, struct network *network)
 
 	if (is_number(text)) {
 		snprintf(whole + len, sizeof(whole) - len, "/%.*s", SLICE_ARGS(text));
-	} else if (has_char(text, ':') || !is_ipv4(network) || network_parse(text, &mask)) {
+	} else if (has_char(text, ':') || !network_is_ipv4(network) || network_parse(text, &mask)) {
 		return malformed;
 	} else {
 		uint32_t bits = __builtin_bswap32(load_le32(mask.address + IPV4_OFFSET)),
@@ -172,7 +165,9 @@ const char *range_parse(struct slice text, bool is_abbreviated, struct range *ra
 		is_abbreviated = true;
 	}
 	if (end.len && (is_dash || (!has_char(gap, '/') && !is_number(end) && !is_netmask(end))))
-		cause = parse_start(end, is_abbreviated, &last) && is_ipv4(&last) == is_ipv4(&first) ? NULL : malformed;
+		cause = parse_start(end, is_abbreviated, &last) && network_is_ipv4(&last) == network_is_ipv4(&first)
+				? NULL
+				: malformed;
 	else if (!end.len || !(cause = apply_prefix(end, &first)))
 		last = first;
 	if (cause)
@@ -219,7 +214,7 @@ enum pair pair_of(struct slice first, struct slice second)
 	    !parse_padded(second, &range.last))
 		return PAIR_OF_OTHERS;
 	struct network widest = widest_at_start(&range),
-		       near = network_widen(range.first, is_ipv4(&range.first) ? IPV4_PREFIX + 16 : 32);
+		       near = network_widen(range.first, network_is_ipv4(&range.first) ? IPV4_PREFIX + 16 : 32);
 
 	if (compare(last_of(widest), range.last) == 0)
 		return widest.prefix < ADDRESS_BITS - 1 ? PAIR_OF_ENDS : PAIR_IS_WHOLE;
@@ -228,28 +223,4 @@ enum pair pair_of(struct slice first, struct slice second)
 	return !range.first.address[15] && range.last.address[15] == 0xff ? PAIR_SPANS
 	       : network_contains(&near, &range.last)                     ? PAIR_RISES
 									  : PAIR_OF_HOSTS;
-}
-
-bool touches_private_space(struct slice text)
-{
-#define IPV4(first, second, bits) \
-	{ \
-		{ [10] = 0xff, 0xff, first, second }, IPV4_PREFIX + (bits) \
-	}
-	static const struct network spaces[] = { IPV4(127, 0, 8),    IPV4(10, 0, 8),
-						 IPV4(172, 16, 12),  IPV4(192, 168, 16),
-						 IPV4(169, 254, 16), { { [15] = 1 }, ADDRESS_BITS },
-						 { { 0xfc }, 7 },    { { 0xfe, 0x80 }, 10 } };
-	struct network network;
-
-	if (network_parse(text, &network))
-		return false;
-	/* For nearly all, the first number settles it. */
-	bool has_first = network.prefix >= IPV4_PREFIX + 8 && is_ipv4(&network);
-
-	for (const struct network *space = spaces; space < spaces + COUNT_OF(spaces); space++)
-		if ((!has_first || space->address[IPV4_OFFSET] == network.address[IPV4_OFFSET]) &&
-		    (network_contains(space, &network) || network_contains(&network, space)))
-			return true;
-	return false;
 }

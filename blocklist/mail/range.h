@@ -35,6 +35,3 @@ enum pair {
 };
 
 enum pair pair_of(struct slice first, struct slice second);
-
-/* Whether the network holds, or lies in, loopback, private or link-local space. */
-bool touches_private_space(struct slice text);

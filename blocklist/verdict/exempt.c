@@ -26,7 +26,7 @@ enum sparing list_spares(const struct list *list, const struct config *config, c
 
 bool mail_is_taken_as_proved(const struct config *config, const struct envelope *mail)
 {
-	struct network loopback[] = { { { [10] = 0xff, 0xff, 127 }, 96 + 8 }, { { [15] = 1 }, 128 } };
+	struct network loopback[] = { IPV4_NETWORK(127, 0, 8), { { [15] = 1 }, ADDRESS_BITS } };
 
 	return mail->local || networks_contain(&config->trusted_networks, mail->client) ||
 	       networks_contain(&(struct networks){ loopback, COUNT_OF(loopback) }, mail->client);

@@ -19,7 +19,7 @@ struct answer {
 
 static bool may_ask(const struct networks *clients, const union dns_peer *peer)
 {
-	struct network address = { { [10] = 0xff, 0xff }, 128 };
+	struct network address = IPV4_NETWORK(0, 0, 32);
 
 	if (peer->any.sa_family == AF_INET)
 		memcpy(address.address + 12, &peer->v4.sin_addr, 4);

@@ -19,7 +19,7 @@
 /* The compiler gives this to SSE2 or NEON. */
 typedef uint8_t bytes16 __attribute__((vector_size(16)));
 
-bool is_combining_mark(uint32_t character)
+static bool is_combining_mark(uint32_t character)
 {
 	return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Mn | UC_CATEGORY_MASK_Mc) &&
 	       !uc_is_property_variation_selector(character);

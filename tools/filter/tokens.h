@@ -37,9 +37,8 @@ void tokenizer_free(struct tokenizer *tokenizer);
 /* For the scanners of each kind. */
 int scan_words(struct tokenizer *tokenizer, struct slice text, struct error *err);
 int scan_addresses(struct tokenizer *tokenizer, struct slice text, struct error *err);
-/* Whether the character can be part of a word, and whether it can only follow another. */
+/* Whether the character can be part of a word. */
 bool is_word_character(uint32_t character);
-bool is_combining_mark(uint32_t character);
 
 static inline void tokenizer_put(struct tokenizer *tokenizer, struct key128 key)
 {

@@ -134,10 +134,12 @@ static bool is_whole_suffix(const struct entry *entry)
 static const char *why_too_wide(const struct digester *digester, const struct entry *entry)
 {
 	const char *cause = wide_guard_entry(digester->options->guard, entry);
+	struct network network;
 
 	if (cause)
 		return cause;
-	if (entry->kind == ENTRY_NETWORK && touches_private_space(entry_slice(entry)))
+	if (entry->kind == ENTRY_NETWORK && !network_parse(entry_slice(entry), &network) &&
+	    network_touches_private(&network))
 		return "loopback, private or link-local addresses, which may be this site's own";
 	if (digester->options->bars_locals && entry->kind == ENTRY_LOCAL)
 		return "a name at every domain, which this feed has not blocked before";

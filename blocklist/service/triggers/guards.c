@@ -3,25 +3,10 @@
 #include "base/words.h"
 #include "blocklist/mail/providers.h"
 
-#define IPV4(a, b, prefix) \
-	{ \
-		{ [10] = 0xff, 0xff, a, b }, 96 + (prefix) \
-	}
-
-/* The last two are NAT64 and Teredo, where strangers share a /64. */
-static const struct network private_or_shared[] = {
-	IPV4(0, 0, 8),
-	IPV4(10, 0, 8),
-	IPV4(100, 64, 10),
-	IPV4(127, 0, 8),
-	IPV4(169, 254, 16),
-	IPV4(172, 16, 12),
-	IPV4(192, 168, 16),
-	{ { 0 }, 64 },
-	{ { 0xfc }, 7 },
-	{ { 0xfe, 0x80 }, 9 },
-	{ { 0, 0x64, 0xff, 0x9b }, 47 },
-	{ { 0x20, 0x01 }, 32 },
+/* Strangers share these, or a /64 of them: unspecified and site-local addresses, carriers' NAT, NAT64 and Teredo. */
+static const struct network shared[] = {
+	IPV4_NETWORK(0, 0, 8),           { { 0 }, 64 },          { { 0xfe, 0xc0 }, 10 }, IPV4_NETWORK(100, 64, 10),
+	{ { 0, 0x64, 0xff, 0x9b }, 47 }, { { 0x20, 0x01 }, 32 },
 };
 
 /* A login may look like a pattern, which would match others too. */
@@ -37,15 +22,14 @@ static bool is_shared_or_own(const struct config *config, struct slice domain)
 
 static bool client_key(const struct config *config, const struct envelope *mail, struct entry *key_r)
 {
-	static const struct network ipv4 = IPV4(0, 0, 0);
 	char text[NETWORK_TEXT_MAX];
 	struct network address;
 	struct domain folded;
 
-	if (!network_of_client(mail->client, &address))
+	if (!network_of_client(mail->client, &address) || network_touches_private(&address))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(private_or_shared); i++)
-		if (network_contains(&private_or_shared[i], &address))
+	for (size_t i = 0; i < COUNT_OF(shared); i++)
+		if (network_contains(&shared[i], &address))
 			return false;
 	domain_fold(mail->client_name, &folded);
 
@@ -54,7 +38,7 @@ static bool client_key(const struct config *config, const struct envelope *mail,
 	if (name.len && (provider_covers(PROVIDER_MAILBOXES, name) || provider_covers(PROVIDER_HOSTS, name) ||
 			 is_shared_or_own(config, name)))
 		return false;
-	if (!network_contains(&ipv4, &address))
+	if (!network_is_ipv4(&address))
 		address = network_widen(address, 64);
 	return spell(slice_make(text, network_format(&address, text)), ROLE_CLIENT, ENTRY_NETWORK, key_r);
 }

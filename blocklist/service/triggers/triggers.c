@@ -278,7 +278,8 @@ static void follow_config(struct triggers *triggers, struct config *config)
 	config_release(&triggers->config);
 	triggers->config = config_hold(config);
 	for (struct trigger_state *state = triggers->states; state; state = state->next) {
-		state->allowance.left = state->allowance.stopped_until = 0;
+		state->allowance.left = 0;
+		state->allowance.stopped_until = 0;
 		if (!config_find_trigger(config, state->name))
 			tally_destroy(&state->tally);
 	}
