@@ -260,3 +260,10 @@ def test_the_include_check_can_fail(tmp_path):
 def test_check_says_that_a_hyphen_is_not_standard_input(host):
     result = host.run("check", "-", stdin="ann@spam.example\n", status=(1,))
     assert result.stdout == "-\taccept\t-\t-\n" and "give no argument" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["show", "changes --list", "audit --list", "report --list"])
+def test_a_built_in_list_that_is_yet_to_be_made_is_empty(host, command):
+    host.run("add", "local", "ann@spam.example")
+    assert not host.run(*command.split(), "local-clients", status=(0, 1)).stderr.startswith("bloomgate: there is no")
+    assert "no list 'local-client'" in host.error(*command.split(), "local-client")

@@ -43,7 +43,7 @@ static int check_list(const struct view *view, const struct request *request, st
 
 	if (section)
 		return section_check(view, name, section, NULL, err);
-	if (list_is_built_in(slice_of(name)) || request_flag(request, "create") || view_require(view, name, err))
+	if (request_flag(request, "create") || view_check_name(view, name, err) == 0)
 		return 0;
 	if (strcmp(request->type->name, "forget") == 0 || !(request->caller.rights & RIGHT_OWNER))
 		return -1;

@@ -36,7 +36,7 @@ struct audit_query audit_range_of(const struct request *request, uint64_t usual_
 /* A list that has been dropped can still have records, so only now is an unknown one a mistake. */
 static int found_nothing(const struct request *request, const struct audit_query *range, struct error *err)
 {
-	return range->list && !view_require(request->view, range->list, err) ? -1 : 0;
+	return range->list ? view_check_name(request->view, range->list, err) : 0;
 }
 
 /* The trail's reader can be stopped only by a failure, so a page that is full says that it is none. */

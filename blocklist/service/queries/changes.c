@@ -102,7 +102,7 @@ static int read_changes(struct reading *reading, const struct request *request, 
 	/* A list that has been dropped still has changes, so only now is an unknown one a mistake. */
 	if (reading->page.any || !reading->list || cursor->len || (request->next && request->next->len))
 		return reading->page.any;
-	return view_require(request->view, reading->list, err) ? 0 : -1;
+	return view_check_name(request->view, reading->list, err);
 }
 
 static int run_changes(struct request *request, struct error *err)

@@ -73,7 +73,7 @@ static int run_report_page(struct request *request, struct error *err)
 
 	bool found = json_get_count(summary, "verdicts");
 
-	if (!found && !cursor && !is_cut && page.list && !view_require(request->view, page.list, err))
+	if (!found && !cursor && !is_cut && page.list && view_check_name(request->view, page.list, err) < 0)
 		return -1;
 	if (json_object_set_new(summary, "next",
 				is_cut ? json_sprintf("%" PRIu64 "-%" PRIu64, range.since, reach.oldest - 1)

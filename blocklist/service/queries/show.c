@@ -138,9 +138,9 @@ static int run_show(struct request *request, struct error *err)
 	AUTO(showing_free) struct showing showing = { 0 };
 	const char *name = request_string(request, "list");
 
-	if (list_is_built_in(slice_of(name)) && !view_find(request->view, name))
-		return 0;
-	if (!(showing.list = view_require(request->view, name, err)) || start_showing(&showing, request, err) < 0 ||
+	if (!(showing.list = view_find(request->view, name)))
+		return view_check_name(request->view, name, err);
+	if (start_showing(&showing, request, err) < 0 ||
 	    show_list(&showing, buf_slice(&showing.page.from), request_flag(request, "by_hand"), err) < 0)
 		return -1;
 	return showing.page.any;

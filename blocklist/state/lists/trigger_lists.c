@@ -5,7 +5,7 @@ static int check_blocklist(const struct view *view, const char *name, struct err
 {
 	const struct list list = view_find_or_default(view, name);
 
-	if (!list_is_built_in(slice_of(name)) && !view_require(view, name, err))
+	if (view_check_name(view, name, err) < 0)
 		return error_hint(err, "to start it, add the section [list %s]", name);
 	return list_allows(&list) ? error_set(err, "the list %s allows; name a list that blocks", name) : 0;
 }

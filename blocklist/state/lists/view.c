@@ -304,3 +304,8 @@ const struct list *view_require(const struct view *view, const char *name, struc
 		error_fill(err, ENOENT, "there is no list '%s' (`bloomgate lists` shows them)", name);
 	return NULL;
 }
+
+int view_check_name(const struct view *view, const char *name, struct error *err)
+{
+	return list_is_built_in(slice_of(name)) || view_require(view, name, err) ? 0 : -1;
+}

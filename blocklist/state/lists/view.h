@@ -95,6 +95,8 @@ void view_release(struct view **view);
 const struct list *view_find(const struct view *view, const char *name);
 /* The same, with an error that suggests a near name. */
 const struct list *view_require(const struct view *view, const char *name, struct error *err);
+/* Fails likewise, unless the list is built in and only yet to be made. */
+int view_check_name(const struct view *view, const char *name, struct error *err);
 
 /* The list, or if there is none the one that a first change would make. It borrows from the view. */
 struct list view_find_or_default(const struct view *view, const char *name);

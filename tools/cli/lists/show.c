@@ -26,10 +26,10 @@ static int add_row(void *context, json_t *row, struct error *err)
 
 static int say_what_is_missing(const struct view *view, const char *name, struct error *err)
 {
-	const struct list *list = view_require(view, name, err);
-	uint64_t missing;
+	const struct list *list = view_find(view, name);
+	uint64_t missing = 0;
 
-	if (!list || feed_text_missing(view, list, &missing, err) < 0)
+	if (list && feed_text_missing(view, list, &missing, err) < 0)
 		return -1;
 	if (missing)
 		cli_say("%s %s no text, only a digest, and %s not shown; a load with --text yes keeps the text",
