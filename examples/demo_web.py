@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -11,10 +12,25 @@ import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
-SECTIONS = "[list newsletters]\naction = tag\n[list disposable]\naction = quarantine\n"
+SECTIONS = """
+[list newsletters]
+action = tag
+[list disposable]
+action = quarantine
+[list traps]
+check = recipient
+action = discard
+[trigger trapped]
+on = list:traps
+key = client
+count = 2/1h
+add = local-clients
+expires = 7d
+"""
+TRAP = "never-used@example.org"
 FEEDS = {
     "spam": (4200, "cheap-pills.example lucky-draw.example paper-supplier.example"),
-    "phishing": (860, "bank-verify.example listing_array-notice.example"),
+    "phishing": (860, "bank-verify.example parcel-notice.example"),
     "disposable": (1500, "ten-minutes.example"),
     "newsletters": (120, "daily-deals.example"),
 }
@@ -24,8 +40,12 @@ LISTINGS = [
     ("add", "allow", "payroll.example", "--reason", "Our payroll provider"),
     ("add", "local", "shoe-shop.example", "--for", "bob@example.org", "--reason", "Unsubscribing does not work"),
     ("add", "allow", "club@daily-deals.example", "--for", "bob@example.org"),
+    ("add", "local", "günstig.example", "--reason", "Fake shop"),
+    ("except", "spam", "orders@paper-supplier.example", "--for", "bob@example.org", "--reason", "Ticket 4712"),
+    ("add", "traps", TRAP),
 ]
 TOKENS = {
+    "administers": ("boss", "--admin"),
     "writes": ("desk", "--write"),
     "reads": ("viewer",),
     "bob@example.org": ("bob", "--write", "--for", "bob@example.org"),
@@ -62,8 +82,13 @@ def serve(root: Path) -> None:
                 if daemon.poll() is not None:
                     raise SystemExit("the daemon did not start")
                 time.sleep(0.05)
+            for _ in range(2):
+                bloomgate("try", "--client", "198.51.100.77", "--from", "bot@harvest.example", "--to", TRAP)
             print(f"Open http://127.0.0.1:{port}/ and sign in with one of these tokens. Ctrl-C ends the demo.")
-            print("\n".join(f"  {purpose:16} {token}" for purpose, token in tokens.items()), flush=True)
+            print("\n".join(f"  {purpose:16} {token}" for purpose, token in tokens.items()))
+            settings = shlex.join(f"{name}={os.environ[name]}" for name in ("BLOOMGATE_DIR", "BLOOMGATE_CONFIG"))
+            print(f"To point the command at the demo, in another terminal:\n  export {settings}")
+            print(f"  {shlex.quote(str(BUILD / 'bloomgate'))} lists", flush=True)
             daemon.wait()
         finally:
             daemon.terminate()

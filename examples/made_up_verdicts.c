@@ -28,7 +28,7 @@ static const struct {
 	{ "sales", "seo-experts.example", "local", ACTION_REJECT },
 	{ "x7k2", "ten-minutes.example", "disposable", ACTION_QUARANTINE },
 	{ "invoices", "paper-supplier.example", "spam", ACTION_REJECT },
-	{ "support", "listing_array-notice.example", "phishing", ACTION_REJECT },
+	{ "support", "parcel-notice.example", "phishing", ACTION_REJECT },
 };
 static const char *const recipients[] = { "bob@example.org", "carol@example.org", "info@example.org",
 					  "dan@example.net" };

@@ -11,13 +11,18 @@
 	X(api, js, SCRIPT) \
 	X(changes, js, SCRIPT) \
 	X(chart, js, SCRIPT) \
+	X(dialog, js, SCRIPT) \
 	X(dom, js, SCRIPT) \
 	X(edit, js, SCRIPT) \
+	X(health, js, SCRIPT) \
 	X(lists, js, SCRIPT) \
 	X(main, js, SCRIPT) \
 	X(overview, js, SCRIPT) \
+	X(place, js, SCRIPT) \
+	X(remedy, js, SCRIPT) \
 	X(search, js, SCRIPT) \
 	X(table, js, SCRIPT) \
+	X(triggers, js, SCRIPT) \
 	X(verdicts, js, SCRIPT) \
 	X(words, js, SCRIPT)
 

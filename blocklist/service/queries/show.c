@@ -5,6 +5,7 @@
 #include "blocklist/mail/rule.h"
 #include "blocklist/service/queries/hits.h"
 #include "blocklist/service/queries/page.h"
+#include "blocklist/state/changes/record.h"
 #include "blocklist/state/lists/contents.h"
 
 /* A place is one of these, and then an entry or a listing's row key. Among several lists, a name and a NUL go first. */
@@ -49,7 +50,7 @@ static json_t *describe(const struct showing *showing, const struct list_item *i
 	const struct list *list = showing->list;
 	const struct listing none = { 0 }, *listing = item->listing ? item->listing : &none;
 	bool is_own = caller_has_list(&request->caller, slice_of(list->settings.name));
-	const struct listing *told = is_own ? listing : &none;
+	const struct listing *told = is_own || author_is(listing->author, slice_of(request->caller.name)) ? listing : &none;
 	AUTO(buf_free) struct buf unicode = { 0 };
 
 	entry_append_unicode(&unicode, item->said.entry);

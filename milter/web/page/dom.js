@@ -1,5 +1,5 @@
 // Builds elements. Text only ever becomes text nodes, so nothing from mail or a list is read as markup.
-import { queryString } from "./api.js";
+import { address, go, restoreScroll } from "./place.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
@@ -42,6 +42,7 @@ const ICONS = {
 	lists: "M9 6h12M9 12h12M9 18h12M4 6h.1M4 12h.1M4 18h.1",
 	mail: "M3 6h18v13H3zM3 7l9 7 9-7",
 	changes: "M8 4 4 8l4 4M4 8h10a6 6 0 0 1 0 12H8",
+	triggers: "M13 3 5 13.5h6L10 21l9-11h-6z",
 	good: "M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0M8 12.5l3 3 5-6",
 	bad: "M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0M6 6l12 12",
 	warn: "M12 4 2.5 20h19zM12 10v5M12 17.5v.1",
@@ -53,21 +54,6 @@ const ICONS = {
 /** @param {Icon} name */
 export const icon = (name) =>
 	svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
-
-/**
- * The address of a view.
- * @param {string} path @param {import("./api.js").Fields} fields
- */
-export const address = (path, fields = {}) => `#/${path}${queryString(fields)}`;
-
-/** Draws the current view again. */
-export const refresh = () => window.dispatchEvent(new Event("refresh"));
-
-/** @param {string} target */
-export function go(target) {
-	if (location.hash === target) refresh();
-	else location.hash = target;
-}
 
 /** @param {string} label @param {() => unknown} act @param {string} style */
 export const button = (label, act, style = "") => el("button", { type: "button", class: style, onclick: act }, label);
@@ -87,6 +73,11 @@ export const card = (title, ...content) => el("section", { class: "card" }, titl
 /** @param {Tone} tone @param {string} title @param {(Child | Child[])[]} content */
 export const notice = (tone, title, ...content) =>
 	el("div", { class: `notice ${tone}` }, icon(tone), el("div", {}, el("strong", {}, title), ...content));
+
+/** @param {string} label @param {string} current @param {string[][]} links Addresses and labels. */
+export const segments = (label, current, links) =>
+	el("nav", { class: "segments", "aria-label": label },
+		links.map(([href, text]) => el("a", { href, "aria-current": href === current && "true" }, text)));
 
 /** @param {string} text */
 export const empty = (text) => el("p", { class: "empty" }, text);
@@ -111,7 +102,7 @@ export function later(make) {
 		place.replaceChildren(loading());
 		make().then(
 			(content) => place.replaceChildren(...el("div", {}, content).childNodes),
-			(error) => place.replaceChildren(failure(error, load)));
+			(error) => place.replaceChildren(failure(error, load))).then(restoreScroll);
 	};
 	load();
 	return place;
@@ -119,6 +110,10 @@ export function later(make) {
 
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
+
+/** @param {string} name @param {string} label @param {Attributes} more */
+export const checkbox = (name, label, more = {}) =>
+	el("label", { class: "tick" }, el("input", { type: "checkbox", name, ...more }), label);
 
 /** @param {string} name @param {string | null | undefined} value @param {Attributes} more */
 export const input = (name, value, more = {}) =>
@@ -151,9 +146,16 @@ export function form(submit, attributes, ...content) {
 export const filters = (path, ...fields) =>
 	form((values) => go(address(path, values)), { class: "filters" }, ...fields, el("button", {}, "Filter"));
 
-/** @param {string} text @param {Child} control */
-export function toast(text, control = null) {
-	const note = el("div", { class: "toast" }, el("span", {}, text), control);
+export const clearToast = () => document.querySelector("#toasts")?.replaceChildren();
+
+/**
+ * One with warnings stays until it is closed.
+ * @param {string} text @param {string[]} warnings @param {Child} control
+ */
+export function toast(text, warnings = [], control = null) {
+	const note = el("div", { class: "toast" },
+		el("div", {}, [text, ...warnings].map((line) => el("p", {}, line))),
+		el("div", { class: "buttons" }, control, warnings.length > 0 && button("Close", clearToast)));
 	document.querySelector("#toasts")?.replaceChildren(note);
-	setTimeout(() => note.remove(), 10000);
+	if (!warnings.length) setTimeout(() => note.remove(), 10000);
 }

@@ -1,24 +1,20 @@
-// The lists and their entries, and a customer's own senders.
+// The lists and their entries, whoever is allowed, and a customer's own senders.
 import { entriesPath, get } from "./api.js";
-import { badge, button, card, el, field, filters, heading, input, later, notice } from "./dom.js";
-import { edit } from "./edit.js";
+import { badge, button, card, el, field, filters, heading, input, later, select } from "./dom.js";
+import { editEntry, endField, entryField, lead, reasonField, ruleField, scopeField } from "./edit.js";
+import { listProblems } from "./health.js";
+import { address } from "./place.js";
+import { askForSender } from "./remedy.js";
 import { pagedTable, table } from "./table.js";
-import { actionBadge, checked, count, counted, describeAction, listName, lookUp, moment } from "./words.js";
+import { checked, count, counted, deedBadge, describeAction, listName, lookUp, moment, reasonOf } from "./words.js";
 
 /** @typedef {import("./api.js").Row} Row */
+/** @typedef {import("./api.js").Fields} Fields */
 
-/** These two exist before anything is put in them. */
-const BUILT_IN = [
-	{ list: "allow", action: "allow", check: ["envelope"], entries: 0, listings: 0 },
-	{ list: "local", action: "reject", check: ["envelope"], entries: 0, listings: 0 },
-];
+const ORIGINS = [["", "All entries"], ["1", "Made by hand"]];
 
 /** @returns {Promise<Row[]>} */
-export async function allLists() {
-	/** @type {Row[]} */
-	const known = (await get("v1/lists")).items;
-	return [...known, ...BUILT_IN.filter(({ list }) => !known.some((row) => row.list === list))];
-}
+const allLists = async () => (await get("v1/lists", { built_in: "1" })).items;
 
 /** @param {Row} list */
 function condition(list) {
@@ -27,10 +23,17 @@ function condition(list) {
 	return list.shadow ? badge("Paused", "warn") : badge("Active", "good");
 }
 
-/** @param {Row} row @param {Row} list */
-function entryState(row, list) {
-	if (row.state !== "listed") return badge(row.state === "excepted" ? "Exception" : "Removed");
-	return list.action === "allow" ? badge("Allowed", "good") : badge("Blocked", "bad");
+/** @param {Row} row @param {string | null} role */
+function entryName(row, role) {
+	const link = row.entry.startsWith("/") || /[*?]/.test(row.entry) ? el("span") : lookUp(row.entry, row.for, role);
+	link.replaceChildren(el("span", {}, row.unicode ?? row.entry));
+	return [link, row.unicode && el("small", {}, row.entry)];
+}
+
+/** @param {Row} row */
+function entryDeed(row) {
+	if (row.state === "listed") return [...deedBadge(row), row.do && el("small", {}, row.do)];
+	return badge(row.state === "excepted" ? "Exception" : "Removed");
 }
 
 /** @param {Row} token @param {Row} row */
@@ -39,42 +42,58 @@ function entryButton(token, row) {
 		? ["Take back", "forget", `What was said of ${row.entry} by hand no longer counts.`]
 		: ["Remove", "remove", `${row.entry} no longer counts, even after the list is updated.`];
 	const title = token.for ? "Remove" : label;
-	return button(title, () => edit(token, { title, text, entry: row.entry, scope: row.for, steps: [{ list: row.list, verb }] }));
+	const content = () => [lead(text), reasonField(), !row.by_hand && endField()];
+	if (row.changeable) return button(title, () => editEntry(title, row.list, content(), { verb, entry: row.entry, for: row.for }));
+	return row.author ? el("a", { class: "button", href: address("changes", { search: row.entry }) }, "Undo in Changes") : badge("Set by the help desk");
 }
 
-/** @param {Row} token @param {Row} list @param {import("./api.js").Fields} fields @param {string} none */
-const entries = (token, list, fields, none) => pagedTable(entriesPath(list.list), fields, [
-	{ title: token.for ? "Sender" : "Entry", cell: (row) => lookUp(row.entry, row.for) },
-	{ title: "State", cell: (row) => entryState(row, list) },
+/**
+ * @param {Row} token @param {import("./table.js").Column | false} effect @param {string | null} role
+ * @returns {import("./table.js").Columns}
+ */
+const entryColumns = (token, effect, role = null) => [
+	{ title: token.for ? "Sender" : "Entry", cell: (row) => entryName(row, role) },
+	effect,
 	!token.for?.includes("@") && { title: "For", cell: (row) => row.for ?? "Everyone" },
-	{ title: "Reason", cell: (row) => [row.reason, !token.for && row.author && el("small", {}, `by ${row.author}`)] },
+	{ title: "Reason", cell: (row) => (token.for ? row.reason : reasonOf(row)) },
 	{ title: "Ends", cell: (row) => moment(row.expires) },
-	{ title: "Matches", style: "number", cell: (row) => count(row.hits ?? 0) },
+	{ title: "Matches", style: "number", cell: (row) => count(row.hits) },
 	token.write && { title: "", style: "controls", cell: (row) => entryButton(token, row) },
-], none);
+];
 
-/** @param {Row} token @param {string} name @param {import("./api.js").Fields} fields */
+/** @param {Fields} fields */
+const entryFilters = (fields) => [
+	field("Entry contains", input("search", fields.search, { type: "search" })),
+	field("Only entries for", input("for", fields.for, { placeholder: "A mailbox or domain" })),
+];
+
+/** @param {Row} token @param {string} name @param {Fields} fields */
 async function oneList(token, name, fields) {
 	const list = (await allLists()).find((row) => row.list === name);
 	if (!list) return [heading(name, "There is no such list.")];
-	if (list.error) return [heading(name, ""), notice("bad", "This list cannot be read", el("p", {}, list.error))];
+	if (list.error) return [heading(name, ""), ...listProblems(list)];
 
 	/** @param {string} title @param {string} verb @param {string} text @param {string} style */
-	const control = (title, verb, text, style = "") =>
-		token.write && button(title, () => edit(token, { title, text, steps: [{ list: name, verb }] }), style);
-	const { fate } = describeAction(list.action);
+	const control = (title, verb, text, style = "") => token.write && button(title, () => editEntry(title, name, [
+		lead(text),
+		entryField(list.check),
+		verb === "add" && list.action === "map" && token.admin && ruleField(),
+		scopeField(token, list.check),
+		reasonField(),
+		endField(),
+	], { verb }), style);
+	const effect = list.shadow ? "It is paused" : `Mail that matches is ${describeAction(list.action).fate}`;
+	const query = { search: fields.search, for: fields.for, by_hand: fields.by_hand };
+	const role = list.check.find((/** @type {string} */ part) => ["recipient", "client", "helo", "login"].includes(part));
 	return [
-		heading(name, `${counted(list.entries, "entry", "entries")}. It checks ${checked(list.check)}, and mail that matches is ${fate}.`,
+		heading(name, `${counted(list.entries ?? 0, "entry", "entries")}. It checks ${checked(list.check)}. ${effect}.`,
 			control("Add an exception", "except", `The list ${name} will pass it over, even if a wider entry matches.`),
-			control("Add an entry", "add", `Mail that matches it will be ${fate}.`, "primary")),
-		list.shadow && notice("warn", "This list is paused", el("p", {}, "Mail that it matches is recorded, but let through.")),
-		list.update_error && notice("warn", "The last update failed", el("p", {}, list.update_error)),
+			control("Add an entry", "add", `It goes on the list ${name}.`, "primary")),
+		...listProblems(list),
 		card("",
-			filters(`lists/${encodeURIComponent(name)}`,
-				field("Entry contains", input("search", fields.search, { type: "search" })),
-				field("Only entries for", input("for", fields.for, { placeholder: "A mailbox or domain" }))),
-			entries(token, list, { search: fields.search, for: fields.for },
-				fields.search || fields.for ? "No entry matches these filters."
+			filters(`lists/${encodeURIComponent(name)}`, ...entryFilters(fields), field("Show", select("by_hand", fields.by_hand, ORIGINS))),
+			pagedTable(entriesPath(name), query, entryColumns(token, { title: "Does", cell: entryDeed }, role),
+				Object.values(query).some(Boolean) ? "No entry matches these filters."
 					: list.entries ? "This list keeps no text of its entries. The search box still tells whether an address is on it."
 						: "This list is empty.")),
 	];
@@ -89,25 +108,39 @@ export function lists({ token, part, fields }) {
 			{ title: "List", cell: (row) => el("strong", {}, listName(row, token)) },
 			{ title: "State", cell: condition },
 			{ title: "Checks", cell: (row) => checked(row.check ?? []) },
-			{ title: "Mail is", cell: (row) => row.action && actionBadge({ action: row.action }) },
-			{ title: "Entries", style: "number", cell: (row) => !row.error && count(row.entries) },
-			{ title: "By hand", style: "number", cell: (row) => !row.error && count(row.listings) },
+			{ title: "Does", cell: (row) => row.action && deedBadge(row) },
+			{ title: "Entries", style: "number", cell: (row) => !row.error && count(row.entries ?? 0) },
+			{ title: "By hand", style: "number", cell: (row) => !row.error && count(row.listings ?? 0) },
 			{ title: "Updated", cell: (row) => moment(row.loaded) },
 		], await allLists())])),
 	];
 }
 
+/** @param {Row} token @param {Fields} fields @param {string} none */
+const allowedTable = (token, fields, none) => pagedTable("v1/allowed", fields, entryColumns(token, !token.for && {
+	title: "Kept as",
+	cell: (row) => (row.state === "listed" ? ["An entry in ", listName(row, token)] : ["An exception to ", listName(row, token)]),
+}), none);
+
+/** @type {import("./main.js").View} */
+export const allowed = ({ token, fields }) => [
+	heading("Allowed", "Whoever was let through by hand, in whichever list that is kept."),
+	card("",
+		filters("allowed", ...entryFilters(fields)),
+		allowedTable(token, { search: fields.search, for: fields.for }, fields.search || fields.for ? "No entry matches these filters." : "Nobody has been let through by hand.")),
+];
+
 /** @type {import("./main.js").View} */
 export function senders({ token }) {
-	const [allowed, blocked] = BUILT_IN;
-	/** @param {string} title @param {Row} list @param {string} text @param {string} style */
-	const control = (title, list, text, style = "") =>
-		token.write && button(title, () => edit(token, { title, text, steps: [{ list: list.list, verb: "add" }] }), style);
+	/** @param {string} title @param {string} request @param {string} list @param {string} text @param {string} style */
+	const control = (title, request, list, text, style = "") =>
+		token.write && button(title, () => askForSender(token, title, request, list, text), style);
 	return [
 		heading("Your senders", `These count only for mail to ${token.for}.`,
-			control("Allow a sender", allowed, "Their mail will reach you even if a spam list has them."),
-			control("Block a sender", blocked, "Their mail to you will be refused.", "primary")),
-		card("Blocked senders", entries(token, blocked, {}, "You have blocked nobody.")),
-		card("Allowed senders", entries(token, allowed, {}, "You have allowed nobody. Allow a sender whose mail is refused by mistake.")),
+			control("Allow a sender", "let-through", "allow", "For a sender whose mail is stopped by mistake."),
+			control("Block a sender", "block", "local", "For a sender whose mail you do not want.", "primary")),
+		card("Blocked senders", pagedTable(entriesPath("local"), { state: "listed" },
+			entryColumns(token, { title: "Does", cell: entryDeed }), "You have blocked nobody.")),
+		card("Allowed senders", allowedTable(token, {}, "You have allowed nobody. Allow a sender whose mail is refused by mistake.")),
 	];
 }

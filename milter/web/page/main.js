@@ -1,10 +1,13 @@
 // Signs in, draws the frame, and shows the view that the address names.
-import { ApiError, get, storeToken, storedToken } from "./api.js";
+import { ApiError, get, storeToken, storedSession } from "./api.js";
 import { changes } from "./changes.js";
-import { address, button, el, failure, field, form, go, heading, icon, input, loading, messageOf } from "./dom.js";
-import { lists, senders } from "./lists.js";
+import { dropDialog } from "./dialog.js";
+import { button, clearToast, el, failure, field, form, heading, icon, input, loading, messageOf } from "./dom.js";
+import { allowed, lists, senders } from "./lists.js";
 import { overview } from "./overview.js";
-import { distil, search } from "./search.js";
+import { address, enterPlace, leavePlace, restoreScroll } from "./place.js";
+import { search, searchBox } from "./search.js";
+import { triggers } from "./triggers.js";
 import { verdicts } from "./verdicts.js";
 
 /** @typedef {import("./api.js").Row} Row */
@@ -18,6 +21,8 @@ const VIEWS = [
 	{ path: "verdicts", title: "Stopped mail", icon: "mail", view: verdicts },
 	{ path: "search", title: "Look up", icon: "search", view: search },
 	{ path: "lists", title: "Lists", icon: "lists", view: lists, only: "site" },
+	{ path: "allowed", title: "Allowed", icon: "good", view: allowed, only: "site" },
+	{ path: "triggers", title: "Triggers", icon: "triggers", view: triggers, only: "site" },
 	{ path: "changes", title: "Changes", icon: "changes", view: changes },
 ];
 
@@ -28,9 +33,11 @@ let signedIn = null;
 const brand = () => el("div", { class: "brand" }, el("img", { src: "page/icon.svg", alt: "" }), "bloomgate");
 
 function signOut(problem = "") {
+	if (signedIn) leavePlace();
 	signedIn = null;
 	storeToken(null);
-	document.querySelector("dialog")?.close();
+	dropDialog();
+	clearToast();
 	document.title = "Sign in · bloomgate";
 	const secret = input("token", "", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" });
 	app.replaceChildren(el("main", { class: "sign-in" }, form((values) => (storeToken(values.token), start()), { class: "card stack" },
@@ -43,14 +50,10 @@ function signOut(problem = "") {
 	secret.focus();
 }
 
-/** @param {string | undefined} query */
-const searchBox = (query) => form((values) => go(address("search", { q: distil(values.q) })), { class: "search", role: "search" },
-	icon("search"),
-	input("q", query, { type: "search", id: "search", "aria-label": "Search", placeholder: "Address, domain, IP address, reference or a pasted bounce" }),
-	el("button", { class: "primary" }, "Look up"));
-
 function draw() {
+	if (!signedIn && history.state) leavePlace();
 	if (!signedIn) return;
+	enterPlace();
 	const token = signedIn;
 	const [, name, part = "", query] = /^#?\/?([^/?]*)(?:\/([^?]*))?\??(.*)$/.exec(location.hash) ?? [];
 	const fields = Object.fromEntries(new URLSearchParams(query));
@@ -68,8 +71,9 @@ function draw() {
 			el("div", { class: "account" },
 				el("div", {}, el("strong", {}, token.name), el("small", {}, token.for ?? "Whole site", !token.write && ", read only")),
 				button("Sign out", () => signOut()))),
-		el("div", { class: "content" }, el("header", {}, searchBox(name === "search" ? fields.q : "")), main)));
+		el("div", { class: "content" }, el("header", {}, searchBox(token, name === "search" ? fields.q : "")), main)));
 	(name === "search" && !fields.q ? document.getElementById("search") : main)?.focus({ preventScroll: true });
+	restoreScroll();
 }
 
 async function start() {
@@ -83,14 +87,13 @@ async function start() {
 	}
 }
 
-window.addEventListener("hashchange", () => (draw(), window.scrollTo(0, 0)));
 window.addEventListener("refresh", draw);
 window.addEventListener("unauthorised", () => signedIn && signOut("Your token has expired or was revoked."));
 window.addEventListener("keydown", (event) => {
-	if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+	if (event.key !== "/" || event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement) return;
 	event.preventDefault();
 	document.getElementById("search")?.focus();
 });
 
-if (storedToken()) start();
+if (storedSession()) start();
 else signOut();

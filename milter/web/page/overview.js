@@ -1,75 +1,49 @@
-// Whether mail is being judged, what is wrong, and what was stopped.
-import { ApiError, get } from "./api.js";
+// What the lists stopped, and what they matched but delivered.
+import { get } from "./api.js";
 import { chart } from "./chart.js";
-import { address, card, el, empty, failure, heading, later, notice, refresh } from "./dom.js";
-import { count, counted, listName, lookUp } from "./words.js";
+import { card, el, empty, failure, heading, later, segments } from "./dom.js";
+import { fleet, health, missingHosts } from "./health.js";
+import { address, refresh } from "./place.js";
+import { count, listName, lookUp } from "./words.js";
 
 /** @typedef {import("./api.js").Row} Row */
+/** @typedef {Map<string, number>} Counts */
 
 const PERIODS = new Map([[1, "24 hours"], [7, "7 days"], [30, "30 days"]]);
 const RANKED = 6;
-
-/** @param {Row} status @param {Row[]} lists @returns {[import("./dom.js").Tone, string, string][]} */
-function problems(status, lists) {
-	/** @type {ReturnType<typeof problems>} */
-	const found = [];
-	if (status.shadow) found.push(["warn", "Nothing is being stopped", "The filter is in shadow mode: it only records what it would do."]);
-	for (const list of lists) {
-		if (list.error) found.push(["bad", `The list ${list.list} cannot be read`, list.error]);
-		if (list.update_error) found.push(["warn", `The list ${list.list} could not be updated`, `Its last good version stays in force. ${list.update_error}`]);
-		if (list.shadow && !status.shadow) found.push(["warn", `The list ${list.list} is paused`, "Mail that it matches is recorded, but let through."]);
-	}
-	if (status.fleet?.connected === false) found.push(["warn", "The other mail servers cannot be reached", `${counted(status.fleet.outbox, "change")} will be shared when they can.`]);
-	if (status.read_only) found.push(["warn", "Nothing can be changed or recorded", "The disk that holds the lists is read-only."]);
-	if (status.clock_jumped || status.clock_differs) found.push(["warn", "The server's clock may be wrong", "Ask an administrator to run bloomgate doctor."]);
-	if (status.failed_lookups) found.push(["warn", `${counted(status.failed_lookups, "lookup")} failed since the start`, "The server's log has the cause."]);
-	if (status.audit_dropped) found.push(["warn", `${counted(status.audit_dropped, "record")} of stopped mail could not be kept`, "The disk may be full."]);
-	return found;
-}
-
-async function health() {
-	const [healthy, status, lists] = await Promise.all([
-		get("healthz").catch((error) => (error instanceof ApiError && error.status === 503 ? null : Promise.reject(error))),
-		get("v1/status"),
-		get("v1/lists"),
-	]);
-	const entries = lists.items.reduce((/** @type {number} */ sum, /** @type {Row} */ list) => sum + (list.entries ?? 0), 0);
-	return [
-		healthy
-			? notice("good", "Mail is being checked", el("p", {},
-				`${counted(lists.items.length, "list")} with ${counted(entries, "entry", "entries")}.`,
-				status.messages > 0 && ` ${counted(status.messages, "message")} seen since the filter started.`))
-			: notice("bad", "Mail cannot be checked", el("p", {}, "Ask an administrator to run bloomgate doctor on the mail server.")),
-		...problems(status, lists.items).map(([tone, title, text]) => notice(tone, title, el("p", {}, text))),
-	];
-}
+/** The rankings of a report, and what names each one's rows. */
+const RANKINGS = { hours: "hour", stopped_hours: "hour", lists: "list", stopped_lists: "list", stopped_senders: "sender", stopped_domains: "domain", logins: "login" };
 
 /** Adds up the pages of a report. */
 class Totals {
 	constructor() {
-		this.verdicts = this.refused = this.wouldRefuse = this.pages = 0;
-		/** @type {Record<string, Map<string, number>>} */
-		this.by = { hour: new Map(), list: new Map(), sender: new Map(), domain: new Map() };
+		this.verdicts = this.stopped = this.refused = this.pages = 0;
+		/** @type {Record<string, Counts>} */
+		this.by = Object.fromEntries(Object.keys(RANKINGS).map((name) => [name, new Map()]));
+		/** @type {HTMLElement | null} */
+		this.missing = null;
 	}
 
 	/** @param {Row} page */
 	add(page) {
 		this.pages++;
 		this.verdicts += page.verdicts;
+		this.stopped += page.stopped;
 		this.refused += page.refused;
-		this.wouldRefuse += page.would_refuse;
-		for (const [key, counts] of Object.entries(this.by))
-			for (const row of page[`${key}s`]) counts.set(row[key], (counts.get(row[key]) ?? 0) + row.count);
+		this.missing = missingHosts(page) ?? this.missing;
+		for (const [name, key] of Object.entries(RANKINGS))
+			for (const row of page[name]) this.by[name].set(row[key], (this.by[name].get(row[key]) ?? 0) + row.count);
 	}
 }
 
-/** @param {string} title @param {Map<string, number>} counts @param {(name: string) => Node} link @param {boolean} exact */
-function ranking(title, counts, link, exact) {
-	const rows = [...counts].sort((a, b) => b[1] - a[1]).slice(0, RANKED);
-	return card(title, rows.length
-		? el("ol", { class: "ranking" }, rows.map(([name, number]) =>
-			el("li", {}, link(name), el("span", {}, count(number), !exact && "+"), el("progress", { max: rows[0][1], value: number, "aria-hidden": "true" }))))
-		: empty("None in this period."));
+/** @param {Counts} all @param {Counts} stopped @returns {Counts} */
+const delivered = (all, stopped) => new Map([...all].map(([name, number]) => [name, number - (stopped.get(name) ?? 0)]));
+
+/** @param {string} title @param {Counts} counts @param {(name: string) => Node} link @param {boolean} exact @param {string} style */
+function ranking(title, counts, link, exact, style = "") {
+	const rows = [...counts].filter((row) => row[1]).sort((a, b) => b[1] - a[1]).slice(0, RANKED);
+	return rows.length > 0 && card(title, el("ol", { class: `ranking ${style}` }, rows.map(([name, number]) =>
+		el("li", {}, link(name), el("span", {}, count(number), !exact && "+"), el("progress", { max: rows[0][1], value: number, "aria-hidden": "true" })))));
 }
 
 /** @param {string} title @param {number} number @param {string} text */
@@ -77,49 +51,57 @@ const figure = (title, number, text) =>
 	el("div", { class: "card figure" }, el("span", {}, title), el("strong", {}, count(number)), el("span", { class: "muted" }, text));
 
 /** @param {Totals} totals @param {number} days @param {Row} token */
-const summary = (totals, days, token) => [
-	el("div", { class: "columns figures" },
-		figure("Refused", totals.refused, "never reached a mailbox"),
-		figure("Held or marked", totals.verdicts - totals.refused - totals.wouldRefuse, "matched a softer list"),
-		figure("Let through", totals.wouldRefuse, "because a list is paused")),
-	card("Stopped mail over time", totals.verdicts ? chart(totals.by.hour, days) : empty("No mail was stopped in this period.")),
-	el("div", { class: "columns" },
-		ranking("Busiest lists", totals.by.list, (list) => listName({ list }, token), true),
-		ranking("Top senders", totals.by.sender, (sender) => lookUp(sender), totals.pages === 1),
-		ranking("Top domains", totals.by.domain, (domain) => lookUp(domain), totals.pages === 1)),
-];
+function summary({ verdicts, stopped, refused, pages, by, missing }, days, token) {
+	/** @param {string} list */
+	const listLink = (list) => listName({ list }, token);
+	return el("div", { class: "stack" },
+		missing,
+		el("div", { class: "columns figures" },
+			figure("Refused", refused, "or delayed, or discarded"),
+			figure("Held", stopped - refused, "for review"),
+			figure("Delivered", verdicts - stopped, "marked, noted or paused")),
+		card("Mail that matched a list", verdicts ? chart(by.stopped_hours, delivered(by.hours, by.stopped_hours), days) : empty("No mail was stopped in this period.")),
+		el("div", { class: "columns" },
+			ranking("Lists that stopped the most", by.stopped_lists, listLink, true),
+			ranking("Most stopped senders", by.stopped_senders, (sender) => lookUp(sender), pages === 1),
+			ranking("Most stopped domains", by.stopped_domains, (domain) => lookUp(domain), pages === 1),
+			ranking("Matched, but delivered", delivered(by.lists, by.stopped_lists), listLink, true, "delivered"),
+			ranking("Accounts whose mail matched", by.logins, (login) => lookUp(login, null, "login"), pages === 1)));
+}
 
 /**
  * A long trail comes in pages, the newest first, and is drawn as it comes.
  * @param {number} days @param {Row} token
  */
 async function report(days, token) {
-	const place = el("div", { class: "stack" });
+	const area = el("div", { class: "stack" });
 	const totals = new Totals();
 
 	/** @param {string | null} cursor */
 	async function addPage(cursor) {
-		const page = await get("v1/report", { since: `${days}d`, top: "50", cursor });
-		if (cursor && !place.isConnected) return;
+		const page = await get("v1/report", { since: `${days}d`, top: "50", fleet: "1", cursor });
+		if (cursor && !area.isConnected) return;
 		totals.add(page);
-		place.replaceChildren(...summary(totals, days, token));
+		area.replaceChildren(summary(totals, days, token));
 		if (!page.next) return;
-		place.prepend(el("p", { class: "muted loading" }, "Still counting older mail…"));
-		addPage(page.next).catch((error) => place.firstChild?.replaceWith(failure(error, refresh)));
+		area.prepend(el("p", { class: "muted loading" }, "Still counting older mail…"));
+		addPage(page.next).catch((error) => area.firstChild?.replaceWith(failure(error, refresh)));
 	}
 
 	await addPage(null);
-	return [place];
+	return [area];
 }
 
 /** @type {import("./main.js").View} */
 export function overview({ token, fields }) {
 	const days = PERIODS.has(Number(fields.days)) ? Number(fields.days) : 7;
-	const periods = [...PERIODS].map(([length, label]) =>
-		el("a", { href: address("overview", { days: String(length) }), "aria-current": length === days && "true" }, label));
+	/** @param {number} length */
+	const period = (length) => address("overview", { days: String(length) });
 	return [
-		heading("Overview", "How the filter is doing, and what it has stopped.", el("nav", { class: "segments", "aria-label": "Period" }, periods)),
+		heading("Overview", "How the filter is doing, and what it has stopped.",
+			segments("Period", period(days), [...PERIODS].map(([length, label]) => [period(length), label]))),
 		later(health),
 		later(() => report(days, token)),
+		later(fleet),
 	];
 }

@@ -1,160 +1,166 @@
-// Explains a verdict, and offers the remedy.
-import { get } from "./api.js";
-import { address, badge, button, card, el, empty, field, form, go, heading, input, later, notice } from "./dom.js";
-import { edit } from "./edit.js";
-import { allLists } from "./lists.js";
+// Shows the server's explanation of a verdict, with the remedy that it names.
+import { ApiError, get, post, sentence } from "./api.js";
+import { badge, card, el, empty, field, form, heading, icon, input, later, notice } from "./dom.js";
+import { missingHosts } from "./health.js";
+import { address, go, place } from "./place.js";
+import { remedies, unlisting } from "./remedy.js";
 import { table } from "./table.js";
-import { verdictColumns } from "./verdicts.js";
-import { actionBadge, checked, describeAction, listName, lookUp, moment } from "./words.js";
+import { senderLink, verdictColumns } from "./verdicts.js";
+import { checked, deedBadge, describeAction, listName, lookUp, moment, resultBadge } from "./words.js";
 
 /** @typedef {import("./api.js").Row} Row */
+/** @typedef {import("./dom.js").Child} Child */
 
-const REFERENCE = /\bref[\s=:]+([0-9a-z]{8,}-[0-9a-z-]{4,})/i;
-const ADDRESSES = /[^\s<>()"',;:=]{1,64}@[\p{L}\p{N}.-]{0,253}[\p{L}\p{N}]/gu;
-const IP_ADDRESS = /^\[?(\d+(\.\d+){3}|[0-9a-f.]*(:[0-9a-f.]*){2,})\]?$/i;
+/** A longer text, such as a bounce, stays out of the page's address. */
+const SHORT_TEXT = /^.{0,200}$/;
+const RECENT_ROWS = 10;
+const DELIVERING = ["accept", "allow", "log", "tag"];
+
+/** @param {Row} token */
+const subjects = (token) => (token.for ? "an address or a domain" : "an address, a domain or an IP address");
 
 /**
- * What is worth keeping of a pasted bounce: its reference, or else its addresses.
- * @param {string} text
+ * It is a text area, since a field of one line would lose the line breaks of a bounce.
+ * @param {Row} token @param {string | undefined} query
  */
-export function distil(text) {
-	const reference = REFERENCE.exec(text);
-	if (reference) return reference[1];
-	return (/\s/.test(text) && [...new Set(text.match(ADDRESSES))].slice(0, 10).join(" ")) || text.slice(0, 500);
+export function searchBox(token, query) {
+	const box = el("textarea", {
+		name: "q", id: "search", rows: 1, wrap: "off", "aria-label": "Search", autocapitalize: "off", spellcheck: "false", enterkeyhint: "search",
+		placeholder: token.for ? "Address, domain, reference or a pasted bounce" : "Address, domain, IP address, reference or a pasted bounce",
+	});
+	box.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && (event.preventDefault(), box.form?.requestSubmit()));
+	box.value = query ?? place().pasted ?? "";
+	return form(({ q }) => (SHORT_TEXT.test(q) ? go(address("search", { q })) : go(address("search"), { pasted: q })), { class: "search", role: "search" },
+		icon("search"), box, el("button", { class: "primary" }, "Look up"));
 }
 
-/** @param {[string, import("./dom.js").Child | import("./dom.js").Child[]][]} facts */
+/** @param {[string, Child | Child[]][]} facts */
 const factList = (facts) =>
 	el("dl", {}, facts.flatMap(([name, value]) => (value ? [el("div", {}, el("dt", {}, name), el("dd", {}, value))] : [])));
 
-/** @param {Row} row A list's finding, or a record. */
-function origin(row) {
-	if (row.listing) return [row.listing.reason, el("small", {}, `by ${row.listing.author}, `, moment(row.listing.time))];
-	if (row.loads?.length) return ["Came with the list", el("small", {}, moment(row.loads[row.loads.length - 1].time))];
-	return null;
+/** @param {Row} row A list's finding, or a record. @returns {Child[] | null} */
+function origin({ listing, loads }) {
+	if (listing) return [listing.reason, el("small", {}, `by ${listing.author}, `, moment(listing.time))];
+	if (!loads?.length) return null;
+	return loads.map((/** @type {Row} */ load, /** @type {number} */ index) =>
+		el("div", {}, `${index ? "or" : "Loaded"} from ${load.source || "a file"}`, el("small", {}, `by ${load.author}, `, moment(load.time))));
 }
 
 /** @param {Row} record @param {Row} token */
-const recordCard = (record, token) => card("What happened to this mail", factList([
-	["Result", actionBadge(record)],
-	["When", moment(record.time)],
-	["From", lookUp(record.header_address ?? record.from ?? record.sender)],
-	["Envelope sender", (record.header_address ?? record.from ?? record.sender) !== record.sender && lookUp(record.sender)],
-	["To", record.mailbox ? `${record.recipient}, which leads to ${record.mailbox}` : record.recipient],
-	["Sending server", record.client],
-	["List", record.list && listName(record, token)],
-	["Matching entry", record.entry],
-	["Why it was listed", origin(record)],
-	["Cause", record.because_of && "Another recipient's settings were applied to the whole message."],
-	["SPF result", record.spf],
-	["Allowed sender", record.allow && `${record.allow.entry} ${record.allow.note}.`],
-	["Reference", record.reference],
-]));
+function recordCard(record, token) {
+	const from = record.header_address ?? record.from ?? record.sender;
+	return card("What happened to this mail", factList([
+		["Result", resultBadge(record)],
+		["When", moment(record.time)],
+		["From", senderLink(token, record, from)],
+		["Envelope sender", from !== record.sender && senderLink(token, record, record.sender)],
+		["To", record.mailbox ? `${record.recipient}, which leads to ${record.mailbox}` : record.recipient],
+		["Sending server", record.client && [token.for ? record.client : lookUp(record.client, record.recipient), el("small", {}, record.client_name)]],
+		["Account", record.login],
+		["Handled by", record.host],
+		["List", record.list && listName(record, token)],
+		["Matching entry", record.entry && [record.entry, el("small", {}, `among ${checked([record.matched])}`)]],
+		["Why it was listed", origin(record)],
+		["Cause", record.because_of && "Another recipient's settings were applied to the whole message."],
+		["SPF result", record.spf],
+		["Allowed sender", record.allow && `${record.allow.entry} ${record.allow.note}.`],
+		["Queue ID", record.queue_id],
+		["Release", record.action === "quarantine" && !record.shadow && "Only whoever runs the mail server can release held mail. The buttons are about later mail."],
+		["Reference", lookUp(record.reference)],
+	]));
+}
 
 /** @param {Row} answer */
 function missingRecord(answer) {
-	const text = answer.elsewhere ? `That mail was handled by ${answer.host ?? "another mail server"}. Look it up there.`
+	const text = answer.elsewhere ? `That mail was handled by ${answer.host ?? "another mail server"}, which does not answer.`
 		: answer.expired ? "That mail is older than the records that are kept. Search for the sender instead."
 			: "It may be mistyped, or its record was erased. Search for the sender instead.";
-	return notice("warn", "This server has no record with that reference", el("p", {}, text));
+	return notice("warn", `No record of ${answer.reference} was found`, el("p", {}, text));
 }
 
-/**
- * The ways to let a sender through. A customer can change only their own two lists.
- * @param {Row} token @param {Row[]} blocks @param {string} entry @param {string | undefined} recipient
- */
-function unblockButtons(token, blocks, entry, recipient) {
-	/** @param {string} title @param {string | null} scope @param {{list: string, verb: string}[]} steps @param {string} style */
-	const remedy = (title, scope, steps, style) => button(title, () =>
-		edit(token, { title, text: `This is about ${entry} alone, and other entries stay as they are.`, entry, scope, steps }), style);
-	const excepts = blocks.map(({ list }) => ({ list, verb: "except" }));
-
-	if (token.for) {
-		const own = blocks.some((row) => row.list === "local" && row.for);
-		const others = blocks.some((row) => row.list !== "local");
-		const steps = [...(own || !others ? [{ list: "local", verb: "except" }] : []), ...(others ? [{ list: "allow", verb: "add" }] : [])];
-		return [remedy("Let this sender through", recipient ?? null, steps, "primary")];
-	}
-	const scope = recipient ?? blocks.find((row) => row.for)?.for;
-	return [
-		scope && remedy(`Let through for ${scope} only`, scope, excepts, "primary"),
-		blocks.every((row) => !row.for) && remedy("Let through for everyone", null, excepts, scope ? "" : "primary"),
-	];
+/** @param {Row} answer @param {import("./api.js").Fields} fields */
+function subjectOf({ record, address: value, lists, list }, fields) {
+	if (record) return "Sent again now, this mail would be";
+	const role = fields.as ?? lists.find((/** @type {Row} */ row) => row.list === list)?.check[0];
+	const [first, second] = role === "recipient" ? ["to", "from"] : ["from", "to"];
+	return `Mail ${first} ${value}${fields.for ? ` ${second} ${fields.for}` : ""} is`;
 }
 
-/** @param {Row} token @param {string} entry @param {string | undefined} recipient */
-async function blockButtons(token, entry, recipient) {
-	const list = !IP_ADDRESS.test(entry) ? "local"
-		: !token.for && (await allLists()).find((row) => row.check?.includes("client") && row.action !== "allow")?.list;
-	/** @param {string} title @param {string | null} scope */
-	const remedy = (title, scope) => list && button(title, () =>
-		edit(token, { title, text: `Mail from ${entry} will be stopped.`, entry, scope, steps: [{ list, verb: "add" }] }));
-	if (token.for) return [remedy("Block this sender", recipient ?? null)];
-	return [recipient && remedy(`Block for ${recipient} only`, recipient), remedy("Block for everyone", null)];
-}
+/** @param {Row} token @param {Row} answer @param {import("./api.js").Fields} fields */
+async function verdictNotice(token, answer, fields) {
+	const { record } = answer;
+	const verdict = answer.now ?? answer;
+	const { fate, tone } = describeAction(verdict.action);
+	const onlyRecorded = answer.shadow && tone !== "good";
+	const idle = !answer.shadow && !verdict.list && answer.lists?.find((/** @type {Row} */ row) => row.state === "listed");
+	const recipient = record ? record.mailbox ?? record.recipient : fields.for;
 
-/** @param {Row} token @param {Row} answer @param {string | undefined} recipient */
-async function verdictNotice(token, answer, recipient) {
-	const { fate, tone } = describeAction(answer.action);
-	/** @type {Row[]} */
-	const listed = answer.lists.filter((/** @type {Row} */ row) => row.state === "listed" && row.action !== "allow");
-	const matched = answer.record?.matched;
-	const outgoing = matched === "recipient" || listed.some((row) => row.list === answer.list && row.check.includes("recipient"));
-	// Letting a sender in must not also undo their wish to get no mail, nor the other way round.
-	const blocks = listed.filter((row) => row.check.includes("recipient") === outgoing);
-	const stopped = Boolean(answer.action) && tone !== "good";
-	const scope = outgoing ? undefined : recipient;
-	const buttons = !token.write || !answer.action ? []
-		: stopped ? unblockButtons(token, blocks, answer.address, scope)
-			: !matched || ["envelope", "from", "headers"].includes(matched) ? await blockButtons(token, answer.address, scope) : [];
-
-	return notice(tone, `Mail ${outgoing ? "to" : "from"} ${answer.address}${scope ? ` to ${scope}` : ""} is ${answer.record ? "now " : ""}${fate}`,
-		el("p", {}, answer.list
-			? ["It matches ", el("b", {}, answer.entry), " in the list ", listName(answer, token), answer.for && `, for ${answer.for}`, "."]
-			: "No list blocks it."),
-		stopped && answer.shadow && el("p", {}, "For now that is only recorded, and the mail is let through."),
-		el("div", { class: "buttons" }, buttons));
+	return notice(onlyRecorded ? "warn" : tone, `${subjectOf(answer, fields)} ${onlyRecorded ? "let through for now" : fate}`,
+		el("p", {}, verdict.list
+			? ["It matches ", el("b", {}, verdict.entry), " in the list ", listName(verdict, token), verdict.for && `, for ${verdict.for}`, "."]
+			: "No list stops it."),
+		onlyRecorded && el("p", {}, `Outside shadow mode it would be ${fate}.`),
+		!record && answer.allow && el("p", {}, `The allowed entry ${answer.allow.entry} ${answer.allow.note}.`),
+		!record && tone === "good" && el("p", {}, "A mail can still be stopped for another of its addresses or for its sending server."),
+		idle && el("p", {}, "The list ", listName(idle, token), idle.shadow ? " has it, but is paused." : " has it, but does not count for this mail."),
+		token.write && (answer.remedy ? await remedies(token, answer.remedy, recipient, DELIVERING.includes(verdict.action))
+			: tone !== "good" && unlisting(answer)));
 }
 
 /** @param {Row} token @param {Row[]} rows */
-const findings = (token, rows) => rows.length > 0 && card("What the lists say", table([
+const findings = (token, rows = []) => rows.length > 0 && card("What the lists say", table([
 	{ title: "List", cell: (row) => [listName(row, token), el("small", {}, `checks ${checked(row.check)}`)] },
-	{ title: "Says", cell: (row) => (row.state === "listed" ? actionBadge(row)
+	{ title: "Does", cell: (row) => (row.state === "listed" ? [...deedBadge(row), row.do && el("small", {}, row.do)]
 		: badge(row.state === "excepted" ? "Exception" : row.state === "unknown" ? "Cannot be read" : "No longer listed")) },
 	{ title: "Entry", cell: (row) => row.entry ?? row.history[0]?.entry },
 	{ title: "For", cell: (row) => row.entry && (row.for ?? "Everyone") },
 	{ title: "Why", cell: (row) => origin(row) ?? origin({ listing: row.history[0] }) },
 ], rows));
 
-/** @param {Row} token @param {string} query @param {string | undefined} scope */
-async function explain(token, query, scope) {
-	const answer = await get("v1/why", { query, for: scope });
+/** @param {Row} token @param {Row} answer @param {string | null | undefined} role */
+async function recentMail(token, { kind, address: value }, role) {
+	const sides = role === "login" ? [["login", "from this account"]]
+		: kind === "client" || role === "client" ? [["client", "from this server"]]
+			: [["sender", "from this sender"], ["recipient", "to this address"]];
+	const pages = await Promise.all(sides.map(([side]) => get("v1/audit", { [side]: value, limit: String(RECENT_ROWS), fleet: "1" })));
+	return [missingHosts(pages[0]), ...sides.map(([side, title], index) => pages[index].items.length > 0 &&
+		card(`Stopped mail ${title}`, table(verdictColumns(token, pages[index]), pages[index].items),
+			pages[index].next && el("div", { class: "more" }, el("a", { class: "button", href: address("verdicts", { [side]: value }) }, "Show all"))))];
+}
+
+/** @param {Row} token @param {Row} answer @param {import("./api.js").Fields} fields @returns {Promise<Child[]>} */
+async function explanation(token, answer, fields) {
 	const { record } = answer;
 	if (record === null) return [missingRecord(answer)];
-	if (!answer.lists) return [recordCard(record, token)];
-
-	const recipient = record ? record.mailbox ?? record.recipient : scope;
-	/** @param {string} title @param {Row[]} rows */
-	const recent = (title, rows) => rows.length > 0 && card(title, table(verdictColumns(token), rows));
 	return [
-		await verdictNotice(token, answer, recipient),
+		!record && !token.for?.includes("@") && form((values) => go(address("search", { ...fields, q: answer.address, ...values })), { class: "filters" },
+			field(`For mail ${fields.as === "recipient" ? "from" : "to"}`, input("for", fields.for, { placeholder: token.for ?? "Anyone" })), el("button", {}, "Check")),
+		(answer.now || !record) && await verdictNotice(token, answer, fields),
+		answer.error && notice("warn", "A part of the answer is missing", el("p", {}, sentence(answer.error))),
 		record && recordCard(record, token),
 		findings(token, answer.lists),
-		recent("Stopped mail from this sender", answer.sent),
-		recent("Stopped mail to this address", answer.received),
+		!record && later(() => recentMail(token, answer, fields.as)),
 	];
+}
+
+/** @param {Row} token @param {string} query @param {import("./api.js").Fields} fields */
+async function explain(token, query, fields) {
+	try {
+		const first = await post("v1/why", { query, for: fields.for, as: fields.as });
+		const answers = [first, ...(first.others ?? [])];
+		const parts = await Promise.all(answers.map((answer) => explanation(token, answer, fields)));
+		return parts.flatMap((part, index) => [parts.length > 1 && el("h2", {}, `Mail ${index + 1} of ${parts.length}`), ...part]);
+	} catch (error) {
+		if (!(error instanceof ApiError && [400, 403, 404, 413].includes(error.status))) throw error;
+		return [notice("warn", "That cannot be looked up", el("p", {}, error.message))];
+	}
 }
 
 /** @type {import("./main.js").View} */
 export function search({ token, fields }) {
-	const query = fields.q ?? "";
-	const several = query.includes(" ") ? query.match(ADDRESSES) ?? [] : [];
+	const query = fields.q ?? place().pasted;
 	return [
-		heading("Why was it stopped?", "Paste a bounce or its reference into the search box, or type an address, a domain or an IP address.",
-			/[.:@]/.test(query) && !token.for?.includes("@") && form((values) => go(address("search", { q: query, ...values })), { class: "filters" },
-				field("For mail to", input("for", fields.for, { placeholder: token.for ?? "Anyone" })), el("button", {}, "Check"))),
-		!query ? card("", empty("Nothing has been looked up yet."))
-			: several.length > 1 ? card("That text has no reference. Which is the sender?", el("ul", {}, several.map((text) => el("li", {}, lookUp(text)))))
-				: later(() => explain(token, query, fields.for)),
+		heading("Why was it stopped?", `Paste a bounce or its reference into the search box, or type ${subjects(token)}.`),
+		query ? later(() => explain(token, query, fields)) : card("", empty("Nothing has been looked up yet.")),
 	];
 }
