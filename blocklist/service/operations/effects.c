@@ -1,7 +1,5 @@
 #include "blocklist/service/operations/effects.h"
 
-#include "blocklist/verdict/verdict.h"
-
 /* The rows of a large table are not judged one by one. */
 #define JUDGED_MAX 1000
 
@@ -14,6 +12,15 @@ struct effect {
 	json_t *result;
 	struct slice example;
 };
+
+/* A value that the entry matches. It is empty where there is none. */
+static struct slice example_of(const struct list *list, struct slice entry, struct address *room)
+{
+	if (!role_is(list->settings.roles, TRAIT_ADDRESS))
+		return entry_is_pattern(entry) ? slice_of("") : entry;
+	*room = address_under(entry);
+	return slice_of(room->text);
+}
 
 static void note_wider_entry(const struct effect *effect)
 {
@@ -68,12 +75,9 @@ void effects_note(const struct request *request, enum listing_verb verb, json_t 
 
 	for (size_t i = 0; list && i < json_array_size(results) && (judge || judge_create(&judge, &err) == 0); i++) {
 		struct effect effect = { view, list, verb, judge, json_array_get(results, i) };
-		struct slice entry = json_get_text(effect.result, "entry");
-		struct address address = address_under(entry);
+		struct address room;
 
-		effect.example = role_is(list->settings.roles, TRAIT_ADDRESS) ? slice_of(address.text)
-				 : entry_is_pattern(entry)                    ? slice_of("")
-									      : entry;
+		effect.example = example_of(list, json_get_text(effect.result, "entry"), &room);
 		if (verb == LISTING_ADD)
 			note_feed_exception(&effect);
 		else if (effect.example.len && !json_get_text(effect.result, "for").len)
@@ -83,6 +87,16 @@ void effects_note(const struct request *request, enum listing_verb verb, json_t 
 	}
 }
 
+void effects_note_overruled(const struct view *view, const struct list *list, const struct listing *listing,
+			    struct judge *judge, json_t *row)
+{
+	struct address room;
+	const struct effect effect = { view, list, listing->verb, judge, row, example_of(list, listing->entry, &room) };
+
+	if (effect.example.len && !listing->rule.len)
+		note_overruling(&effect);
+}
+
 int effects_note_replaced(const struct view *view, const struct list *list, const struct listing *next,
 			  const struct listing *last, json_t *result, struct error *err)
 {
@@ -90,9 +104,8 @@ int effects_note_replaced(const struct view *view, const struct list *list, cons
 	struct listing old = last ? *last : (struct listing){ 0 };
 
 	if (!last) {
-		struct address address = address_under(next->entry);
-		struct slice example =
-			role_is(list->settings.roles, TRAIT_ADDRESS) ? slice_of(address.text) : next->entry;
+		struct address room;
+		struct slice example = example_of(list, next->entry, &room);
 		struct finding fed;
 
 		if (!list->note.current.has_rules || next->scope.len || next->verb != LISTING_ADD)

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "blocklist/mail/domain.h"
 #include "blocklist/mail/rule.h"
+#include "blocklist/service/operations/effects.h"
 #include "blocklist/service/queries/hits.h"
 #include "blocklist/service/queries/page.h"
 #include "blocklist/state/changes/record.h"
@@ -16,6 +17,7 @@ struct showing {
 	bool only_allowed; /* of every list */
 	const struct list *list;
 	struct snapshot *snapshot;
+	struct judge *judge; /* only for a page, whose rows are few */
 	struct buf place;
 	uint64_t unused_since; /* 0 if it does not matter */
 	json_t *other_hits; /* with that, the other hosts' */
@@ -29,6 +31,7 @@ static void showing_free(struct showing *showing)
 {
 	page_free(&showing->page);
 	snapshot_release(&showing->snapshot);
+	judge_destroy(&showing->judge);
 	buf_free(&showing->place);
 	json_decref(showing->other_hits);
 }
@@ -50,20 +53,26 @@ static json_t *describe(const struct showing *showing, const struct list_item *i
 	const struct list *list = showing->list;
 	const struct listing none = { 0 }, *listing = item->listing ? item->listing : &none;
 	bool is_own = caller_has_list(&request->caller, slice_of(list->settings.name));
-	const struct listing *told = is_own || author_is(listing->author, slice_of(request->caller.name)) ? listing : &none;
+	const struct listing *told =
+		is_own || author_is(listing->author, slice_of(request->caller.name)) ? listing : &none;
 	AUTO(buf_free) struct buf unicode = { 0 };
 
 	entry_append_unicode(&unicode, item->said.entry);
-	return json_pack("{ss so ss sb so so so so sI so so so ss sb sb}", "list", list->settings.name, "entry",
-			 json_text(item->said.entry), "state", states[item->said.state], "by_hand",
-			 item->listing != NULL, "for", json_text_or_null(listing->scope), "reason",
-			 json_text_or_null(told->reason), "author", json_text_or_null(told->author), "expires",
-			 json_moment(listing->expires), "hits", (json_int_t)hits.count, "last_hit",
-			 json_moment(hits.last), "do", json_text_or_null(is_own ? item->said.rule : slice_of("")),
-			 "unicode", json_text_or_null(buf_slice(&unicode)), "action",
-			 action_name(action_of(list, item)), "shadow",
-			 request->view->config->shadow || list_in_shadow(list, env_now(request->view->env)),
-			 "changeable", is_own && request->caller.rights & RIGHT_WRITE);
+
+	json_t *row = json_pack(
+		"{ss so ss sb so so so so sI so so so ss sb sb}", "list", list->settings.name, "entry",
+		json_text(item->said.entry), "state", states[item->said.state], "by_hand", item->listing != NULL, "for",
+		json_text_or_null(listing->scope), "reason", json_text_or_null(told->reason), "author",
+		json_text_or_null(told->author), "expires", json_moment(listing->expires), "hits",
+		(json_int_t)hits.count, "last_hit", json_moment(hits.last), "do",
+		json_text_or_null(is_own ? item->said.rule : slice_of("")), "unicode",
+		json_text_or_null(buf_slice(&unicode)), "action", action_name(action_of(list, item)), "shadow",
+		request->view->config->shadow || list_in_shadow(list, env_now(request->view->env)), "changeable",
+		is_own && request->caller.rights & RIGHT_WRITE);
+
+	if (row && item->listing && showing->judge)
+		effects_note_overruled(request->view, list, listing, showing->judge, row);
+	return row;
 }
 
 static bool has_wanted_state(const struct showing *showing, const struct list_item *item)
@@ -114,7 +123,7 @@ static int start_showing(struct showing *showing, const struct request *request,
 		return -1;
 	if (request_string(request, "state") && !is_one_of(request_text(request, "state"), "listed excepted removed"))
 		return error_code(err, EINVAL, "'state' must be listed, excepted or removed");
-	return page_open(&showing->page, request, err) < 0
+	return page_open(&showing->page, request, err) < 0 || (request->next && judge_create(&showing->judge, err) < 0)
 		       ? -1
 		       : snapshot_take(request->view->store, &showing->snapshot, err);
 }

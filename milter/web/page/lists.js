@@ -1,5 +1,5 @@
 // The lists and their entries, whoever is allowed, and a customer's own senders.
-import { entriesPath, get } from "./api.js";
+import { entriesPath, get, sentence } from "./api.js";
 import { badge, button, card, el, field, filters, heading, input, later, select } from "./dom.js";
 import { editEntry, endField, entryField, lead, reasonField, ruleField, scopeField } from "./edit.js";
 import { listProblems } from "./health.js";
@@ -27,11 +27,12 @@ function condition(list) {
 function entryName(row, role) {
 	const link = row.entry.startsWith("/") || /[*?]/.test(row.entry) ? el("span") : lookUp(row.entry, row.for, role);
 	link.replaceChildren(el("span", {}, row.unicode ?? row.entry));
-	return [link, row.unicode && el("small", {}, row.entry)];
+	return [link, row.unicode && el("small", {}, row.entry), row.overruled_by && el("small", { class: "problem" }, sentence(row.overruled_by.message))];
 }
 
 /** @param {Row} row */
 function entryDeed(row) {
+	if (row.overruled_by) return badge("Overruled", "warn");
 	if (row.state === "listed") return [...deedBadge(row), row.do && el("small", {}, row.do)];
 	return badge(row.state === "excepted" ? "Exception" : "Removed");
 }

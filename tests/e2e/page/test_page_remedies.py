@@ -120,6 +120,7 @@ def test_a_desk_blocks_senders_and_clients(page, api, host):
     host.load("allow", "friend.example\n")
     page.open("lists/shown")
     assert "still allowed" in page.save("Add an entry", entry="friend.example")
+    page.shows("Overruled", "still allowed", within="tbody")
     assert passes(host, "x@friend.example", headers=("From: x@friend.example",))
 
 
