@@ -16,14 +16,14 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench_policy import messages_per_second
 from instances import Postfix
-from measure import BUILD, Site, medians, memory_bytes, report, scratch, server, setting, timed
+from measure import BUILD, Site, medians, memory_bytes, report, scratch, server, setting
 from scale import generator, wait_until_warm, write_addresses
 
 ENTRIES = setting("BENCH_ENTRIES", 10_000_000)
 REQUESTS = setting("BENCH_REQUESTS", 2_000_000)
 MILLISECONDS = setting("BENCH_MILLISECONDS", 2000)
-MESSAGES = setting("BENCH_MESSAGES", 3000)
 LOAD = setting("BENCH_LOAD", 50_000_000)
 DEPTH = 1000
 
@@ -109,14 +109,6 @@ def compare_transactions(site: Site, idle: Path, questions: Path) -> None:
                     report(f"p99 with {case}, times the do-nothing milter's", our_p99 / their_p99, at_most=2)
                 else:
                     report(f"rate with {case}, times the do-nothing milter's", ours / theirs, at_least=0.9)
-
-
-def messages_per_second(postfix: Postfix) -> float:
-    def send() -> None:
-        arguments = ["-s", 20, "-m", MESSAGES, "-f", "ann@good.example", "-t", "bob@example.org"]
-        postfix.tool("smtp-source", *arguments, f"127.0.0.1:{postfix.port}").check_returncode()
-
-    return MESSAGES / timed(send)
 
 
 def compare_under_postfix(site: Site, idle: Path) -> None:

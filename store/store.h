@@ -179,6 +179,8 @@ struct family_stats {
 };
 
 void store_get_stats(struct store *store, unsigned family, struct family_stats *stats_r);
+/* What the family takes in tables and MemStores. */
+uint64_t store_family_bytes(struct store *store, unsigned family);
 void store_get_bulk_cache_stats(struct store *store, struct cache_stats *stats_r);
 
 /* Reads the filters of the families of cells into memory, as bulk_warm() does. */

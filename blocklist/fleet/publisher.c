@@ -62,23 +62,15 @@ static int delete_row(void *batch, const struct listing *listing, struct error *
 	return queued_listing_delete(batch, ROW_OUTBOX, listing, err);
 }
 
-static uint64_t family_bytes(struct store *store)
-{
-	struct family_stats stats;
-
-	store_get_stats(store, FAMILY_FLEET, &stats);
-	return stats.disk_bytes + stats.memstore_bytes;
-}
-
 /* If it fails, as on a full disk, scans are only slower. */
 static void shed_deleted_rows(struct publisher *publisher, struct store *store)
 {
 	struct error ignored;
 
-	if (family_bytes(store) < 2 * publisher->compacted_bytes + DELETED_BYTES_MAX)
+	if (store_family_bytes(store, FAMILY_FLEET) < 2 * publisher->compacted_bytes + DELETED_BYTES_MAX)
 		return;
 	store_compact(store, FAMILY_FLEET, &ignored);
-	publisher->compacted_bytes = family_bytes(store);
+	publisher->compacted_bytes = store_family_bytes(store, FAMILY_FLEET);
 }
 
 int publisher_confirm(struct publisher *publisher, struct store *store, uint64_t *published, struct error *err)

@@ -48,7 +48,7 @@ bool name_is_within(struct slice name, struct slice parent)
 	return (!start || name.data[start - 1] == '.') && slice_equal(slice_skip(name, start), parent);
 }
 
-static bool has_word(struct slice words, struct slice word)
+static bool names_include(struct slice words, struct slice word)
 {
 	const char *end = words.data + words.len;
 
@@ -61,7 +61,7 @@ static bool has_word(struct slice words, struct slice word)
 bool provider_covers(enum provider_kind kind, struct slice name)
 {
 	for (; has_char(name, '.'); name = slice_skip(name, before_first(name, '.').len + 1))
-		if (has_word(provider_names(kind), name))
+		if (names_include(provider_names(kind), name))
 			return true;
 	return false;
 }

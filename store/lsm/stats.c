@@ -53,3 +53,11 @@ int store_warm(struct store *store, const atomic_bool *stop, struct error *err)
 	}
 	return result;
 }
+
+uint64_t store_family_bytes(struct store *store, unsigned family)
+{
+	struct family_stats stats;
+
+	store_get_stats(store, family, &stats);
+	return stats.disk_bytes + stats.memstore_bytes;
+}

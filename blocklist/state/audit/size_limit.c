@@ -19,17 +19,9 @@ struct audit_trimmer {
 	uint64_t size_left, size_allowed; /* by the last shrinking, which is not worth repeating on the same trail */
 };
 
-static uint64_t family_size(struct store *store, unsigned family)
-{
-	struct family_stats stats;
-
-	store_get_stats(store, family, &stats);
-	return stats.disk_bytes + stats.memstore_bytes;
-}
-
 uint64_t audit_size(struct store *store)
 {
-	return family_size(store, FAMILY_AUDIT_TIME) + family_size(store, FAMILY_AUDIT_ADDRESS);
+	return store_family_bytes(store, FAMILY_AUDIT_TIME) + store_family_bytes(store, FAMILY_AUDIT_ADDRESS);
 }
 
 /* Finds the time from which on the records by time take `budget` bytes. Verdicts come in bursts, so it has to read. */
@@ -68,7 +60,7 @@ int audit_shrink(struct store *store, uint64_t max_size, const atomic_bool *stop
 	if (size <= max_size)
 		return 0;
 
-	double budget = 0.75 * (double)max_size * (double)family_size(store, FAMILY_AUDIT_TIME) / (double)size;
+	double budget = 0.75 * (double)max_size * (double)store_family_bytes(store, FAMILY_AUDIT_TIME) / (double)size;
 
 	if (find_cutoff(store, (uint64_t)budget, stop, &cutoff, err) < 0 || (cutoff && trim(store, cutoff, err) < 0))
 		return -1;

@@ -5,17 +5,8 @@
 #include <unistd.h>
 
 #include "base/user.h"
+#include "base/words.h"
 #include "tools/cli/doctor/doctor.h"
-
-static bool is_among(const char *host, const char *names)
-{
-	struct slice rest = slice_of(names), name;
-
-	while (slice_next_word(&rest, " ", &name))
-		if (slice_is_word(name, host))
-			return true;
-	return false;
-}
 
 static bool same_path(const char *a, const char *b)
 {
@@ -28,7 +19,7 @@ bool doctor_is_local(const struct endpoint *endpoint)
 {
 	struct in_addr address;
 
-	return endpoint->kind != ENDPOINT_INET || is_among(endpoint->name, "localhost ::1") ||
+	return endpoint->kind != ENDPOINT_INET || is_one_of(slice_of(endpoint->name), "localhost ::1") ||
 	       (inet_pton(AF_INET, endpoint->name, &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
@@ -39,8 +30,8 @@ bool doctor_same_socket(const struct endpoint *named, const struct endpoint *lis
 	if (named->kind != listen->kind || named->kind == ENDPOINT_UNIX)
 		return named->kind == listen->kind && same_path(named->name, listen->name);
 	return named->port == listen->port &&
-	       (is_among(named->name, listen->name) || is_among(listen->name, "0.0.0.0 ::") ||
-		(is_among(named->name, loopback) && is_among(listen->name, loopback)));
+	       (is_one_of(slice_of(named->name), listen->name) || is_one_of(slice_of(listen->name), "0.0.0.0 ::") ||
+		(is_one_of(slice_of(named->name), loopback) && is_one_of(slice_of(listen->name), loopback)));
 }
 
 /* Returns 0 or an errno value. A child tries, since there is no way back from another user. */
