@@ -72,6 +72,20 @@ static struct span keep(struct message *message, struct slice text)
 	return span;
 }
 
+/* Whether the same mail may escape that block on its way to another recipient. */
+static bool may_spare_others(const struct view *view, const struct verdict *verdict)
+{
+	bool heeds_allows = list_exemptions(verdict->list, view->config) & EXEMPT_ALLOWED;
+
+	for (const struct list *list = verdict->list; list; list = list->before)
+		if (list_has_scopes(list) || role_is(list->settings.roles, TRAIT_RECIPIENT))
+			return true;
+	for (const struct list *list = view->lists; heeds_allows && list < view->lists + view->list_count; list++)
+		if (list_allows(list) && list_has_scopes(list) && !list->settings.by_name)
+			return true;
+	return false;
+}
+
 static void keep_part(struct message *message, const struct view *view, enum part part, struct match *match_r)
 {
 	struct verdict verdict;
@@ -88,8 +102,7 @@ static void keep_part(struct message *message, const struct view *view, enum par
 				   .allow_failed = verdict.allow_failed };
 	if (!verdict.list)
 		return;
-	if (message->sink.discards_all && verdict.action == ACTION_DISCARD &&
-	    (view->personal || role_is(verdict.role, TRAIT_RECIPIENT))) {
+	if (message->sink.discards_all && verdict.action == ACTION_DISCARD && may_spare_others(view, &verdict)) {
 		match_r->action = verdict.action = ACTION_REJECT;
 		verdict.rule.len = 0;
 	}

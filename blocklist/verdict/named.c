@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "blocklist/mail/local.h"
 
 struct asking {
 	const struct verdict_sink *sink;
@@ -11,6 +12,7 @@ struct asking {
 	struct envelope mail;
 	struct verdict verdict;
 	struct buf *out;
+	bool prepends_tag;
 };
 
 static bool stops(enum action action)
@@ -67,13 +69,43 @@ static const char *answer_for_allow(struct asking *asking)
 	return "permit_auth_destination";
 }
 
+static struct slice local_part(struct slice address)
+{
+	return slice_make(address.data, address.len - (has_char(address, '@') ? after_last(address, '@').len + 1 : 0));
+}
+
+/*
+ * Postfix takes all%example.org@OUR.HOST for all@example.org, so DUNNO would let anyone past a class that guards that
+ * address. Appends the restrictions at the end of the route, behind one that keeps them from relaying. This is for a
+ * list that an import has told of Postfix's settings. False if a lookup failed.
+ */
+static bool guard_end_of_route(struct asking *asking, struct buf *guard)
+{
+	const struct list_config *settings = &asking->list->settings;
+	const struct question question = { .only = asking->list, .with_shadow = true };
+	AUTO(buf_free) struct buf end = { 0 };
+	struct envelope mail = asking->mail;
+	struct slice local, domain;
+	struct verdict verdict;
+	struct rule rule;
+
+	if (!role_is(settings->roles, TRAIT_RECIPIENT) || !settings->postfix.myorigin ||
+	    !local_follow_route(local_part(mail.recipient), ROUTE_HOPS_MAX, &local, &domain))
+		return true;
+	buf_printf(&end, "%.*s@%.*s", SLICE_ARGS(local), SLICE_ARGS(domain));
+	mail.recipient = buf_slice(&end);
+	counters_judge_mail(asking->sink->counters, asking->judge, asking->view, &question, &mail, &verdict);
+	rule_parse_as_postfix(verdict.rule, &rule);
+	if (rule.is_restriction && !verdict.cannot_permit)
+		buf_printf(guard, "reject_unauth_destination, %.*s", SLICE_ARGS(verdict.rule));
+	return !verdict.failure && !end.failed && !guard->failed;
+}
+
 /* Postfix ignores a table's OK for a routed recipient, but not a policy server's, which would relay the mail. */
 static bool may_permit(const struct asking *asking)
 {
-	struct slice to = asking->mail.recipient;
+	struct slice to = local_part(asking->mail.recipient);
 
-	if (has_char(to, '@'))
-		to.len -= after_last(to, '@').len + 1;
 	return !asking->verdict.cannot_permit && !(role_is(asking->verdict.role, TRAIT_RECIPIENT) &&
 						   (has_char(to, '%') || has_char(to, '!') || has_char(to, '@')));
 }
@@ -160,6 +192,7 @@ static const char *answer(struct asking *asking)
 	if (in_shadow(asking) && (stops(verdict->action) || !verdict->rule.len))
 		return "DUNNO";
 	if (!verdict->rule.len) {
+		asking->prepends_tag = verdict->action == ACTION_TAG;
 		append_usual(asking, reference.text);
 		return NULL;
 	}
@@ -173,6 +206,7 @@ static const char *find_and_answer(struct asking *asking, const struct named_req
 {
 	char name[LIST_NAME_MAX + 1];
 	const struct list *list = slice_copy(request->list, name, sizeof(name)) ? view_find(asking->view, name) : NULL;
+	AUTO(buf_free) struct buf guard = { 0 };
 	struct error err;
 
 	if (!list && list_is_built_in(request->list))
@@ -191,8 +225,12 @@ static const char *find_and_answer(struct asking *asking, const struct named_req
 	asking->list = list;
 	if (judge_create(&asking->judge, &err) < 0)
 		counters_failures(asking->sink->counters, 1, &err);
-	if (!asking->judge || !judge(asking))
+	if (!asking->judge || !guard_end_of_route(asking, &guard) || !judge(asking))
 		return "451 4.3.0 " REPLY_FAILED;
+	if (guard.len && !stops(asking->verdict.action)) {
+		append_rule(asking->out, buf_slice(&guard));
+		return NULL;
+	}
 	return list_allows(list) ? answer_for_allow(asking) : answer(asking);
 }
 
@@ -205,5 +243,5 @@ bool named_answer(const struct verdict_sink *sink, const struct view *view, cons
 	if (fixed)
 		buf_append_string(out, fixed);
 	judge_destroy(&asking.judge);
-	return !fixed && asking.verdict.action == ACTION_TAG && !asking.verdict.rule.len;
+	return asking.prepends_tag;
 }

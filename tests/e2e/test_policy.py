@@ -36,10 +36,18 @@ def ask(host, *requests):
     return re.findall(r"action=(.*)\n\n", converse(host, host.root / "policy", "".join(requests)))
 
 
+def test_a_discard_never_drops_mail_that_another_recipient_may_have_allowed(host):
+    serve(host, settings="[list firm]\naction = discard\nexempt = trusted")
+    host.run("add", "firm", "firm.example")
+    host.run("add", "allow", "a@discard.example", "a@firm.example", "--for", CARL)
+    refused, discarded = ask(host, request("a@discard.example"), request("a@firm.example"))
+    assert refused.startswith("550 ") and discarded == "DISCARD"
+
+
 def test_answers(host):
     serve(host, settings="trusted-networks = 2001:db8:1::/48")
-    assert ask(host, request("a@discard.example", queue_id="Q1")) == ["DISCARD"]
     host.run("add", "local", "bobs.example", "--for", BOB)
+    assert ask(host, request("a@discard.example", queue_id="Q1")) == ["DISCARD"]
     host.run("add", "discard", "quiet.example", "--for", BOB)
     host.run("add", "hosts", "198.51.100.0/24", "bad.example")
     host.run("add", "allow", "boss@reject.example")

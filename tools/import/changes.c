@@ -3,22 +3,49 @@
 #include "base/text.h"
 #include "base/words.h"
 
+static bool defers_while_down(const struct smtpd_service *service)
+{
+	struct slice action = service_setting(service, "smtpd_policy_service_default_action"),
+		     verb = take_word(&action);
+
+	return slice_is_word(verb, "defer") || (verb.len == 3 && verb.data[0] == '4' && slice_trim(action).len);
+}
+
+/* A site may let mail pass while its other policy servers are down, but a table that failed deferred the mail. */
+static bool needs_default_action(const struct site *site)
+{
+	bool defers = defers_while_down(&site->plain);
+
+	for (size_t i = 0; i < site->service_count; i++)
+		defers &= defers_while_down(&site->services[i]);
+	return !defers;
+}
+
+static bool mentions(const struct use *use, const char *text)
+{
+	return memmem(use->at.text.data, use->at.text.len, text, strlen(text));
+}
+
 /* A policy server that is as it should be keeps any options that it was given. */
 static void append_use(const struct plan *plan, const struct use *use, struct buf *out)
 {
+	const char *space = use->at.in_master ? "" : " ";
+	bool needs_action = needs_default_action(&plan->site);
 	struct endpoint_text socket;
 
 	service_spell_socket(&plan->site.plain, &plan->policy, &socket);
-	if (!use->table)
+	if (!use->table) {
 		buf_append_slice(out, use->original);
-	else if (slice_equal(use->asked, slice_of(use->table->list.name)) &&
-		 memmem(use->at.text.data, use->at.text.len, socket.text, strlen(socket.text)))
+	} else if (slice_equal(use->asked, slice_of(use->table->list.name)) && mentions(use, socket.text) &&
+		   (!needs_action || mentions(use, "default_action"))) {
 		buf_append_slice(out, use->at.text);
-	else
-		buf_printf(out,
-			   use->at.in_master ? "check_policy_service,{%s,policy_context=list:%s}"
-					     : "check_policy_service { %s, policy_context=list:%s }",
-			   socket.text, use->table->list.name);
+	} else {
+		buf_printf(out, "check_policy_service%c{%s%s,%spolicy_context=list:%s", use->at.in_master ? ',' : ' ',
+			   space, socket.text, space, use->table->list.name);
+		if (needs_action)
+			buf_printf(out, ",%sdefault_action=DEFER", space);
+		buf_printf(out, "%s}", space);
+	}
 }
 
 /* Appends a setting's value, with each use in it as it is to be. */

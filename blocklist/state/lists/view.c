@@ -165,7 +165,7 @@ static void link_lists(struct view *view)
 		view->verifies |= list_allows(list) && settings->verify && role_is(settings->roles, TRAIT_PROVABLE);
 		view->tags |= settings->action == ACTION_TAG;
 		view->ports |= settings->exempt.port_count > 0;
-		view->personal |= list->record.scoped_kinds || settings->scopes.count ||
+		view->personal |= list_has_scopes(list) ||
 				  (list->before && role_is(list->before->settings.roles, TRAIT_RECIPIENT));
 	}
 }

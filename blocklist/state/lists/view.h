@@ -83,6 +83,12 @@ int view_suppose(const struct view *view, const struct listing *listings, size_t
 		 struct error *err);
 void view_free_supposed(struct view *supposed);
 
+/* Whether it is only for some scopes, or has ever had a listing for one. */
+static inline bool list_has_scopes(const struct list *list)
+{
+	return list->record.scoped_kinds || list->settings.scopes.count;
+}
+
 static inline uint64_t view_now(const struct view *view)
 {
 	return view->supposed_time ? view->supposed_time : env_now(view->env);

@@ -7,8 +7,9 @@ TRUSTED = "198.51.100.0/24"
 DOMAINS = ["one.example", "a.one.example", "b.a.one.example", "two.example", "shop.test"]
 LOCALS = ["ann", "ann-news", "info", "42"]
 ADDRESSES = ["192.0.2.7", "192.0.2.130", "192.0.3.1", "203.0.113.9", "198.51.100.4", "2001:db8::7", "2001:db8:1::1"]
-RECIPIENTS = ["bob@example.org", "Bob-shop@example.org.", "carl@example.org", "postmaster@example.org"]
+RECIPIENTS = ["bob@example.org", "Bob-shop@example.org.", "carl@example.org", "postmaster@example.org", "bob"]
 FOREIGN = ["bob@elsewhere.example", "v%elsewhere.example@mx.example.org", "elsewhere.example!v@example.org"]
+ROUTED = ["bob%example.org@mx.example.org", "example.org!bob@[127.0.0.1]", "carl%example.org@mx.example.org."]
 ODD_SENDERS = [
     *("", "ann", "ann@desktop", "Ann@One.Example.", '"ann smith"@one.example', "a.nn@gmail.com", "ann@gmail.com"),
     *("prvs=0123abcdef=ann@two.example", "SRS0=x=TT=one.example=ann@relay.example", "ann%one.example@mx.example.org"),
@@ -62,7 +63,7 @@ NEIGHBOURS = [
     *("permit_mynetworks", "permit_sasl_authenticated", "reject_non_fqdn_helo_hostname", "warn_if_reject"),
     *("check_sender_access inline:{two.example=OK}", "check_policy_service unix:SECOND"),
 ]
-STAGES = ["client", "helo", "sender", "recipient", "data"]
+STAGES = ["client", "helo", "sender", "recipient", "data", "end_of_data"]
 
 
 class Mail(NamedTuple):
@@ -153,6 +154,7 @@ class RandomSite:
             "own": self.restrictions(),
             "logins": self.table("sasl"),
             "recipient_delimiter": pick(["", "-", "+-"]),
+            "smtpd_policy_service_default_action": pick(["451 4.3.5 Server configuration problem", "DUNNO"]),
             "append_dot_mydomain": pick(["no", "yes"]),
             "smtpd_null_access_lookup_key": pick(["<>", "<>", "nobody"]),
             "parent_domain_matches_subdomains": pick(["smtpd_access_maps", "smtpd_access_maps", ""]),
@@ -168,7 +170,7 @@ class RandomSite:
         name = pick([*DOMAINS, "mx.other.example", ""])
         return Mail(
             sender=pick([f"{pick(LOCALS)}@{pick(DOMAINS)}", f"{pick(LOCALS)}@good.example", pick(ODD_SENDERS)]),
-            recipients=tuple(self.random.sample(pick([RECIPIENTS] * 5 + [FOREIGN]), pick([1, 1, 2]))),
+            recipients=tuple(self.random.sample(pick([RECIPIENTS] * 6 + [FOREIGN, ROUTED]), pick([1, 1, 2]))),
             client=pick([*ADDRESSES, "203.0.114.1", "203.0.114.2"]),
             name=name,
             reverse_name=name or pick(DOMAINS),

@@ -174,6 +174,36 @@ def test_routed_recipients_and_unverified_names(host):
     assert [codes[4] for codes, _, _ in before] == [250, 554, 250, 554, 554, 554, 554, 451]
 
 
+def test_a_class_guards_its_address_on_every_route_and_a_stopped_daemon_opens_nothing(host):
+    guarded, insiders = f"hash:{host.root}/guarded", f"hash:{host.root}/insiders"
+    tables = {guarded: "all@example.org insiders\nelsewhere.example insiders\n", insiders: "boss@example.org OK\n"}
+    settings = {
+        "smtpd_restriction_classes": "insiders",
+        "insiders": f"check_sender_access {insiders}, reject",
+        "smtpd_relay_restrictions": f"check_recipient_access {guarded}, reject_unauth_destination",
+        "smtpd_policy_service_default_action": "DUNNO",
+        "smtpd_policy_service_try_limit": "1",
+    }
+    routes = ("all%example.org@mx.example.org", "example.org!all@[127.0.0.1]", "v%elsewhere.example@example.org")
+    mails = [Mail(sender, (to,)) for sender in ("ann@good.example", "boss@example.org") for to in routes]
+    with running(host, tables, settings) as mta:
+        before = [fate(mta, mail) for mail in mails]
+        run_commands(host, mta, run_import(host, mta))
+        assert fate(mta, Mail(recipients=("all@example.org",)))[0][4] == 450
+        host.start()
+        assert [fate(mta, mail) for mail in mails] == before
+        assert "need no change" in run_import(host, mta)
+    assert [codes[4] for codes, _, _ in before] == [554, 554, 554, 250, 250, 554]
+
+
+def test_it_names_a_table_that_the_timer_cannot_read(host, nobody):
+    table = f"pcre:{host.root}/helos"
+    with running(host, {table: ""}, {"smtpd_helo_restrictions": table}) as mta:
+        (host.root / "helos").chmod(0o640)
+        host.give_state(nobody)
+        assert f"nobody cannot read {host.root}/helos" in host.run("import", "postfix", "--postfix", mta.root).stderr
+
+
 def test_an_allow_skips_a_dns_blocklist_and_never_relays(host):
     """The recipe in docs/recipes.md. A table stands in for the DNS blocklist, which would ask this machine's resolver."""
     recipe = re.search(r"check_policy_service \{.*list:allow \}", (PROJECT / "docs/recipes.md").read_text())[0]

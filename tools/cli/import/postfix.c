@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/user.h"
 #include "base/words.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/progress.h"
@@ -153,22 +154,22 @@ static void show_start(const struct import *import)
 	struct error ignored;
 	int fd = import->sets_policy ? -1 : endpoint_connect(&import->plan.policy, &ignored);
 
-	if (fd >= 0) {
-		close(fd);
-		return;
-	}
-	print_paragraph(
-		"Postfix defers mail while it cannot reach the policy server, so first have the daemon listen on");
-	cli_print("%s. Under systemd, give bloomgate-policy.socket that address unless it is 127.0.0.1:8897, and run:",
+	print_paragraph("Postfix defers mail while it cannot reach the policy server.");
+	cli_print(fd >= 0 ? "The daemon listens on %s already." : "So first have the daemon listen on %s.",
 		  endpoint_for_postfix(&import->plan.policy).text);
+	if (fd >= 0)
+		close(fd);
+	cli_print("Under systemd, bloomgate-policy.socket keeps that port open through a restart. If the unit is off,");
+	cli_print("give it that address unless it is 127.0.0.1:8897, and run:");
 	cli_print("  systemctl enable bloomgate-policy.socket");
-	cli_print("  systemctl restart bloomgate-policy.socket bloomgate.service");
+	cli_print("  systemctl stop bloomgate.service && systemctl start bloomgate-policy.socket bloomgate.service");
 }
 
 static void show_afterwards(const struct import *import, bool dry)
 {
 	print_paragraph("Every mail meets the same fate as before. A refusal gains a reference for `bloomgate why`.");
-	cli_print("Go on editing the same tables, and run `bloomgate update` after each edit, where you ran postmap.");
+	cli_print("Go on editing the same tables, and run `bloomgate update` after each edit.");
+	cli_print("Only a file that Postfix still reads somewhere needs postmap as well.");
 	cli_print("The lists %s set up in %s%s.", dry ? "would be" : "are", import->path,
 		  import->sets_policy ? ", and so is [control] policy" : "");
 	cli_print("With `exempt = allowed` in its section, allows lift a list's refusals, customers' allows too.");
@@ -186,7 +187,7 @@ static int print_text(const struct import *import, const json_t *changes, bool d
 		cli_print(import->plan.uses ? "No table can move." : "Postfix's restrictions name no access table.");
 	show_staying(&import->plan);
 	show_idle_lines(&import->plan);
-	if (import->moves)
+	if (import->moves && json_array_size(changes))
 		show_start(import);
 	print_paragraph(!json_array_size(changes) ? "Postfix's settings need no change."
 			: dry                     ? "After the import, these commands would finish the move:"
@@ -214,17 +215,22 @@ static void warn_if_stale(const char *source)
 				source);
 }
 
-static void warn(const struct plan *plan)
+static void warn_of_stale_tables(const struct plan *plan)
 {
-	struct slice fallback = service_setting(&plan->site.plain, "smtpd_policy_service_default_action");
-
 	for (const struct use *use = plan->uses; use; use = use->next)
 		if (use->table && use->indexed && !use->asked.len)
 			warn_if_stale(use->table->list.source);
-	if (plan->tables && !slice_starts_with_word(fallback, "4") && !slice_starts_with_word(fallback, "defer"))
-		cli_say("warning: while the daemon is down, every table says %.*s "
-			"(smtpd_policy_service_default_action)",
-			SLICE_ARGS(fallback));
+}
+
+/* The loads have made this process the state directory's owner, as whom the timer runs. */
+static void warn_of_private_tables(const struct plan *plan)
+{
+	for (const struct access_table *table = plan->tables; table; table = table->next)
+		if (table_moves(table) && !table->is_adopted && access(table->list.source, R_OK) < 0)
+			cli_say("warning: the user %s cannot read %s, so the timer's updates of it will fail; give "
+				"that "
+				"user the right, as with setfacl",
+				user_name(getuid()).text, table->list.source);
 }
 
 /* The report names the lines that a load skips, and says more of them. */
@@ -242,9 +248,12 @@ static int run(struct cli *cli, struct error *err)
 	progress.observer.show_skips = hide_skips;
 	if (import_plan(&import, err) < 0)
 		return -1;
-	warn(&import.plan);
-	if (!dry && import.moves && import_apply(&import, err) < 0)
-		return -1;
+	warn_of_stale_tables(&import.plan);
+	if (!dry && import.moves) {
+		if (import_apply(&import, err) < 0)
+			return -1;
+		warn_of_private_tables(&import.plan);
+	}
 	AUTO(json_decrefp) json_t *changes = changes_of_plan(&import.plan, import.postfix_dir);
 
 	if (!changes)
