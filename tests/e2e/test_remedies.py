@@ -249,6 +249,15 @@ def test_what_takes_an_administrator(host):
     api.post(admin, "/v1/lists/rules/entries", entry="a.example", do="HOLD")
 
 
+def test_only_an_administrator_brings_an_ok_back(host):
+    api = Api(host, f"[list table]\n{MAP}")
+    desk, admin = api.token("desk", "--write"), api.token("admin", "--admin")
+    api.post(admin, "/v1/lists/table/entries", entry="a.example", do="OK")
+    change = api.post(desk, "/v1/lists/table/entries", entry="a.example", verb="forget")["change"]
+    api.post(desk, f"/v1/changes/{change}/undo", 403)
+    api.post(admin, f"/v1/changes/{change}/undo")
+
+
 def test_add_and_its_kin_say_what_wins(host):
     host.configure("[list phishing]\nexempt = trusted")
     host.load("phishing", "one.example\n")

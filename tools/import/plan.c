@@ -1,6 +1,8 @@
 /* Every text table of the six checks moves, whatever stands around it, since Postfix itself keeps the order. */
 #include "tools/import/plan.h"
 
+#include <unistd.h>
+
 #include "base/env.h"
 #include "base/words.h"
 #include "tools/import/sections.h"
@@ -152,6 +154,34 @@ static bool recall(struct plan *plan, struct use *use)
 	return true;
 }
 
+static const struct list_config *find_section(const struct plan *plan, struct slice list)
+{
+	char name[LIST_NAME_MAX + 1];
+
+	return slice_copy(list, name, sizeof(name)) ? config_find_list(plan->config, name) : NULL;
+}
+
+/* postconf calls a $name unused once its table has been replaced, so people delete it. The section still has the path.
+ */
+static void spell_out_if_lost(struct plan *plan, struct use *use, struct buf *table)
+{
+	const struct list_config *section = find_section(plan, use->asked);
+	const char *path = strstr(buf_string(table), ":/");
+	struct buf spelt = { 0 };
+
+	if ((path && access(path + 1, F_OK) == 0) || !section || !section->format ||
+	    !slice_starts_with(slice_of(section->source), slice_of("/")))
+		return;
+	buf_clear(table);
+	buf_append_slice(table, strcmp(section->format, "hash") == 0
+					? service_setting(&plan->site.plain, "default_database_type")
+					: slice_of(section->format));
+	buf_printf(table, ":%s", section->source);
+	buf_printf(&spelt, "%.*s%s", (int)(use->original.len - use->map.len), use->original.data, buf_string(table));
+	use->original = slice_of(keep_and_free(plan, &spelt));
+	use->map = slice_of(keep(plan, buf_slice(table)));
+}
+
 static int note_use(void *context, const struct restriction *restriction, struct error *err)
 {
 	struct plan *plan = context;
@@ -169,6 +199,8 @@ static int note_use(void *context, const struct restriction *restriction, struct
 		else if (postconf_expand(plan->site.dir, restriction->service->overrides, false, use.map, &recalled,
 					 err) < 0)
 			return -1;
+		else
+			spell_out_if_lost(plan, &use, &recalled);
 	}
 	use.reason = describe(plan, use.asked.len ? buf_slice(&recalled) : restriction->argument, &use);
 	while (same && same->at.text.data != use.at.text.data)

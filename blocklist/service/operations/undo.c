@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/words.h"
+#include "blocklist/mail/rule.h"
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/operations/feed.h"
 #include "blocklist/service/operations/pause.h"
@@ -197,6 +198,15 @@ int undo_check(const struct view *view, const struct caller *caller, const struc
 		caller, RIGHT_WRITE | (by_trigger || slice_is_word(change->command, "import") ? RIGHT_ADMIN : 0), err);
 }
 
+/* Such a listing can let mail past Postfix's other restrictions. */
+static bool may_permit(const struct list *list, const struct listing *listing)
+{
+	struct rule rule;
+
+	rule_parse_as_postfix(listing->rule, &rule);
+	return list->settings.by_name && !listing->scope.len && (rule.is_ok || rule.is_restriction);
+}
+
 static int restore(void *context, const struct change_step *step, struct error *err)
 {
 	struct undo *undo = context;
@@ -222,6 +232,8 @@ static int restore(void *context, const struct change_step *step, struct error *
 					    .author = undo->change.author,
 					    .reason = undo->change.reason };
 	}
+	if (may_permit(undo->list, &listing) && caller_check(&undo->request->caller, RIGHT_ADMIN, err) < 0)
+		return -1;
 	list_fill_listing(undo->list, &listing);
 	return listing_batch_validate(listing_batch, &listing, err) < 0 ||
 			       transaction_put(undo->transaction, &undo->change, listing, found ? &last : NULL, err) < 0

@@ -340,6 +340,9 @@ def test_it_can_be_run_again(host):
         host.write("second", "/@(two)/ class_$1\n")
         [command] = run_commands(host, mta, run_import(host, mta))
         assert second in command
+        mta.tool("postconf", "-X", "indexed")
+        assert "need no change" in run_import(host, mta)
+        assert f"permit_mynetworks check_sender_access {first}'" in run_import(host, mta, "--revert")
         host.configure("shadow = yes")
         assert "shadow" in host.error("import", "postfix", "--postfix", mta.root)
 
