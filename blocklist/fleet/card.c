@@ -18,9 +18,15 @@ static uint64_t sum_of_settings(const struct list *list, const struct config *co
 
 	const uint64_t numbers[] = { settings->action,  settings->roles,
 				     settings->shadow,  settings->verify,
+				     settings->by_name, settings->reverse_name,
 				     list->scopes_hash, list_exemptions(list, config),
 				     networks,          ports };
-	const char *const texts[] = { settings->after };
+	const char *const texts[] = { settings->after,
+				      settings->postfix.delimiters,
+				      settings->postfix.myorigin,
+				      settings->postfix.mydomain,
+				      settings->postfix.mydestination,
+				      settings->postfix.null_key };
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		sum = checksum("", 0, sum + numbers[i]);
@@ -50,11 +56,17 @@ int card_describe_lists(json_t *card, const struct view *view, struct error *err
 	return json_merge(card, json_pack("{so so so}", "feeds", feeds, "settings", settings, "dropped", dropped), err);
 }
 
-/* A card that lacks the key is from an earlier release, and says nothing. */
+bool cards_differ(const json_t *a, const json_t *b, const char *key, const char *list)
+{
+	const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
+
+	return first && second && !slice_equal(json_get_text(first, list), json_get_text(second, list));
+}
+
 json_t *card_differences(const json_t *cards, const json_t *card, const char *key)
 {
 	AUTO(json_decrefp) json_t *all = json_object();
-	json_t *own = json_object_get(card, key), *names = json_array(), *other, *value;
+	json_t *names = json_array(), *other, *value;
 	const char *name;
 	size_t i;
 
@@ -64,9 +76,7 @@ json_t *card_differences(const json_t *cards, const json_t *card, const char *ke
 		bool differs = false;
 
 		json_array_foreach(cards, i, other)
-			differs |= own && json_object_get(other, key) &&
-				   !slice_equal(json_get_text(own, name),
-						json_get_text(json_object_get(other, key), name));
+			differs |= cards_differ(card, other, key, name);
 		if (differs)
 			json_array_append_new(names, json_string(name));
 	}

@@ -34,6 +34,7 @@ struct fleet {
 	struct link watch; /* a second connection, which waits for the stream to grow */
 	uint64_t watching_since; /* 0 while no request is out on it */
 	uint64_t next_beat, next_count, back_off;
+	uint64_t drops; /* as sum_of_drops() gave it for the last card */
 	uint64_t outbox, held;
 	struct error last_failure;
 
@@ -163,21 +164,6 @@ static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 	return card_describe_lists(*card_r, view, err);
 }
 
-static int learn_names(struct fleet *fleet, const json_t *cards, struct error *err)
-{
-	int result = 0;
-
-	for (size_t i = 0; result == 0 && i < json_array_size(cards); i++) {
-		const json_t *card = json_array_get(cards, i);
-		struct slice name = json_get_text(card, "name");
-
-		if (name.len <= LISTING_NAME_MAX)
-			result = host_remember(db_store(fleet->replica.member.db),
-					       host_id_parse(json_get_text(card, "id")), name, err);
-	}
-	return result;
-}
-
 /* A second clock tells a wrong one from downtime. */
 static int compare_clocks(struct fleet *fleet, struct error *err)
 {
@@ -207,13 +193,26 @@ static void keep_answering(struct fleet *fleet)
 	fleet->unheard = failed;
 }
 
+static uint64_t sum_of_drops(struct db *db)
+{
+	AUTO(view_release) struct view *view = db_view(db);
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < view->catalog.count; i++)
+		sum += view->catalog.records[i].dropped_at;
+	return sum;
+}
+
+/* A drop is reported at once, so that a host which joins a moment later does not get the list. */
 static int beat(struct fleet *fleet, struct error *err)
 {
 	AUTO(json_decrefp) json_t *card = NULL, *cards = NULL, *known = NULL;
 	struct replica *replica = &fleet->replica;
+	uint64_t drops = sum_of_drops(replica->member.db);
 
-	if (now(fleet) < fleet->next_beat)
+	if (now(fleet) < fleet->next_beat && drops == fleet->drops)
 		return 0;
+	fleet->drops = drops;
 	fleet->next_beat = now(fleet) + HEARTBEAT;
 	if (tend(fleet, err) < 0 || compare_clocks(fleet, err) < 0 ||
 	    host_announce(replica->member.db, fleet->config, err) < 0 || make_card(fleet, &card, err) < 0)
@@ -223,7 +222,6 @@ static int beat(struct fleet *fleet, struct error *err)
 	int intact = redis_post_card(&replica->member.link, store_id(db_store(replica->member.db)), card, err);
 
 	if (intact < 0 || redis_read_cards(&replica->member.link, &cards, err) < 0 ||
-	    learn_names(fleet, cards, err) < 0 ||
 	    hosts_known(replica->member.db, fleet->config, cards, &known, err) < 0)
 		return -1;
 	return replica_review(replica, intact, cards, known, err);

@@ -20,8 +20,8 @@ struct responder {
 	bool listens;
 	atomic_bool failed;
 	atomic_uint waiting;
+	_Atomic uint64_t next_warning;
 	struct link in;
-	uint64_t next_warning;
 
 	pthread_mutex_t mutex;
 	struct link out;
@@ -44,6 +44,18 @@ static void send_out(struct responder *responder, enum message_kind kind, uint64
 	pthread_mutex_unlock(&responder->mutex);
 }
 
+/* A flood is counted, not logged. */
+static void skip_question(struct responder *responder, const struct error *cause)
+{
+	uint64_t now = env_monotonic(env_system());
+
+	++*responder->skipped;
+	if (now < responder->next_warning)
+		return;
+	responder->next_warning = now + SECOND;
+	log_warning("fleet", "skipping a question from the server: %s", cause->text);
+}
+
 static void answer(struct responder *responder, const struct message *question)
 {
 	AUTO(message_free) struct message reply = { responder->host, question->number };
@@ -51,10 +63,8 @@ static void answer(struct responder *responder, const struct message *question)
 	struct error err;
 	int result = responder->receiver->answer(responder->receiver->context, question->body, &reply.body, &err);
 
-	if (result < 0 && err.code == EPROTO) {
-		++*responder->skipped;
-		log_warning("fleet", "skipping a question from the server: %s", err.text);
-	}
+	if (result < 0 && err.code == EPROTO)
+		skip_question(responder, &err);
 	if (result < 0 || message_encode(&bytes, MESSAGE_ANSWER, &reply, &err) < 0) {
 		message_free(&reply);
 		reply.body = json_pack("{so si}", "error", json_text(slice_of(err.text)), "code", err.code);
@@ -78,23 +88,18 @@ static void run_job(void *context)
 static void take_question(struct responder *responder, struct slice bytes)
 {
 	struct job *job = responder->waiting < WAITING_MAX ? malloc(sizeof(*job)) : NULL;
-	uint64_t now = env_monotonic(env_system());
 	struct error err;
 
 	if (!job)
 		return;
-	*job = (struct job){ { run_job, job }, responder, .deadline = now + ANSWER_PATIENCE };
+	*job = (struct job){ { run_job, job }, responder, .deadline = env_monotonic(env_system()) + ANSWER_PATIENCE };
 	if (message_decode(bytes, MESSAGE_QUESTION, &job->question, &err) == 0) {
 		responder->waiting++;
 		pool_submit(responder->pool, &job->job);
 		return;
 	}
 	free(job);
-	++*responder->skipped;
-	if (now < responder->next_warning)
-		return;
-	responder->next_warning = now + SECOND;
-	log_warning("fleet", "skipping a question from the server: %s", err.text);
+	skip_question(responder, &err);
 }
 
 /* After a silence it sends itself an empty question, which proves both connections. */

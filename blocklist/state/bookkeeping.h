@@ -11,7 +11,7 @@ enum bookkeeping_row {
 	ROW_DUE = 'd', /* a shared record's key and clock -> nothing: it has yet to be carried out here */
 	ROW_ERASURE = 'e', /* the digest of an address -> a number: when it was erased */
 	ROW_HELD = 'h', /* clock, host, list, entry -> a listing that is dated too far ahead to apply yet */
-	ROW_NAME = 'n', /* the top half of a host's id -> its name */
+	ROW_NAME = 'n', /* the top half of a host's id -> its name; only read */
 	ROW_OUTBOX = 'o', /* keyed like ROW_HELD -> a listing made here that the server may not have */
 	ROW_PLACE = 'p', /* -> this host's id, and the last stream entry that it applied */
 	ROW_SHARED = 'r', /* its key -> a shared record */

@@ -11,18 +11,6 @@
 /* A healthy host reports several times within this. */
 #define REPORT_SPAN (5 * SECOND)
 
-struct name_key {
-	char bytes[5];
-};
-
-static struct name_key name_key(uint32_t host)
-{
-	struct name_key key = { { ROW_NAME } };
-
-	save_be32(key.bytes + 1, host);
-	return key;
-}
-
 struct host_name host_own_name(const struct config *config)
 {
 	struct host_name name = { "" };
@@ -40,31 +28,18 @@ static int take_name(void *name, json_t *record, struct error *err)
 	return buf_check(name, err);
 }
 
-/* A host of an earlier release has no shared record, so its name is kept from its card. */
+/* Version 0.1.0 kept the names in rows of their own. */
 int host_name_of(struct store *store, uint32_t host, struct buf *name, struct error *err)
 {
-	const struct name_key key = name_key(host);
+	char key[5] = { ROW_NAME };
 	struct formatted prefix;
 
 	snprintf(prefix.text, sizeof(prefix.text), SHARED_HOST "%08" PRIx32, host);
+	save_be32(key + 1, host);
 	buf_clear(name);
 	if (shared_each(store, ROW_SHARED, prefix.text, take_name, name, NULL, err) < 0)
 		return -1;
-	return name->len ? 1 : store_get(store, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), name, err);
-}
-
-int host_remember(struct store *store, uint64_t id, struct slice name, struct error *err)
-{
-	const struct name_key key = name_key((uint32_t)(id >> 32));
-	AUTO(batch_free) struct batch batch = { 0 };
-	AUTO(buf_free) struct buf known = { 0 };
-	int result = store_get(store, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), &known, err);
-
-	if (result == 0 || (result > 0 && !slice_equal(buf_slice(&known), name))) {
-		batch_put(&batch, FAMILY_FLEET, slice_make(key.bytes, sizeof(key.bytes)), name);
-		result = store_write(store, &batch, false, err);
-	}
-	return result < 0 ? -1 : 0;
+	return name->len ? 1 : store_get(store, FAMILY_FLEET, slice_make(key, sizeof(key)), name, err);
 }
 
 struct formatted host_id_format(uint64_t id)

@@ -18,8 +18,6 @@ struct host_name host_own_name(const struct config *config);
 
 /* Replaces `name`. Returns 1 if this host has heard of that one, 0 if not, -1 on error. */
 int host_name_of(struct store *store, uint32_t host, struct buf *name, struct error *err);
-/* Writes only if that is news. */
-int host_remember(struct store *store, uint64_t id, struct slice name, struct error *err);
 
 /* An id is spelt as 16 hex digits. Any other text gives 0. */
 struct formatted host_id_format(uint64_t id);

@@ -71,6 +71,41 @@ def test_any_host_explains_a_reference_and_lets_it_through(pair):
     assert "mx2" in here.error("let-through", record["reference"])
 
 
+def test_mail_that_only_another_hosts_feed_stops_is_let_through(pair):
+    here, there = pair
+    there.load("feed", "fed.example\n")
+    there.load("rules", "/^odd[0-9]+@/ REJECT\n", "--patterns")
+    wait_for(lambda: here.rows("fleet", "status")[0]["differing_lists"] == ["feed", "rules"], "the feeds differ")
+    for sender in ("x@fed.example", "odd1@ruled.example"):
+        send(there, sender)
+    ruled, fed = (row["reference"] for row in there.rows("audit"))
+    assert here.rows("let-through", fed)[0]["changes"] == [{"verb": "except", "list": "feed", "entry": "x@fed.example", "for": None}]
+    wait_for(lambda: send(there, "x@fed.example") == "accept", "the mail passes")
+    assert there.actions("y@fed.example") == ["reject"] and not here.rows("let-through", fed)[0]["changes"]
+    assert "the list rules differs on mx2" in here.error("let-through", ruled)
+
+
+def test_a_customer_lets_through_what_another_host_stopped(pair):
+    here, there = pair
+    send(there, EVE)
+    query = json.dumps({"query": there.rows("audit")[0]["reference"]})
+    bob, carl = (here.api.token(name, "--write", "--for", f"{name}@example.org") for name in ("bob", "carl"))
+    assert [here.api.request(token, "POST", "/v1/let-through", query)[0] for token in (carl, bob)] == [404, 200]
+    wait_for(lambda: send(there, EVE) == "accept", "the mail passes")
+    assert send(there, EVE, to="carl@example.org") != "accept"
+
+
+def test_the_latest_verdicts_on_an_address_are_those_of_all_hosts(pair):
+    here, there = pair
+    for number in range(12):
+        send(pair[number % 3 > 0], EVE, to=f"user{number}@example.org")
+    sent = here.rows("why", EVE)[0]["sent"]
+    assert [(row["recipient"], row.get("host")) for row in sent] == [(f"user{n}@example.org", "mx2" if n % 3 else None) for n in range(11, 1, -1)]
+    assert "mx2" in here.run("why", "user1@example.org").stdout
+    customer = here.api.token("one", "--for", "user1@example.org")
+    assert [row["recipient"] for row in here.api.get(customer, "/v1/why", query=EVE)["sent"]] == ["user1@example.org"]
+
+
 def test_a_token_sees_no_more_of_another_host(pair):
     here, there = pair
     for recipient in ("bob@example.org", "carl@example.org"):
@@ -163,17 +198,29 @@ def test_bad_questions_are_skipped_and_none_gets_more_than_its_rights(server, pa
     wait_for(lambda: "skipping a question" in here.log.read_text(), "it is logged")
 
 
-@pytest.mark.parametrize("answer", [{"reply": 7}, {"reply": {"items": [{"reference": "x"}]}}, {"reply": {"items": [], "next": "z"}}])
-def test_a_bad_answer_is_skipped(server, join, answer):
+BAD_REPLIES = [
+    ("/v1/audit?fleet=1", 7),
+    ("/v1/audit?fleet=1", {"items": [{"reference": "x"}]}),
+    ("/v1/audit?fleet=1", {"items": [], "next": "z"}),
+    ("/v1/audit/count?fleet=1", {}),
+    ("/v1/report?fleet=1", {"verdicts": 1, "since": 2}),
+    ("/v1/report?fleet=1", {"verdicts": 1, "senders": [{"sender": [], "count": 1}]}),
+    (f"/v1/why?query={ANN}", {"items": [{"record": "01"}]}),
+]
+
+
+@pytest.mark.parametrize(("path", "reply"), BAD_REPLIES)
+def test_a_bad_answer_is_skipped(server, join, path, reply):
     here, other = join("mx1"), "0" * 15 + "2"
     token, peer = here.api.token("desk"), Peer(server, f"bloomgate:q:{other}")
     server.call("HSET", "bloomgate:hosts", other, f'{server.call("TIME").split()[0]}000 {{"name": "odd"}}')
     with ThreadPoolExecutor() as pool:
-        page = pool.submit(here.api.get, token, "/v1/audit", fleet=1)
+        page = pool.submit(here.api.get, token, path)
         channel = f"bloomgate:a:{peer.receive()['from']}"
         server.call("PUBLISH", channel, "junk")
-        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": other, "number": 0, "answer": answer}))
-    assert (page.result()["items"], page.result()["missing_hosts"], fleet(here)["skipped"]) == ([], ["odd"], 2)
+        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": other, "number": 0, "answer": {"reply": reply}}))
+    assert (page.result()["missing_hosts"], fleet(here)["skipped"]) == (["odd"], 2)
+    assert not any(map(page.result().get, ("items", "verdicts", "sent")))
     wait_for(lambda: "skipping an answer from odd" in here.log.read_text(), "it is logged")
 
 

@@ -3,8 +3,10 @@
 All have one clock, so the fleet must end as one host would that had made the changes in their order.
 """
 
+import itertools
 import os
 import random
+import re
 
 import pytest
 import test_fleet
@@ -20,7 +22,8 @@ SEEDS = [int(seed) for seed in os.environ.get("FLEET_SEEDS", "1").split()]
 class Model:
     def __init__(self, server, hosts, seed):
         self.server, self.hosts, self.choose = server, hosts, random.Random(seed).choice
-        self.listed, self.tokens, self.paused, self.trail = set(), {}, False, []
+        self.listed, self.tokens, self.paused, self.trail = set(), {}, False, set()
+        self.numbers = itertools.count()
 
     def add(self, host):
         self.listed.add(address := self.choose(ADDRESSES))
@@ -48,13 +51,14 @@ class Model:
         host.run("drop", "spam", "--force", "--fleet")
 
     def mail(self, host):
-        self.trail.append(address := self.choose(ADDRESSES))
-        send(host, address, to="trap@example.org")
+        """The tag tells mails apart, since one that meets a paused list leaves two records."""
+        self.trail.add(sender := self.choose(ADDRESSES).replace("@", f"+{next(self.numbers)}@"))
+        send(host, sender, to="trap@example.org")
         host.rows("audit", "-n", "1")
 
     def erase(self, host):
         self.listed.discard(address := self.choose(ADDRESSES))
-        self.trail = [sender for sender in self.trail if sender != address]
+        self.trail = {sender for sender in self.trail if re.sub(r"\+\d+", "", sender) != address}
         host.run("erase", address, "--listings", status=(0, 1))
 
     def partition(self, host):
@@ -72,7 +76,7 @@ class Model:
         self.choose([*changes, self.drop, self.erase, self.crash, self.wipe])(self.choose(self.hosts))
 
     def expected(self):
-        return self.listed, self.paused, sorted(filter(None, self.tokens.values())), sorted(self.trail)
+        return self.listed, self.paused, sorted(filter(None, self.tokens.values())), self.trail
 
 
 def state_of(host):
@@ -80,7 +84,7 @@ def state_of(host):
         {row["entry"] for row in host.rows("show", "spam") if row["state"] == "listed"},
         next(row["shadow"] for row in host.rows("lists") if row["list"] == "spam"),
         [row["name"] for row in host.rows("token", "list")],
-        sorted(row["sender"] for row in host.rows("audit", "--fleet")),
+        {row["sender"] for row in host.rows("audit", "--fleet")},
     )
 
 

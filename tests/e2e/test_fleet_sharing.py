@@ -9,7 +9,7 @@ from rig import PROJECT, wait_for
 from test_fleet import ANN, STREAM, all_reach, fleet, settle
 
 server, join = test_fleet.server, test_fleet.join
-BOB, EVE = "bob@spam.example", "eve@spam.example"
+BOB, EVE, JOE = "bob@spam.example", "eve@spam.example", "joe@spam.example"
 
 
 def takes(host, token):
@@ -38,6 +38,15 @@ def test_old_tokens_of_one_name_all_travel_and_all_end(server, join, new_host):
     assert [takes(third, token) for token in (tokens[2], fresh)] == [False, True]
     first.run("forget-scope", "example.org", status=(0, 1))
     wait_for(lambda: not names(third), "the customer's token ends")
+
+
+def test_a_token_has_the_same_rights_on_every_host(join):
+    first, second = join("mx0"), join("mx1")
+    tokens = [first.api.token(flag[2:7], flag) for flag in ("--expires=1h", "--write", "--admin")]
+    wait_for(lambda: second.rows("token", "list") == first.rows("token", "list"), "the tokens arrive")
+    wide, plain = json.dumps({"query": "gmail.com", "allow_wide": True}), json.dumps({"query": ANN})
+    assert [second.api.request(token, "POST", "/v1/block", wide)[0] for token in tokens] == [403, 403, 200]
+    assert [second.api.request(token, "POST", "/v1/block", plain)[0] for token in tokens] == [403, 200, 200]
 
 
 def test_a_restored_host_does_not_bring_a_token_back(server, join, new_host):
@@ -77,6 +86,17 @@ def test_a_drop_for_all_spares_what_came_later(join):
     hosts = [first, away, join("late")]
     all_reach(hosts, "reject", BOB)
     all_reach(hosts, "accept", ANN, EVE)
+
+
+def test_a_drop_for_all_only_empties_a_list_that_a_trigger_needs(join, new_host):
+    first, second = join("mx0"), new_host()
+    second.load("oops", f"{EVE}\n")
+    join("mx1", "[trigger again]\non = list:oops\nkey = sender\ncount = 2/1h\nadd = local\nexpires = 1h\n", host=second)
+    first.load("oops", f"{EVE}\n")
+    first.run("drop", "oops", "--fleet")
+    all_reach([second], "accept", EVE)
+    second.stop()
+    second.start()
 
 
 def test_a_list_leaves_the_server_once_every_host_has_dropped_it(server, join):
@@ -119,33 +139,34 @@ def test_an_erasure_reaches_every_trail_and_every_reason(server, join):
 
 def test_settings_that_differ_are_named_on_every_host(server, join):
     same = "[list same]\nexempt = {}\n[list usual]\naction = reject\n"
-    first = join("mx0", same.format("trusted, 192.0.2.0/24, 198.51.100.0/24") + "[list spam]\ncheck = recipient")
+    first = join("mx0", same.format("trusted, 192.0.2.0/24, 198.51.100.0/24") + "[list spam]\ncheck = recipient\n[list table]\nby-name = yes")
     second = join("mx1", same.format("198.51.100.0/24, 192.0.2.0/24, trusted").replace("usual", "spam"))
     first.run("add", "spam", ANN)
     wait_for(lambda: fleet(second)["unenforced"] and len(first.rows("fleet", "status")) == 2, "the change arrives")
     assert "check = recipient" in second.run("fleet", "status").stderr
     for host in (first, second):
-        assert [row["differing_settings"] for row in host.rows("fleet", "status")] == [["spam"]] * 2
+        assert [row["differing_settings"] for row in host.rows("fleet", "status")] == [["spam", "table"]] * 2
         doctor = host.run("doctor", "--sendmail", host.write("sendmail.cf", ""), status=(2,)).stdout
         assert "the settings of the list spam differ" in doctor
 
 
 def test_a_change_that_is_said_again_wins(join):
     first, second = join("mx0", cable=True), join("mx1")
-    first.run("add", "local", ANN, BOB)
-    all_reach([second], "reject", ANN, BOB)
+    first.run("add", "local", ANN, BOB, JOE)
+    all_reach([second], "reject", ANN, BOB, JOE)
     first.cable.cut()
-    first.run("forget", "local", ANN)
+    first.run("forget", "local", ANN, JOE)
     settle([second])
     logged = second.rows("changes")
     assert not second.ask(f"add local {ANN}")[0]["entries"][0]["changed"] and second.rows("changes") == logged
+    assert not second.rows("block", JOE)[0]["changes"]
     first.stop()
     second.run("forget", "local", BOB)
     assert "unchanged" not in first.run("add", "local", BOB).stdout
     first.cable.mend()
     first.start()
     first.run("add", "local", EVE)
-    all_reach([first, second], "reject", ANN, BOB, EVE)
+    all_reach([first, second], "reject", ANN, BOB, EVE, JOE)
 
 
 def test_bad_shared_records_are_skipped(server, join):

@@ -1,6 +1,7 @@
 #include "blocklist/service/clock/redate.h"
 
 #include "base/log.h"
+#include "blocklist/state/changes/log.h"
 #include "blocklist/state/hosts.h"
 #include "blocklist/state/listing_array.h"
 #include "blocklist/state/lists/listing_batch.h"
@@ -76,15 +77,37 @@ static int outbox_each_early(struct store *store, uint64_t horizon, listing_visi
 	return queued_listings_from(store, ROW_OUTBOX, slice_make(start, sizeof(start)), visit, context, err);
 }
 
+struct drop_search {
+	const struct catalog_record *record;
+	uint64_t horizon, earlier;
+	bool is_past_drop;
+};
+
+static int find_earlier_change(void *context, const struct change_record *change, struct error *err)
+{
+	struct drop_search *search = context;
+
+	if (!slice_equal(change->list, slice_of(search->record->name)))
+		return 1;
+	if (search->is_past_drop && change->time <= search->horizon)
+		search->earlier = change->time;
+	search->is_past_drop |= change->time == search->record->dropped_at;
+	return !search->earlier;
+}
+
+/* A jump is dated only to a moment, and a drop must still follow the changes that it deleted. */
 static int redate_drops(struct redating *redating, struct error *err)
 {
 	const struct catalog *catalog = &redating->listing_batch.catalog;
 
 	for (struct catalog_record *record = catalog->records; record && record < catalog->records + catalog->count;
 	     record++) {
+		struct drop_search search = { record, redating->horizon };
+
 		if (record->dropped_at <= redating->horizon)
 			continue;
-		record->dropped_at = true_date(redating, record->dropped_at);
+		change_log_each(db_store(redating->db), UINT64_MAX, find_earlier_change, &search, &(struct error){ 0 });
+		record->dropped_at = larger(true_date(redating, record->dropped_at), search.earlier);
 		if (catalog_put(&redating->listing_batch.batch, record, err) < 0)
 			return -1;
 	}
@@ -100,8 +123,12 @@ static int redate_shared(void *context, json_t *record, struct error *err)
 
 	if (at <= redating->horizon || host_id_parse(json_get_text(record, "host")) != store_id(store))
 		return 0;
+
+	const struct catalog_record *list = catalog_find(&redating->listing_batch.catalog, shared_name(record).data);
+
 	return shared_make(store, &redating->listing_batch.batch, "", json_get_text(record, "key"),
-			   true_date(redating, at), json_copy(record), err);
+			   list && list->dropped_at ? list->dropped_at : true_date(redating, at), json_copy(record),
+			   err);
 }
 
 /* The prune takes the old dates off the server, and the catch-up after it brings the new ones to every host. */

@@ -137,6 +137,7 @@ static int drop_older(void *change, struct transaction *transaction, struct erro
 		return -1;
 	record->dropped_at = drop->time;
 	record->paused_until = 0;
+	record->exists |= check_triggers(transaction->view->config, drop->list.data, err) < 0;
 	return catalog_put(&listing_batch->batch, record, err) < 0
 		       ? -1
 		       : transaction_note(transaction, drop, drop->list.data, err);
@@ -153,7 +154,9 @@ int drop_as_other_did(struct db *db, const json_t *record, struct error *err)
 
 	if (known && known->dropped_at >= change.time)
 		return db_end_change(db, &view, 0, err);
-	if (!has_newer_feed && newest_listing(view, change.list.data) <= change.time)
+	/* A list that a trigger of this host needs is only emptied. */
+	if (!has_newer_feed && newest_listing(view, change.list.data) <= change.time &&
+	    check_triggers(view->config, change.list.data, err) == 0)
 		return drop(&request, view, change.list, drop_whole, &change, err);
 
 	bool failed = (!has_newer_feed &&

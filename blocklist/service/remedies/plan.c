@@ -8,6 +8,7 @@
 #include "blocklist/service/remedies/remedy.h"
 
 #define STEPS_MAX 256
+#define FOREIGN_MAX 16
 
 /* One asking of the judge about every probe. */
 struct trial {
@@ -17,6 +18,8 @@ struct trial {
 	bool proposes;
 	uint64_t score; /* 0 if every probe fares as well as it can */
 	unsigned worst;
+	struct listing foreign[FOREIGN_MAX]; /* entries that are only in the feeds of other hosts */
+	size_t foreign_count;
 };
 
 /* It is passed over if the list cannot have such an entry, or the caller not that scope. */
@@ -206,13 +209,16 @@ static int run_trial(struct trial *trial, struct error *err)
 {
 	struct remedy *remedy = trial->remedy;
 	AUTO(view_free_supposed) struct view supposed = { 0 };
-	/* Proposals may move the steps. */
-	const struct listing *steps = arena_copy(&remedy->arena, remedy->steps, remedy->step_count * sizeof(*steps));
+	/* Proposals may move the steps. Of two listings of one entry, the first counts. */
+	AUTO(buf_free) struct buf steps = { 0 };
 
+	buf_append(&steps, remedy->steps, remedy->step_count * sizeof(struct listing));
+	buf_append(&steps, trial->foreign, trial->foreign_count * sizeof(struct listing));
 	trial->score = 0;
 	remedy->obstacle.probe = remedy->worst.probe = NULL;
-	if (arena_check(&remedy->arena, err) < 0 ||
-	    view_suppose(trial->view, steps, remedy->step_count, &supposed, err) < 0 ||
+	if (buf_check(&steps, err) < 0 ||
+	    view_suppose(trial->view, (const void *)steps.data, steps.len / sizeof(struct listing), &supposed, err) <
+		    0 ||
 	    ask_every_way(trial, &supposed, err) < 0)
 		return -1;
 	supposed.supposed_time = remedy->model.expires ? remedy->model.expires - 1 : INT64_MAX;
@@ -254,6 +260,37 @@ int remedy_give_up(struct remedy *remedy, const struct view *view, struct error 
 	return 0;
 }
 
+/*
+ * Another host's feed may have an entry that this one's lacks, so the entry that stopped the mail there is supposed
+ * here too. Returns 1 if the judge can then speak for that host, 0 if not, -1 on error.
+ */
+static int suppose_foreign(struct trial *trial, const struct past_verdict *past, struct error *err)
+{
+	const struct audit_record *record = &past->record;
+	const struct list list = view_find_or_default(trial->view, record->list.data);
+	AUTO(listing_finder_free) struct listing_finder finder = { 0 };
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
+	struct listing listing = { .verb = LISTING_ADD, .entry = record->entry }, own;
+	struct entry entry;
+
+	if (!past->feed_differs || record->by_hand || record->because_of.len)
+		return !past->settings_differ;
+	if (trial->foreign_count == FOREIGN_MAX || !(list.settings.roles & record->role) ||
+	    entry_parse_for(record->entry, role_type(list.settings.roles)->kinds, &entry) ||
+	    (entry.kind & ENTRY_PATTERNS))
+		return 0;
+	list_fill_listing(&list, &listing);
+	listing.list = record->list;
+
+	int found = snapshot_take(trial->view->store, &snapshot, err) < 0
+			    ? -1
+			    : listing_get(&finder, snapshot, &listing, view_now(trial->view), &own, err);
+
+	if (found == 0 || (found > 0 && !list_enforces(&list, &own, view_now(trial->view))))
+		trial->foreign[trial->foreign_count++] = listing;
+	return found < 0 ? -1 : !past->settings_differ;
+}
+
 int remedy_plan(struct remedy *remedy, const struct view *view, struct error *err)
 {
 	AUTO(judge_destroy) struct judge *judge = NULL;
@@ -262,12 +299,25 @@ int remedy_plan(struct remedy *remedy, const struct view *view, struct error *er
 		return -1;
 
 	struct trial trial = { remedy, judge, view, .proposes = true };
+	const struct past_verdict *in_doubt = NULL;
 
+	for (const struct past_verdict *past = remedy->target.records; past && !remedy->blocks; past = past->next) {
+		int known = suppose_foreign(&trial, past, err);
+
+		if (known < 0)
+			return -1;
+		in_doubt = known ? in_doubt : past;
+	}
 	for (size_t before = SIZE_MAX; before != remedy->step_count;) {
 		before = remedy->step_count;
 		if (run_trial(&trial, err) < 0)
 			return -1;
 	}
+	if (in_doubt && !remedy->step_count && !remedy->obstacle.probe)
+		return error_code(err, EBUSY,
+				  "nothing stops that mail on this host, but the list %s differs on %s, which stopped "
+				  "it; let it through there",
+				  in_doubt->record.list.data, in_doubt->host.data);
 	trial.proposes = false;
 	return remedy->obstacle.probe ? 0 : leave_out_needless(&trial, err);
 }

@@ -78,6 +78,18 @@ static int refuse(struct remedy *remedy, const struct view *view, const char *me
 		err);
 }
 
+/* Another host of the fleet may have forgotten the entry while this one was cut off. */
+static int repeat_block(const struct remedy *remedy, struct transaction *transaction, struct error *err)
+{
+	const struct listing wanted = { .list = slice_of(remedy_block_list(remedy)),
+					.entry = remedy->target.entry,
+					.scope = remedy->target.scope };
+	struct listing last;
+	int found = listing_batch_last(&transaction->listing_batch, &wanted, &last, err);
+
+	return found > 0 && last.verb == LISTING_ADD ? transaction_repeat(transaction, &last, err) : -(found < 0);
+}
+
 static int carry_out(struct remedy *remedy, struct transaction *transaction, const struct change_record *change,
 		     const char *wide, struct error *err)
 {
@@ -86,6 +98,9 @@ static int carry_out(struct remedy *remedy, struct transaction *transaction, con
 	for (size_t i = 0; i < remedy->step_count; i++)
 		if (put_step(transaction, change, remedy->steps[i], err) < 0)
 			return -1;
+	if (remedy->blocks && !remedy->step_count && transaction->view->config->fleet_url && !transaction->is_dry_run &&
+	    repeat_block(remedy, transaction, err) < 0)
+		return -1;
 	if (transaction_end(transaction, &id, err) < 0)
 		return -1;
 	remedy->header_in_doubt &= remedy->target.lacks_header && !remedy->target.is_domain;

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "blocklist/service/core/transaction.h"
+#include "blocklist/service/why/explanation.h"
 #include "blocklist/verdict/verdict.h"
 
 struct probe {
@@ -24,6 +25,7 @@ struct target {
 	bool is_domain, is_typed;
 	bool lacks_header; /* the mail was stopped before its From header came */
 	struct probe *probes;
+	const struct past_verdict *records; /* if it was a reference or a queue ID */
 };
 
 /* The verdict with which a probe falls short. */

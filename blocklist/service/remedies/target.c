@@ -211,6 +211,7 @@ static int read_records(struct remedy *remedy, const struct past_verdict *record
 	if (!remedy->blocks && role_is(first->role, TRAIT_SENDER) && !first->because_of.len)
 		header = first->header_address;
 	aim_at_address(remedy, header.len ? header : first->mail.sender, header.len ? ROLE_FROM : ROLE_ENVELOPE);
+	remedy->target.records = records;
 	remedy->target.lacks_header = !first->from.len && !first->header_address.len;
 
 	size_t count = 0;

@@ -37,8 +37,6 @@ static int add_rows(json_t *rows, const json_t *more, struct error *err)
 	json_array_foreach(more, i, row) {
 		AUTO(json_decrefp) json_t *count = json_incref(json_object_get(row, "count"));
 
-		if (!json_is_integer(count))
-			continue;
 		json_object_del(row, "count");
 		buf_clear(&name);
 		json_append_line(&name, row);
@@ -50,6 +48,38 @@ static int add_rows(json_t *rows, const json_t *more, struct error *err)
 			return -1;
 	}
 	return 0;
+}
+
+static bool is_row(json_t *row)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(row, key, value) {
+		if (strcmp(key, "count") != 0 && !json_is_string(value) && !json_is_boolean(value))
+			return false;
+	}
+	return json_is_integer(json_object_get(row, "count"));
+}
+
+/* Whether the reply has a total, and nothing of another type than the sum has so far. */
+static bool is_summary(const json_t *total, const json_t *tables, json_t *reply)
+{
+	json_t *value, *row;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(reply, key, value) {
+		const json_t *old = json_object_get(total, key);
+
+		if ((old && (json_is_integer(old) != json_is_integer(value) || json_is_array(value))) ||
+		    (json_object_get(tables, key) && !json_is_array(value)))
+			return false;
+		json_array_foreach(value, i, row)
+			if (!is_row(row))
+				return false;
+	}
+	return json_is_integer(json_object_get(reply, "verdicts")) || json_is_integer(json_object_get(reply, "count"));
 }
 
 static int add_reply(json_t *total, json_t *tables, json_t *reply, struct error *err)
@@ -98,7 +128,7 @@ static int put_rows(json_t *total, const char *key, json_t *table, uint64_t top,
 	json_object_foreach(table, name, value)
 		rows[count++] = (struct row){ name, value, by_time ? 0 : json_get_count(value, "count") };
 	qsort(rows, count, sizeof(*rows), compare_rows);
-	for (size_t i = 0; result == 0 && i < count && (i < top || by_time || strcmp(key, "lists") == 0); i++)
+	for (size_t i = 0; result == 0 && i < count && (i < top || by_time || strstr(key, "lists")); i++)
 		result = json_push(sorted, json_incref(rows[i].value), err);
 	free(rows);
 	return result;
@@ -146,9 +176,13 @@ int site_merge_sums(struct request *request, const struct request_type *type, st
 	do {
 		if (site_ask(&site, type, err) < 0)
 			return -1;
-		for (size_t i = 0; i < site.survey.count; i++)
-			if (add_reply(total, tables, site.survey.hosts[i].answer, err) < 0)
+		for (struct survey_host *host = site.survey.hosts; host < site.survey.hosts + site.survey.count;
+		     host++) {
+			if (host != site.survey.hosts && host->answer && !is_summary(total, tables, host->answer))
+				survey_skip(&site.survey, host, "it is no summary");
+			if (add_reply(total, tables, host->answer, err) < 0)
 				return -1;
+		}
 	} while (type != request->type && json_object_size(site.cursors));
 	json_object_foreach(tables, key, table) {
 		if (put_rows(total, key, table, request_number_or(request, "top", 10), err) < 0)

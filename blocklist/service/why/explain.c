@@ -5,14 +5,7 @@
 #include "base/words.h"
 #include "blocklist/service/why/origin.h"
 #include "blocklist/service/why/records.h"
-#include "blocklist/state/audit/query.h"
 #include "blocklist/verdict/verdict.h"
-
-#define LATEST_VERDICTS 10
-/* A domain has no index, and the answer must stay prompt. */
-#define LATEST_VERDICTS_EFFORT 50000
-/* A customer's own may lie far back, but the others are quickly passed over. */
-#define SCOPE_VERDICTS_EFFORT 1000000
 
 struct inquiry {
 	const struct view *view;
@@ -24,7 +17,6 @@ struct inquiry {
 	struct buf address; /* that stands for it in a search */
 	struct search search;
 	struct judge *judge;
-	struct past_verdict **latest; /* the list that is being filled */
 };
 
 static struct slice keep(const struct inquiry *inquiry, struct slice text)
@@ -172,25 +164,13 @@ static void add_verdicts(struct inquiry *inquiry)
 	}
 }
 
-static int append_record(void *context, const struct audit_record *record, struct error *err)
-{
-	struct inquiry *inquiry = context;
-	struct past_verdict past = { record_keep(&inquiry->explanation->arena, *record) };
-
-	ARENA_APPEND(&inquiry->explanation->arena, *inquiry->latest, past);
-	return 0;
-}
-
 /* A damaged trail must not hide what the lists say. */
 static void add_latest(struct inquiry *inquiry, struct past_verdict **latest, struct audit_query query)
 {
 	struct error failure;
 
-	inquiry->latest = latest;
-	query.limit = LATEST_VERDICTS;
-	query.scope = inquiry->caller->scope;
-	query.effort = query.scope.len ? SCOPE_VERDICTS_EFFORT : LATEST_VERDICTS_EFFORT;
-	if (audit_each(inquiry->view->store, &query, append_record, inquiry, &failure) < 0)
+	if (own_latest_records(inquiry->view, inquiry->caller, query, &inquiry->explanation->arena, latest, &failure) <
+	    0)
 		inquiry->explanation->error = keep(inquiry, slice_of(failure.text));
 }
 

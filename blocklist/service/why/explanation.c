@@ -98,10 +98,12 @@ static json_t *with_allow(json_t *object, const struct idle_allow *allow)
 					   allow->cause));
 }
 
-static json_t *record_json(const struct audit_record *record, bool confined)
+json_t *explanation_record_json(const struct audit_record *record, struct slice host, bool confined)
 {
 	json_t *row = audit_record_json(record, confined);
 
+	if (host.len)
+		row = json_with(row, json_pack("{so}", "host", json_text(host)));
 	if (confined)
 		json_object_del(row, "login");
 	return row;
@@ -112,7 +114,7 @@ static json_t *records_json(const struct past_verdict *past, bool confined)
 	json_t *records = json_array();
 
 	for (; past; past = past->next)
-		records = json_then(records, record_json(&past->record, confined));
+		records = json_then(records, explanation_record_json(&past->record, past->host, confined));
 	return records;
 }
 
@@ -151,14 +153,13 @@ static json_t *findings_json(const struct explanation *explanation)
 	json_t *answer = explanation->verdicts ? value_json(explanation) : json_object();
 
 	if (explanation->record)
-		answer = json_with(
-			answer,
-			json_pack("{so so}", "now", verdict_json(&explanation->record_now), "record",
-				  with_origin(with_allow(record_json(explanation->record, explanation->confined),
-							 &explanation->record_allow),
-					      &explanation->record_origin)));
-	if (explanation->record_host.len)
-		json_object_set_new(json_object_get(answer, "record"), "host", json_text(explanation->record_host));
+		answer = json_with(answer,
+				   json_pack("{so so}", "now", verdict_json(&explanation->record_now), "record",
+					     with_origin(with_allow(explanation_record_json(explanation->record,
+											    explanation->record_host,
+											    explanation->confined),
+								    &explanation->record_allow),
+							 &explanation->record_origin)));
 	if (explanation->error.len && !explanation->confined)
 		answer = json_with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;

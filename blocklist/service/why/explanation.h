@@ -55,6 +55,7 @@ struct role_verdict {
 struct past_verdict {
 	struct audit_record record;
 	struct slice host; /* that has it; empty for this one */
+	bool feed_differs, settings_differ; /* those of its list, between that host and this one */
 	struct past_verdict *next;
 };
 
@@ -117,6 +118,8 @@ struct explanation {
 void explanation_free(struct explanation *explanation);
 /* As `why --json` prints it; docs/complaints.md lists the keys. NULL if memory runs out. */
 json_t *explanation_json(const struct explanation *explanation);
+/* One of its records, with `host` unless that is empty. */
+json_t *explanation_record_json(const struct audit_record *record, struct slice host, bool confined);
 
 const char *standing_name(enum standing standing);
 const char *finding_state_name(enum key_state state);

@@ -1,14 +1,17 @@
 #include "blocklist/service/why/other_hosts.h"
 
 #include "base/text.h"
+#include "blocklist/fleet/card.h"
 #include "blocklist/service/site/ask.h"
 
 extern const struct request_type mail_request;
 
 /* Returns 0 if one is malformed. */
-static int take_records(const struct request *request, const struct survey_host *host, struct arena *arena,
-			struct past_verdict **records, struct error *err)
+static int take_records(const struct site *site, size_t index, struct arena *arena, struct past_verdict **records,
+			struct error *err)
 {
+	const json_t *own = json_array_get(site->survey.cards, 0), *card = json_array_get(site->survey.cards, index);
+	const struct survey_host *host = &site->survey.hosts[index];
 	AUTO(buf_free) struct buf bytes = { 0 };
 	const struct slice name = arena_text(arena, slice_of(host->name));
 	struct audit_record record;
@@ -19,11 +22,13 @@ static int take_records(const struct request *request, const struct survey_host 
 		buf_clear(&bytes);
 		if (!text_from_hex(&bytes, json_get_text(row, "record")) ||
 		    audit_record_decode(buf_slice(&bytes), &record, err) < 0 ||
-		    !audit_record_is_for(&record, request->caller.scope))
+		    !audit_record_is_for(&record, site->request->caller.scope))
 			return buf_check(&bytes, err);
 
 		struct past_verdict past = { record_keep(arena, record), name };
 
+		past.feed_differs = cards_differ(own, card, "feeds", past.record.list.data);
+		past.settings_differ = cards_differ(own, card, "settings", past.record.list.data);
 		ARENA_APPEND(arena, *records, past);
 	}
 	return arena_check(arena, err) < 0 ? -1 : 1;
@@ -57,12 +62,32 @@ static void choose_hosts(struct site *site, uint32_t wanted)
 	}
 }
 
-int other_hosts_records(const struct request *request, json_t *parameters, uint32_t host, struct arena *arena,
-			struct past_verdict **records, struct error *err)
+/* Several hosts may have used one queue ID. */
+static void keep_newest_mail(struct past_verdict **records, struct past_verdict *found)
+{
+	if (found && (!*records || found->record.time > (*records)->record.time))
+		*records = found;
+}
+
+static void keep_latest(struct past_verdict **records, struct past_verdict *found)
+{
+	for (size_t count = 0; count < LATEST_RECORDS && (*records || found); count++, records = &(*records)->next) {
+		struct past_verdict *kept = *records;
+
+		if (found && (!kept || found->record.id.time > kept->record.id.time)) {
+			*records = found;
+			found = kept;
+		}
+	}
+	*records = NULL;
+}
+
+static int fetch(const struct request *request, json_t *parameters, uint32_t host, struct arena *arena,
+		 void (*keep)(struct past_verdict **, struct past_verdict *), struct past_verdict **records,
+		 struct error *err)
 {
 	AUTO(json_decrefp) json_t *given = parameters;
 	AUTO(site_close) struct site site = { 0 };
-	struct past_verdict *newest = NULL;
 
 	if (json_get_string(request->reply, "fleet_error"))
 		return 0;
@@ -73,20 +98,48 @@ int other_hosts_records(const struct request *request, json_t *parameters, uint3
 	choose_hosts(&site, host);
 	if (site_ask(&site, &mail_request, err) < 0)
 		return -1;
-	/* Several hosts may have used one queue ID. */
 	for (size_t i = 1; i < site.survey.count; i++) {
 		struct past_verdict *found = NULL;
-		int taken = take_records(request, &site.survey.hosts[i], arena, &found, err);
+		int taken = take_records(&site, i, arena, &found, err);
 
 		if (taken < 0)
 			return -1;
-		if (!taken)
+		if (taken)
+			keep(records, found);
+		else
 			survey_skip(&site.survey, &site.survey.hosts[i], "it holds no audit record");
-		else if (found && (!newest || found->record.time > newest->record.time))
-			newest = found;
 	}
-	*records = newest;
 	return site_note_missing(&site.survey, request->reply, err);
+}
+
+int other_hosts_records(const struct request *request, json_t *parameters, uint32_t host, struct arena *arena,
+			struct past_verdict **records, struct error *err)
+{
+	return fetch(request, parameters, host, arena, keep_newest_mail, records, err);
+}
+
+int other_hosts_add_latest(const struct request *request, struct explanation *explanation, struct error *err)
+{
+	if (fetch(request, json_pack("{so}", "sender", json_text(explanation->value)), 0, &explanation->arena,
+		  keep_latest, &explanation->sent, err) < 0)
+		return -1;
+	return fetch(request, json_pack("{so}", "recipient", json_text(explanation->value)), 0, &explanation->arena,
+		     keep_latest, &explanation->received, err);
+}
+
+static int find_records(const struct request *request, struct arena *arena, struct past_verdict **records,
+			struct error *err)
+{
+	const struct audit_query latest = { request_string(request, "sender"), request_string(request, "recipient") };
+	struct audit_id id;
+
+	if (latest.sender || latest.recipient)
+		return own_latest_records(request->view, &request->caller, latest, arena, records, err);
+	if (request_text(request, "queue_id").len)
+		return own_records_of_queue_id(request, request_text(request, "queue_id"), arena, records, err);
+	return reference_parse(request_text(request, "reference"), &id)
+		       ? own_records_of_reference(request, id, arena, records, err)
+		       : error_code(err, EINVAL, "a reference, a queue ID, a sender or a recipient is needed");
 }
 
 static int run_mail(struct request *request, struct error *err)
@@ -94,13 +147,8 @@ static int run_mail(struct request *request, struct error *err)
 	AUTO(arena_free) struct arena arena = { 0 };
 	AUTO(buf_free) struct buf bytes = { 0 }, hex = { 0 };
 	struct past_verdict *records = NULL;
-	struct audit_id id;
 
-	if (!request_text(request, "queue_id").len && !reference_parse(request_text(request, "reference"), &id))
-		return error_code(err, EINVAL, "a reference or a queue ID is needed");
-	if ((!request_text(request, "queue_id").len
-		     ? own_records_of_reference(request, id, &arena, &records, err)
-		     : own_records_of_queue_id(request, request_text(request, "queue_id"), &arena, &records, err)) < 0)
+	if (find_records(request, &arena, &records, err) < 0)
 		return -1;
 	for (struct past_verdict *past = records; past; past = past->next, bytes.len = hex.len = 0) {
 		/* Another recipient's list is not the caller's business. */
@@ -120,7 +168,7 @@ const struct request_type mail_request = {
 	RIGHT_READ,
 	COST_SCAN,
 	RESULT_ROWS,
-	PARAMETERS({ "reference" }, { "queue_id" }),
+	PARAMETERS({ "reference" }, { "queue_id" }, { "sender" }, { "recipient" }),
 	run_mail,
 	.hosts_may_ask = true,
 };

@@ -1,4 +1,4 @@
-/* Fetches the records of one mail from the fleet's other hosts, which find them with records.h. */
+/* Fetches audit records from the fleet's other hosts, which find them with records.h. */
 #pragma once
 
 #include "blocklist/service/why/records.h"
@@ -9,3 +9,5 @@
  */
 int other_hosts_records(const struct request *request, json_t *parameters, uint32_t host, struct arena *arena,
 			struct past_verdict **records, struct error *err);
+/* Merges their latest verdicts on the explanation's value into this host's. */
+int other_hosts_add_latest(const struct request *request, struct explanation *explanation, struct error *err);

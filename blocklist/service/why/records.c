@@ -2,10 +2,13 @@
 
 #include "base/words.h"
 #include "blocklist/service/why/other_hosts.h"
-#include "blocklist/state/audit/query.h"
 #include "blocklist/state/audit/writer.h"
 
 #define RECORDS_MAX 100
+/* A domain has no index, and the answer must stay prompt. */
+#define LATEST_EFFORT 50000
+/* A customer's own may lie far back, but the others are quickly passed over. */
+#define SCOPE_LATEST_EFFORT 1000000
 /* The records of one verdict are made together, and those of one message within an SMTP session. */
 #define VERDICT_SPAN SECOND
 #define SESSION_SPAN HOUR
@@ -115,6 +118,24 @@ int own_records_of_queue_id(const struct request *request, struct slice queue_id
 	return audit_each(store, &newest, gather, &gathering, err) < 0
 		       ? -1
 		       : gather_others(store, &gathering, SESSION_SPAN, 0, err);
+}
+
+static int append_record(void *context, const struct audit_record *record, struct error *err)
+{
+	struct gathering *gathering = context;
+	struct past_verdict past = { record_keep(gathering->arena, *record) };
+
+	ARENA_APPEND(gathering->arena, *gathering->records, past);
+	return arena_check(gathering->arena, err);
+}
+
+int own_latest_records(const struct view *view, const struct caller *caller, struct audit_query query,
+		       struct arena *arena, struct past_verdict **records, struct error *err)
+{
+	query.limit = LATEST_RECORDS;
+	query.scope = caller->scope;
+	query.effort = query.scope.len ? SCOPE_LATEST_EFFORT : LATEST_EFFORT;
+	return audit_each(view->store, &query, append_record, &(struct gathering){ caller, arena, records }, err);
 }
 
 int records_of_reference(const struct request *request, struct audit_id id, struct arena *arena,

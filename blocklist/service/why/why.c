@@ -6,6 +6,7 @@
 #include "blocklist/service/queries/check.h"
 #include "blocklist/service/why/advice.h"
 #include "blocklist/service/why/explain.h"
+#include "blocklist/service/why/other_hosts.h"
 #include "blocklist/service/why/records.h"
 #include "blocklist/state/audit/query.h"
 #include "blocklist/state/hosts.h"
@@ -37,7 +38,9 @@ static int explain_text(const struct request *request, struct slice text, struct
 		question.role = roles_with(TRAIT_IP);
 	if (explanation->confined && !role_is(question.role, TRAIT_SENDER))
 		return error_code(err, EPERM, "this token can ask only about senders, and not about an IP address");
-	return explain_value(request->view, &request->caller, &question, text, explanation, err);
+	if (explain_value(request->view, &request->caller, &question, text, explanation, err) < 0)
+		return -1;
+	return role_is(question.role, TRAIT_ADDRESS) ? other_hosts_add_latest(request, explanation, err) : 0;
 }
 
 /* The first that is still empty, or NULL. */

@@ -220,12 +220,16 @@ static int print_latest(const char *title, const struct past_verdict *past, stru
 	struct text_table table = { trail_columns, .indent = 2 };
 	int result = 0;
 
+	for (const struct past_verdict *each = past; each; each = each->next)
+		table.columns = each->host.len ? fleet_trail_columns : table.columns;
 	if (past) {
 		putchar('\n');
 		cli_print("%s", title);
 	}
 	for (; past && result == 0; past = past->next) {
-		AUTO(json_decrefp) json_t *row = audit_record_json(&past->record, false);
+		AUTO(json_decrefp)
+		json_t *row =
+			explanation_record_json(&past->record, past->host.len ? past->host : slice_of("(this)"), false);
 
 		result = row ? trail_add_row(&table, row, err) : error_no_memory(err);
 	}

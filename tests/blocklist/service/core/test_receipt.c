@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "blocklist/service/requests.h"
+#include "blocklist/state/shared.h"
 #include "store/bulk/build/builder.h"
 #include "store/staging.h"
 #include "tests/support/scratch_db.h"
@@ -24,7 +25,10 @@ static const char *const requests[] = {
 	"'op':'token-revoke','name':'desk'",
 	"'op':'forget-scope','for':'example.org'",
 	"'op':'pause','list':'local','expires':'1h'",
-	"'op':'resume','list':'local'",
+	"'op':'resume','list':'local','fleet':true",
+	"'op':'block','query':'eve@e.example'",
+	"'op':'let-through','query':'eve@e.example'",
+	"'op':'fleet-forget','host':'gone'",
 	(LOAD),
 	(LOAD),
 	"'op':'feed','step':'rollback','list':'spam','base':0,'base_content':''",
@@ -81,13 +85,27 @@ static uint64_t progress(struct scratch_db *scratch)
 	return sum;
 }
 
+/* Its server is not there, and its other host is silent. */
+static void open_in_fleet(struct scratch_db *scratch, const char *dir)
+{
+	AUTO(buf_free) struct buf settings = { 0 };
+	AUTO(batch_free) struct batch batch = { 0 };
+	struct error err;
+
+	buf_printf(&settings, "[fleet]\nurl = unix:%s/redis.sock\n", dir);
+	scratch_db_open(scratch, dir, buf_string(&settings));
+	assert_ok(shared_make(db_store(scratch->db), &batch, SHARED_HOST, slice_of("0000000100000001"), scratch->now,
+			      json_pack("{ss}", "name", "gone"), &err));
+	assert_ok(store_write(db_store(scratch->db), &batch, false, &err));
+}
+
 static void test_a_request_that_is_sent_twice_is_carried_out_once(void **state)
 {
 	AUTO(buf_free) struct buf tested = { 0 };
 	struct scratch_db scratch;
 	struct error err;
 
-	scratch_db_open(&scratch, *state, "");
+	open_in_fleet(&scratch, *state);
 	buf_append_string(&tested, repeatable);
 	for (size_t i = 0; i < COUNT_OF(requests); i++) {
 		AUTO(staging_destroy) struct staging *staging = NULL;
