@@ -43,6 +43,22 @@ def test_listings_come_back_as_they_were(host, new_host):
     assert saved(other, "local") == ""
 
 
+def test_a_block_that_is_lifted_for_a_while_still_returns(host, new_host):
+    host.run("add", "local", "ann@spam.example", "--reason", "ticket 4711")
+    host.run("let-through", "ann@spam.example", "--expires", "2d")
+    host.run("block", "ann@spam.example", "--expires", "1d")
+    saved, other = host.run("export", "local", "--by-hand").stdout, new_host()
+    assert [other.rows("import", "listings", "-", stdin=saved)[0]["entries"] for _ in range(2)] == [1, 0]
+    assert other.run("export", "local", "--by-hand").stdout == saved
+
+    line = json.loads(saved)
+    line["expires"], line["covers"]["expires"] = "2020-01-01", "2020-01-02"
+    other.run("import", "listings", "-", stdin=json.dumps(line))
+    assert [(row["reason"], row["expires"]) for row in other.rows("show", "local")] == [("ticket 4711", None)]
+    line["covers"]["entry"] = "eve@spam.example"
+    assert "'covers' must" in other.error("import", "listings", "-", stdin=json.dumps(line))
+
+
 def test_a_large_import_is_one_change(host):
     host.run("add", "local", "one.example")
     line = json.loads(saved(host, "local"))

@@ -5,6 +5,9 @@
 #include "blocklist/service/core/transaction.h"
 #include "store/staging.h"
 
+/* More than fit in a listing. */
+#define COVERS_MAX 300
+
 static const struct parameter line_keys[] = {
 	{ "list", TYPE_LIST, .required = true },
 	{ "entry", TYPE_TEXT, .required = true },
@@ -18,6 +21,7 @@ static const struct parameter line_keys[] = {
 	{ "expires", TYPE_MOMENT },
 	{ "allow_wide", TYPE_FLAG },
 	{ "by_trigger", TYPE_FLAG },
+	{ "covers", TYPE_OBJECT },
 	{ "action", TYPE_TEXT, .required = true },
 	{ "check", TYPE_ITEMS, .required = true },
 	{ "list_for", TYPE_ITEMS },
@@ -48,14 +52,11 @@ struct saving {
 	json_t *about_list;
 };
 
-static int save_listing(void *context, const struct listing *listing, struct error *err)
+/* NULL if memory runs out. */
+static json_t *make_line(const struct listing *listing, struct slice covered, json_t *about_list)
 {
-	const struct saving *saving = context;
 	uint64_t time = listing_made_at(listing);
-
-	if (!list_enforces(saving->list, listing, env_now(saving->request->view->env)))
-		return 1;
-
+	struct listing next;
 	AUTO(json_decrefp)
 	json_t *line = json_pack("{so so ss so so so so so sI so sb sb}", "list", json_text(listing->list), "entry",
 				 json_text(listing->entry), "verb", listing_verb_name(listing->verb), "for",
@@ -65,10 +66,21 @@ static int save_listing(void *context, const struct listing *listing, struct err
 				 json_moment(listing->expires), "allow_wide", listing->allow_wide, "by_trigger",
 				 listing->by_trigger);
 
-	return json_merge(line, json_incref(saving->about_list), err) < 0 ||
-			       request_give(saving->request, json_incref(line), err) < 0
-		       ? -1
-		       : 1;
+	if (json_object_update(line, about_list) < 0 ||
+	    (listing_next_covered(&covered, &next) &&
+	     json_object_set_new(line, "covers", make_line(&next, covered, about_list)) < 0))
+		return NULL;
+	return json_incref(line);
+}
+
+static int save_listing(void *context, const struct listing *listing, struct error *err)
+{
+	const struct saving *saving = context;
+
+	if (!list_enforces(saving->list, listing, env_now(saving->request->view->env)))
+		return 1;
+	return request_give(saving->request, make_line(listing, listing->covered, saving->about_list), err) < 0 ? -1
+														: 1;
 }
 
 static int run_export(struct request *request, struct error *err)
@@ -123,17 +135,22 @@ static void import_free(struct import *import)
 }
 
 /* Gives a new object, also after a failure. */
-static int read_line(struct slice text, json_t **keys_r, struct error *err)
+static int read_keys(json_t *given, json_t **keys_r, struct error *err)
 {
-	AUTO(json_decrefp)
-	json_t *given = json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
-
 	if (!json_is_object(given))
 		return error_code(err, EINVAL, "this is not a whole line of `bloomgate export --by-hand`");
 	/* To the reader of moments, 30d would be a month ago. */
 	if (json_get_string(given, "expires") && !strchr(json_get_string(given, "expires"), '-'))
 		return error_code(err, EINVAL, "'expires' must be a date, such as 2030-01-15");
 	return parameters_read(line_keys, &(struct caller){ .rights = RIGHT_SITE }, given, 0, keys_r, err);
+}
+
+static int read_line(struct slice text, json_t **keys_r, struct error *err)
+{
+	AUTO(json_decrefp)
+	json_t *given = json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
+
+	return read_keys(given, keys_r, err);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -224,19 +241,31 @@ static int check_list(const struct import *import, const json_t *keys, struct er
 static bool says_the_same(const struct listing *a, const struct listing *b)
 {
 	return a->verb == b->verb && a->expires / SECOND == b->expires / SECOND && slice_equal(a->rule, b->rule) &&
-	       slice_equal(a->reason, b->reason);
+	       slice_equal(a->reason, b->reason) && !a->covered.len == !b->covered.len;
 }
 
-static int import_line(struct import *import, struct slice text, struct error *err)
+/* A listing that was read, with what it points to. */
+struct saved {
+	json_t *keys;
+	struct entry entry;
+	struct buf covered;
+	struct listing listing;
+};
+
+static void saved_free(struct saved *saved)
 {
-	struct listing_batch *listing_batch = &import->transaction->listing_batch;
-	AUTO(json_decrefp) json_t *keys = NULL;
+	json_decref(saved->keys);
+	buf_free(&saved->covered);
+}
 
-	if (read_line(text, &keys, err) < 0 || (!import->about_list && enter_list(import, keys, err) < 0) ||
-	    check_list(import, keys, err) < 0)
-		return -1;
+/* Fills in the rest from the keys. `depth` counts the listings that cover this one. */
+static int read_listing(struct import *import, struct saved *saved, unsigned depth, struct error *err)
+{
+	const json_t *keys = saved->keys;
+	struct listing *listing = &saved->listing;
+	AUTO(saved_free) struct saved next = { 0 };
 
-	struct listing last, listing = {
+	*listing = (struct listing){
 		.allow_wide = json_get_flag(keys, "allow_wide") || request_flag(import->request, "allow_wide"),
 		.expires = json_get_count(keys, "expires"),
 		.author = json_get_string(keys, "author") ? json_get_text(keys, "author") : import->change.author,
@@ -248,15 +277,41 @@ static int import_line(struct import *import, struct slice text, struct error *e
 				   : 0,
 		.by_trigger = json_get_flag(keys, "by_trigger"),
 	};
-	struct entry entry;
-
-	while (!json_says(keys, "verb", listing_verb_name(listing.verb)))
-		if (++listing.verb == LISTING_FORGET)
+	while (!json_says(keys, "verb", listing_verb_name(listing->verb)))
+		if (++listing->verb == LISTING_FORGET)
 			return error_code(err, EINVAL, "'verb' must be add, remove or except");
-	list_fill_listing(&import->list, &listing);
-	if (listing_parse_for(json_get_text(keys, "entry"), listing.roles, &entry, err) < 0)
+	list_fill_listing(&import->list, listing);
+	if (listing_parse_for(json_get_text(keys, "entry"), listing->roles, &saved->entry, err) < 0)
 		return -1;
-	listing.entry = entry_slice(&entry);
+	listing->entry = entry_slice(&saved->entry);
+	if (!json_object_get(keys, "covers") || !listing->expires)
+		return 0;
+	if (depth == COVERS_MAX)
+		return error_code(err, EINVAL, "'covers' is nested more than %d deep", COVERS_MAX);
+	if (read_keys(json_object_get(keys, "covers"), &next.keys, err) < 0 ||
+	    read_listing(import, &next, depth + 1, err) < 0 ||
+	    listing_batch_validate(&import->transaction->listing_batch, &next.listing, err) < 0)
+		return -1;
+	if (!listing_has_same_row(listing, &next.listing))
+		return error_code(err, EINVAL, "'covers' must have the line's own 'entry' and 'for'");
+	next.listing.clock = import->change.time;
+	listing_cover(&saved->covered, next.listing, listing->expires);
+	listing->covered = buf_slice(&saved->covered);
+	return buf_check(&saved->covered, err);
+}
+
+static int import_line(struct import *import, struct slice text, struct error *err)
+{
+	struct listing_batch *listing_batch = &import->transaction->listing_batch;
+	AUTO(saved_free) struct saved saved = { 0 };
+
+	if (read_line(text, &saved.keys, err) < 0 || (!import->about_list && enter_list(import, saved.keys, err) < 0) ||
+	    check_list(import, saved.keys, err) < 0 || read_listing(import, &saved, 0, err) < 0)
+		return -1;
+
+	struct listing last, listing = saved.listing;
+
+	listing_uncover(&listing, import->change.time);
 	if (!listing_in_force(&listing, import->change.time))
 		return import->expired++, 0;
 

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* Room for a few listings with long reasons, each over another. */
-#define COVERED_MAX 8192
-
 static void remedy_free(struct remedy *remedy)
 {
 	arena_free(&remedy->arena);
@@ -36,9 +33,6 @@ static int put_step(struct transaction *transaction, const struct change_record 
 
 	if (found > 0 && step.expires && list_suits(&list, &last))
 		listing_cover(&covered, last, step.expires);
-	if (covered.len > COVERED_MAX)
-		return error_code(err, EBUSY, "too many changes to %s are waiting to expire; make one without an end",
-				  step.entry.data);
 	step.covered = buf_slice(&covered);
 	if (found < 0 || buf_check(&covered, err) < 0 ||
 	    listing_batch_validate(&transaction->listing_batch, &step, err) < 0)

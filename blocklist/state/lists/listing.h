@@ -7,6 +7,8 @@
 #define LISTING_FORMAT 3
 #define LISTING_REASON_MAX 1000
 #define LISTING_NAME_MAX 255
+/* Room for a few listings with long reasons, each over another. */
+#define LISTING_COVERED_MAX 8192
 
 /* The numbers are stored. */
 enum listing_verb { LISTING_ADD, LISTING_REMOVE, LISTING_EXCEPT, LISTING_FORGET, LISTING_VERBS };

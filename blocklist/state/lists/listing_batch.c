@@ -137,6 +137,9 @@ int listing_batch_validate(struct listing_batch *listing_batch, const struct lis
 		return -1;
 	if (listing->author.len > LISTING_NAME_MAX || listing->host_name.len > LISTING_NAME_MAX)
 		return error_code(err, EINVAL, "the name of the author or the host is over %d bytes", LISTING_NAME_MAX);
+	if (listing->covered.len > LISTING_COVERED_MAX)
+		return error_code(err, EBUSY, "too many changes to %.*s are waiting to expire; make one without an end",
+				  SLICE_ARGS(listing->entry));
 	if (listing->action == ACTION_ACCEPT || listing->clock > INT64_MAX || listing->expires > INT64_MAX)
 		return error_code(err, EINVAL, "the listing's action or time is out of range");
 	if ((entry.kind & ENTRY_PATTERNS) && (listing->verb == LISTING_ADD || listing->verb == LISTING_EXCEPT) &&
