@@ -110,7 +110,7 @@ static bool may_permit(const struct asking *asking)
 						   (has_char(to, '%') || has_char(to, '!') || has_char(to, '@')));
 }
 
-static struct reference audit(const struct asking *asking)
+static struct reference audit(const struct asking *asking, const struct rule *rule)
 {
 	const struct verdict *verdict = &asking->verdict;
 	struct address mailbox = judge_mailbox(asking->view->config, asking->mail.recipient);
@@ -129,7 +129,9 @@ static struct reference audit(const struct asking *asking)
 	record.mail.client_name = envelope_verified_name(&asking->mail);
 	counters_verdict(asking->sink->counters, asking->list->settings.name, verdict->action);
 	record.id = asking->sink->audit(asking->sink->context, &record);
-	if (!in_shadow(asking) && config_counts(asking->view->config, asking->list->settings.name))
+	/* Only Postfix knows whether a class lets the mail in. */
+	if (!in_shadow(asking) && !rule->is_restriction &&
+	    config_counts(asking->view->config, asking->list->settings.name))
 		asking->sink->outcome(asking->sink->context, &(struct outcome){ &record, 1, asking->sink->instance });
 	return reference_format(record.id);
 }
@@ -187,7 +189,7 @@ static const char *answer(struct asking *asking)
 		return RULE_MISCONFIGURED;
 	}
 
-	struct reference reference = verdict->action == ACTION_ACCEPT ? (struct reference){ "" } : audit(asking);
+	struct reference reference = verdict->action == ACTION_ACCEPT ? (struct reference){ "" } : audit(asking, &rule);
 
 	if (in_shadow(asking) && (stops(verdict->action) || !verdict->rule.len))
 		return "DUNNO";

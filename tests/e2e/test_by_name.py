@@ -149,3 +149,12 @@ def test_an_export_keeps_the_keys_and_a_line_that_cannot_be_held_stops_a_load(ho
     senders = ["ann@gmail.com", "a.nn@gmail.com", "an.n@gmail.com", "x@a.test"]
     assert [answer(host, "copy", sender)[:6] for sender in senders] == ["REJECT", "OK", "DUNNO", "FILTER"]
     assert "feed:1" in host.error("load", "table", host.write("feed", f"/{'a' * 5000}/ OK\n"), "--format", "pcre")
+
+
+def test_a_trigger_does_not_count_a_class(host):
+    trigger = "[trigger t]\non = list:table\nkey = client\ncount = 1/1h\nadd = local-clients\nexpires = 1d"
+    serve(host, f"[list table]\n{MAP}{trigger}")
+    load(host, "table", "hash", "one.example permissive", "two.example REJECT")
+    answer(host, "table", "x@one.example", client_address="192.0.2.1")
+    answer(host, "table", "x@two.example", client_address="192.0.2.2")
+    assert [row["entry"] for row in host.rows("triggers")[0]["recent"]] == ["192.0.2.2"]
