@@ -35,7 +35,7 @@ struct delivered delivered_read(struct slice text)
 {
 	struct delivered message = { 0 };
 	struct slice name, value;
-	bool has_path = false;
+	bool has_path = false, has_from = false;
 
 	text = trim_blanks(text);
 	if (slice_starts_with(text, slice_of("From ")) && !slice_starts_with(text, slice_of("From :")) &&
@@ -45,6 +45,7 @@ struct delivered delivered_read(struct slice text)
 		message.is_bounce = slice_is_word(name, "<>") || is_mailer_daemon(name);
 	}
 	while (take_field(&text, &name, &value)) {
+		message.is_message |= is_one_of(name, "from return-path received delivered-to");
 		/* The MTA writes the first, and the sender may have written the others. */
 		if (slice_is_word(name, "return-path") && !has_path) {
 			has_path = true;
@@ -52,8 +53,8 @@ struct delivered delivered_read(struct slice text)
 		} else if (slice_is_word(name, "content-type")) {
 			message.is_bounce |= slice_starts_with_word(value, "multipart/report") &&
 					     has_word(value, " \t\r\n;=\"", "delivery-status global-delivery-status");
-		} else if (slice_is_word(name, "from") && !message.has_from) {
-			message.has_from = true;
+		} else if (slice_is_word(name, "from") && !has_from) {
+			has_from = true;
 			message.from = value;
 		}
 	}

@@ -4,9 +4,9 @@
 #include "base/buf.h"
 
 struct delivered {
-	bool has_from; /* if not, the text is no message */
+	bool is_message; /* it has a From header, or the marks of delivery */
 	bool is_bounce; /* it has the null sender, or is a delivery report */
-	struct slice from; /* the value of its first From header, for header_next_address() */
+	struct slice from; /* the value of its first From header, for header_next_address(); it may be empty */
 };
 
 /* It may begin with an mbox `From ` line. Any bytes will do. */

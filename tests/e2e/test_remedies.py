@@ -50,8 +50,12 @@ def test_each_part_of_a_mail_is_lifted_and_nothing_else(host):
     assert passes(host, f"prvs=9999ffffff={ANN}", **mail)
     assert not passes(host, ANN, to=[CARL], **mail) and not passes(host, ANN, client="192.0.2.8")
     assert "already passes" in host.run("let-through", reference, "--for", BOB).stdout
+    for name in ("names", "nets", "spam"):
+        assert host.rows("changes", "--list", name)[0]["entry"] == ANN
     host.run("undo")
     assert not passes(host, ANN, client="203.0.113.1") and not passes(host, "a@good.example")
+    host.run("add", "name", "other.example", "--create")
+    assert len(host.rows("changes", "--list", "name")) == 1
 
 
 def test_a_forwarded_sender_and_a_blocked_forwarder(host):
@@ -92,7 +96,7 @@ def test_a_header_that_was_not_seen(host):
         ("[list local]\naction = tag", ("block", ANN), "only tagged"),
         (f"[list local]\nfor = {CARL}", ("block", ANN, "--for", BOB), "other recipients"),
         ("", ("block", "John Smith"), "no address"),
-        ("", ("block", "*"), "not one sender"),
+        ("", ("block", "joe@"), "not one sender"),
     ],
 )
 def test_what_is_in_the_way_is_named(host, settings, command, cause):
@@ -173,6 +177,8 @@ def test_a_message_stands_for_its_from_address(host):
         text = message("postmaster@mx.example", sign, body=bounce)
         assert changes(host, "let-through", "-", "--dry-run", stdin=text) == ["except local eve@two.example"]
         assert changes(host, "block", "-", "--dry-run", stdin=text) == ["add local postmaster@mx.example"]
+    for command in ("block", "let-through"):
+        assert "no From address" in host.error(command, "-", stdin=f"Return-Path: <{ANN}>\n\n{bounce}")
     for forged in (BOB, "Bob+x@example.org", "boss@mail.corp.example"):
         assert "your own" in host.error("block", "-", "--for", BOB, "--allow-wide", stdin=message(forged))
 
@@ -265,6 +271,7 @@ def test_add_and_its_kin_say_what_wins(host):
     host.run("add", "local", ANN)
     for command, winner in (
         (("add", "allow", ANN, "--for", BOB), "still refused, by the entry one.example of the list phishing"),
+        (("add", "allow", "sales-*@one.example"), "list phishing"),
         (("forget", "local", ANN), "list phishing"),
         (("except", "phishing", ANN, "--for", BOB), "list phishing"),
         (("add", "local", "eve@two.example"), "still allowed, by the entry two.example of the list allow"),
@@ -285,7 +292,9 @@ def test_why_explains_each_reference_and_ends_with_a_command_that_works(host):
     host.run("let-through", text)
     assert passes(host, ANN) and api.get(api.token("other"), "/v1/why", query=references[0])["now"]["list"] is None
 
-    for words in ("John", "John Smith", "", references[0][:11], references[0][:-2], "550 5.7.1 <a@b.example>: no"):
-        assert api.request(api.token(f"t{len(words)}"), "GET", "/v1/why?query=" + words.replace(" ", "+"))[0] == 400
+    reader, cut = api.token("reader"), (references[0][:11], references[0][:-2])
+    for words in ("John", "John Smith", "", "why?", "*", "/x/", "@", "<x", "550 5.7.1 <a@b.example>: no", *cut):
+        api.get(reader, "/v1/why", 400, query=words)
+    assert "host bits" in host.error("block", "192.0.2.5/24")
     assert host.rows("why", "o'brien@one.example")[0]["address"] == "o'brien@one.example"
     assert "--" not in json.dumps(api.post(api.token("w", "--write"), "/v1/block", 400, query="John Smith"))

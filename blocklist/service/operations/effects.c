@@ -19,6 +19,11 @@ static struct slice example_of(const struct list *list, struct slice entry, stru
 	if (!role_is(list->settings.roles, TRAIT_ADDRESS))
 		return entry_is_pattern(entry) ? slice_of("") : entry;
 	*room = address_under(entry);
+	if (entry_is_pattern(entry) && entry.data[0] != '/' && slice_copy(entry, room->text, sizeof(room->text))) {
+		for (char *wildcard = room->text; (wildcard = strpbrk(wildcard, "*?"));)
+			*wildcard = 'x';
+		*room = address_under(slice_of(room->text));
+	}
 	return slice_of(room->text);
 }
 

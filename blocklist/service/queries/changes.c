@@ -8,7 +8,7 @@ struct reading {
 	const char *list, *author;
 	uint64_t since, from;
 	json_t *undone; /* by the id of a change, that of the undo which still stands */
-	int found; /* the search, among the steps of one change */
+	int found; /* what is sought among the steps of one change */
 };
 
 static int search_step(void *context, const struct change_step *step, struct error *err)
@@ -19,12 +19,35 @@ static int search_step(void *context, const struct change_step *step, struct err
 	return reading->found < 0 ? -1 : !reading->found;
 }
 
+static int take_first_step(void *context, const struct change_step *step, struct error *err)
+{
+	struct reading *reading = context;
+
+	reading->found = slice_equal(step->after.list, slice_of(reading->list));
+	return 0;
+}
+
+/* A remedy can change several lists, of which its record names one. The key of a step begins with its list. */
+static int changes_list(struct reading *reading, const struct change_record *record, struct error *err)
+{
+	reading->found = !reading->list || slice_equal(record->list, slice_of(reading->list));
+	if (!reading->found && record->kind == CHANGE_LISTINGS && record->entries > 1 &&
+	    change_log_each_step(reading->page.request->view->store, record->id, slice_of(reading->list), slice_of(""),
+				 take_first_step, reading, err) < 0)
+		return -1;
+	return reading->found;
+}
+
 static int is_wanted(struct reading *reading, const struct change_record *record, struct error *err)
 {
 	if (record->time < reading->since || !page_wants(&reading->page, record->scope) ||
-	    (reading->list && !slice_equal(record->list, slice_of(reading->list))) ||
 	    (reading->author && !author_is(record->author, slice_of(reading->author))))
 		return 0;
+
+	int in_list = changes_list(reading, record, err);
+
+	if (in_list <= 0)
+		return in_list;
 	reading->found = page_finds(&reading->page, record->entry, err);
 	if (!reading->found && record->entries > 1 &&
 	    change_log_each_step(reading->page.request->view->store, record->id, slice_of(""), slice_of(""),

@@ -106,6 +106,20 @@ static int carry_out(struct remedy *remedy, struct transaction *transaction, con
 		err);
 }
 
+/* A change is known by its first entry. */
+static void put_subject_first(struct remedy *remedy)
+{
+	for (size_t i = 0; i < remedy->step_count; i++) {
+		const struct listing step = remedy->steps[i];
+
+		if (slice_equal(step.entry, remedy->target.entry)) {
+			remedy->steps[i] = remedy->steps[0];
+			remedy->steps[0] = step;
+			return;
+		}
+	}
+}
+
 static int plan(void *context, struct transaction *transaction, struct error *err)
 {
 	struct remedy *remedy = context;
@@ -127,6 +141,7 @@ static int plan(void *context, struct transaction *transaction, struct error *er
 	if (remedy_plan(remedy, view, err) < 0 ||
 	    (!remedy->obstacle.probe && check_widths(remedy, transaction, &wide, err) < 0))
 		return -1;
+	put_subject_first(remedy);
 	if (remedy->blocks)
 		objection = remedy_objection(remedy, view, wide, &needs);
 	if (remedy->obstacle.probe && (!objection || needs)) {

@@ -183,7 +183,7 @@ static int read_message(struct remedy *remedy, struct slice header, struct error
 	for (; count < COUNT_OF(addresses) && header_next_address(&header, &address); address.len = 0)
 		addresses[count++] = unchanged(remedy, buf_slice(&address));
 	if (!count)
-		return error_code(err, EINVAL, "the message's From header has no address");
+		return error_code(err, EINVAL, "the message has no From address");
 	aim_at_address(remedy, addresses[0], ROLE_FROM);
 	add_mail(remedy, probe_from(remedy, addresses, count));
 	return buf_check(&address, err);
@@ -250,12 +250,12 @@ static int read_query(struct remedy *remedy, struct error *err)
 	const struct delivered message = delivered_read(text);
 	struct query query;
 
-	if (message.has_from && (remedy->blocks || !message.is_bounce))
+	if (message.is_message && (remedy->blocks || !message.is_bounce))
 		return read_message(remedy, message.from, err);
 
 	int result = query_read(text, 0, env_now(db_env(remedy->request->service->db)), &query, err);
 
-	if (message.has_from && (result < 0 ? err->code == EINVAL : query.kind != QUERY_REFERENCE))
+	if (message.is_message && (result < 0 ? err->code == EINVAL : query.kind != QUERY_REFERENCE))
 		return read_message(remedy, message.from, err);
 	if (result < 0 || query.kind == QUERY_REFERENCE || query.kind == QUERY_QUEUE_ID)
 		return result < 0 ? -1 : read_references(remedy, &query, err);

@@ -14,6 +14,7 @@ static const struct {
 	{ "Content-Type: Multipart/Report;\n report-type=\"delivery-status\"\nFrom: a@x", "a@x", true },
 	{ "Content-Type: multipart/report; report-type=disposition-notification\nFrom: a@x", "a@x" },
 	{ "From: a@x\n\nReturn-Path: <>\n", "a@x" },
+	{ "Received: by x\nSubject: x\n\nFrom: a@x\n", "" },
 	{ "Subject: x\n\nFrom: a@x\n", NULL },
 	{ "a@x", NULL },
 };
@@ -23,9 +24,9 @@ static void test_only_the_header_counts(void **state)
 	for (size_t i = 0; i < COUNT_OF(messages); i++) {
 		struct delivered message = delivered_read(slice_of(messages[i].text));
 
-		assert_int_equal(message.has_from, messages[i].from != NULL);
+		assert_int_equal(message.is_message, messages[i].from != NULL);
 		assert_int_equal(message.is_bounce, messages[i].is_bounce);
-		if (message.has_from)
+		if (message.is_message)
 			assert_slice(message.from, messages[i].from);
 	}
 }
