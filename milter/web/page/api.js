@@ -7,7 +7,7 @@ const TOKEN = `bloomgate token ${location.pathname}`;
 const SESSION = `bloomgate session ${location.pathname}`;
 
 /** A clause that names an option or a command is for people at a terminal. */
-const TERMINAL_ADVICE = /[ `(](--|bloomgate )[a-z]/;
+export const TERMINAL_ADVICE = /[ `(](--|bloomgate )[a-z]/;
 
 /**
  * A message of the server's, as a sentence for the page.

@@ -32,7 +32,7 @@ function describe(change) {
 }
 
 /** @param {Row} change */
-export function undoControl(change) {
+function undoControl(change) {
 	if (change.undone_by) return badge(`Undone by change ${change.undone_by}`);
 	const { id, list, undo_leaves: left } = change;
 	const question = left ? `The whole list ${list} goes back to its earlier version, with ${counted(left, "entry", "entries")}.`

@@ -1,5 +1,5 @@
 // Whether mail is being judged, what is wrong, and the state of the fleet.
-import { ApiError, get, sentence } from "./api.js";
+import { ApiError, TERMINAL_ADVICE, get, sentence } from "./api.js";
 import { badge, card, el, notice } from "./dom.js";
 import { table } from "./table.js";
 import { counted, moment } from "./words.js";
@@ -20,17 +20,21 @@ export function missingHosts({ missing_hosts: hosts = [], fleet_error: error }) 
 export const stoppedTrigger = (trigger) => trigger.stopped_until &&
 	warning(`The trigger ${trigger.trigger} has reached its limit`, "It lists nobody until ", moment(trigger.stopped_until), ".");
 
+/** @param {string} message One that was written for a terminal, and may be all about its options. */
+const cause = (message) => (TERMINAL_ADVICE.test(sentence(message)) ? "Tell whoever runs the mail server." : sentence(message));
+
 /** @param {Row} list */
 export const listProblems = (list) => [
-	list.error && notice("bad", `The list ${list.list} cannot be read`, el("p", {}, sentence(list.error))),
-	list.update_error && warning(`The list ${list.list} could not be updated`, `Its last good version stays in force. ${sentence(list.update_error)}`),
+	list.error && notice("bad", `The list ${list.list} cannot be read`, el("p", {}, cause(list.error))),
+	list.update_error && warning(`The list ${list.list} could not be updated`, `Its last good version stays in force. ${cause(list.update_error)}`),
 	list.shadow && warning(`The list ${list.list} is paused`, "Mail that it matches is recorded, but delivered."),
 ];
 
 /** @param {Row} status */
 const hostProblems = (status) => [
 	status.shadow && warning("Nothing is being stopped", "The filter is in shadow mode: it only records what it would do."),
-	status.fleet?.connected === false && warning("Changes are not being shared", `${counted(status.fleet.outbox, "change")} will go to the other mail servers when they can be reached.`),
+	status.fleet?.connected === false && warning("Changes are not being shared", "They will go to the other mail servers when those can be reached.",
+		status.fleet.outbox > 0 && ` ${counted(status.fleet.outbox, "change is", "changes are")} waiting.`),
 	status.read_only && warning("Nothing can be changed or recorded", "The disk that holds the lists is read-only."),
 	(status.clock_jumped || status.clock_differs) && warning("The server's clock may be wrong", "Tell whoever runs the mail server."),
 	status.failed_lookups > 0 && warning(`${counted(status.failed_lookups, "lookup")} failed since the start`, "The server's log has the cause."),
@@ -59,8 +63,8 @@ export async function health() {
 
 /** @param {Row} host */
 const differences = (host) => [
-	host.differing_lists.length > 0 && el("div", {}, `Other entries in ${host.differing_lists.join(", ")}`),
-	host.differing_settings.length > 0 && el("div", {}, `Other settings for ${host.differing_settings.join(", ")}`),
+	host.differing_lists.length > 0 && el("div", {}, `Loaded entries: ${host.differing_lists.join(", ")}`),
+	host.differing_settings.length > 0 && el("div", {}, `Settings: ${host.differing_settings.join(", ")}`),
 ];
 
 export async function fleet() {
@@ -70,6 +74,6 @@ export async function fleet() {
 		{ title: "State", cell: (host) => (missing.includes(host.host) ? badge("Silent", "bad") : badge("In contact", "good")) },
 		{ title: "Last heard", cell: (host) => `${counted(Math.round(host.last_contact_seconds), "second")} ago` },
 		{ title: "Behind by", cell: (host) => host.lag_seconds >= 1 && counted(Math.round(host.lag_seconds), "second") },
-		{ title: "Differs", cell: differences },
+		{ title: "Lists that differ", cell: differences },
 	], items))];
 }

@@ -55,7 +55,7 @@ function entryButton(token, row) {
 const entryColumns = (token, effect, role = null) => [
 	{ title: token.for ? "Sender" : "Entry", cell: (row) => entryName(row, role) },
 	effect,
-	!token.for?.includes("@") && { title: "For", cell: (row) => row.for ?? "Everyone" },
+	!token.for?.includes("@") && { title: "For", style: "name", cell: (row) => row.for ?? "Everyone" },
 	{ title: "Reason", cell: (row) => (token.for ? row.reason : reasonOf(row)) },
 	{ title: "Ends", cell: (row) => moment(row.expires) },
 	{ title: "Matches", style: "number", cell: (row) => count(row.hits) },

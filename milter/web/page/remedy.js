@@ -19,12 +19,20 @@ const step = (request, { reply, body, objection }) => ({
 	},
 });
 
+/** @param {Row} preview To let one mail through can also open the way for the rest of its server's. */
+function besides({ changes, subject }) {
+	const others = new Set(changes.map((/** @type {Row} */ change) => change.entry));
+	others.delete(subject);
+	return others.size > 0 && lead(`This also changes what the lists say of ${[...others].join(", ")}.`);
+}
+
 /** @param {string} title @param {string} request @param {Row} body @param {Row} preview */
 const confirmRemedy = (title, request, body, preview) => ask({
 	title,
 	confirm: NAMES[request],
 	content: [
 		...[preview.message, ...preview.notes].map((text) => lead(sentence(text))),
+		besides(preview),
 		reasonField(),
 		endField(),
 		preview.subject?.includes("@") && checkbox("domain", "The sender's whole domain", { checked: body.domain }),

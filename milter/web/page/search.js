@@ -112,8 +112,8 @@ const findings = (token, rows = []) => rows.length > 0 && card("What the lists s
 	{ title: "List", cell: (row) => [listName(row, token), el("small", {}, `checks ${checked(row.check)}`)] },
 	{ title: "Does", cell: (row) => (row.state === "listed" ? [...deedBadge(row), row.do && el("small", {}, row.do)]
 		: badge(row.state === "excepted" ? "Exception" : row.state === "unknown" ? "Cannot be read" : "No longer listed")) },
-	{ title: "Entry", cell: (row) => row.entry ?? row.history[0]?.entry },
-	{ title: "For", cell: (row) => row.entry && (row.for ?? "Everyone") },
+	{ title: "Entry", style: "name", cell: (row) => row.entry ?? row.history[0]?.entry },
+	{ title: "For", style: "name", cell: (row) => row.entry && (row.for ?? "Everyone") },
 	{ title: "Why", cell: (row) => origin(row) ?? origin({ listing: row.history[0] }) },
 ], rows));
 

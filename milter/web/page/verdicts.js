@@ -29,7 +29,7 @@ export const senderLink = (token, record, sender) =>
 export const verdictColumns = (token, page) => [
 	{ title: "When", cell: (row) => [moment(row.time), page.hosts > 1 && el("small", {}, `on ${row.host}`)] },
 	{ title: "From", cell: (row) => [senderLink(token, row, row.header_address ?? row.sender), el("small", {}, [row.client, row.login].filter(Boolean).join(", as "))] },
-	{ title: "To", cell: (row) => row.recipient },
+	{ title: "To", style: "name", cell: (row) => row.recipient },
 	{ title: "Result", cell: resultBadge },
 	{ title: "List", cell: (row) => row.list && listName(row, token) },
 	{ title: "", style: "controls", cell: (row) => el("a", { class: "button", href: address("search", { q: row.reference }) }, "Why?") },

@@ -15,7 +15,7 @@ def test_one_page_serves_two_hosts(page, new_host, tmp_path, request):
     request.addfinalizer(server.kill)
     here, there = new_host(), new_host()
     api = Api(here, server.settings("mx1"))
-    there.configure(server.settings("mx2"))
+    there.configure(server.settings("mx2") + "\n[list local]\ncheck = envelope")
     there.start()
     here.run("add", "local", "spam.example")
     wait_for(lambda: there.actions("x@spam.example") == ["reject"], "the listing has travelled")
@@ -24,7 +24,7 @@ def test_one_page_serves_two_hosts(page, new_host, tmp_path, request):
     wait_for(lambda: len(here.rows("audit", "--fleet")) == 2, "both records are written")
 
     page.sign_in(api.url, api.token("desk", "--write"))
-    page.shows("mx1", "mx2", "In contact", within="table")
+    page.shows("mx1", "mx2", "In contact", "Settings: local", within="table")
     assert page.texts(".figure strong")[0] == "2"
     page.press("Stopped mail")
     page.shows("2 mails", "on mx1", "on mx2")

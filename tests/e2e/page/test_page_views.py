@@ -22,7 +22,8 @@ action = map
 [list hosts]
 check = client
 [list feed]
-source = /no/file
+source = {root}/feed.csv
+column = sender
 [list barred]
 check = login
 [trigger marked]
@@ -42,7 +43,7 @@ SMALL_TARGETS = """
 
 @pytest.fixture
 def api(host):
-    return Api(host, SECTIONS)
+    return Api(host, SECTIONS.format(root=host.root))
 
 
 def try_mail(host, sender, *flags):
@@ -77,7 +78,8 @@ def test_the_overview_parts_stopped_from_delivered_and_names_trouble(page, api, 
     host.run("add", "local", "rare.example")
     host.run("add", "marks", "news.example")
     host.run("pause", "spam")
-    host.error("update", "feed")
+    host.write("feed.csv", "name,email\nAnn,ann@spam.example\n")
+    assert "--column" in host.error("update", "feed")
     for sender in ("a@busy.example",) * 5 + ("a@rare.example",):
         send(host, sender)
     for client in ("198.51.100.1", "198.51.100.2"):
@@ -85,6 +87,7 @@ def test_the_overview_parts_stopped_from_delivered_and_names_trouble(page, api, 
     wait_for(lambda: len(host.rows("audit")) == 8 and host.rows("triggers")[0]["withheld"], "the trigger is stopped")
     page.sign_in(api.url, api.token("desk"))
     page.shows("The list spam is paused", "The list feed could not be updated", "marked has reached its limit")
+    assert "--column" not in page.text()
     assert page.texts(".figure strong") == ["1", "0", "7"]
     assert page.texts(".ranking:not(.delivered) a") == ["local", "a@rare.example", "rare.example"]
     assert page.texts(".ranking.delivered a") == ["spam", "marks"]
@@ -101,9 +104,9 @@ def chart_sums(page):
 
 def test_stopped_mail_is_filtered_and_keeps_its_place(page, host):
     subprocess.run([BUILD / "made-up-verdicts", host.state, "3000"], env=host.env, check=True)
-    api = Api(host, SECTIONS)
+    api = Api(host, SECTIONS.format(root=host.root))
     host.run("add", "barred", "carl")
-    try_mail(host, f"{'x' * 64}@{'y' * 60}.example", "--auth", "carl", "--client", "198.51.100.1")
+    try_mail(host, f"{'x' * 64}@{'y' * 60}.example", "--auth", "carl", "--to", "accounts-payable@example.org")
     records = host.rows("audit")
     page.emulate(zone="Asia/Kolkata")
     page.sign_in(api.url, api.token("desk"))
