@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from mail_client import send
-from rig import BUILD, PROJECT, as_lines, senders, unused_port, wait_for
+from rig import BUILD, PROJECT, as_lines, senders, wait_for
 from web_client import DESCRIPTION, Api
 
 BOB, CARL = "bob@example.org", "carl@example.org"

@@ -123,7 +123,7 @@ static void advise_on_remedy(const struct request *request, struct explanation *
 	    (!record && explanation->kind != QUERY_CLIENT &&
 	     (entry_parse(explanation->value, &entry) || !(entry.kind & (ENTRY_ADDRESS | ENTRY_DOMAIN_KINDS)))))
 		return;
-	advice->request = stopped || would_stop(explanation) ? "let-through" : "block";
+	advice->request = stopped || explanation->list_differs || would_stop(explanation) ? "let-through" : "block";
 	advice->query = record ? arena_text(&explanation->arena, slice_of(reference_format(record->id).text))
 			       : explanation->value;
 	if ((!stopped || verdict->scope.len || explanation->confined ||

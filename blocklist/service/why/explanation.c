@@ -160,6 +160,8 @@ static json_t *findings_json(const struct explanation *explanation)
 											    explanation->confined),
 								    &explanation->record_allow),
 							 &explanation->record_origin)));
+	if (explanation->list_differs)
+		answer = json_with(answer, json_pack("{sb}", "list_differs", true));
 	if (explanation->error.len && !explanation->confined)
 		answer = json_with(answer, json_pack("{so}", "error", json_text(explanation->error)));
 	return answer;

@@ -97,6 +97,7 @@ struct explanation {
 	struct whereabouts *whereabouts; /* if not NULL, there is nothing else */
 	struct audit_record *record; /* if a reference was asked about */
 	struct slice record_host; /* empty for this one */
+	bool list_differs; /* on that host, so this one's verdicts may not be its */
 	struct origin record_origin; /* that its entry had then */
 	struct idle_allow record_allow; /* for that mail, as the lists stand now */
 	struct verdict record_now; /* likewise; of its texts, only `entry` and `scope` */

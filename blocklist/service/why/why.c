@@ -60,8 +60,16 @@ static struct explanation *next_explanation(struct explanation *last, struct err
 static int explain_past(const struct request *request, const struct past_verdict *past, struct explanation *explanation,
 			struct error *err)
 {
+	bool other_feed = past->feed_differs && !past->record.by_hand;
+
 	explanation->record_host = past->host;
-	return explain_record(request->view, &request->caller, &past->record, explanation, err);
+	explanation->list_differs = (other_feed || past->settings_differ) && !past->record.because_of.len;
+	if (explain_record(request->view, &request->caller, &past->record, explanation, err) < 0)
+		return -1;
+	/* This host's loads did not bring that entry. */
+	if (other_feed)
+		explanation->record_origin = (struct origin){ 0 };
+	return 0;
 }
 
 static int explain_reference(const struct request *request, struct audit_id id, struct explanation *first,

@@ -94,16 +94,18 @@ async function verdictNotice(token, answer, fields) {
 	const onlyRecorded = answer.shadow && tone !== "good";
 	const idle = !answer.shadow && !verdict.list && answer.lists?.find((/** @type {Row} */ row) => row.state === "listed");
 	const recipient = record ? record.mailbox ?? record.recipient : fields.for;
-	const title = answer.kind === "domain" && verdict.action === "accept" ? `No list stops the whole domain ${answer.address}`
+	const unsure = answer.list_differs && DELIVERING.includes(verdict.action);
+	const title = unsure ? `${record.host} may still stop this mail` : answer.kind === "domain" && verdict.action === "accept" ? `No list stops the whole domain ${answer.address}`
 		: `${subjectOf(answer, fields)} ${onlyRecorded ? "let through for now" : fate}`;
 
-	return notice(onlyRecorded ? "warn" : tone, title,
+	return notice(onlyRecorded || unsure ? "warn" : tone, title,
+		unsure && el("p", {}, `On this server it would be ${fate}, but the list ${record.list} is not the same on both.`),
 		verdict.list && el("p", {}, "It matches ", el("b", {}, verdict.entry), " in the list ", listName(verdict, token), verdict.for && `, for ${verdict.for}`, "."),
 		onlyRecorded && el("p", {}, `Outside shadow mode it would be ${fate}.`),
 		!record && answer.allow && el("p", {}, `The allowed entry ${answer.allow.entry} ${answer.allow.note}.`),
 		!record && tone === "good" && el("p", {}, "A single mail can still be stopped for one of its other addresses or for its sending server."),
 		idle && el("p", {}, "The list ", listName(idle, token), idle.shadow ? " has it, but is paused." : " has it, but does not count for this mail."),
-		token.write && (answer.remedy ? await remedies(token, answer.remedy, recipient, DELIVERING.includes(verdict.action))
+		token.write && (answer.remedy ? await remedies(token, answer.remedy, recipient, !unsure && DELIVERING.includes(verdict.action))
 			: tone !== "good" && unlisting(answer)));
 }
 

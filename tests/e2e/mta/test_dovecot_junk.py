@@ -131,7 +131,8 @@ def test_the_mail_user_can_change_only_one_mailbox_at_a_time(host, dovecot):
             client.shutdown(socket.SHUT_WR)
             return client.recv(1)
 
-    for scope in ("example.org", "@example.org", "*@example.org", "@.", "<@example.org>", '""@example.org', "\xa0@example.org"):
+    domains = ("example.org", "@example.org", "*@example.org", "<@example.org>", '""@example.org', "\xa0@example.org")
+    for scope in (*domains, "@."):
         assert call("block", scope) == b"-"
     assert call("block") == call("add", BOB) == call("block", BOB, "--domain") == b"-"
     as_mail_user = {"user": MAIL_USER, "group": MAIL_USER, "extra_groups": [], "env": host.env}

@@ -82,6 +82,8 @@ static void print_record(const struct explanation *explanation, uint64_t now)
 	cli_print(LABEL "%s, by the list %s%s", "Verdict", action_name(record->action), record->list.data,
 		  record->shadow ? " (in shadow mode, so the mail passed)" : "");
 	print_fact("Mail host", explanation->record_host.len ? explanation->record_host.data : "");
+	if (explanation->list_differs)
+		print_fact("Caution", "that list differs there, and the lists below are this host's");
 	print_fact("Client", mail->client.data);
 	print_fact("Host name", mail->client_name.data);
 	print_fact("HELO", mail->helo.data);
