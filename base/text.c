@@ -5,8 +5,6 @@
 #include <unicase.h>
 #include <unistr.h>
 
-#include "base/words.h"
-
 #define REPLACEMENT 0xfffd
 
 /* Takes one character off the text. A byte that starts none gives false and U+FFFD. */
@@ -240,13 +238,4 @@ void append_lower_case(struct buf *out, struct slice text)
 	out->failed |= !lower;
 	buf_append(out, lower, lower ? len : 0);
 	free(lower);
-}
-
-bool text_from_hex(struct buf *out, struct slice hex)
-{
-	if (hex.len && (hex.len % 2 || !consists_of(hex, "0123456789abcdef")))
-		return false;
-	for (size_t i = 0; i < hex.len; i += 2)
-		buf_append_char(out, (char)strtol((char[]){ hex.data[i], hex.data[i + 1], '\0' }, NULL, 16));
-	return true;
 }

@@ -24,8 +24,6 @@ bool text_is_printable(struct slice text);
 void append_lower_case(struct buf *out, struct slice text);
 /* In lower case. */
 void text_hex(struct buf *out, struct slice bytes);
-/* The reverse. False if it is no such text. */
-bool text_from_hex(struct buf *out, struct slice hex);
 
 /* Finds the nearest of some names to a mistyped word: start with { .word = ... }, offer each name, read `best`. */
 struct suggestion {

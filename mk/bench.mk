@@ -31,7 +31,7 @@ $(SCRIPTED:%=bench-%): bench-%: all $(addprefix $(OUT)/bench_,addresses exchange
 	@scripts/need-packages redis-server
 	@$(BENCH_PYTHON) bench/bench_$*.py
 
-bench-web: $(OUT)/made-up-verdicts
+bench-site bench-web: $(OUT)/made-up-verdicts
 bench-backlog: build/slow_disk.so
 bench-triggers: build/fail2ban
 

@@ -24,6 +24,7 @@ struct fleet {
 	int stop_fd;
 	atomic_bool stopping;
 	_Atomic uint64_t skipped_messages;
+	struct line *_Atomic spare_line;
 
 	/* The thread's own. */
 	struct replica replica;
@@ -101,6 +102,11 @@ bool fleet_is_in_step(struct fleet *fleet)
 void fleet_count_skipped(struct fleet *fleet)
 {
 	fleet->skipped_messages++;
+}
+
+struct line *fleet_swap_line(struct fleet *fleet, struct line *line)
+{
+	return fleet ? atomic_exchange(&fleet->spare_line, line) : line;
 }
 
 /* Waits for a local change, a new configuration, the stop or `other`. Returns whether `other` is readable. */
@@ -334,6 +340,8 @@ static void *run(void *argument)
 
 static void destroy(struct fleet *fleet)
 {
+	AUTO(line_free) struct line *spare = fleet->spare_line;
+
 	if (fleet->stop_fd >= 0)
 		close(fleet->stop_fd);
 	config_release(&fleet->config);

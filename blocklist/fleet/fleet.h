@@ -5,6 +5,7 @@
 #pragma once
 
 #include "blocklist/config/fleet_url.h"
+#include "blocklist/fleet/line.h"
 #include "blocklist/fleet/member.h"
 #include "blocklist/state/retention.h"
 
@@ -25,6 +26,8 @@ void fleet_get_status(struct fleet *fleet, struct fleet_status *status_r);
 /* Likewise. In a command, which has no fleet, the first is false. The second counts a malformed answer. */
 bool fleet_is_in_step(struct fleet *fleet);
 void fleet_count_skipped(struct fleet *fleet);
+/* Leaves that line, or NULL, for the next survey, and gives the one that was there. */
+struct line *fleet_swap_line(struct fleet *fleet, struct line *line);
 
 /* The configured server, with the password from its file if one is named. */
 int fleet_find_server(const struct config *config, struct fleet_url *url_r, struct error *err);

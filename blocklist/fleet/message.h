@@ -12,8 +12,8 @@
 enum message_kind { MESSAGE_QUESTION, MESSAGE_ANSWER };
 
 struct message {
-	uint64_t from; /* the id of the survey that asks, or of the host that answers */
-	uint64_t number; /* of the question, within its survey */
+	uint64_t from; /* the id of the line that asks, or of the host that answers */
+	uint64_t number; /* of the question, on its line */
 	json_t *body; /* an object, which the message owns */
 };
 
@@ -23,7 +23,7 @@ void message_free(struct message *message);
 int message_encode(struct buf *out, enum message_kind kind, const struct message *message, struct error *err);
 int message_decode(struct slice bytes, enum message_kind kind, struct message *message_r, struct error *err);
 
-/* After this, the link serves only to receive what is sent to that host or survey. */
+/* After this, the link serves only to receive what is sent to that host or line. */
 int message_listen(struct link *link, enum message_kind kind, uint64_t id, struct error *err);
 /* Returns 1 if somebody listens there, 0 if not, -1 on error. */
 int message_send(struct link *link, enum message_kind kind, uint64_t to, struct slice bytes, struct error *err);

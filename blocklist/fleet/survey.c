@@ -6,8 +6,12 @@
 #include "blocklist/fleet/message.h"
 #include "store/common/unique.h"
 
+/* A firewall may forget a connection that is idle for longer. */
+#define LINE_IDLE_MAX MINUTE
+
 static void give_up(struct survey *survey)
 {
+	line_free(&survey->line);
 	if (*survey->url.server.name)
 		error_prefix(&survey->failure, "the fleet's server at %s",
 			     endpoint_for_postfix(&survey->url.server).text);
@@ -17,7 +21,7 @@ static void give_up(struct survey *survey)
 	}
 }
 
-static int read_cards(struct survey *survey, const struct config *config, json_t **cards_r, struct error *err)
+static int read_cards(struct survey *survey, struct config *config, json_t **cards_r, struct error *err)
 {
 	struct fleet_status status = { .connected = true };
 
@@ -27,8 +31,23 @@ static int read_cards(struct survey *survey, const struct config *config, json_t
 		return -1;
 	if (!status.connected && status.lag > HOST_SILENCE_MAX)
 		return error_set(err, "it has been out of reach for %s", format_duration(status.lag).text);
-	survey->out.patience = survey->in.patience = ANSWER_PATIENCE;
-	return link_open(&survey->out, &survey->url, -1, err) < 0 ? -1 : redis_read_cards(&survey->out, cards_r, err);
+
+	struct line *line = survey->line = fleet_swap_line(survey->fleet, NULL);
+
+	if (line && line->config == config && env_monotonic(env_system()) < line->idle_since + LINE_IDLE_MAX) {
+		int result = redis_read_cards(&line->out, cards_r, err);
+
+		/* The server may have hung up meanwhile. */
+		if (result == 0 || err->code == ETIMEDOUT)
+			return result;
+	}
+	line_free(&survey->line);
+	if (!(line = survey->line = malloc(sizeof(*line))))
+		return error_no_memory(err);
+	*line = (struct line){ config_hold(config), { .patience = ANSWER_PATIENCE }, { .patience = ANSWER_PATIENCE } };
+	return unique_number(&line->id, err) < 0 || link_open(&line->out, &survey->url, -1, err) < 0
+		       ? -1
+		       : redis_read_cards(&line->out, cards_r, err);
 }
 
 int survey_open(struct survey *survey, struct db *db, struct fleet *fleet, struct error *err)
@@ -66,17 +85,23 @@ void survey_close(struct survey *survey)
 		json_decref(survey->hosts[i].answer);
 	free(survey->hosts);
 	json_decref(survey->cards);
-	link_close(&survey->out);
-	link_close(&survey->in);
+	if (survey->line) {
+		survey->line->number++;
+		survey->line->idle_since = env_monotonic(env_system());
+		survey->line = fleet_swap_line(survey->fleet, survey->line);
+	}
+	line_free(&survey->line);
 	*survey = (struct survey){ 0 };
 }
 
 static int send_question(struct survey *survey, uint64_t to, struct slice bytes, struct error *err)
 {
-	if (!survey->in.context && (link_open(&survey->in, &survey->url, -1, err) < 0 ||
-				    message_listen(&survey->in, MESSAGE_ANSWER, survey->id, err) < 0))
+	struct line *line = survey->line;
+
+	if (!line->in.context && (link_open(&line->in, &survey->url, -1, err) < 0 ||
+				  message_listen(&line->in, MESSAGE_ANSWER, line->id, err) < 0))
 		return -1;
-	return message_send(&survey->out, MESSAGE_QUESTION, to, bytes, err);
+	return message_send(&line->out, MESSAGE_QUESTION, to, bytes, err);
 }
 
 int survey_ask(struct survey *survey, struct survey_host *host, json_t *question, struct error *err)
@@ -86,9 +111,8 @@ int survey_ask(struct survey *survey, struct survey_host *host, json_t *question
 
 	if (host->missing)
 		return 0;
-	if ((!survey->id && unique_number(&survey->id, err) < 0) ||
-	    message_encode(&bytes, MESSAGE_QUESTION, &(struct message){ survey->id, survey->number, question }, err) <
-		    0)
+	if (message_encode(&bytes, MESSAGE_QUESTION,
+			   &(struct message){ survey->line->id, survey->line->number, question }, err) < 0)
 		return -1;
 
 	int heard = send_question(survey, host->id, buf_slice(&bytes), &failure);
@@ -123,7 +147,7 @@ static void take_answer(struct survey *survey, struct slice bytes)
 	if (message_decode(bytes, MESSAGE_ANSWER, &answer, &err) < 0)
 		survey_skip(survey, NULL, err.text);
 	for (struct survey_host *host = survey->hosts; answer.body && host < survey->hosts + survey->count; host++) {
-		if (!host->awaited || host->id != answer.from || answer.number != survey->number)
+		if (!host->awaited || host->id != answer.from || answer.number != survey->line->number)
 			continue;
 		host->awaited = false;
 		host->answer = json_incref(answer.body);
@@ -142,8 +166,8 @@ void survey_wait(struct survey *survey)
 			uint64_t left = less_or_zero(survey->deadline, env_monotonic(env_system()));
 
 			late += !left;
-			survey->in.patience = larger(left, 20 * MILLISECOND);
-			if (message_receive(&survey->in, &bytes, &err) == 0) {
+			survey->line->in.patience = larger(left, 20 * MILLISECOND);
+			if (message_receive(&survey->line->in, &bytes, &err) == 0) {
 				take_answer(survey, buf_slice(&bytes));
 			} else if (err.code == ETIMEDOUT) {
 				late = SIZE_MAX;
@@ -155,5 +179,6 @@ void survey_wait(struct survey *survey)
 		host->missing |= host->awaited;
 		host->awaited = false;
 	}
-	survey->number++;
+	if (survey->line)
+		survey->line->number++;
 }

@@ -1,4 +1,4 @@
-/* Putting questions to the other hosts, from any thread or from a command, on connections of its own. */
+/* Putting questions to the other hosts, from any thread or from a command. */
 #pragma once
 
 #include "blocklist/fleet/fleet.h"
@@ -20,13 +20,13 @@ struct survey {
 	struct survey_host *hosts; /* this one is the first */
 	size_t count;
 	json_t *cards; /* of those hosts, as hosts_known() gives them */
-	struct error
-		failure; /* its text is empty unless the server has failed, after which every other host is missing */
+	/* Its text is empty unless the server has failed, after which every other host is missing. */
+	struct error failure;
 
 	struct fleet *fleet;
 	struct fleet_url url;
-	struct link out, in;
-	uint64_t id, number, deadline;
+	struct line *line; /* NULL without a server */
+	uint64_t deadline;
 };
 
 /* `fleet` is NULL in a command. It succeeds without a fleet or a server too. On failure too, it must be closed. */

@@ -1,5 +1,6 @@
 """Hosts ask each other: the merged trail and report, another host's reference, and its hits."""
 
+import base64
 import json
 import signal
 import socket
@@ -153,6 +154,21 @@ def test_missing_hosts_and_a_missing_server_are_named(server, pair):
     assert here.rows("report", "--fleet")[0]["missing_hosts"] == []
 
 
+def test_questions_go_on_after_a_late_answer_and_a_restart_of_the_server(server, pair):
+    here, there = pair
+    token = here.api.token("desk")
+    send(there, ANN)
+    there.daemon.send_signal(signal.SIGSTOP)
+    assert here.api.get(token, "/v1/audit", fleet=1)["missing_hosts"] == ["mx2"]
+    there.daemon.send_signal(signal.SIGCONT)
+    page = here.api.get(token, "/v1/audit", fleet=1, sender=EVE)
+    assert (page["items"], page["missing_hosts"]) == ([], [])
+    server.kill()
+    server.start()
+    wait_for(lambda: len(here.rows("audit", "--fleet")) == 1, "the other host listens again")
+    assert len(here.api.items(token, "/v1/audit", fleet=1)) == 1
+
+
 def test_a_lone_host_is_its_own_fleet(host):
     api = Api(host)
     host.run("add", "local", ANN)
@@ -164,7 +180,7 @@ def test_a_lone_host_is_its_own_fleet(host):
 
 
 class Peer:
-    """Listens on one channel, as a host or a survey does."""
+    """Listens on one channel, as a host does."""
 
     def __init__(self, server, channel):
         self.socket = socket.create_connection(("127.0.0.1", server.port), 20)
@@ -184,7 +200,7 @@ def test_bad_questions_are_skipped_and_none_gets_more_than_its_rights(server, pa
     channel, peer = f"bloomgate:q:{here.rows('fleet', 'status')[0]['id']}", Peer(server, f"bloomgate:a:{me}")
 
     def ask(**question):
-        usual = {"request": "audit", "parameters": {}, "caller": "bob", "for": "", "rights": -1}
+        usual = {"request": "audit-packed", "parameters": {}, "caller": "bob", "for": "", "rights": -1}
         server.call("PUBLISH", channel, json.dumps({"format": 1, "from": me, "number": 0, "question": usual | question}))
         return peer.receive()["answer"]
 
@@ -193,7 +209,8 @@ def test_bad_questions_are_skipped_and_none_gets_more_than_its_rights(server, pa
     assert "error" in ask(request="drop", parameters={"list": "local", "force": True})
     assert "error" in ask(request="tokens") and "error" in ask(parameters={"fleet": True})
     assert "error" in ask(request="report-page", **{"for": "bob@example.org", "rights": 1})
-    assert [row["recipient"] for row in ask(**{"for": "bob@example.org"})["reply"]["items"]] == ["bob@example.org"]
+    [packed] = ask(**{"for": "bob@example.org"})["reply"]["items"]
+    assert b"bob@example.org" in base64.b64decode(packed)
     assert fleet(here)["skipped"] == 7 and here.actions(ANN) == ["reject"]
     wait_for(lambda: "skipping a question" in here.log.read_text(), "it is logged")
 
@@ -205,7 +222,7 @@ BAD_REPLIES = [
     ("/v1/audit/count?fleet=1", {}),
     ("/v1/report?fleet=1", {"verdicts": 1, "since": 2}),
     ("/v1/report?fleet=1", {"verdicts": 1, "senders": [{"sender": [], "count": 1}]}),
-    (f"/v1/why?query={ANN}", {"items": [{"record": "01"}]}),
+    (f"/v1/why?query={ANN}", {"items": ["AQID"]}),
 ]
 
 

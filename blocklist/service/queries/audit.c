@@ -6,6 +6,7 @@
 #include "blocklist/mail/scope.h"
 #include "blocklist/service/queries/page.h"
 #include "blocklist/service/site/merge.h"
+#include "blocklist/service/site/packed.h"
 #include "blocklist/state/audit/summary.h"
 #include "blocklist/state/audit/writer.h"
 
@@ -43,6 +44,7 @@ static int found_nothing(const struct request *request, const struct audit_query
 static int reach_record(struct giver *giver, const struct audit_record *record, bool wanted, struct error *err)
 {
 	struct page *page = &giver->page;
+	const struct slice scope = page->request->caller.scope;
 	char place[PLACE_BYTES];
 
 	save_be64(place, record->id.time);
@@ -56,7 +58,10 @@ static int reach_record(struct giver *giver, const struct audit_record *record, 
 	giver->is_full = more == 0;
 	if (more <= 0)
 		return -1;
-	if (wanted && request_give(page->request, audit_record_json(record, page->request->caller.scope.len), err) < 0)
+	if (wanted && request_give(page->request,
+				   page->request->type == &audit_packed_request ? packed_record(*record, scope)
+										: audit_record_json(record, scope.len),
+				   err) < 0)
 		return -1;
 	/* Without a next page to find, a sparse trail is not read on. */
 	giver->is_full = !page->rows_left && !page->request->next;
@@ -142,7 +147,7 @@ static int run_audit(struct request *request, struct error *err)
 	struct giver giver = { 0 };
 
 	if (request_flag(request, "fleet"))
-		return site_merge_records(request, err);
+		return site_merge_records(request, &audit_packed_request, err);
 
 	int found = read_filters(request, &range, err) < 0 || page_open(&giver.page, request, err) < 0
 			    ? -1
@@ -214,7 +219,11 @@ static int run_audit_drain(struct request *request, struct error *err)
 
 /* `for` is about the recipient. */
 const struct request_type audit_request = {
-	"audit",
+	"audit", RIGHT_READ, COST_SCAN, RESULT_PAGES, PARAMETERS(FILTER_PARAMETERS, PAGE_PARAMETERS), run_audit,
+};
+
+const struct request_type audit_packed_request = {
+	"audit-packed",
 	RIGHT_READ,
 	COST_SCAN,
 	RESULT_PAGES,

@@ -10,7 +10,7 @@
 		"until", TYPE_MOMENT \
 	}
 
-extern const struct request_type report_page_request;
+extern const struct request_type audit_packed_request, report_page_request;
 
 /* Without `since`, it goes back by `usual_span`, unless that is 0. */
 struct audit_query audit_range_of(const struct request *request, uint64_t usual_span);

@@ -1,5 +1,7 @@
 #include "blocklist/service/queries/page.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
@@ -8,6 +10,15 @@
 
 /* A client that can ask for the next page gets each in a short time, however few rows it wants. */
 #define PAGE_EFFORT 50000
+
+static int read_cursor(struct page *page, struct slice hex, struct error *err)
+{
+	if (hex.len && (hex.len % 2 || !consists_of(hex, "0123456789abcdef")))
+		return error_code(err, EINVAL, "the cursor is not one that a page gave");
+	for (size_t i = 0; i < hex.len; i += 2)
+		buf_append_char(&page->from, (char)strtol((char[]){ hex.data[i], hex.data[i + 1], '\0' }, NULL, 16));
+	return buf_check(&page->from, err);
+}
 
 static int read_search(struct page *page, struct slice search, struct error *err)
 {
@@ -25,9 +36,7 @@ int page_open(struct page *page, const struct request *request, struct error *er
 			       request->next ? PAGE_EFFORT : UINT64_MAX, .scope = request_text(request, "for") };
 	if (read_search(page, trim_blanks(request_text(request, "search")), err) < 0)
 		return -1;
-	if (!text_from_hex(&page->from, request_text(request, "cursor")))
-		return error_code(err, EINVAL, "the cursor is not one that a page gave");
-	return buf_check(&page->from, err);
+	return read_cursor(page, slice_of(request_string(request, "cursor")), err);
 }
 
 void page_free(struct page *page)

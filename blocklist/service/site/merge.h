@@ -3,8 +3,8 @@
 
 #include "blocklist/service/core/request.h"
 
-/* Runs an `audit` request. Each record gains `host`. */
-int site_merge_records(struct request *request, struct error *err);
+/* Runs an `audit` request, by asking each host for `type`, whose rows are packed. Each record gains `host`. */
+int site_merge_records(struct request *request, const struct request_type *type, struct error *err);
 
 /*
  * Runs a request whose reply is a summary, by asking each host for `type`: numbers are added, and so are the rows of

@@ -7,16 +7,19 @@
 #include "base/words.h"
 #include "blocklist/service/site/ask.h"
 #include "blocklist/service/site/merge.h"
-#include "blocklist/state/audit/record.h"
+#include "blocklist/service/site/packed.h"
 
 struct row {
 	struct audit_place place;
-	json_t *record;
+	struct audit_record record;
+	const char *host;
 };
 
 struct merge {
 	struct request *request;
+	const struct request_type *type;
 	struct site site;
+	struct arena arena; /* for one page */
 	struct row *rows;
 	size_t count, capacity;
 	struct audit_place next; /* empty after the last page */
@@ -26,6 +29,7 @@ struct merge {
 static void merge_free(struct merge *merge)
 {
 	site_close(&merge->site);
+	arena_free(&merge->arena);
 	free(merge->rows);
 }
 
@@ -39,20 +43,19 @@ static int take_page(struct merge *merge, const struct survey_host *host, struct
 {
 	const char *from = json_get_string(merge->site.parameters, "cursor"),
 		   *next = json_get_string(host->answer, "next");
-	struct audit_id id;
-	json_t *record;
+	struct audit_record record;
+	const json_t *row;
 	size_t i;
 
 	if (next && (strlen(next) + 1 != sizeof(merge->next.text) || !consists_of(slice_of(next), "0123456789abcdef") ||
 		     (from && strcmp(next, from) >= 0)))
 		return 0;
-	json_array_foreach(json_object_get(host->answer, "items"), i, record) {
-		if (!reference_parse(json_get_text(record, "reference"), &id))
-			return 0;
-		if (array_reserve(&merge->rows, &merge->capacity, merge->count + 1, sizeof(*merge->rows), err) < 0 ||
-		    json_merge(record, json_pack("{ss}", "host", host->name), err) < 0)
+	json_array_foreach(json_object_get(host->answer, "items"), i, row) {
+		if (!packed_record_read(row, merge->request->caller.scope, &merge->arena, &record))
+			return arena_check(&merge->arena, err);
+		if (array_reserve(&merge->rows, &merge->capacity, merge->count + 1, sizeof(*merge->rows), err) < 0)
 			return -1;
-		merge->rows[merge->count++] = (struct row){ audit_place_of(id), record };
+		merge->rows[merge->count++] = (struct row){ audit_place_of(record.id), record, host->name };
 	}
 	if (next && strcmp(next, merge->next.text) > 0)
 		slice_copy(slice_of(next), merge->next.text, sizeof(merge->next.text));
@@ -66,9 +69,10 @@ static int gather_page(struct merge *merge, const char *cursor, struct error *er
 	if (json_merge(site->parameters, json_pack("{ss* sI}", "cursor", cursor, "limit", (json_int_t)merge->left),
 		       err) < 0)
 		return -1;
+	arena_free(&merge->arena);
 	merge->count = 0;
 	merge->next.text[0] = '\0';
-	if (site_ask(site, merge->request->type, err) < 0)
+	if (site_ask(site, merge->type, err) < 0)
 		return -1;
 	for (struct survey_host *host = site->survey.hosts; host < site->survey.hosts + site->survey.count; host++) {
 		size_t before = merge->count;
@@ -86,6 +90,11 @@ static int gather_page(struct merge *merge, const char *cursor, struct error *er
 	return 0;
 }
 
+static json_t *row_json(const struct row *row, bool confined)
+{
+	return json_with(audit_record_json(&row->record, confined), json_pack("{ss}", "host", row->host));
+}
+
 static int give_page(struct merge *merge, struct error *err)
 {
 	for (size_t i = 0; i < merge->count && strcmp(merge->rows[i].place.text, merge->next.text) > 0; i++) {
@@ -97,16 +106,16 @@ static int give_page(struct merge *merge, struct error *err)
 			break;
 		}
 		merge->left--;
-		if (request_give(merge->request, json_incref(merge->rows[i].record), err) < 0)
+		if (request_give(merge->request, row_json(&merge->rows[i], merge->request->caller.scope.len), err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int site_merge_records(struct request *request, struct error *err)
+int site_merge_records(struct request *request, const struct request_type *type, struct error *err)
 {
 	const uint64_t limit = request_number_or(request, "limit", INT64_MAX);
-	AUTO(merge_free) struct merge merge = { request, .left = limit };
+	AUTO(merge_free) struct merge merge = { request, type, .left = limit };
 
 	if (site_open(&merge.site, request, request->given, err) < 0)
 		return -1;

@@ -11,7 +11,7 @@ static int give_host(const struct request *request, struct survey *survey, size_
 	uint64_t lag;
 
 	slice_copy(json_get_text(card, "place"), place.id, sizeof(place.id));
-	if (redis_lag(&survey->out, &place, &lag, err) < 0)
+	if (redis_lag(&survey->line->out, &place, &lag, err) < 0)
 		return -1;
 	return request_give(request,
 			    json_pack("{ss ss sb sf sf sI sI sI sO? so so}", "host", json_get_text(card, "name").data,

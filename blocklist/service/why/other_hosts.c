@@ -1,8 +1,8 @@
 #include "blocklist/service/why/other_hosts.h"
 
-#include "base/text.h"
 #include "blocklist/fleet/card.h"
 #include "blocklist/service/site/ask.h"
+#include "blocklist/service/site/packed.h"
 
 extern const struct request_type mail_request;
 
@@ -12,18 +12,14 @@ static int take_records(const struct site *site, size_t index, struct arena *are
 {
 	const json_t *own = json_array_get(site->survey.cards, 0), *card = json_array_get(site->survey.cards, index);
 	const struct survey_host *host = &site->survey.hosts[index];
-	AUTO(buf_free) struct buf bytes = { 0 };
 	const struct slice name = arena_text(arena, slice_of(host->name));
 	struct audit_record record;
 	const json_t *row;
 	size_t i;
 
 	json_array_foreach(json_object_get(host->answer, "items"), i, row) {
-		buf_clear(&bytes);
-		if (!text_from_hex(&bytes, json_get_text(row, "record")) ||
-		    audit_record_decode(buf_slice(&bytes), &record, err) < 0 ||
-		    !audit_record_is_for(&record, site->request->caller.scope))
-			return buf_check(&bytes, err);
+		if (!packed_record_read(row, site->request->caller.scope, arena, &record))
+			return arena_check(arena, err);
 
 		struct past_verdict past = { record_keep(arena, record), name };
 
@@ -145,21 +141,13 @@ static int find_records(const struct request *request, struct arena *arena, stru
 static int run_mail(struct request *request, struct error *err)
 {
 	AUTO(arena_free) struct arena arena = { 0 };
-	AUTO(buf_free) struct buf bytes = { 0 }, hex = { 0 };
 	struct past_verdict *records = NULL;
 
 	if (find_records(request, &arena, &records, err) < 0)
 		return -1;
-	for (struct past_verdict *past = records; past; past = past->next, bytes.len = hex.len = 0) {
-		/* Another recipient's list is not the caller's business. */
-		if (request->caller.scope.len && past->record.because_of.len)
-			past->record.list = slice_of("");
-		audit_record_encode(&bytes, &past->record);
-		text_hex(&hex, buf_slice(&bytes));
-		if (buf_check(&bytes, err) < 0 || buf_check(&hex, err) < 0 ||
-		    request_give(request, json_pack("{ss}", "record", buf_string(&hex)), err) < 0)
+	for (const struct past_verdict *past = records; past; past = past->next)
+		if (request_give(request, packed_record(past->record, request->caller.scope), err) < 0)
 			return -1;
-	}
 	return records != NULL;
 }
 
