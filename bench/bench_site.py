@@ -41,7 +41,12 @@ def compare(here: Host, there: Host) -> None:
         lambda: here.milliseconds(f"why?query={there.reference}", '"record": {'),
     )
     report(f"why of another host's reference: {other:.2f} ms against {own:.2f} ms; ms more", other - own, at_most=50)
-    own, merged = medians(lambda: timed(lambda: here.run("report")), lambda: timed(lambda: here.run("report", "--fleet")))
+
+    def sum_up() -> None:
+        if missing := json.loads(here.run("report", "--fleet", "--json"))["missing_hosts"]:
+            raise SystemExit(f"the report lacks {missing}")
+
+    own, merged = medians(lambda: timed(lambda: here.run("report", "--json")), lambda: timed(sum_up))
     print(f"report --fleet: {merged:.2f} s against {own:.2f} s")
 
 

@@ -3,6 +3,7 @@
 #include "blocklist/service/answers.h"
 #include "blocklist/service/core/service.h"
 #include "blocklist/service/shared_arrivals.h"
+#include "blocklist/service/site/packed.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A snapshot of a state directory that is not there: it is empty, and refuses every write. */
@@ -23,7 +24,11 @@ static void try_message(struct slice bytes, enum message_kind kind)
 	AUTO(message_free) struct message message = { 0 }, again = { 0 };
 	AUTO(json_decrefp) json_t *answer = NULL;
 	AUTO(buf_free) struct buf encoded = { 0 };
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct audit_record record;
 	struct error err;
+	const json_t *row;
+	size_t i;
 
 	if (message_decode(bytes, kind, &message, &err) < 0)
 		return;
@@ -31,6 +36,9 @@ static void try_message(struct slice bytes, enum message_kind kind)
 	    (message_decode(buf_slice(&encoded), kind, &again, &err) < 0 || again.from != message.from ||
 	     again.number != message.number))
 		abort();
+	json_array_foreach(json_object_get(json_object_get(message.body, "reply"), "items"), i, row)
+		if (packed_record_read(row, slice_of(""), &arena, &record))
+			json_decref(audit_record_json(&record, false));
 	/* No question may try to write. */
 	if (kind == MESSAGE_QUESTION &&
 	    answers_give(&(struct service){ empty_db() }, message.body, &answer, &err) < 0 && err.code == EROFS)
