@@ -157,6 +157,7 @@ static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 {
 	const struct replica *replica = &fleet->replica;
 	AUTO(view_release) struct view *view = db_view(replica->member.db);
+	uint64_t skipped = replica->member.counts.skipped + fleet->skipped_messages;
 	struct purge_record purge;
 
 	if (purge_record_read(replica->member.db, &purge, err) < 0)
@@ -164,9 +165,8 @@ static int make_card(struct fleet *fleet, json_t **card_r, struct error *err)
 	*card_r = json_pack("{s:o, s:s, s:I, s:I, s:I, s:I}", "name",
 			    json_text(slice_of(host_own_name(fleet->config).text)), "place",
 			    catch_up_is_running(&replica->catch_up) ? "" : replica->place.id, "outbox",
-			    (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped",
-			    (json_int_t)(replica->member.counts.skipped + fleet->skipped_messages), "purged",
-			    (json_int_t)purge.before);
+			    (json_int_t)fleet->outbox, "held", (json_int_t)fleet->held, "skipped", (json_int_t)skipped,
+			    "purged", (json_int_t)purge.before);
 	return card_describe_lists(*card_r, view, err);
 }
 
@@ -340,8 +340,9 @@ static void *run(void *argument)
 
 static void destroy(struct fleet *fleet)
 {
-	AUTO(line_free) struct line *spare = fleet->spare_line;
+	struct line *spare = fleet->spare_line;
 
+	line_free(&spare);
 	if (fleet->stop_fd >= 0)
 		close(fleet->stop_fd);
 	config_release(&fleet->config);

@@ -162,7 +162,7 @@ void survey_wait(struct survey *survey)
 	struct error err;
 
 	for (struct survey_host *host = survey->hosts; host < survey->hosts + survey->count; host++) {
-		while (host->awaited && late <= survey->count) {
+		while (survey->line && host->awaited && late <= survey->count) {
 			uint64_t left = less_or_zero(survey->deadline, env_monotonic(env_system()));
 
 			late += !left;

@@ -3,5 +3,5 @@
 
 #include "base/json.h"
 
-/* For struct fleet_receiver. */
-int answers_give(void *service, json_t *question, json_t **answer_r, struct error *err);
+/* For struct fleet_receiver. The context is a struct service. */
+int answers_give(void *context, json_t *question, json_t **answer_r, struct error *err);

@@ -42,7 +42,7 @@ class Server:
 
 
 class Cable:
-    """Passes connections on to the server. While it is cut, it swallows their bytes, and mending it hangs up on them."""
+    """Passes connections on to the server. While it is cut it swallows their bytes, and mending it hangs up."""
 
     def __init__(self, server):
         self.server, self.whole, self.epoch = server, True, 0

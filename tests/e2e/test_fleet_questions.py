@@ -36,9 +36,15 @@ def test_merged_pages_and_sums_are_those_of_all_hosts(join, new_host):
     hosts = [join(f"mx{count}", host=fill(new_host(), count)) for count in (21_000, 1300, 7)]
     settle(hosts)
     first, token = hosts[2], hosts[2].api.token("desk")
-    own = [row | {"host": name} for name, host in zip(("mx21000", "mx1300", "mx7"), hosts, strict=True) for row in host.rows("audit", "--since", "1d")]
+    own = [
+        row | {"host": name}
+        for name, host in zip(("mx21000", "mx1300", "mx7"), hosts, strict=True)
+        for row in host.rows("audit", "--since", "1d")
+    ]
     merged = first.rows("audit", "--fleet", "--since", "1d", "-n", "2500")
-    assert [row["reference"][:11] for row in merged] == sorted((row["reference"][:11] for row in own), reverse=True)[:2500]
+    assert [row["reference"][:11] for row in merged] == sorted((row["reference"][:11] for row in own), reverse=True)[
+        :2500
+    ]
     by_reference = {row["reference"]: row for row in own}
     assert all(by_reference.pop(row["reference"]) == row for row in merged)
     pages = first.api.pages(token, "/v1/audit", fleet=1, limit=7)
@@ -46,11 +52,18 @@ def test_merged_pages_and_sums_are_those_of_all_hosts(join, new_host):
 
     parts = [host.rows("report", "--top", "100000")[0] for host in hosts]
     [total] = first.rows("report", "--fleet", "--top", "3")
-    assert total["verdicts"] == sum(part["verdicts"] for part in parts) == sum(row["count"] for row in total["hours"]) > 20_000
+    assert (
+        total["verdicts"]
+        == sum(part["verdicts"] for part in parts)
+        == sum(row["count"] for row in total["hours"])
+        > 20_000
+    )
     assert [row["hour"] for row in total["hours"]] == sorted({row["hour"] for part in parts for row in part["hours"]})
     assert len(total["domains"]) == 3 and set(total) >= set(parts[0])
     for top in total["domains"]:
-        assert top["count"] == sum(row["count"] for part in parts for row in part["domains"] if row["domain"] == top["domain"])
+        assert top["count"] == sum(
+            row["count"] for part in parts for row in part["domains"] if row["domain"] == top["domain"]
+        )
     paged = [page["verdicts"] for page in first.api.pages(token, "/v1/report", fleet=1)]
     assert len(paged) == 2 and sum(paged) == total["verdicts"]
     assert first.api.get(token, "/v1/audit/count", fleet=1)["count"] == 22_307
@@ -62,7 +75,9 @@ def test_any_host_explains_a_reference_and_lets_it_through(pair):
     [record] = there.rows("audit")
     story = here.run("why", f"550 refused (ref {record['reference']})").stdout
     assert EVE in story and "ticket 4711" in story and "mx2" in story
-    assert here.rows("why", record["reference"])[0]["record"] == there.rows("why", record["reference"])[0]["record"] | {"host": "mx2"}
+    assert here.rows("why", record["reference"])[0]["record"] == there.rows("why", record["reference"])[0]["record"] | {
+        "host": "mx2"
+    }
     here.api.get(here.api.token("carl", "--for", "carl@other.example"), "/v1/why", 404, query=record["reference"])
     here.run("let-through", record["reference"])
     wait_for(lambda: there.actions(EVE) != ["reject"], "the mail would pass")
@@ -80,7 +95,9 @@ def test_mail_that_only_another_hosts_feed_stops_is_let_through(pair):
     for sender in ("x@fed.example", "odd1@ruled.example"):
         send(there, sender)
     ruled, fed = (row["reference"] for row in there.rows("audit"))
-    assert here.rows("let-through", fed)[0]["changes"] == [{"verb": "except", "list": "feed", "entry": "x@fed.example", "for": None}]
+    assert here.rows("let-through", fed)[0]["changes"] == [
+        {"verb": "except", "list": "feed", "entry": "x@fed.example", "for": None}
+    ]
     wait_for(lambda: send(there, "x@fed.example") == "accept", "the mail passes")
     assert there.actions("y@fed.example") == ["reject"] and not here.rows("let-through", fed)[0]["changes"]
     assert "the list rules differs on mx2" in here.error("let-through", ruled)
@@ -101,7 +118,9 @@ def test_the_latest_verdicts_on_an_address_are_those_of_all_hosts(pair):
     for number in range(12):
         send(pair[number % 3 > 0], EVE, to=f"user{number}@example.org")
     sent = here.rows("why", EVE)[0]["sent"]
-    assert [(row["recipient"], row.get("host")) for row in sent] == [(f"user{n}@example.org", "mx2" if n % 3 else None) for n in range(11, 1, -1)]
+    assert [(row["recipient"], row.get("host")) for row in sent] == [
+        (f"user{n}@example.org", "mx2" if n % 3 else None) for n in range(11, 1, -1)
+    ]
     assert "mx2" in here.run("why", "user1@example.org").stdout
     customer = here.api.token("one", "--for", "user1@example.org")
     assert [row["recipient"] for row in here.api.get(customer, "/v1/why", query=EVE)["sent"]] == ["user1@example.org"]
@@ -112,7 +131,9 @@ def test_a_token_sees_no_more_of_another_host(pair):
     for recipient in ("bob@example.org", "carl@example.org"):
         send(there, ANN, to=recipient)
     bob = here.api.token("bob", "--for", "bob@example.org")
-    assert [(row["host"], row["recipient"]) for row in here.api.items(bob, "/v1/audit", fleet=1)] == [("mx2", "bob@example.org")]
+    assert [(row["host"], row["recipient"]) for row in here.api.items(bob, "/v1/audit", fleet=1)] == [
+        ("mx2", "bob@example.org")
+    ]
     assert not here.api.items(bob, "/v1/audit", fleet=1, recipient="carl@example.org")
     assert here.api.get(bob, "/v1/audit/count", fleet=1)["count"] == 1
     here.api.get(bob, "/v1/audit", 403, fleet=1, for_="carl@example.org")
@@ -147,7 +168,14 @@ def test_missing_hosts_and_a_missing_server_are_named(server, pair):
     assert here.api.get(token, "/v1/fleet")["missing_hosts"] == ["mx2"]
     assert "mx2 does not answer" in here.run("report", "--fleet").stderr
     server.kill()
-    for command in (("audit", "--fleet"), ("report", "--fleet"), ("show", "local", "--unused", "1h"), ("pause", "local", "--fleet"), ("token", "revoke", "desk"), ("erase", ANN)):
+    for command in (
+        ("audit", "--fleet"),
+        ("report", "--fleet"),
+        ("show", "local", "--unused", "1h"),
+        ("pause", "local", "--fleet"),
+        ("token", "revoke", "desk"),
+        ("erase", ANN),
+    ):
         done = here.run(*command)
         assert done.stdout and "for this host only" in done.stderr
     here.run("fleet", "forget", "mx2")
@@ -201,7 +229,9 @@ def test_bad_questions_are_skipped_and_none_gets_more_than_its_rights(server, pa
 
     def ask(**question):
         usual = {"request": "audit-packed", "parameters": {}, "caller": "bob", "for": "", "rights": -1}
-        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": me, "number": 0, "question": usual | question}))
+        server.call(
+            "PUBLISH", channel, json.dumps({"format": 1, "from": me, "number": 0, "question": usual | question})
+        )
         return peer.receive()["answer"]
 
     for junk in (b"\xff", b"{}", b'{"format": 2}', b" " * 100_000):
@@ -235,7 +265,9 @@ def test_a_bad_answer_is_skipped(server, join, path, reply):
         page = pool.submit(here.api.get, token, path)
         channel = f"bloomgate:a:{peer.receive()['from']}"
         server.call("PUBLISH", channel, "junk")
-        server.call("PUBLISH", channel, json.dumps({"format": 1, "from": other, "number": 0, "answer": {"reply": reply}}))
+        server.call(
+            "PUBLISH", channel, json.dumps({"format": 1, "from": other, "number": 0, "answer": {"reply": reply}})
+        )
     assert (page.result()["missing_hosts"], fleet(here)["skipped"]) == (["odd"], 2)
     assert not any(map(page.result().get, ("items", "verdicts", "sent")))
     wait_for(lambda: "skipping an answer from odd" in here.log.read_text(), "it is logged")

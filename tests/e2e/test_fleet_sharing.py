@@ -128,7 +128,10 @@ def test_an_erasure_reaches_every_trail_and_every_reason(server, join):
     away.start()
     send(away, ANN, to="later@example.org")
     wait_for(lambda: len(away.rows("audit")) == 2, "the earlier records go")
-    assert [(row["sender"], row["recipient"] == "later@example.org") for row in away.rows("audit")] == [(ANN, True), (BOB, False)]
+    assert [(row["sender"], row["recipient"] == "later@example.org") for row in away.rows("audit")] == [
+        (ANN, True),
+        (BOB, False),
+    ]
     wait_for(lambda: len(first.rows("show", "local", "--by-hand")) == 2, "the other listing arrives")
     wait_for(lambda: ANN.encode() not in server.dump().lower(), "the address leaves the server")
     late = join("late")
@@ -139,7 +142,11 @@ def test_an_erasure_reaches_every_trail_and_every_reason(server, join):
 
 def test_settings_that_differ_are_named_on_every_host(server, join):
     same = "[list same]\nexempt = {}\n[list usual]\naction = reject\n"
-    first = join("mx0", same.format("trusted, 192.0.2.0/24, 198.51.100.0/24") + "[list spam]\ncheck = recipient\n[list table]\nby-name = yes")
+    first = join(
+        "mx0",
+        same.format("trusted, 192.0.2.0/24, 198.51.100.0/24")
+        + "[list spam]\ncheck = recipient\n[list table]\nby-name = yes",
+    )
     second = join("mx1", same.format("198.51.100.0/24, 192.0.2.0/24, trusted").replace("usual", "spam"))
     first.run("add", "spam", ANN)
     wait_for(lambda: fleet(second)["unenforced"] and len(first.rows("fleet", "status")) == 2, "the change arrives")
@@ -173,7 +180,15 @@ def test_bad_shared_records_are_skipped(server, join):
     host = join("mx0")
     settle([host])
     good = {"format": 1, "key": "token/" + "ab" * 32, "clock": 1, "host": "1" * 16, "at": 1, "name": "desk", "for": ""}
-    flaws = [{"format": 2}, {"key": "new/kind"}, {"key": "drop/../x"}, {"name": "a b"}, {"for": "no scope"}, {"admin": True}, {"clock": -1}]
+    flaws = [
+        {"format": 2},
+        {"key": "new/kind"},
+        {"key": "drop/../x"},
+        {"name": "a b"},
+        {"for": "no scope"},
+        {"admin": True},
+        {"clock": -1},
+    ]
     for text in ("{", *(json.dumps(good | flaw) for flaw in flaws), json.dumps(good)):
         server.call("XADD", STREAM, "*", "change", text)
     wait_for(lambda: names(host) == ["desk"] and fleet(host)["skipped"] == 8, "only the good one counts")
@@ -185,5 +200,7 @@ def test_the_saved_server_opens_whole(server, join):
     server.start()
     host = join("mx3")
     wait_for(lambda: host.rows("show", "local", "--by-hand"), "the listings arrive")
-    assert [(row["name"], row["write"], row["for"]) for row in host.rows("token", "list")] == [("bob", True, "bob@example.org")]
+    assert [(row["name"], row["write"], row["for"]) for row in host.rows("token", "list")] == [
+        ("bob", True, "bob@example.org")
+    ]
     assert paused(host, "local") and host.actions("x@dropped.example") == ["accept"] and not fleet(host)["skipped"]

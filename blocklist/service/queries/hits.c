@@ -51,13 +51,11 @@ static int add_rows(json_t *hits, const json_t *rows, struct error *err)
 	json_array_foreach(rows, i, row) {
 		const char *name = json_get_text(row, "name").data;
 		const json_t *old = json_object_get(hits, name);
+		uint64_t count = json_get_count(old, "count") + json_get_count(row, "count");
+		uint64_t last = larger(json_get_count(old, "last"), json_get_count(row, "last"));
 
-		if (json_object_set_new(
-			    hits, name,
-			    json_pack("{sI sI}", "count",
-				      (json_int_t)(json_get_count(old, "count") + json_get_count(row, "count")), "last",
-				      (json_int_t)larger(json_get_count(old, "last"), json_get_count(row, "last")))) <
-		    0)
+		if (json_object_set_new(hits, name,
+					json_pack("{sI sI}", "count", (json_int_t)count, "last", (json_int_t)last)) < 0)
 			return error_no_memory(err);
 	}
 	return 0;
