@@ -10,7 +10,6 @@
 #define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl")))
 #else
 #define HAVE_AVX2 0
-#define TARGET_AVX512
 #endif
 
 static inline bool cpu_has_avx2(void)

@@ -2,13 +2,13 @@
 
 #include "base/words.h"
 
-SCAN_INLINE size_t take_lines_by(scan_fn *scan, struct slice *rest, struct slice *lines_r, size_t most)
+size_t take_lines(struct slice *rest, struct slice *lines_r, size_t most)
 {
 	const struct slice text = *rest;
 	size_t count = 0, start = 0;
 
 	for (size_t at = 0; count < most && at + SCAN_BLOCK <= text.len; at += SCAN_BLOCK) {
-		for (uint64_t ends = scan(text.data + at, "\n\n"); ends && count < most; ends &= ends - 1) {
+		for (uint64_t ends = scan_block(text.data + at, "\n\n"); ends && count < most; ends &= ends - 1) {
 			size_t end = at + (size_t)__builtin_ctzll(ends);
 
 			lines_r[count++] = slice_make(text.data + start, end - start);
@@ -19,15 +19,4 @@ SCAN_INLINE size_t take_lines_by(scan_fn *scan, struct slice *rest, struct slice
 	while (count < most && take_line(rest, &lines_r[count]))
 		count++;
 	return count;
-}
-
-static TARGET_AVX512 size_t take_lines_avx512(struct slice *rest, struct slice *lines_r, size_t most)
-{
-	return take_lines_by(scan_avx512, rest, lines_r, most);
-}
-
-size_t take_lines(struct slice *rest, struct slice *lines_r, size_t most)
-{
-	return cpu_level() == CPU_AVX512 ? take_lines_avx512(rest, lines_r, most)
-					 : take_lines_by(scan_portable, rest, lines_r, most);
 }

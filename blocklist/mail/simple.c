@@ -206,40 +206,10 @@ TARGET_AVX2 static ALWAYS_INLINE bool fold_avx2(struct slice text, char *lower, 
 	return decide(text, signs, address);
 }
 
-TARGET_AVX512 static ALWAYS_INLINE __m512i look_up_wide(const uint8_t table[16], __m512i halves)
-{
-	return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table)), halves);
-}
-
-/* The whole text fits one vector, so no branch depends on its length. */
-TARGET_AVX512 static ALWAYS_INLINE bool fold_avx512(struct slice text, char *lower, struct simple_address *address)
-{
-	uint64_t used = _bzhi_u64(UINT64_MAX, (unsigned)text.len);
-	__m512i bytes = _mm512_maskz_loadu_epi8(used, text.data);
-	__m512i classes = look_up_wide(class_by_high_half, _mm512_srli_epi16(bytes, 4) & _mm512_set1_epi8(15)) &
-			  look_up_wide(class_by_low_half, bytes);
-	__m512i folded = _mm512_mask_mov_epi8(bytes, _mm512_test_epi8_mask(classes, _mm512_set1_epi8(LETTER)),
-					      bytes | _mm512_set1_epi8(0x20));
-	struct signs signs = { .ats = _mm512_movepi8_mask(classes),
-			       .dots = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('.')),
-			       .tags = _mm512_test_epi8_mask(classes, _mm512_set1_epi8(TAG_SIGN)),
-			       .others = _mm512_mask_testn_epi8_mask(used, classes, classes),
-			       .capitals = _mm512_cmpneq_epi8_mask(folded, bytes) };
-
-	_mm512_storeu_si512(lower, folded);
-	return decide(text, signs, address);
-}
-
 TARGET_AVX2 static void fold_each_avx2(const struct slice *texts, size_t count, char *lower_r,
 				       struct simple_address *addresses_r)
 {
 	fold_each(texts, count, lower_r, addresses_r, fold_avx2);
-}
-
-TARGET_AVX512 static void fold_each_avx512(const struct slice *texts, size_t count, char *lower_r,
-					   struct simple_address *addresses_r)
-{
-	fold_each(texts, count, lower_r, addresses_r, fold_avx512);
 }
 #endif
 
@@ -248,7 +218,7 @@ void simple_addresses_fold(enum cpu_level level, const struct slice *texts, size
 {
 #if HAVE_AVX2
 	if (level != CPU_PORTABLE) {
-		(level == CPU_AVX512 ? fold_each_avx512 : fold_each_avx2)(texts, count, lower_r, addresses_r);
+		fold_each_avx2(texts, count, lower_r, addresses_r);
 		return;
 	}
 #endif

@@ -4,14 +4,7 @@
 #include "base/words.h"
 #include "tests/support/unit.h"
 
-#define RANGES "az09\n\n@@"
-
-static TARGET_AVX512 uint64_t scan_wide(const char *block)
-{
-	return scan_avx512(block, RANGES);
-}
-
-static void test_each_scan_marks_the_bytes_in_the_ranges(void **state)
+static void test_a_scan_marks_the_bytes_in_the_ranges(void **state)
 {
 	uint64_t seed = 1;
 
@@ -24,8 +17,7 @@ static void test_each_scan_marks_the_bytes_in_the_ranges(void **state)
 
 			wanted |= (uint64_t)((c >= 'a' && c <= 'z') || ascii_is_digit(c) || c == '\n' || c == '@') << i;
 		}
-		assert_int_equal(scan_portable(block, RANGES), wanted);
-		require(cpu_level() < CPU_AVX512 || scan_wide(block) == wanted);
+		assert_int_equal(scan_block(block, "az09\n\n@@"), wanted);
 	}
 }
 
@@ -55,7 +47,7 @@ static void test_lines_taken_together_are_those_taken_singly(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_each_scan_marks_the_bytes_in_the_ranges),
+		cmocka_unit_test(test_a_scan_marks_the_bytes_in_the_ranges),
 		cmocka_unit_test(test_lines_taken_together_are_those_taken_singly),
 	};
 

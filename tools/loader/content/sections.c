@@ -176,24 +176,24 @@ void sections_follow_titles(struct sections *sections, struct slice sample, uint
  * Whether the block has a heading's sign, or ends a line that neither starts with a small letter or a digit nor has an
  * entry's sign. Adding a bit for such a start carries it along to the first entry's sign or line end.
  */
-SCAN_INLINE bool block_has_sign(scan_fn *scan, const char *block, bool *starts_line, bool *carry)
+static bool block_has_sign(const char *block, bool *starts_line, bool *carry)
 {
-	uint64_t ends = scan(block, "\n\n"), others = ~(ends | scan(block, "@@.."));
-	uint64_t starts = (ends << 1 | *starts_line) & ~scan(block, "az09") & others, sum;
+	uint64_t ends = scan_block(block, "\n\n"), others = ~(ends | scan_block(block, "@@.."));
+	uint64_t starts = (ends << 1 | *starts_line) & ~scan_block(block, "az09") & others, sum;
 
 	*starts_line = ends >> (SCAN_BLOCK - 1);
 	*carry = __builtin_add_overflow(others, starts | *carry, &sum);
-	return (sum & ends) | scan(block, "::==[[");
+	return (sum & ends) | scan_block(block, "::==[[");
 }
 
-SCAN_INLINE bool may_turn(scan_fn *scan, struct slice lines, bool allows)
+bool sections_may_turn(struct slice lines, bool allows)
 {
 	struct slice rest = lines, line;
 	bool starts_line = true, carry = false;
 
 	for (size_t at = 0; at < lines.len; at += SCAN_BLOCK) {
 		/* The last line may have no end, and the last bytes are no whole block. */
-		if (at + SCAN_BLOCK < lines.len && !block_has_sign(scan, lines.data + at, &starts_line, &carry))
+		if (at + SCAN_BLOCK < lines.len && !block_has_sign(lines.data + at, &starts_line, &carry))
 			continue;
 		if (rest.data < lines.data + at)
 			rest = slice_skip(
@@ -203,14 +203,4 @@ SCAN_INLINE bool may_turn(scan_fn *scan, struct slice lines, bool allows)
 				return true;
 	}
 	return false;
-}
-
-static TARGET_AVX512 bool may_turn_avx512(struct slice lines, bool allows)
-{
-	return may_turn(scan_avx512, lines, allows);
-}
-
-bool sections_may_turn(struct slice lines, bool allows)
-{
-	return cpu_level() == CPU_AVX512 ? may_turn_avx512(lines, allows) : may_turn(scan_portable, lines, allows);
 }
