@@ -128,12 +128,12 @@ INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t cou
 	}
 }
 
-/* A loop that does nothing else has the most fetches under way at once. */
+/* The most fetches are under way at once in a loop that does nothing else, and that asks only for the second cache. */
 INLINE void probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r,
 		       test_line_fn *test)
 {
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])));
+		__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])), 0, 2);
 	for (size_t i = 0; i < count; i++)
 		maybe_r[i] = probe_key(blooms[i], keys[i], test);
 }
