@@ -9,17 +9,14 @@ void encode_u8(struct buf *out, uint8_t value)
 
 void encode_varint(struct buf *out, uint64_t value)
 {
-	uint8_t bytes[10];
-	size_t len = 0;
+	char *next = buf_reserve(out, 10);
 
-	if (value < 0x80) {
-		buf_append_char(out, (char)value);
+	if (!next)
 		return;
-	}
 	for (; value >= 0x80; value >>= 7)
-		bytes[len++] = (uint8_t)(value | 0x80);
-	bytes[len++] = (uint8_t)value;
-	buf_append(out, bytes, len);
+		*next++ = (char)(value | 0x80);
+	*next++ = (char)value;
+	out->len = (size_t)(next - out->data);
 }
 
 void encode_slice(struct buf *out, struct slice value)

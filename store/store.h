@@ -191,6 +191,8 @@ void store_free_retired(struct store *store);
 
 /* Writes every MemStore to a table and deletes the old WALs. */
 int store_flush(struct store *store, struct error *err);
+/* The same if a MemStore is full, so that the next to open the store has little to replay. A failure loses nothing. */
+void store_flush_if_full(struct store *store);
 /* Flushes, then rewrites the family. On return no file holds a cell that was deleted or expired before the call. */
 int store_compact(struct store *store, unsigned family, struct error *err);
 /* Durably removes the family's cells that are stamped before that time. It rewrites only tables that hold others too.

@@ -1,9 +1,7 @@
 #include "blocklist/mail/aliases.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/coding.h"
 #include "base/words.h"
 #include "blocklist/mail/local.h"
 
@@ -12,38 +10,6 @@
 /* Past either, an alias is taken for a loop. */
 #define DEPTH_MAX 50
 #define STEPS_MAX 1000
-
-/* The slot that has the key, or the empty one where it belongs. */
-static uint64_t *find_slot(const struct aliases *aliases, const char *key, uint32_t hash)
-{
-	for (size_t at = hash;; at++) {
-		uint64_t *slot = &aliases->slots[at & (aliases->slot_count - 1)];
-
-		if (!*slot || (*slot >> 32 == hash && strcmp(aliases->text.data + (uint32_t)*slot, key) == 0))
-			return slot;
-	}
-}
-
-static uint32_t hash_of(const char *key)
-{
-	return (uint32_t)checksum(key, strlen(key), 0) | 1U << 31;
-}
-
-static int make_room(struct aliases *aliases, size_t more, struct error *err)
-{
-	AUTO(aliases_free) struct aliases old = { .slots = aliases->slots, .slot_count = aliases->slot_count };
-	size_t slot_count = 16;
-
-	while (slot_count < 2 * (aliases->count + more))
-		slot_count *= 2;
-	aliases->slot_count = slot_count;
-	if (!(aliases->slots = calloc(slot_count, sizeof(*aliases->slots))))
-		return error_no_memory(err);
-	for (const uint64_t *slot = old.slots; slot && slot < old.slots + old.slot_count; slot++)
-		if (*slot)
-			*find_slot(aliases, aliases->text.data + (uint32_t)*slot, *slot >> 32) = *slot;
-	return 0;
-}
 
 /* Returns NULL, or why the line is skipped. */
 static const char *add_line(struct aliases *aliases, struct slice line)
@@ -61,18 +27,9 @@ static const char *add_line(struct aliases *aliases, struct slice line)
 		return "it is not an address, a space and the addresses that it leads to";
 	if (!slice_next_word(&targets, SEPARATORS, &first) || first.data[0] == '#')
 		return "it leads nowhere";
-
-	uint32_t hash = hash_of(key.text);
-	uint64_t *slot = find_slot(aliases, key.text, hash), at = aliases->text.len;
-
-	if (*slot)
-		return NULL;
-	buf_append(&aliases->text, key.text, strlen(key.text) + 1);
-	buf_append_slice(&aliases->text, line);
-	buf_append_char(&aliases->text, '\0');
-	aliases->text.failed |= aliases->text.len > UINT32_MAX;
-	*slot = aliases->text.failed ? 0 : (uint64_t)hash << 32 | at;
-	aliases->count++;
+	if (!text_map_get(&aliases->targets, slice_of(key.text), &first) &&
+	    text_map_put(&aliases->targets, slice_of(key.text), line, &(struct error){ 0 }) < 0)
+		aliases->complaint.failed = true;
 	return NULL;
 }
 
@@ -90,8 +47,6 @@ int aliases_add(struct aliases *aliases, const char *path, struct slice text, st
 	AUTO(buf_free) struct buf whole = { 0 };
 	size_t number = 0, began = 0;
 
-	if (make_room(aliases, count_lines(text) + 1, err) < 0)
-		return -1;
 	for (struct slice line; take_line(&text, &line);) {
 		struct slice content = slice_trim(line = without_byte_order_mark(line));
 
@@ -105,14 +60,13 @@ int aliases_add(struct aliases *aliases, const char *path, struct slice text, st
 	}
 	end_line(aliases, &whole, path, began);
 	buf_string(&aliases->complaint);
-	return whole.failed || aliases->text.failed || aliases->complaint.failed ? error_no_memory(err) : 0;
+	return whole.failed || aliases->complaint.failed ? error_no_memory(err) : 0;
 }
 
 void aliases_free(struct aliases *aliases)
 {
-	buf_free(&aliases->text);
+	text_map_free(&aliases->targets);
 	buf_free(&aliases->complaint);
-	free(aliases->slots);
 }
 
 struct expansion {
@@ -146,13 +100,6 @@ static struct address join(struct slice name, struct slice tag, struct slice dom
 	return address;
 }
 
-static const char *targets_of(const struct aliases *aliases, const char *key)
-{
-	uint64_t slot = *find_slot(aliases, key, hash_of(key));
-
-	return slot ? aliases->text.data + (uint32_t)slot + strlen(key) + 1 : NULL;
-}
-
 /* False if it is a second mailbox. */
 static bool arrive(struct expansion *expansion, const struct address *mailbox)
 {
@@ -172,15 +119,16 @@ static bool expand(struct expansion *expansion, const struct address *address, u
 {
 	struct parts parts = parts_of(slice_of(address->text), expansion->delimiters);
 	const struct slice none = slice_of("");
-	const char *targets = targets_of(expansion->aliases, address->text);
-	struct slice inherited = none, word;
+	const struct text_map *table = &expansion->aliases->targets;
+	struct slice inherited = none, targets, word;
+	bool found = text_map_get(table, slice_of(address->text), &targets);
 
-	if (!targets && parts.tag.len &&
-	    (targets = targets_of(expansion->aliases, join(parts.name, none, parts.domain).text)))
+	if (!found && parts.tag.len &&
+	    (found = text_map_get(table, slice_of(join(parts.name, none, parts.domain).text), &targets)))
 		inherited = parts.tag;
-	if (!targets && !(targets = targets_of(expansion->aliases, parts.domain.data)))
+	if (!found && !text_map_get(table, parts.domain, &targets))
 		return arrive(expansion, address);
-	for (struct slice rest = slice_of(targets); slice_next_word(&rest, SEPARATORS, &word) && word.data[0] != '#';) {
+	while (slice_next_word(&targets, SEPARATORS, &word) && word.data[0] != '#') {
 		struct address written = address_of(word);
 		struct parts to = parts_of(slice_of(written.text), "");
 		struct address target =
@@ -196,7 +144,7 @@ static bool expand(struct expansion *expansion, const struct address *address, u
 
 struct address aliases_resolve(const struct aliases *aliases, struct slice recipient, const char *delimiters)
 {
-	if (!aliases->count)
+	if (!aliases->targets.count)
 		return (struct address){ "" };
 
 	struct expansion expansion = { aliases, delimiters };

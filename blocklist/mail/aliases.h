@@ -1,14 +1,12 @@
 /* Postfix's virtual(5) tables, for the mailbox to which a recipient leads. Safe to read from many threads. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/text_map.h"
 #include "blocklist/mail/address.h"
 
 /* { 0 } has none. */
 struct aliases {
-	struct buf text; /* each key and its targets, with a NUL after both */
-	uint64_t *slots; /* half of a key's hash above its place in the text; 0 where there is none */
-	size_t slot_count, count;
+	struct text_map targets;
 	struct buf complaint; /* names the first line that was skipped, and says why; with a NUL */
 };
 

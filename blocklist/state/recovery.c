@@ -69,7 +69,7 @@ static int note_listing(void *context, const struct listing *listing, struct err
 	    listing_batch_put(listing_batch, listing, err) < 0)
 		return -1;
 	batch_clear(&listing_batch->batch);
-	json_object_clear(listing_batch->pending);
+	text_map_free(&listing_batch->pending);
 	return 1;
 }
 

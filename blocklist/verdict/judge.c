@@ -77,7 +77,7 @@ void judge_scopes(const struct config *config, unsigned roles, struct slice part
 	bool is_sender = role_is(roles, TRAIT_RECIPIENT);
 
 	scopes_of(party, is_sender ? "+" : config_delimiters(config), scopes_r);
-	if (is_sender || !party.len || !config->aliases.count)
+	if (is_sender || !party.len || !config->aliases.targets.count)
 		return;
 
 	struct address mailbox = aliases_resolve(&config->aliases, party, config_delimiters(config));

@@ -105,14 +105,6 @@ static void apply_group(struct store *store, const struct tree *tree, const stru
 	store->sequence = cell.sequence;
 }
 
-static bool is_full(const struct store *store, const struct tree *tree)
-{
-	for (size_t i = 0; i < store->family_count; i++)
-		if (memstore_get_stats(tree->families[i].active).bytes >= store->families[i].memstore_bytes)
-			return true;
-	return false;
-}
-
 static bool has_changes(const struct queued_write *group)
 {
 	while (group && !group->count)
@@ -129,7 +121,7 @@ static int commit_group(struct store *store, const struct queued_write *group, s
 		return store->wal ? lsm_commit_wal(store, true, err) : 0;
 
 	struct tree *tree = lsm_hold_tree(store);
-	bool freeze = !store->wal || is_full(store, tree);
+	bool freeze = !store->wal || lsm_is_full(store, tree);
 	int result = -1;
 
 	if (freeze) {

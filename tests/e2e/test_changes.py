@@ -205,6 +205,11 @@ def test_a_table_of_scopes(host, table):
     assert set(state(host)) == {("one.example", BOB), ("two.example", "example.org")}
 
 
+def escaped_rows():
+    """As JSON, they are more than one request holds."""
+    return [f"{'é' * 25}@example.org,{'ü' * 25}{number}@spam.example" for number in range(20_000)]
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -217,18 +222,22 @@ def test_a_table_of_scopes(host, table):
     ],
 )
 def test_one_bad_row_of_a_long_table_changes_nothing(host, row, cause):
-    table = as_lines(["to,entry", *(f"{BOB},{sender}" for sender in senders(30_000)), row])
+    table = as_lines(["to,entry", *escaped_rows(), row])
     message = host.error("add", "local", "--for-column", "to", host.write("table.csv", table))
-    assert cause in message and "line 30002" in message
+    assert cause in message and "line 20002" in message
     assert log(host) == []
 
 
-def test_a_long_table_is_counted_and_tells_of_surprises(host):
+@pytest.mark.parametrize("daemon", [False, True])
+def test_a_long_table_is_counted_and_tells_of_surprises(host, daemon):
+    if daemon:
+        host.start()
     host.run("except", "local", "one.example", "--for", BOB)
-    rows = [f"{BOB},{sender}" for sender in senders(30_000)]
+    rows = escaped_rows()
     table = host.write("table.csv", as_lines(["to,entry", *rows, f"{BOB},one.example", rows[0]]))
     done = host.run("add", "local", "--for-column", "to", table)
-    assert "added 30,001; 1 unchanged" in done.stdout and "replaces the exception for one.example" in done.stderr
+    assert "added 20,001; 1 unchanged" in done.stdout and "replaces the exception for one.example" in done.stderr
+    assert len(log(host)) > 2
     rows = host.rows("add", "local", "--for-column", "to", "-", stdin=f"to,entry\n{BOB},one.example\n@.,two.example\n")
     assert [(row["for"], row["changed"]) for row in rows] == [(BOB, False), (None, True)]
 
@@ -250,6 +259,12 @@ def test_a_table_that_mixes_blocked_and_allowed_senders(host, column, block, all
     assert set(state(host)) == {("one.example", BOB), ("two.example", BOB)}
     host.run("forget", "local", *options)
     assert not state(host)
+
+
+def test_a_large_change_is_not_left_for_each_later_command_to_replay(host):
+    host.run("add", "local", "-", stdin=as_lines(senders(40_000)))
+    assert sum(path.stat().st_size for path in host.state.glob("*.wal")) < 100_000
+    host.run("check", senders(40_000)[-1])
 
 
 def test_a_column_named_as_an_allow_list_is_not_blocked(host):

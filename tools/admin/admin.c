@@ -173,6 +173,8 @@ static int run_here(const struct admin *admin, struct db **db, json_t *request, 
 {
 	int result = request_call_object(&(struct service){ *db }, admin->author, request, reply_r, err);
 
+	if (result == 0)
+		store_flush_if_full(db_store(*db));
 	db_close(db);
 	return result;
 }

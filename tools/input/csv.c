@@ -89,39 +89,49 @@ static bool take_field(struct slice *rest, char separator, struct csv_record *re
 	return more;
 }
 
-/* The fast twin of what follows, for a line without quotes. False if it has one, or the fields need more room. */
-static bool split_unquoted(struct slice text, char separator, struct csv_record *record)
+/* Takes the quotes off a field that has one at each end, and counts them. */
+static inline struct slice strip_field(const char *start, const char *end, size_t *quotes)
+{
+	bool quoted = end - start > 1 && start[0] == '"' && end[-1] == '"';
+
+	*quotes += 2 * quoted;
+	return trim_blanks(slice_make(start + quoted, (size_t)(end - start) - 2 * quoted));
+}
+
+/* The fast twin of what follows. False if a quote is not one of a pair round a field, or the fields need more room. */
+static bool split_simply(struct slice text, char separator, struct csv_record *record)
 {
 	struct slice *field = record->fields;
-	size_t start = 0, at = 0;
+	const char *start = text.data;
+	size_t at = 0, quotes = 0, stripped = 0;
 
 	for (; at < text.len && (size_t)(field - record->fields) + sizeof(lanes) < record->capacity;
 	     at += sizeof(lanes)) {
 		size_t from = smaller(at, text.len - sizeof(lanes));
 		lanes bytes = lanes_load(text.data + from);
 
-		if (lanes_places((lanes)(bytes == '"')))
-			return false;
+		for (unsigned more = lanes_places((lanes)(bytes == '"')) >> (at - from); more; more &= more - 1)
+			quotes++;
 		for (unsigned ends = lanes_places((lanes)(bytes == (uint8_t)separator)) >> (at - from); ends;
 		     ends &= ends - 1) {
-			size_t end = at + (size_t)__builtin_ctz(ends);
+			const char *end = text.data + at + __builtin_ctz(ends);
 
-			*field++ = trim_blanks(slice_make(text.data + start, end - start));
+			*field++ = strip_field(start, end, &stripped);
 			start = end + 1;
 		}
 	}
 	if (at < text.len)
 		return false;
-	*field++ = trim_blanks(slice_skip(text, start));
-	record->count = (size_t)(field - record->fields);
-	return true;
+	*field++ = strip_field(start, text.data + text.len, &stripped);
+	record->count = quotes == stripped ? (size_t)(field - record->fields) : 0;
+	return record->count;
 }
 
 int csv_split(struct slice text, char separator, struct csv_record *record, struct error *err)
 {
 	record->count = 0;
 	record->ends_open = false;
-	if (text.len >= sizeof(lanes) && record->capacity && split_unquoted(text, separator, record))
+	if (text.len >= sizeof(lanes) && record->capacity && split_simply(text, separator, record))
 		return 0;
 	buf_clear(&record->unquoted);
 	/* Fields point into the buffer, so it must not move. */

@@ -65,7 +65,7 @@ static int attempt(struct participant *first, const struct view *view, bool *cha
 	*changes_lists_r = listing_batch->changes_lists;
 	if (!listing_batch->batch.count || transaction.is_dry_run)
 		return buf_check(&listing_batch->batch.encoded, err);
-	if (json_object_size(listing_batch->pending) && !view->config->fleet_url &&
+	if (listing_batch->pending.count && !view->config->fleet_url &&
 	    place_give_up(&listing_batch->batch, view->store, err) < 0)
 		return -1;
 	if (listing_batch_write(listing_batch, true, err) == 0)

@@ -9,10 +9,7 @@
 
 int listing_batch_begin(struct listing_batch *listing_batch, const struct view *view, struct error *err)
 {
-	*listing_batch = (struct listing_batch){ .view = view, .pending = json_object() };
-	if (!listing_batch->pending)
-		return error_no_memory(err);
-
+	*listing_batch = (struct listing_batch){ .view = view };
 	return snapshot_take(view->store, &listing_batch->snapshot, err);
 }
 
@@ -32,7 +29,7 @@ void listing_batch_free(struct listing_batch *listing_batch)
 	buf_free(&listing_batch->key);
 	buf_free(&listing_batch->value);
 	buf_free(&listing_batch->pattern_scopes);
-	json_decref(listing_batch->pending);
+	text_map_free(&listing_batch->pending);
 	wide_guard_destroy(&listing_batch->guard);
 }
 
@@ -165,13 +162,12 @@ int listing_batch_last(struct listing_batch *listing_batch, const struct listing
 	if (set_key(listing_batch, wanted, err) < 0)
 		return -1;
 
-	const json_t *bytes = json_object_getn(listing_batch->pending, listing_batch->key.data, listing_batch->key.len);
+	struct slice bytes;
 
-	if (!bytes)
+	if (!text_map_get(&listing_batch->pending, buf_slice(&listing_batch->key), &bytes))
 		return listing_get(&listing_batch->finder, listing_batch->snapshot, wanted,
 				   env_now(listing_batch->view->env), listing_r, err);
-	return listing_decode(slice_make(json_string_value(bytes), json_string_length(bytes)), listing_r, err) < 0 ? -1
-														   : 1;
+	return listing_decode(bytes, listing_r, err) < 0 ? -1 : 1;
 }
 
 static int put_record(struct listing_batch *listing_batch, const struct catalog_record *record, struct error *err)
@@ -243,10 +239,7 @@ int listing_batch_put(struct listing_batch *listing_batch, const struct listing 
 		encode_le64(&listing_batch->pattern_scopes,
 			    scope_patterns_key(listing_batch->view->scope_patterns, listing->list, listing->scope));
 	batch_put(&listing_batch->batch, FAMILY_LISTINGS, buf_slice(key), buf_slice(value));
-	if (json_object_setn_new_nocheck(listing_batch->pending, key->data, key->len,
-					 json_stringn_nocheck(value->data, value->len)) < 0)
-		return error_no_memory(err);
-	return 0;
+	return text_map_put(&listing_batch->pending, buf_slice(key), buf_slice(value), err);
 }
 
 int listing_batch_write(struct listing_batch *listing_batch, bool sync, struct error *err)

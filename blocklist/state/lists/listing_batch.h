@@ -1,6 +1,7 @@
 /* Listings, made here or on another host, on their way into the store in one durable batch. */
 #pragma once
 
+#include "base/text_map.h"
 #include "blocklist/mail/wide.h"
 #include "blocklist/state/lists/catalog.h"
 #include "blocklist/state/lists/view.h"
@@ -19,7 +20,7 @@ struct listing_batch {
 	struct snapshot *snapshot;
 	struct listing_finder finder;
 	struct buf key, value;
-	json_t *pending; /* row key -> listing, for those already in the batch */
+	struct text_map pending; /* row key -> listing, for those already in the batch */
 	struct wide_guard *guard;
 	struct pattern_total patterns;
 	struct buf pattern_scopes; /* the scope_patterns_key() of each pattern for a scope */
@@ -41,7 +42,7 @@ int listing_batch_width(struct listing_batch *listing_batch, const struct entry 
 /* The checks that every listing passes, wherever it comes from. A listing that fails them gives EINVAL. */
 int listing_batch_validate(struct listing_batch *listing_batch, const struct listing *listing, struct error *err);
 
-/* The entry's newest listing, in the batch or the store, valid until the next call. Returns 1, 0 if none, or -1. */
+/* The entry's newest listing, in the batch or the store, valid until the next call or put. Returns 1, 0 or -1. */
 int listing_batch_last(struct listing_batch *listing_batch, const struct listing *wanted, struct listing *listing_r,
 		       struct error *err);
 

@@ -1,6 +1,7 @@
 #include "store/lsm/maintenance/background.h"
 
 #include "base/log.h"
+#include "base/pool.h"
 #include "base/units.h"
 #include "store/lsm/maintenance/clock.h"
 #include "store/lsm/maintenance/compact.h"
@@ -12,6 +13,8 @@
 
 /* Cells expire, and readers let go of retired files, without anyone saying so. */
 #define LOOK_INTERVAL SECOND
+/* A large write fills the family of its rows, and that of its history. */
+#define COMPACTIONS_AT_ONCE 2
 #define BACKOFF_FIRST SECOND
 #define BACKOFF_MAX (5 * MINUTE)
 
@@ -55,8 +58,10 @@ static bool compact_family(struct store *store, size_t place)
 }
 
 /* The families take turns, so that a busy one does not starve the others. */
-static void compact_all(struct store *store)
+static void compact_all(void *context)
 {
+	struct store *store = context;
+
 	for (bool busy = true; busy;) {
 		busy = false;
 		for (size_t i = 0; i < store->given_count; i++)
@@ -142,4 +147,15 @@ int store_flush(struct store *store, struct error *err)
 		return -1;
 	lsm_request_maintenance(store);
 	return 0;
+}
+
+void store_flush_if_full(struct store *store)
+{
+	struct tree *tree = lsm_hold_tree(store);
+	bool full = lsm_is_full(store, tree);
+	struct error ignored;
+
+	tree_release(&tree);
+	if (full && lsm_flush_all(store, &ignored) == 0)
+		pool_run("compaction", COMPACTIONS_AT_ONCE, compact_all, store);
 }

@@ -101,6 +101,14 @@ int lsm_commit_wal(struct store *store, bool sync, struct error *err)
 	return -1;
 }
 
+bool lsm_is_full(const struct store *store, const struct tree *tree)
+{
+	for (size_t i = 0; i < store->family_count; i++)
+		if (memstore_get_stats(tree->families[i].active).bytes >= store->families[i].memstore_bytes)
+			return true;
+	return false;
+}
+
 static int change_frozen(struct tree *next, void *context, struct error *err)
 {
 	const struct store *store = context;

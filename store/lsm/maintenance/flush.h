@@ -6,6 +6,8 @@
 
 #include "store/lsm/core/state.h"
 
+/* Whether some MemStore has reached its size. */
+bool lsm_is_full(const struct store *store, const struct tree *tree);
 /* Writes the frozen MemStores, if there are any, to tables, and deletes their WAL. */
 int lsm_flush_frozen(struct store *store, struct error *err);
 /* Freezes the others and flushes them too. */

@@ -3,6 +3,17 @@
 /* Every so many cells a key is written whole, so that a search can start there. */
 #define RESTART_INTERVAL 16
 
+static size_t shared_length(struct slice a, struct slice b)
+{
+	size_t len = 0, most = smaller(a.len, b.len);
+
+	while (len + 8 <= most && load_le64(a.data + len) == load_le64(b.data + len))
+		len += 8;
+	while (len < most && a.data[len] == b.data[len])
+		len++;
+	return len;
+}
+
 void block_builder_add(struct block_builder *builder, const struct stored_cell *cell)
 {
 	struct slice last = buf_slice(&builder->last_key);
@@ -11,8 +22,7 @@ void block_builder_add(struct block_builder *builder, const struct stored_cell *
 	if (builder->cells++ % RESTART_INTERVAL == 0)
 		encode_le32(&builder->restarts, (uint32_t)builder->bytes.len);
 	else
-		while (shared < last.len && shared < cell->key.len && last.data[shared] == cell->key.data[shared])
-			shared++;
+		shared = shared_length(last, cell->key);
 	encode_varint(&builder->bytes, shared);
 	encode_slice(&builder->bytes, slice_skip(cell->key, shared));
 	encode_varint(&builder->bytes, cell->sequence << 1 | cell->deleted);

@@ -312,7 +312,7 @@ static void compare(struct scratch_db *scratch, const struct model *model, uint6
 	struct error err;
 
 	assert_ok(judge_create(&judge, &err));
-	if (!view->config->aliases.count)
+	if (!view->config->aliases.targets.count)
 		assert_ok(aliases_add(&view->config->aliases, "aliases", slice_of(aliases), &err));
 	for (size_t pair = 0; pair < COUNT_OF(parties) * COUNT_OF(parties); pair++) {
 		size_t sender = pair % COUNT_OF(parties),

@@ -44,7 +44,11 @@ static void test_the_fast_split_agrees_with_the_plain_one(void **state)
 		struct slice line = slice_make(bytes, random_below(&seed, sizeof(bytes)));
 
 		for (size_t i = 0; i < line.len; i++)
-			bytes[i] = ",,ab @\xc2\xa0\""[random_below(&seed, round % 4 ? 8 : 9)];
+			bytes[i] = ",ab @\xc2\xa0\""[random_below(&seed, round % 3 ? 7 : 8)];
+		/* Most fields then have a quote at each end. */
+		for (size_t i = 0; round % 2 && i < line.len; i++)
+			if (bytes[i] != ',' && (!i || i + 1 == line.len || bytes[i - 1] == ',' || bytes[i + 1] == ','))
+				bytes[i] = '"';
 		assert_ok(csv_split(line, ',', &used, &err));
 		assert_ok(csv_split(line, ',', &fresh, &err));
 		assert_int_equal(used.ends_open, csv_line_ends_open(line, ',', false));

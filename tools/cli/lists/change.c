@@ -1,4 +1,7 @@
 /* add, remove, except and forget: one operation under four verbs. */
+#include <malloc.h>
+
+#include "base/units.h"
 #include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "blocklist/service/core/section.h"
@@ -155,6 +158,9 @@ static int send_table(struct sending *sending, struct error *err)
 
 	if (cli->argument_count != 2 || cli_flag(cli, "for"))
 		return error_set(err, "--for-column takes one CSV file, or - for standard input, and no --for");
+	/* Each part then takes the memory of the one before, which the kernel need not clear again. */
+	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 256 * MIB);
 	if (records_open(&records, cli->arguments[1], true, err) < 0 || admin_enter(&sending->cli->admin, err) < 0 ||
 	    choose_meaning(sending->cli, &meaning, err) < 0 || send_rows(sending, &records, meaning, true, err) < 0)
 		return -1;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/lanes.h"
 #include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "tools/input/field.h"
@@ -12,8 +13,8 @@
 #include "tools/loader/formats/table_layout.h"
 #include "tools/loader/rows/where.h"
 
-/* Each part is a change of its own. JSON may spell it three times as long. */
-#define PART_BYTES (REQUEST_BYTES_MAX / 4)
+/* Each part is a change of its own. This is as JSON spells it, and leaves room for the rest of the request. */
+#define PART_BYTES (REQUEST_BYTES_MAX * 3 / 4)
 
 struct scoped_table {
 	const struct cli *cli;
@@ -21,7 +22,7 @@ struct scoped_table {
 	part_sender *send;
 	void *context;
 	struct buf part;
-	uint64_t part_rows;
+	uint64_t part_rows, part_bytes;
 	struct feed_options options;
 	struct field scopes;
 	struct csv_record record;
@@ -119,8 +120,19 @@ static int send_part(struct scoped_table *table, struct error *err)
 	if (buf_check(&table->part, err) < 0 ||
 	    table->send(table->context, buf_slice(&table->part), table->part_rows, err) < 0)
 		return -1;
-	table->part.len = table->part_rows = 0;
+	table->part.len = table->part_rows = table->part_bytes = 0;
 	return 0;
+}
+
+static lanes needs_escape(lanes bytes)
+{
+	return (lanes)((bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\'));
+}
+
+/* The most that JSON adds to the text, by spelling each byte as \u0000. */
+static size_t escape_bytes(struct slice text)
+{
+	return 5 * (text.len - lanes_find(text, needs_escape));
 }
 
 static int pass_entry(struct scoped_table *table, struct slice entry, struct slice scope, uint64_t line,
@@ -129,9 +141,12 @@ static int pass_entry(struct scoped_table *table, struct slice entry, struct sli
 	if (has_char(entry, '\n') || has_char(scope, '\n') || has_char(scope, '\t'))
 		return error_set(err, "line %ju has a line end or a tab within its entry or its scope",
 				 (uintmax_t)line);
+	size_t start = table->part.len;
+
 	buf_printf(&table->part, "%ju\t%.*s\t%.*s\n", (uintmax_t)line, SLICE_ARGS(scope), SLICE_ARGS(entry));
 	table->part_rows++;
-	return table->part.len > PART_BYTES ? send_part(table, err) : 0;
+	table->part_bytes += table->part.len - start + strlen("\\\\\\") + escape_bytes(scope) + escape_bytes(entry);
+	return table->part_bytes > PART_BYTES ? send_part(table, err) : 0;
 }
 
 /* Amavis and iRedAPD write `@.` for everyone and `@.example.com` for a domain with its subdomains. */
@@ -157,6 +172,7 @@ static int pass_cells(struct scoped_table *table, struct slice rest, struct slic
 static int read_row(struct scoped_table *table, struct slice text, char separator, uint64_t line, struct error *err)
 {
 	const struct csv_record *record = &table->record;
+	struct row_decision decision;
 
 	if (is_layout(text))
 		return 0;
@@ -167,8 +183,8 @@ static int read_row(struct scoped_table *table, struct slice text, char separato
 				 table->columns);
 	for (size_t i = 0; i < record->count; i++)
 		table->cells[i] = (struct row_cell){ i, record->fields[i] };
-
-	if (rows_judge(table->rows, table->cells, record->count, 1, line).unwanted)
+	rows_judge(table->rows, table->cells, record->count, 1, line, &decision);
+	if (decision.unwanted)
 		return 0;
 	if (!record->fields[table->scopes.column].len)
 		return error_set(err, "line %ju names no mailbox or domain, and would hold for the whole site",

@@ -316,8 +316,9 @@ static int read_flat_record(void *context, const struct json_member *members, si
 	}
 	if (!entry.len)
 		return 0;
-	struct row_decision decision = rows_judge(rows, json->held.cells, cell - json->held.cells, 1, sink->line);
+	struct row_decision decision;
 
+	rows_judge(rows, json->held.cells, cell - json->held.cells, 1, sink->line, &decision);
 	json->found++;
 	return rows_emit(rows, &decision, entry, entry, sink) < 0 ? -1 : 1;
 }

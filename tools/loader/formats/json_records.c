@@ -72,12 +72,14 @@ static struct row_decision judge(struct json_records *records)
 	struct slice rest = buf_slice(&records->items);
 	const char *text = buf_slice(&records->text).data;
 	uint64_t entries = 0, line = 0;
+	struct row_decision decision;
 
 	for (size_t i = 0; i < records->cell_count; text += records->cells[i++].value.len)
 		records->cells[i].value.data = text;
 	for (struct feed_item item; items_take(&rest, &item); entries += !item.skipped)
 		line = line ? line : item.line;
-	return rows_judge(records->rows, records->cells, records->cell_count, entries, line);
+	rows_judge(records->rows, records->cells, records->cell_count, entries, line, &decision);
+	return decision;
 }
 
 int json_records_flush(struct json_records *records)

@@ -89,11 +89,12 @@ static int emit_row(struct table *table, const struct feed_options *options, str
 	for (size_t i = 0; i < count; i++)
 		table->cells[i] = (struct row_cell){ i, table->record.fields[i] };
 
-	struct row_decision decision =
-		rows_judge(table->layout.rows, table->cells, count,
-			   !is_shifted && !sink->excepts && (is_lone || may_be_listed(cell, sink->roles)), sink->line);
+	struct row_decision decision;
 	int result;
 
+	rows_judge(table->layout.rows, table->cells, count,
+		   !is_shifted && !sink->excepts && (is_lone || may_be_listed(cell, sink->roles)), sink->line,
+		   &decision);
 	if (__builtin_expect(is_lone && !is_shifted && row_is_ordinary(&decision, options), true))
 		result = sink_entry(sink, cell, KEY_LISTED);
 	else if (is_shifted)

@@ -207,14 +207,14 @@ static inline void count_cell(const struct judged *cell, uint64_t wanted, uint64
 	column->lacking |= listed ? ~cell->meaning : 0;
 }
 
-struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
-			       uint64_t line)
+void rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries, uint64_t line,
+		struct row_decision *decision_r)
 {
-	struct row_decision decision = { 0 };
 	struct judged *end = rows->judged;
 	uint64_t met = 0, present = 0;
 	bool held_back = false;
 
+	*decision_r = (struct row_decision){ 0 };
 	for (const struct row_cell *cell = cells; cell < cells + smaller(count, KEYS_MAX); cell++) {
 		struct row_column *column = &rows->columns[cell->column];
 
@@ -223,7 +223,7 @@ struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, 
 		struct counted_value *value = row_column_look_at(column, rows->options, cell->value, entries);
 		bool holds_back = ((value->meaning & MAY_BE_OBEYED) || column->is_partner ||
 				   (column->meaning & COLUMN_ACTIONS)) &&
-				  obey(rows, column, cell->value, value->meaning, &decision);
+				  obey(rows, column, cell->value, value->meaning, decision_r);
 
 		*end++ = (struct judged){ column, value, value->meaning, holds_back };
 		held_back |= holds_back;
@@ -231,19 +231,18 @@ struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, 
 		met |= value->meets ? column->conditions : 0;
 	}
 	met |= rows->met_by_nothing & ~present;
-	decision.unwanted =
+	decision_r->unwanted =
 		rows->options->where_count && (size_t)__builtin_popcountll(met) < rows->options->where_count;
-	rows->any_wanted |= !decision.unwanted;
-	rows->any_unwanted |= decision.unwanted;
+	rows->any_wanted |= !decision_r->unwanted;
+	rows->any_unwanted |= decision_r->unwanted;
 
-	uint64_t wanted = decision.unwanted ? 0 : entries,
+	uint64_t wanted = decision_r->unwanted ? 0 : entries,
 		 listed = held_back && !rows->options->skips_no_row ? 0 : wanted;
 
 	rows->wanted += wanted;
 	rows->listed += listed;
 	for (const struct judged *cell = rows->judged; wanted && cell < end; cell++)
 		count_cell(cell, wanted, listed, line);
-	return decision;
 }
 
 static bool takes_all(const struct rows *rows)

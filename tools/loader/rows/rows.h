@@ -56,8 +56,8 @@ bool rows_column_names_opposite(const struct rows *rows, size_t column);
 /* Shows it a cell of the sample, before any row is judged. */
 void rows_preview(struct rows *rows, struct row_cell cell);
 /* The cells count for so many entries. A column that has no cell is empty. */
-struct row_decision rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries,
-			       uint64_t line);
+void rows_judge(struct rows *rows, const struct row_cell *cells, size_t count, uint64_t entries, uint64_t line,
+		struct row_decision *decision_r);
 /* For a cell that matters, and comes after its entries were given out. Fails if it would have held them back. */
 int rows_judge_late(struct rows *rows, struct row_cell cell, uint64_t entries, struct sink *sink);
 
