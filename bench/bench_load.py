@@ -1,14 +1,16 @@
-"""A load beside sort -u, an append beside the load, and check beside postmap on cdb.
+"""A load beside sort -u, an append beside the load, loads under each digest, and check beside postmap on cdb.
 
-BENCH_LOAD_ENTRIES and BENCH_CHECK_ENTRIES set the sizes. The argument is a folder where Debian's postfix and
-postfix-cdb are unpacked.
+BENCH_LOAD_ENTRIES, BENCH_DIGEST_ENTRIES and BENCH_CHECK_ENTRIES set the sizes, and 0 leaves that part out. The argument
+is a folder where Debian's postfix and postfix-cdb are unpacked.
 """
 
 import itertools
 import os
+import random
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from measure import Site, medians, report, scratch, setting, timed
 from scale import check_answers, wait_until_warm, write_addresses
 
 APPENDED = 1000
+DIGEST_BYTES = {"md5": 16, "sha1": 20, "sha256": 32}
 
 
 def sort_unique(addresses: Path, output: Path) -> None:
@@ -26,15 +29,16 @@ def sort_unique(addresses: Path, output: Path) -> None:
         os.fsync(written.fileno())
 
 
+def time_load(site: Site, *arguments: object) -> float:
+    shutil.rmtree(site.state, ignore_errors=True)
+    return timed(lambda: site.run("load", "spam", *arguments))
+
+
 def measure_load(root: Path, count: int) -> None:
     site = Site(root)
     addresses = write_addresses(root / "addresses", 0, count)
     firsts = itertools.count(count, APPENDED)
     os.sync()
-
-    def load() -> float:
-        shutil.rmtree(site.state, ignore_errors=True)
-        return timed(lambda: site.run("load", "spam", addresses))
 
     def append() -> float:
         more = write_addresses(root / "more", next(firsts), APPENDED)
@@ -44,11 +48,33 @@ def measure_load(root: Path, count: int) -> None:
         (root / "sorted").unlink(missing_ok=True)
         return timed(lambda: sort_unique(addresses, root / "sorted"))
 
-    loading, appending, sorting = medians(load, append, sort)
+    loading, appending, sorting = medians(partial(time_load, site, addresses), append, sort)
     print(f"{count:,} addresses, {addresses.stat().st_size / count:.1f} bytes each")
     print(f"load {loading:.2f} s, sort -u {sorting:.2f} s, append of {APPENDED:,} {appending * 1000:.1f} ms")
-    report("load, times as fast as sort -u", sorting / loading, at_least=4)
+    report("load, times as fast as sort -u", sorting / loading, at_least=15)
     report("append, percent of the load's time", 100 * appending / loading, at_most=1)
+
+
+def write_digests(path: Path, count: int, size: int) -> Path:
+    source = random.Random(1)
+    with path.open("w") as output:
+        for first in range(0, count, 100_000):
+            print(source.randbytes(size * min(100_000, count - first)).hex("\n", size), file=output)
+    return path
+
+
+def measure_digests(root: Path, count: int) -> None:
+    site = Site(root)
+    addresses = write_addresses(root / "addresses", 0, count)
+    inputs = {
+        "addresses": dict.fromkeys(DIGEST_BYTES, addresses),
+        "published digests": {name: write_digests(root / name, count, size) for name, size in DIGEST_BYTES.items()},
+    }
+    os.sync()
+    for what, files in inputs.items():
+        times = medians(*(partial(time_load, site, path, "--digest", name) for name, path in files.items()))
+        print(f"{count:,} {what}:", ", ".join(f"{name} {took:.2f} s" for name, took in zip(files, times, strict=True)))
+        report("the slowest, times as fast as md5", times[0] / max(times[1:]), at_least=0.5)
 
 
 def postmap_command(root: Path, postfix: Path) -> list[str]:
@@ -91,17 +117,22 @@ def measure_check(root: Path, count: int, postfix: Path) -> None:
         if ours != theirs:
             raise SystemExit(f"check found {ours:,} addresses and postmap {theirs:,}")
         print(f"{count:,} against {count:,}, {ours:,} listed: check {checking:.2f} s, postmap {mapping:.2f} s")
-        report(f"check on {cores}, times as fast as postmap -q on cdb", mapping / checking, at_least=5)
+        report(f"check on {cores}, times as fast as postmap -q on cdb", mapping / checking, at_least=4 if pinned else 7)
     with site.daemon():
         wait_until_warm(site)
         check_answers(site, count, count)
 
 
 def main() -> None:
-    with scratch() as root:
-        measure_load(root, setting("BENCH_LOAD_ENTRIES", 100_000_000))
-    with scratch() as root:
-        measure_check(root, setting("BENCH_CHECK_ENTRIES", 10_000_000), Path(sys.argv[1]).resolve())
+    parts: list[tuple[Callable[[Path, int], None], int]] = [
+        (measure_load, setting("BENCH_LOAD_ENTRIES", 30_000_000)),
+        (measure_digests, setting("BENCH_DIGEST_ENTRIES", 10_000_000)),
+        (partial(measure_check, postfix=Path(sys.argv[1]).resolve()), setting("BENCH_CHECK_ENTRIES", 10_000_000)),
+    ]
+    for measure, count in parts:
+        if count:
+            with scratch() as root:
+                measure(root, count)
 
 
 if __name__ == "__main__":

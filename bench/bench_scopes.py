@@ -10,6 +10,7 @@ import random
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 from measure import Site, medians, memory_bytes, report, scratch, setting, timed
 
@@ -27,14 +28,12 @@ def blocked(number: int, place: int) -> str:
     return f"{'sales@' * (place % 2)}shop{(number * 7919 + place) % 1_000_003}.example"
 
 
-def fill(site: Site, count: int) -> None:
-    table = site.root / "listings.csv"
+def write_table(table: Path, count: int) -> Path:
     with table.open("w") as file:
         file.write("mailbox,entry\n")
         for number in range(count):
             file.writelines(f"{mailbox(number)},{blocked(number, place)}\n" for place in range(LISTINGS))
-    seconds = timed(lambda: site.run("add", "local", table, "--for-column", "mailbox"))
-    print(f"{count:,} mailboxes were given {count * LISTINGS:,} listings in {seconds:.1f} s", flush=True)
+    return table
 
 
 def questions(count: int, chance: random.Random) -> bytes:
@@ -78,7 +77,7 @@ def main() -> None:
         sites = {FEW: Site(root / "few"), MAILBOXES: Site(root / "many")}
         small, large = sites.values()
         for count, site in sites.items():
-            fill(site, count)
+            site.run("add", "local", write_table(site.root / "listings.csv", count), "--for-column", "mailbox")
         few, many = medians(*(functools.partial(milliseconds_to_start, site) for site in sites.values()))
         print(f"from the start to the first verdict: {many:.0f} ms, and {few:.0f} ms with {FEW:,} mailboxes")
         with small.daemon() as lesser, large.daemon() as greater:
