@@ -21,6 +21,12 @@
 #define LINGER_MAX (16 * MIB)
 #define TURN (5 * MILLISECOND)
 
+/*
+ * Who has a client. Most turns leave nothing to do until the next request, so the pool just hands the client back, and
+ * the event loop sleeps on. If the loop has stopped watching the socket meanwhile, the pool has to wake it.
+ */
+enum holder { HELD_BY_LOOP, HELD_BY_POOL, HELD_UNWATCHED };
+
 struct client {
 	struct server *server;
 	TAILQ_ENTRY(client) link;
@@ -28,7 +34,7 @@ struct client {
 	struct event *readable, *writable, *served;
 	size_t memory; /* as last added to the server's */
 	size_t discarded;
-	bool busy; /* a pool has the rest */
+	_Atomic(enum holder) holder; /* of the rest */
 
 	struct pool_job job;
 	enum pool_id pool;
@@ -74,6 +80,24 @@ static void client_free(struct client *client)
 	buf_free(&client->input);
 	buf_free(&client->output);
 	free(client);
+}
+
+static bool is_busy(const struct client *client)
+{
+	return client->holder != HELD_BY_LOOP;
+}
+
+/* False unless it is HELD_BY_POOL. */
+static bool change_holder(struct client *client, enum holder next)
+{
+	return atomic_compare_exchange_strong(&client->holder, &(enum holder){ HELD_BY_POOL }, next);
+}
+
+static void count_memory(struct client *client)
+{
+	client->server->memory -= client->memory;
+	client->memory = client->input.capacity + client->output.capacity;
+	client->server->memory += client->memory;
 }
 
 static size_t allowance(const struct server *server, size_t usual)
@@ -130,7 +154,13 @@ static void serve_requests(void *argument)
 	drop_front(&client->input, client->input.len - (client->closing ? 0 : exchange.input.len));
 	if (!client->output.failed)
 		send_output(client);
-	event_active(client->served, 0, 0);
+	bool is_idle = !client->input.len && !client->output.len && !client->output.failed && !client->ended &&
+		       !client->closing;
+
+	if (is_idle)
+		count_memory(client);
+	if (!is_idle || !change_holder(client, HELD_BY_LOOP))
+		event_active(client->served, 0, 0);
 }
 
 static int watch(struct event *event, bool wanted)
@@ -155,9 +185,10 @@ static bool make_progress(struct client *client)
 		shutdown(client->fd, SHUT_WR);
 	bool is_due = !listens && client->output.len < allowance(client->server, BACKLOG_MAX);
 
-	if (watch(client->readable, listens && !client->ended) < 0 || watch(client->writable, !flushed && !is_due) < 0)
+	if (watch(client->readable, (listens || is_due) && !client->ended) < 0 ||
+	    watch(client->writable, !flushed && !is_due) < 0)
 		return false;
-	client->busy = is_due;
+	client->holder = is_due ? HELD_BY_POOL : HELD_BY_LOOP;
 	return true;
 }
 
@@ -168,7 +199,7 @@ static void keep_within_memory(struct server *server)
 
 		for (struct client *client = TAILQ_FIRST(&server->clients); client; client = TAILQ_NEXT(client, link))
 			// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE.
-			if (!client->busy && client->memory > (largest ? largest->memory : 0))
+			if (!is_busy(client) && client->memory > (largest ? largest->memory : 0))
 				largest = client;
 		if (!largest)
 			return;
@@ -186,10 +217,8 @@ static void take_turn(struct client *client)
 		client_free(client);
 		return;
 	}
-	server->memory -= client->memory;
-	client->memory = client->input.capacity + client->output.capacity;
-	server->memory += client->memory;
-	if (client->busy)
+	count_memory(client);
+	if (is_busy(client))
 		pool_submit(server->pools[client->pool], &client->job);
 	keep_within_memory(server);
 }
@@ -198,6 +227,11 @@ static void on_readable(evutil_socket_t fd, short what, void *argument)
 {
 	struct client *client = argument;
 	struct server *server = client->server;
+
+	if (change_holder(client, HELD_UNWATCHED)) {
+		event_del(client->readable);
+		return;
+	}
 	ssize_t len = recv(fd, server->incoming, allowance(server, READ_MAX), 0);
 
 	if (len < 0 && (errno == EAGAIN || errno == EINTR))
@@ -220,7 +254,7 @@ static void on_writable_or_served(evutil_socket_t fd, short what, void *argument
 {
 	struct client *client = argument;
 
-	client->busy = false;
+	client->holder = HELD_BY_LOOP;
 	take_turn(client);
 }
 
@@ -249,7 +283,7 @@ static bool close_most_silent(struct server *server)
 {
 	struct client *client = TAILQ_FIRST(&server->clients);
 
-	while (client && client->busy)
+	while (client && is_busy(client))
 		client = TAILQ_NEXT(client, link);
 	if (!client)
 		return false;
