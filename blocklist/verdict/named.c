@@ -186,7 +186,8 @@ static const char *answer(struct asking *asking)
 		log_warning("policy",
 			    "the list %s says OK for a client's unverified name, which Postfix forbids; use DUNNO",
 			    asking->list->settings.name);
-		return RULE_MISCONFIGURED;
+		/* Postfix defers for a restriction that it does not know, and warn_if_reject cannot soften that. */
+		return "forbidden_ok_for_an_unverified_name";
 	}
 
 	struct reference reference = verdict->action == ACTION_ACCEPT ? (struct reference){ "" } : audit(asking, &rule);

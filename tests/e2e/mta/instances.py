@@ -132,7 +132,8 @@ class Postfix(Instance):
             """,
         )
         manager = "qmgr unix n - n 300 1 qmgr" if discards else ""
-        self.write("master.cf", f"127.0.0.1:{self.port} inet n - n - - smtpd\n{manager}{self.SERVICES}{services}")
+        # The master listens in this order, so all services are up once the last answers.
+        self.write("master.cf", f"{manager}{self.SERVICES}{services}\n127.0.0.1:{self.port} inet n - n - - smtpd")
         self.write("dynamicmaps.cf", "pcre postfix-pcre.so dict_pcre_open")
         self.launch(libraries / "sbin/master", "-d")
 
