@@ -147,7 +147,7 @@ static void append_rule(struct buf *out, struct slice rule)
 static void append_usual(const struct asking *asking, const char *reference)
 {
 	static const char *const words[] = { [ACTION_LOG] = "WARN",
-					     [ACTION_TAG] = "PREPEND " TAG_HEADER ":",
+					     [ACTION_TAG] = ("PREPEND " TAG_HEADER ":"),
 					     [ACTION_QUARANTINE] = "HOLD",
 					     [ACTION_DISCARD] = "DISCARD" };
 	enum action action = asking->verdict.action;
@@ -190,8 +190,10 @@ static const char *answer(struct asking *asking)
 		return "forbidden_ok_for_an_unverified_name";
 	}
 
-	struct reference reference = verdict->action == ACTION_ACCEPT ? (struct reference){ "" } : audit(asking, &rule);
+	struct reference reference = { "" };
 
+	if (verdict->action != ACTION_ACCEPT)
+		reference = audit(asking, &rule);
 	if (in_shadow(asking) && (stops(verdict->action) || !verdict->rule.len))
 		return "DUNNO";
 	if (!verdict->rule.len) {

@@ -63,7 +63,15 @@ def test_a_list_without_its_section_is_still_asked_only_by_name(host):
 
 def test_keys_match_as_in_postfix_and_no_more(host):
     serve(host, f"[list table]\n{MAP}myorigin = one.example\nmydestination = mx.example.org")
-    load(host, "table", "hash", "ann@one.example HOLD", "joe@one.example OK", "a.nn@gmail.com HOLD", "jörg@bücher.example HOLD")
+    load(
+        host,
+        "table",
+        "hash",
+        "ann@one.example HOLD",
+        "joe@one.example OK",
+        "a.nn@gmail.com HOLD",
+        "jörg@bücher.example HOLD",
+    )
     held = ["Ann+x@One.Example.", "ann", "ann%one.example@relay.example", "A.nn@gmail.com", "JÖRG@bücher.example"]
     others = ["prvs=0123abcdef=ann@one.example", "SRS0=x=TT=one.example=ann@relay.example", "ann@gmail.com"]
     others += ["jörg@xn--bcher-kva.example", "joe%one.example@relay.example"]
@@ -114,7 +122,10 @@ def test_no_sender_is_not_the_null_sender(host, state, expected):
 
 
 def test_allows_need_proof(host):
-    serve(host, f"[list hosts]\n{MAP.replace('none', 'allowed')}check = client\n[list ours]\naction = allow\ncheck = client")
+    serve(
+        host,
+        f"[list hosts]\n{MAP.replace('none', 'allowed')}check = client\n[list ours]\naction = allow\ncheck = client",
+    )
     host.dns.spf("pass.example", "+all")
     host.dns.spf("fail.example", "-all")
     host.dns.zone["later.example"] = "SERVFAIL"

@@ -75,12 +75,17 @@ def running(kind, host, milter):
 def test_postfix_and_lists_by_name(host):
     with running("Postfix", host, "") as mta:
         mta.stop()
-        env, main = {**host.env, **mta.env, "PATH": str(mtas["UNPACKED"] / "usr/sbin")}, (mta.root / "main.cf").read_text()
+        env, main = (
+            {**host.env, **mta.env, "PATH": str(mtas["UNPACKED"] / "usr/sbin")},
+            (mta.root / "main.cf").read_text(),
+        )
         policy = f"unix:{host.root}/policy"
         host.configure(f"socket-mode = 0666\n[control]\npolicy = {policy}\n[list table]\nby-name = yes")
         host.run("add", "table", "one.example")
         host.start()
-        asks = f"smtpd_helo_restrictions = ${{stress?{{check_policy_service {{ {policy}, policy_context=list:table }}}}}}"
+        asks = (
+            f"smtpd_helo_restrictions = ${{stress?{{check_policy_service {{ {policy}, policy_context=list:table }}}}}}"
+        )
         milter = f"smtpd_milters = unix:{host.milter}"
 
         def complaint(*settings):

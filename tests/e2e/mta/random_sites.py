@@ -32,7 +32,16 @@ KEYS = {
     "helo": [*HOST_KEYS, "desktop", "[192.0.2.7]", "192.0.2.7", "localhost.", "*.*"],
     "sender": [
         *HOST_KEYS,
-        *("ann@one.example", "Ann-News@two.example", "ann@two.example", "ann@", "info@", "@two.example", "<>", "nobody"),
+        *(
+            "ann@one.example",
+            "Ann-News@two.example",
+            "ann@two.example",
+            "ann@",
+            "info@",
+            "@two.example",
+            "<>",
+            "nobody",
+        ),
         *("a.nn@gmail.com", "ann@gmail.com", '"ann smith"@one.example', "example.org", "desktop"),
     ],
     "recipient": ["bob@example.org", "bob-shop@example.org", "bob@", "postmaster@", "example.org", "@example.org"],
@@ -108,7 +117,9 @@ class RandomSite:
     def table_text(self, kind, check, count=4, actions=ACTIONS):
         if kind in ("hash", "texthash"):
             # A key that comes twice makes a texthash table fail as a whole.
-            keys = self.random.choices(KEYS[check], k=count) if kind == "hash" else self.random.sample(KEYS[check], count)
+            keys = (
+                self.random.choices(KEYS[check], k=count) if kind == "hash" else self.random.sample(KEYS[check], count)
+            )
             lines = [self.line(key, actions) for key in keys]
         else:
             lines = self.ordered(NETWORKS if kind == "cidr" else PATTERNS, count, actions)
