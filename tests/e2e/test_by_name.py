@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from fleet_server import Server
 from rig import as_lines, wait_for
 from test_policy import BOB, CARL, ask, request
 
@@ -169,3 +170,16 @@ def test_a_trigger_does_not_count_a_class(host):
     answer(host, "table", "x@one.example", client_address="192.0.2.1")
     answer(host, "table", "x@two.example", client_address="192.0.2.2")
     assert [row["entry"] for row in host.rows("triggers")[0]["recent"]] == ["192.0.2.2"]
+
+
+def test_a_listing_keeps_its_action_across_a_fleet(new_host, tmp_path):
+    server, hosts = Server(tmp_path), [new_host(), new_host()]
+    server.start()
+    try:
+        for number, host in enumerate(hosts):
+            serve(host, f"{server.settings(f'mx{number}')}\n[list table]\n{MAP}")
+        hosts[0].run("add", "table", "one.example", "--do", "FILTER smtp:[192.0.2.1]")
+        wait_for(lambda: answer(hosts[1], "table", "x@one.example") == "FILTER smtp:[192.0.2.1]", "it arrives")
+        assert hosts[1].actions("x@one.example") == ["accept"]
+    finally:
+        server.kill()

@@ -212,7 +212,7 @@ def test_it_names_a_table_that_the_timer_cannot_read(host, nobody):
 
 
 def test_an_allow_skips_a_dns_blocklist_and_never_relays(host):
-    """The recipe in docs/recipes.md. A table stands in for the DNS blocklist, which would ask this machine's resolver."""
+    """The recipe in docs/recipes.md. A table stands in for the blocklist, which would ask the machine's resolver."""
     recipe = re.search(r"check_policy_service \{.*list:allow \}", (PROJECT / "docs/recipes.md").read_text())[0]
     with running(host, {}, {}) as mta:
         port = re.search(r"policy = (.*)", host.config.read_text())[1]
@@ -305,7 +305,8 @@ def test_what_would_change_a_fate_stays_and_holds_nothing_back(host):
 
 def test_the_dry_run_names_the_lines_that_never_match(host):
     helos = f"hash:{host.root}/helos"
-    text = b"*.* REJECT\nlocalhost. REJECT\nold.example REJECT Gr\xfc\xdfe\nold.example HOLD Gr\xc3\xbc\xc3\x9fe\n.a.example OK\n"
+    text = b"*.* REJECT\nlocalhost. REJECT\nold.example REJECT Gr\xfc\xdfe\n"
+    text += b"old.example HOLD Gr\xc3\xbc\xc3\x9fe\n.a.example OK\n"
     with running(host, {helos: text}, {"smtpd_helo_restrictions": helos}) as mta:
         row = host.rows("import", "postfix", "--postfix", mta.root, "--dry-run")[0]
         assert row["entries"] == 3 and [idle["line"] for idle in row["never_matched_lines"]] == [3, 5]
