@@ -87,3 +87,16 @@ void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context
 			visit(context, hits[i].list->settings.name, span_in(&judge->texts, hits[i].listed_for),
 			      span_in(&judge->texts, hits[i].entry));
 }
+
+void judge_other_headers(const struct judge *judge, struct slice from, struct slice deciding, struct slice others_r[2])
+{
+	const struct hit *hits = (const struct hit *)judge->hits.data;
+	size_t count = 0;
+
+	others_r[0] = others_r[1] = slice_of("");
+	for (size_t i = 0; !judge->out_of_memory && count < 2 && i < judge->hits.len / sizeof(*hits); i++)
+		if (role_is(hits[i].role, TRAIT_IN_HEADER) && !hits[i].failed && hits[i].action != ACTION_ACCEPT &&
+		    hits[i].action != ACTION_ALLOW && !slice_equal(hits[i].value, from) &&
+		    !slice_equal(hits[i].value, deciding) && !slice_equal(hits[i].value, others_r[0]))
+			others_r[count++] = hits[i].value;
+}

@@ -90,6 +90,7 @@ static void keep_part(struct message *message, const struct view *view, enum par
 {
 	struct verdict verdict;
 	struct reply reply;
+	struct slice others[2];
 
 	buf_clear(&message->scratch);
 	judge_part(message->judge, part, &verdict, part == PART_SHADOW ? NULL : &message->scratch);
@@ -110,6 +111,10 @@ static void keep_part(struct message *message, const struct view *view, enum par
 	match_r->entry = keep(message, verdict.entry);
 	match_r->scope = keep(message, verdict.scope);
 	match_r->header_address = keep(message, role_is(verdict.role, TRAIT_IN_HEADER) ? verdict.value : slice_of(""));
+	judge_other_headers(message->judge, buf_slice(&message->first_from),
+			    message_text(message, match_r->header_address), others);
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		match_r->other_headers[i] = keep(message, others[i]);
 	match_r->headers = keep(message, buf_slice(&message->scratch));
 	if (message->scratch.failed)
 		run_out_of_memory(message);

@@ -98,6 +98,8 @@ static struct reference audit(struct message *message, const struct match *match
 		record.role = match->role;
 		record.by_hand = match->by_hand;
 		record.header_address = message_text(message, match->header_address);
+		for (size_t i = 0; i < COUNT_OF(record.other_headers); i++)
+			record.other_headers[i] = message_text(message, match->other_headers[i]);
 		record.entry = message_text(message, match->entry);
 		record.scope = message_text(message, match->scope);
 	}

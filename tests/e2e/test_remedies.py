@@ -298,3 +298,23 @@ def test_why_explains_each_reference_and_ends_with_a_command_that_works(host):
     assert "host bits" in host.error("block", "192.0.2.5/24")
     assert host.rows("why", "o'brien@one.example")[0]["address"] == "o'brien@one.example"
     assert "--" not in json.dumps(api.post(api.token("w", "--write"), "/v1/block", 400, query="John Smith"))
+
+
+def test_every_listed_header_of_a_mail_is_lifted_and_can_be_erased(host):
+    host.configure(ROLES)
+    host.load("heads", "one.example\n")
+    host.start()
+    headers = [f"{name}: {name.lower()}@one.example" for name in ("From", "Sender", "Reply-To")]
+    host.run("let-through", reference_of(host, "b-1@esp.example", headers=headers))
+    assert passes(host, "b-2@esp.example", headers=headers)
+    assert host.rows("erase", "reply-to@one.example")[0]["erased"] == 1
+
+
+def test_a_customer_is_not_told_of_logins(host):
+    api = Api(host)
+    bob, desk = api.token("bob", "--for", BOB), api.token("desk")
+    host.run("block", ANN, "--for", BOB)
+    reference = reference_of(host, ANN, login="ann")
+    assert api.get(bob, "/v1/why", query=reference)["record"]["login"] is None
+    assert [api.items(token, "/v1/audit")[0]["login"] for token in (bob, desk)] == [None, "ann"]
+    api.get(bob, "/v1/audit", 403, login="a", partial=1)

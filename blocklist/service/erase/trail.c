@@ -71,9 +71,10 @@ static int try_name(struct eraser *eraser, const struct audit_record *record, st
 /* A digest only tells which address to ask about, so the same records go as on the host that knew it. */
 static int has_erased_address(struct eraser *eraser, const struct audit_record *record, struct error *err)
 {
-	const struct slice texts[] = { record->mail.sender,    record->mail.recipient, record->from,
-				       record->header_address, record->mailbox,        record->mail.login,
-				       record->scope,          record->entry };
+	const struct slice texts[] = { record->mail.sender,     record->mail.recipient, record->from,
+				       record->header_address,  record->mailbox,        record->mail.login,
+				       record->scope,           record->entry,          record->other_headers[0],
+				       record->other_headers[1] };
 	const struct search *search = &eraser->candidates.search;
 	int found = 0;
 

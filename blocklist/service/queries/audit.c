@@ -129,6 +129,8 @@ static int read_filters(const struct request *request, struct audit_query *query
 	query_r->client = request_string(request, "client");
 	query_r->login = request_string(request, "login");
 	query_r->partial = request_flag(request, "partial");
+	if (query_r->login && query_r->partial && request->caller.scope.len)
+		return error_code(err, EPERM, "a token with a scope cannot search for a part of a login");
 	if (json_object_get(request->parameters, "shadow"))
 		query_r->mode = request_flag(request, "shadow") ? AUDIT_SHADOW : AUDIT_ENFORCED;
 	/* Another delimiter may part two people, as in ann and ann-marie, so for a token's scope it starts no tag. */

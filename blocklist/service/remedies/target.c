@@ -192,7 +192,7 @@ static int read_message(struct remedy *remedy, struct slice header, struct error
 /* The mail as it would come to anyone in the scope, and to its own recipient, whose entries may differ. */
 static void add_record(struct remedy *remedy, const struct audit_record *record, bool is_first)
 {
-	struct slice addresses[2], scope = remedy->target.scope;
+	struct slice addresses[AUDIT_HEADERS_MAX], scope = remedy->target.scope;
 	struct probe probe = { audit_record_mail(record, addresses), .stopped_by = record->list };
 
 	if (audit_record_is_for(record, scope))

@@ -247,7 +247,7 @@ static void add_record(const struct inquiry *inquiry, struct audit_record record
 	record = record_keep(&explanation->arena, record);
 	explanation->record = arena_copy(&explanation->arena, &record, sizeof(record));
 
-	struct slice addresses[2];
+	struct slice addresses[AUDIT_HEADERS_MAX];
 	struct envelope mail = audit_record_mail(&record, addresses);
 	struct verdict *now = &explanation->record_now;
 	const struct list *only = by_name_list(inquiry->view, record.list);

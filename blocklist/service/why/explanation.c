@@ -102,11 +102,7 @@ json_t *explanation_record_json(const struct audit_record *record, struct slice 
 {
 	json_t *row = audit_record_json(record, confined);
 
-	if (host.len)
-		row = json_with(row, json_pack("{so}", "host", json_text(host)));
-	if (confined)
-		json_object_del(row, "login");
-	return row;
+	return host.len ? json_with(row, json_pack("{so}", "host", json_text(host))) : row;
 }
 
 static json_t *records_json(const struct past_verdict *past, bool confined)

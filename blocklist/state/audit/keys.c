@@ -99,14 +99,15 @@ static int address_has(struct audit_keys *keys, struct slice address, struct sli
 }
 
 /* Returns how many there are. The first may be empty, as the null sender is. */
-static size_t addresses_on(const struct audit_record *record, enum audit_side side, struct slice addresses_r[3])
+static size_t addresses_on(const struct audit_record *record, enum audit_side side,
+			   struct slice addresses_r[1 + AUDIT_HEADERS_MAX])
 {
-	const struct slice others[] = { side == AUDIT_SENDER ? record->from : record->mailbox,
-					side == AUDIT_SENDER ? record->header_address : slice_of("") };
+	const struct slice others[] = { side == AUDIT_SENDER ? record->from : record->mailbox, record->header_address,
+					record->other_headers[0], record->other_headers[1] };
 	size_t count = 1;
 
 	addresses_r[0] = side == AUDIT_SENDER ? record->mail.sender : record->mail.recipient;
-	for (size_t i = 0; i < COUNT_OF(others); i++)
+	for (size_t i = 0; i < (side == AUDIT_SENDER ? COUNT_OF(others) : 1); i++)
 		if (others[i].len && !slice_equal(others[i], addresses_r[count - 1]))
 			addresses_r[count++] = others[i];
 	return count;
@@ -115,7 +116,7 @@ static size_t addresses_on(const struct audit_record *record, enum audit_side si
 int audit_record_has(struct audit_keys *keys, const struct audit_record *record, enum audit_side side,
 		     struct slice name, unsigned kinds, struct error *err)
 {
-	struct slice addresses[3];
+	struct slice addresses[1 + AUDIT_HEADERS_MAX];
 	int found = 0;
 
 	for (size_t count = addresses_on(record, side, addresses); !found && count--;)
@@ -167,7 +168,7 @@ int audit_put(struct audit_keys *keys, struct batch *batch, const struct audit_r
 		return -1;
 	batch_put(batch, FAMILY_AUDIT_TIME, buf_slice(&keys->key), buf_slice(&keys->value));
 	for (const char *side = (const char[]){ AUDIT_SENDER, AUDIT_RECIPIENT, 0 }; *side; side++) {
-		struct slice addresses[3];
+		struct slice addresses[1 + AUDIT_HEADERS_MAX];
 
 		for (size_t count = addresses_on(record, *side, addresses); count--;)
 			if (put_under_names(keys, batch, record->id, *side, addresses[count], err) < 0)

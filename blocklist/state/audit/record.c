@@ -138,7 +138,7 @@ struct slice audit_record_matched(const struct audit_record *record)
 	return *(const struct slice *)(const void *)((const char *)&record->mail + role_type(record->role)->field);
 }
 
-struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[2])
+struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[AUDIT_HEADERS_MAX])
 {
 	struct envelope mail = record->mail;
 
@@ -148,6 +148,8 @@ struct envelope audit_record_mail(const struct audit_record *record, struct slic
 	if (record->header_address.len && !slice_equal(record->header_address, record->from))
 		addresses_r[mail.headers.count++] = record->header_address;
 	mail.from.count = record->role == ROLE_FROM ? mail.headers.count : record->from.len > 0;
+	for (size_t i = 0; i < COUNT_OF(record->other_headers) && record->other_headers[i].len; i++)
+		addresses_r[mail.headers.count++] = record->other_headers[i];
 	return mail;
 }
 
@@ -159,6 +161,7 @@ bool audit_record_is_for(const struct audit_record *record, struct slice scope)
 json_t *audit_record_json(const struct audit_record *record, bool confined)
 {
 	struct slice list = confined && record->because_of.len ? slice_of("") : record->list;
+	struct slice login = confined ? slice_of("") : record->mail.login;
 
 	return json_pack("{ss ss so so so ss so so ss so so sb sb so so so so ss? so so so}", "reference",
 			 reference_format(record->id).text, "time", format_moment(record->time).text, "client",
@@ -168,7 +171,7 @@ json_t *audit_record_json(const struct audit_record *record, bool confined)
 			 role_type(record->role)->name, "header_address", json_text_or_null(record->header_address),
 			 "queue_id", json_text_or_null(record->mail.queue_id), "by_hand", record->by_hand, "shadow",
 			 record->shadow, "client_name", json_text_or_null(record->mail.client_name), "helo",
-			 json_text_or_null(record->mail.helo), "login", json_text_or_null(record->mail.login), "for",
+			 json_text_or_null(record->mail.helo), "login", json_text_or_null(login), "for",
 			 json_text_or_null(record->scope), "spf", spf_result_name(record->mail.spf), "from",
 			 json_text_or_null(record->from), "mailbox", json_text_or_null(record->mailbox), "because_of",
 			 json_text_or_null(record->because_of));

@@ -49,6 +49,7 @@ struct audit_record {
 	struct slice from; /* the first address in the From header, if that was seen */
 	struct slice mailbox; /* to which the recipient leads, as an alias or by a route */
 	struct slice because_of; /* the reference of another recipient's verdict, which this one only shares */
+	struct slice other_headers[2]; /* further addresses in its headers that a blocklist matched */
 };
 
 /* Where its texts are, in their stored order. */
@@ -56,13 +57,15 @@ struct audit_record {
 	&(record)->mail.client, &(record)->mail.queue_id, &(record)->mail.sender, &(record)->mail.recipient, \
 		&(record)->header_address, &(record)->list, &(record)->entry, &(record)->mail.client_name, \
 		&(record)->mail.helo, &(record)->mail.login, &(record)->scope, &(record)->from, &(record)->mailbox, \
-		&(record)->because_of
+		&(record)->because_of, &(record)->other_headers[0], &(record)->other_headers[1]
 
 /* The value that matched; of a client, its address. */
 struct slice audit_record_matched(const struct audit_record *record);
 
+#define AUDIT_HEADERS_MAX 4
+
 /* The mail, to be judged again. Of its headers it has only the addresses that were kept, for which it needs room. */
-struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[2]);
+struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[AUDIT_HEADERS_MAX]);
 
 void audit_record_encode(struct buf *out, const struct audit_record *record);
 /* The slices point into the bytes. */
