@@ -195,7 +195,12 @@ def test_erase_names_what_still_has_the_address(host):
 
 def test_the_trail_is_filtered_and_counted(host):
     api = Api(host, "[list marked]\naction = tag\n[list barred]\ncheck = login\n[list trial]\nshadow = yes")
-    for name, entry in (("local", "spam.example"), ("marked", "news.example"), ("barred", "carl"), ("trial", "t.example")):
+    for name, entry in (
+        ("local", "spam.example"),
+        ("marked", "news.example"),
+        ("barred", "carl"),
+        ("trial", "t.example"),
+    ):
         host.run("add", name, entry)
     refused = send(host, ANN, BOB, "--client", "192.0.2.99", "--client-name", "MX.Spam.example")
     marked = send(host, "daily@news.example", "eve@example.org", "--client", "2001:db8::7")

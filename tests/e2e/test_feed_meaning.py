@@ -113,7 +113,11 @@ def test_a_workbook_is_never_json(host):
 
 def test_empty_columns_far_to_the_right_take_no_room(host):
     def row(number, **cells):
-        return f'<row r="{number}">' + "".join(f'<c r="{at}{number}" t="str"><v>{cells[at]}</v></c>' for at in cells) + "</row>"
+        return (
+            f'<row r="{number}">'
+            + "".join(f'<c r="{at}{number}" t="str"><v>{cells[at]}</v></c>' for at in cells)
+            + "</row>"
+        )
 
     table = row(1, A="blocked", XFD="email") + row(2, A="1", ZZ="a note", XFD=ANN)
     table += "".join(row(number, A="1", XFD=f"u{number}@spam.example") for number in range(3, 30_000))

@@ -109,7 +109,8 @@ def test_a_feed_does_not_block_the_sites_own_networks(host):
 
 
 @pytest.mark.parametrize(
-    "feed", ["203.0.113.0/24 ; SBL1\n", "seen;ip\nMay;203.0.113.9\n", '[{"cidr": "203.0.113.0/24"}]', "ip6:2001:db8::/32\n"]
+    "feed",
+    ["203.0.113.0/24 ; SBL1\n", "seen;ip\nMay;203.0.113.9\n", '[{"cidr": "203.0.113.0/24"}]', "ip6:2001:db8::/32\n"],
 )
 def test_a_list_of_senders_names_the_option(host, feed):
     assert "--check client" in host.error("load", "spam", "-", stdin=feed)

@@ -21,7 +21,10 @@ ROLES = {
         ["203.0.113.0/24", "203.0.113.9", "203.0.113.8-11", "2001:db8::", "*.a.example", "a.example", "unknown"],
         ["203.0.113.9", "203.0.113.10", "203.0.113.77", "2001:db8::", "x.a.example", "a.example", "unknown"],
     ),
-    "helo": (["User", "a.example", "*.a.example", "[203.0.113.9]"], ["user", "a.example", "x.a.example", "[203.0.113.9]"]),
+    "helo": (
+        ["User", "a.example", "*.a.example", "[203.0.113.9]"],
+        ["user", "a.example", "x.a.example", "[203.0.113.9]"],
+    ),
     "login": (["Ann", "bob@a.example", "carl.lee"], ["ann", "bob@a.example", "carl.lee", "blocked"]),
 }
 
@@ -56,15 +59,26 @@ def test_the_verdicts_are_the_same_with_and_without(host, role):
 
 @pytest.mark.parametrize("flags", [[], ["--patterns"]])
 def test_one_grammar_of_maps(host, flags):
-    feed = "Our map\n\ntest REJECT: no\na.example REJECT: not here\nann@a.example permit # ours\nb.example 5.7.1 no, never\n"
+    feed = "Our map\n\ntest REJECT: no\na.example REJECT: not here\n"
+    feed += "ann@a.example permit # ours\nb.example 5.7.1 no, never\n"
     assert host.load("spam", feed, *flags)["skipped"] == 0
-    assert host.actions("x@a.example", "ann@a.example", "x@b.example", "x@c.test") == ["reject", "accept", "reject", "reject"]
+    assert host.actions("x@a.example", "ann@a.example", "x@b.example", "x@c.test") == [
+        "reject",
+        "accept",
+        "reject",
+        "reject",
+    ]
 
 
 @pytest.mark.parametrize(
     ("role", "feed", "entries", "skipped"),
     [
-        ("envelope", "Our patterns, May\n*Promo* seen once\n*safe*\n/^a{1,3}@x/\n", ["*Promo*", "*safe*", "/^a{1,3}@x/"], 0),
+        (
+            "envelope",
+            "Our patterns, May\n*Promo* seen once\n*safe*\n/^a{1,3}@x/\n",
+            ["*Promo*", "*safe*", "/^a{1,3}@x/"],
+            0,
+        ),
         ("helo", "Forged names\nHELO\nUser\nmail\n", ["mail", "user"], 0),
         ("helo", "helo;hits\nUser;5\na.example;7\n", ["a.example", "user"], 0),
         ("envelope", "a.example\nb.example\n<> REJECT\n", ["<>", "a.example", "b.example"], 0),

@@ -1,7 +1,7 @@
 """The state directory and the saved listings as the third release wrote them. Never write either again.
 
-They have listings of format 3, among them a trigger's and covered ones, settings that outlast their section, versions of feeds
-that were undone, receipts, the new fields of audit records, and an administrator's token.
+They have listings of format 3, among them a trigger's and covered ones, settings that outlast their section,
+versions of feeds that were undone, receipts, the new fields of audit records, and an administrator's token.
 """
 
 import shutil
@@ -12,7 +12,10 @@ from test_saved_state_v2 import verdicts
 from web_client import Api
 
 SETTINGS = "[audit]\nkeep = 36500d\n"
-ADMIN, BOB = "bg_edfb75aaa0219aefc92330266638638f088e6a8c1cd8338f", "bg_5a9c3f131a0937498bca2bb6b481556e4b62b5834da97bd8"
+ADMIN, BOB = (
+    "bg_edfb75aaa0219aefc92330266638638f088e6a8c1cd8338f",
+    "bg_5a9c3f131a0937498bca2bb6b481556e4b62b5834da97bd8",
+)
 IN_LOCAL = {
     "--for bob@example.org --as from news@shop.example": "reject",
     "--for bob@example.org pest@spam.example": "reject",

@@ -208,7 +208,9 @@ def test_the_more_specific_or_the_later_entry_decides(host):
 
 
 def test_logging_in(host):
-    host.configure("trusted-networks = 198.51.100.0/24\n[list barred]\ncheck = login\n[list lax]\nexempt = authenticated")
+    host.configure(
+        "trusted-networks = 198.51.100.0/24\n[list barred]\ncheck = login\n[list lax]\nexempt = authenticated"
+    )
     host.start()
     host.ask(f"add --for {BOB} local *", f"add --for {BOB} local example.org", "add --for example.org local pest@")
     host.ask("add local site.example", f"add --for {BOB} lax lax.example", "add barred stolen")

@@ -107,20 +107,24 @@ def test_the_same_content_is_not_loaded_again_even_after_a_rollback(host, web):
     assert host.actions(ANN, BOB) == ["reject", "accept"]
 
 
-@pytest.mark.parametrize(("page", "message"), [
-    ((404, {}, BOB), "HTTP 404"),
-    ((407, {}, BOB), "the proxy answered HTTP 407"),
-    ((206, {}, BOB), "HTTP 206"),
-    ((304, {}, ""), "HTTP 304"),
-    ((200, {}, ""), "lists nothing"),
-    ((200, {}, f"<html>\n{BOB}\n"), "web page"),
-    ((200, {"Content-Length": 500}, BOB), "cut short"),
-    ((200, {"Content-Length": None, "Transfer-Encoding": "chunked"}, f"10\r\n{BOB}\r\n"), "cut short"),
-    ((200, {"Content-Length": 5000}, BOB), "larger than"),
-    ((200, {"Content-Length": None}, as_lines(senders(200))), "larger than"),
-    ((200, {"Content-Length": 500}, None), "timed out"),
-    ((302, {"Location": "/feed"}, ""), "redirects"),
-], ids=lambda value: value if isinstance(value, str) else value[0])
+@pytest.mark.parametrize(
+    ("page", "message"),
+    [
+        ((404, {}, BOB), "HTTP 404"),
+        ((407, {}, BOB), "the proxy answered HTTP 407"),
+        ((206, {}, BOB), "HTTP 206"),
+        ((304, {}, ""), "HTTP 304"),
+        ((200, {}, ""), "lists nothing"),
+        ((200, {}, f"<html>\n{BOB}\n"), "web page"),
+        ((200, {"Content-Length": 500}, BOB), "cut short"),
+        ((200, {"Content-Length": None, "Transfer-Encoding": "chunked"}, f"10\r\n{BOB}\r\n"), "cut short"),
+        ((200, {"Content-Length": 5000}, BOB), "larger than"),
+        ((200, {"Content-Length": None}, as_lines(senders(200))), "larger than"),
+        ((200, {"Content-Length": 500}, None), "timed out"),
+        ((302, {"Location": "/feed"}, ""), "redirects"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[0],
+)
 def test_a_bad_download_leaves_its_list_and_stops_no_other(host, web, page, message):
     host.run("update")
     host.configure(f"[list spam]\nsource = {web.url}/feed\n[list tail]\nsource = {host.write('tail', 'a.example')}")
@@ -130,13 +134,21 @@ def test_a_bad_download_leaves_its_list_and_stops_no_other(host, web, page, mess
     assert host.actions(ANN, BOB, "x@a.example") == ["reject", "accept", "reject"]
 
 
-@pytest.mark.parametrize(("headers", "pack", "last"), [
-    ({"Content-Length": None}, as_bytes, "accept"),
-    ({}, as_bytes, "reject"),
-    ({"Content-Length": None}, lambda text: gzip.compress(text.encode()), "reject"),
-    ({"Content-Length": None}, lambda text: json.dumps(text.split()), "reject"),
-    ({"Content-Length": None, "Transfer-Encoding": "chunked"}, lambda text: f"{len(text):x}\r\n{text}\r\n0\r\n\r\n", "reject"),
-], ids=["closed", "length", "gzip", "json", "chunks"])
+@pytest.mark.parametrize(
+    ("headers", "pack", "last"),
+    [
+        ({"Content-Length": None}, as_bytes, "accept"),
+        ({}, as_bytes, "reject"),
+        ({"Content-Length": None}, lambda text: gzip.compress(text.encode()), "reject"),
+        ({"Content-Length": None}, lambda text: json.dumps(text.split()), "reject"),
+        (
+            {"Content-Length": None, "Transfer-Encoding": "chunked"},
+            lambda text: f"{len(text):x}\r\n{text}\r\n0\r\n\r\n",
+            "reject",
+        ),
+    ],
+    ids=["closed", "length", "gzip", "json", "chunks"],
+)
 def test_a_last_line_that_may_be_cut_is_not_used(host, web, headers, pack, last):
     web.pages["/feed"] = (200, {"ETag": '"one"', **headers}, pack(f"{ANN}\nmail.store.example"))
     assert ('feed:2: skipped "mail.store.example"' in host.run("update").stderr) == (last == "accept")

@@ -47,7 +47,18 @@ class WholeMailClient(MailClient):
             fate.refusals["end"] = texts[0]
 
 
-def offer(host, sender=FRIEND, to=(BOB,), headers=(), client="192.0.2.7", name=None, helo="h.test", login="", port=25, queue_id=""):
+def offer(
+    host,
+    sender=FRIEND,
+    to=(BOB,),
+    headers=(),
+    client="192.0.2.7",
+    name=None,
+    helo="h.test",
+    login="",
+    port=25,
+    queue_id="",
+):
     fate = Fate()
     with WholeMailClient(host, client, name, port) as mta:
         mta.greet(helo)
