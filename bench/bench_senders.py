@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench_policy import messages_per_second
-from bench_scopes import FEW, fill, mailbox, microseconds_a_verdict, milliseconds_to_start
+from bench_scopes import FEW, mailbox, microseconds_a_verdict, milliseconds_to_start, write_table
 from instances import Postfix
 from measure import Site, medians, report, scratch, setting, timed
 
@@ -82,7 +82,7 @@ def compare_aliases(root: Path) -> None:
         file.writelines(f"alias{number}@shop.example {mailbox(number % FEW)}\n" for number in range(FEW, ALIASES))
     sites = {"aliased": Site(root / "aliased", f"aliases = {aliases}"), "plain": Site(root / "plain")}
     for site in sites.values():
-        fill(site, 2 * FEW)
+        site.run("add", "local", "--for-column", "mailbox", write_table(root / "table.csv", 2 * FEW))
     start, plain_start = medians(*(functools.partial(milliseconds_to_start, site) for site in sites.values()))
     print(f"the first verdict comes after {plain_start:.0f} ms without aliases")
     report(f"with {ALIASES:,}, in ms", start, at_most=1000)

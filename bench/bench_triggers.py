@@ -47,8 +47,8 @@ def compare_rates(root: Path, case: str, lists: str, section: str, listed_share:
     sites = [Site(root / "with", lists + section), Site(root / "without", lists)]
 
     def rate(site: Site) -> float:
-        command = [BUILD / "bench_milter_client", f"unix:{site.milter}", senders, "1", str(MILLISECONDS), *login]
-        return float(subprocess.check_output(command).split()[0])
+        arguments = [f"unix:{site.milter}", str(senders), "1", str(MILLISECONDS), *login]
+        return float(subprocess.check_output([BUILD / "bench_milter_client", *arguments]).split()[0])
 
     with contextlib.ExitStack() as stack:
         for site in sites:
