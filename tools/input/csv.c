@@ -5,6 +5,9 @@
 #include "base/lanes.h"
 #include "base/words.h"
 
+/* So many bytes are searched at once, with a bit for each. */
+#define WINDOW 64
+
 /* The length of the padding before a field's opening quote, or SIZE_MAX if the field is not quoted. */
 static inline size_t opening_quote(struct slice text, char separator)
 {
@@ -105,16 +108,23 @@ static bool split_simply(struct slice text, char separator, struct csv_record *r
 	const char *start = text.data;
 	size_t at = 0, quotes = 0, stripped = 0;
 
-	for (; at < text.len && (size_t)(field - record->fields) + sizeof(lanes) < record->capacity;
-	     at += sizeof(lanes)) {
-		size_t from = smaller(at, text.len - sizeof(lanes));
-		lanes bytes = lanes_load(text.data + from);
+	for (; at < text.len && (size_t)(field - record->fields) + WINDOW < record->capacity; at += WINDOW) {
+		uint64_t marks = 0, ends = 0;
 
-		for (unsigned more = lanes_places((lanes)(bytes == '"')) >> (at - from); more; more &= more - 1)
+		/* The loads overlap at the end of the text, so that no branch depends on its length. */
+#pragma GCC unroll 4
+		for (size_t i = 0; i < WINDOW; i += sizeof(lanes)) {
+			size_t from = smaller(at + i, text.len - sizeof(lanes)),
+			       seen = smaller(at + i - from, sizeof(lanes));
+			lanes bytes = lanes_load(text.data + from);
+
+			marks |= (uint64_t)(lanes_places((lanes)(bytes == '"')) >> seen) << i;
+			ends |= (uint64_t)(lanes_places((lanes)(bytes == (uint8_t)separator)) >> seen) << i;
+		}
+		for (; marks; marks &= marks - 1)
 			quotes++;
-		for (unsigned ends = lanes_places((lanes)(bytes == (uint8_t)separator)) >> (at - from); ends;
-		     ends &= ends - 1) {
-			const char *end = text.data + at + __builtin_ctz(ends);
+		for (; ends; ends &= ends - 1) {
+			const char *end = text.data + at + __builtin_ctzll(ends);
 
 			*field++ = strip_field(start, end, &stripped);
 			start = end + 1;
@@ -139,7 +149,7 @@ int csv_split(struct slice text, char separator, struct csv_record *record, stru
 		return error_no_memory(err);
 	for (bool more = true; more;) {
 		struct slice field;
-		size_t room = record->count + sizeof(lanes) + 1;
+		size_t room = record->count + WINDOW + 1;
 
 		if (room > record->capacity &&
 		    array_reserve(&record->fields, &record->capacity, room, sizeof(field), err) < 0)

@@ -40,7 +40,7 @@ static void test_the_fast_split_agrees_with_the_plain_one(void **state)
 
 	for (int round = 0; round < 5000; round++) {
 		AUTO(csv_record_free) struct csv_record fresh = { 0 };
-		char bytes[90];
+		char bytes[200];
 		struct slice line = slice_make(bytes, random_below(&seed, sizeof(bytes)));
 
 		for (size_t i = 0; i < line.len; i++)

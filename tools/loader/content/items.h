@@ -11,7 +11,9 @@ static inline int items_keep(void *items, const struct feed_item *item, struct e
 
 	if (!space)
 		return error_no_memory(err);
-	memcpy(mempcpy(space, item, sizeof(*item)), item->text.len ? item->text.data : "", item->text.len);
+	/* The text goes first, since reading an item that has only just been written stalls the processor. */
+	memcpy(space + sizeof(*item), item->text.len ? item->text.data : "", item->text.len);
+	memcpy(space, item, sizeof(*item));
 	((struct buf *)items)->len += sizeof(*item) + item->text.len;
 	return 0;
 }

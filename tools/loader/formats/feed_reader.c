@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "base/words.h"
 #include "blocklist/config/values.h"
 #include "tools/input/records.h"
@@ -293,12 +294,14 @@ bool feed_reader_guessed(const struct feed_reader *reader)
 static int parse_lines(struct feed_reader *reader, const struct feed_chunk *chunk)
 {
 	struct parse *parse = &reader->parse;
-	struct slice rest = buf_slice(&chunk->text), line;
+	struct slice rest = buf_slice(&chunk->text), lines[64];
 
-	for (uint64_t number = chunk->first_line; take_line(&rest, &line); number++) {
-		parse->sink.line = number;
-		if (number >= parse->first_line && reader->format->line(parse, line) < 0)
-			return -1;
+	for (uint64_t number = chunk->first_line, count; (count = take_lines(&rest, lines, COUNT_OF(lines)));) {
+		for (const struct slice *line = lines; line < lines + count; line++, number++) {
+			parse->sink.line = number;
+			if (number >= parse->first_line && reader->format->line(parse, *line) < 0)
+				return -1;
+		}
 	}
 	return 0;
 }
