@@ -62,16 +62,16 @@ static bool search_plain(struct bench *bench, const struct slice *address)
 static const struct step {
 	const char *name;
 	bool (*take)(struct bench *bench, const struct slice *address);
-	bool has_levels;
+	enum cpu_level widest;
 	enum digest_kind digest;
 } steps[] = {
-	{ "entry, tuned", fold, true },
+	{ "entry, tuned", fold, CPU_AVX2 },
 	{ "entry, plain", parse },
 	{ "search keys, tuned", search },
 	{ "search keys, plain", search_plain },
-	{ "MD5", digest, true, DIGEST_MD5 },
-	{ "SHA-1", digest, true, DIGEST_SHA1 },
-	{ "SHA-256", digest, true, DIGEST_SHA256 },
+	{ "MD5", digest, CPU_AVX512, DIGEST_MD5 },
+	{ "SHA-1", digest, CPU_AVX512, DIGEST_SHA1 },
+	{ "SHA-256", digest, CPU_AVX512, DIGEST_SHA256 },
 };
 
 static void make_addresses(struct bench *bench, struct buf *text)
@@ -120,10 +120,10 @@ int main(void)
 		static const char *const levels[] = { " portable", " with AVX2", " with AVX-512" };
 
 		printf("  %-20s", step->name);
-		for (bench.level = CPU_PORTABLE; bench.level <= (step->has_levels ? cpu_level() : 0); bench.level++)
+		for (bench.level = CPU_PORTABLE; bench.level <= smaller(step->widest, cpu_level()); bench.level++)
 			printf(" %6.1f ns%s", nanoseconds_each(&bench, step, count),
-			       step->has_levels ? levels[bench.level] : "");
-		puts(step->has_levels && cpu_level() < CPU_AVX512 ? "; AVX-512 was not measured" : "");
+			       step->widest ? levels[bench.level] : "");
+		puts(cpu_level() < step->widest ? "; wider vectors were not measured" : "");
 	}
 	search_free(&bench.search);
 	buf_free(&text);

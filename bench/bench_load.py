@@ -52,7 +52,7 @@ def measure_load(root: Path, count: int) -> None:
     print(f"{count:,} addresses, {addresses.stat().st_size / count:.1f} bytes each")
     print(f"load {loading:.2f} s, sort -u {sorting:.2f} s, append of {APPENDED:,} {appending * 1000:.1f} ms")
     report("load, times as fast as sort -u", sorting / loading, at_least=15)
-    report("append, percent of the load's time", 100 * appending / loading, at_most=1)
+    report("append, percent of the time to load 100 million", 100 * appending / (loading * 1e8 / count), at_most=1)
 
 
 def write_digests(path: Path, count: int, size: int) -> Path:
@@ -93,6 +93,8 @@ def postmap_command(root: Path, postfix: Path) -> list[str]:
 
 
 def time_filter(command: list[str], probes: Path, output: Path) -> float:
+    # ext4 would write a file that was truncated to the disk at once, during the next run.
+    output.unlink(missing_ok=True)
     with probes.open("rb") as source, output.open("wb") as sink:
         return timed(lambda: subprocess.run(command, stdin=source, stdout=sink, check=True))
 
