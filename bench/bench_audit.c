@@ -27,10 +27,6 @@ struct bench {
 	struct error err;
 };
 
-struct address {
-	char text[64];
-};
-
 static int64_t counted_read(struct env *env, int handle, void *data, size_t len, uint64_t offset)
 {
 	((struct bench *)env)->bytes_read += len;

@@ -17,8 +17,8 @@ struct address address_at_end_of_route(struct slice text);
 
 /* The entry of an address without its tag, and out of any BATV or SRS wrapper or route. */
 struct address address_lasting(struct slice text);
-/* An address that the entry matches and no narrower entry is likely to. Empty for a pattern. */
-struct address address_under(struct slice entry);
+/* An address that the entry of that text matches and no narrower entry is likely to. Empty for a pattern. */
+struct address address_under(struct slice text);
 
 /* Whether the entry, which may be a pattern, matches the address itself, and not only one that it wraps. */
 bool entry_matches(struct slice entry, struct slice address);

@@ -14,10 +14,10 @@ static bool wants_postfix_tags(const struct config *config, const struct list *l
 
 static bool is_asked(const struct round *round, const struct list *list)
 {
-	if (!list_is_asked(list, round->role) ||
-	    (list != round->only &&
-	     (list->settings.by_name ||
-	      wants_postfix_tags(round->view->config, list, round->role) != round->postfix_tags)) ||
+	bool is_for_round = !list->settings.by_name &&
+			    wants_postfix_tags(round->view->config, list, round->role) == round->postfix_tags;
+
+	if (!list_is_asked(list, round->role) || (!is_for_round && list != round->only) ||
 	    (round->only_allows && (!list_allows(list) || list_in_shadow(list, env_now(round->view->env)))))
 		return false;
 	if ((round->only_blocks && list_allows(list)) ||

@@ -276,7 +276,7 @@ int json_walk_feed(struct json_walk *walk, struct slice text, struct error *err)
 
 		if (taken < 0 || (len && parse(walk, slice_make(text.data, len), err) < 0))
 			return -1;
-		walk->between_lines = taken || (!walk->depth && walk->quiet == 1 && text.data[len - 1] == '\n');
+		walk->between_lines = taken || (len && !walk->depth && walk->quiet == 1 && text.data[len - 1] == '\n');
 		text = slice_skip(text, len);
 	}
 	return text.len ? parse(walk, text, err) : 0;

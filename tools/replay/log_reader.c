@@ -252,7 +252,8 @@ static int connect_client(struct log_reader *reader, uint64_t key, const struct 
 static int read_line(struct log_reader *reader, struct slice text, struct error *err)
 {
 	buf_clear(&reader->converted);
-	if (text.len <= LINE_MAX_BYTES && slice_starts_with(text, slice_of("{")) && journal_append_line(&reader->converted, text))
+	if (text.len <= LINE_MAX_BYTES && slice_starts_with(text, slice_of("{")) &&
+	    journal_append_line(&reader->converted, text))
 		text = buf_slice(&reader->converted);
 	if (buf_check(&reader->converted, err) < 0)
 		return -1;

@@ -192,7 +192,8 @@ static enum mail_log_kind read_postfix_client(struct slice text, struct mail_log
 	if (find(text, ", orig_queue_id=", &rest))
 		line->original_id = before_first(rest, ',');
 	/* With XFORWARD, a filter or a proxy has said where the mail came from. */
-	if (find(text, ", orig_client=", &rest) && read_client(rest, line) && !slice_is_word(line->mail.client, "unknown"))
+	if (find(text, ", orig_client=", &rest) && read_client(rest, line) &&
+	    !slice_is_word(line->mail.client, "unknown"))
 		return MAIL_LOG_CLIENT;
 	return read_client(text, line) ? MAIL_LOG_CLIENT : MAIL_LOG_UNREADABLE;
 }

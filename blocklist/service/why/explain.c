@@ -123,8 +123,9 @@ static struct idle_allow find_idle_allow(const struct inquiry *inquiry)
 	static const char *const causes[LIFT_ALWAYS + 1] = {
 		[LIFT_NOT_HEEDED] = "does not count, since no allow lifts this block",
 		[LIFT_TOO_FAR] = "does not count, since the block is for a nearer mailbox or domain",
-		[LIFT_NOT_ENVELOPE] = "does not count against this block, since it matches only the From header, which "
-				      "SPF cannot prove",
+		[LIFT_NOT_ENVELOPE] =
+			("does not count against this block, since it matches only the From header, which "
+			 "SPF cannot prove"),
 		[LIFT_OUTRANKED] =
 			"does not count, since the block is more specific, or is the same entry and was made later",
 		[LIFT_IF_PROVED] = "counts against this block only if SPF gives pass for the sender and the client",

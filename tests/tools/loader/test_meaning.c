@@ -289,12 +289,18 @@ static void test_a_late_sign_counts(void **state)
 static void append_record(struct buf *line, uint64_t *seed)
 {
 	static const char *const keys[] = { "email", "email", "EMAIL", " email", "x", "score", "action", "allow", "" };
-	static const char *const values[] = { "\"" ANN "\"", "\" " BOB "; " US "\"",
-					      "\"\"",        "\"OK\"",
-					      "\"REJECT\"",  "\"a\\u0040b.example\"",
-					      "null",        "true",
-					      "false",       "0",
-					      "-2.5",        "1e3",
+	static const char *const values[] = { ("\"" ANN "\""),
+					      ("\" " BOB "; " US "\""),
+					      "\"\"",
+					      "\"OK\"",
+					      "\"REJECT\"",
+					      "\"a\\u0040b.example\"",
+					      "null",
+					      "true",
+					      "false",
+					      "0",
+					      "-2.5",
+					      "1e3",
 					      "[1]" };
 
 	buf_printf(line, "{\"%s\": \"" BOB "\"", random_below(seed, 8) ? "email" : "x");

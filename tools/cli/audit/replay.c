@@ -72,10 +72,12 @@ static void say_what_logs_lack(const struct view *view, const char *only)
 		if (only ? strcmp(only, settings->name) != 0 : settings->by_name)
 			continue;
 		for (size_t i = 0; i < settings->exempt.port_count; i++)
-			cli_say("logs do not show the port that mail came to, so the list %s was asked despite its `exempt = port:%u`",
+			cli_say("logs do not show the port that mail came to, so the list %s was asked despite its "
+				"`exempt = port:%u`",
 				settings->name, settings->exempt.ports[i]);
 		if (settings->by_name)
-			cli_say("logs do not show which mail Postfix's restrictions exempt from the list %s, so it was asked about all",
+			cli_say("logs do not show which mail Postfix's restrictions exempt from the list %s, so it was "
+				"asked about all",
 				settings->name);
 	}
 	if (view->verifies)

@@ -58,7 +58,7 @@ enum cell_meaning {
 };
 
 /* Each gives bits of its enum. */
-unsigned column_meaning(struct slice name);
+unsigned column_meaning(struct slice text);
 unsigned cell_meaning(struct slice value);
 
 /* Blank, or a database's word for that: "NULL", "n/a". */
