@@ -208,7 +208,7 @@ bool range_take(struct range *rest, struct entry *entry_r)
 
 enum pair pair_of(struct slice first, struct slice second)
 {
-	struct range range;
+	struct range range = { 0 };
 
 	if (has_char(first, '/') || has_char(second, '/') || !parse_padded(first, &range.first) ||
 	    !parse_padded(second, &range.last))

@@ -158,7 +158,8 @@ static size_t sift(const struct run *run, const struct key128 *keys, size_t coun
 	if (probes)
 		run->filter_type->probe(filters, stretched, probes, maybe);
 	counts->probes += probes;
-	for (const bool *hit = maybe; (hit = memchr(hit, true, (size_t)(maybe + probes - hit))); hit++) {
+	for (const bool *hit = maybe; (hit = memchr(hit, 1, (size_t)(maybe + probes - hit))); hit++) {
+		// cppcheck-suppress uninitvar ; there is a place for each probe
 		size_t at = places[hit - maybe];
 		struct run_table *table = find_table(run, keys[at]);
 		const char *index = atomic_load_explicit(&table->index, memory_order_relaxed);

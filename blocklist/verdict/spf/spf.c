@@ -142,7 +142,7 @@ static struct name dotted_client(const struct evaluation *evaluation, bool for_p
 {
 	size_t count = evaluation->is_ipv4 ? 4 : 32, len = 0;
 	const uint8_t *bytes = evaluation->client.address;
-	struct name name;
+	struct name name = { "" };
 
 	for (size_t i = 0; i < count; i++) {
 		size_t at = for_pointer ? count - 1 - i : i;
