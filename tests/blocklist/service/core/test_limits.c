@@ -60,11 +60,12 @@ static void test_a_scope_holds_only_so_much(void **state)
 
 static void test_a_day_holds_only_so_many_changes(void **state)
 {
-	const char *settings = "[tokens]\nmax-changes = 3\n[fleet]\nurl = unix:/nowhere";
+	const char *settings = "[tokens]\nmax-changes = 4\n[fleet]\nurl = unix:/nowhere";
 	struct scratch_db scratch;
 
 	begin(&scratch, *state, settings);
 	EXPECT(0, "add", "one.example");
+	/* In a fleet this is stored too, since it must outrank what another host has said meanwhile. */
 	EXPECT(0, "add", "one.example");
 	EXPECT(0, "add", "two.example");
 	EXPECT(0, "add", "three.example");
