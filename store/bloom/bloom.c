@@ -128,14 +128,18 @@ INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t cou
 	}
 }
 
-/* The most fetches are under way at once in a loop that does nothing else, and that asks only for the second cache. */
+/* The second cache takes more fetches at once than the first, but a whole batch at once is slower than some. */
 INLINE void probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r,
 		       test_line_fn *test)
 {
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])), 0, 2);
-	for (size_t i = 0; i < count; i++)
-		maybe_r[i] = probe_key(blooms[i], keys[i], test);
+	const size_t ahead = smaller(count, 4 * KEYS_AHEAD);
+
+	for (size_t i = 0; i < count + ahead; i++) {
+		if (i < count)
+			__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])), 0, 2);
+		if (i >= ahead)
+			maybe_r[i - ahead] = probe_key(blooms[i - ahead], keys[i - ahead], test);
+	}
 }
 
 INLINE unsigned nth_word(uint64_t pattern, unsigned nth)
