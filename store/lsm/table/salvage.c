@@ -4,6 +4,9 @@
 #include "store/lsm/table/block.h"
 #include "store/lsm/table/index.h"
 
+/* What an index holds before its entries. Any block is larger. */
+#define INDEX_HEAD_MAX_BYTES 20
+
 struct reading {
 	struct table_salvage *salvage;
 	const struct table_info *info;
@@ -91,11 +94,20 @@ static bool is_block(const struct reading *reading, struct slice file, size_t st
 				      section_checksum(file.data + start, end - start, reading->info->number, start);
 }
 
+/* The count of keys cannot tell whether the last block was found, since a key's older versions may fill it. */
+static bool explains_size(const struct table_info *info, uint64_t block_bytes, uint64_t index_bytes)
+{
+	return SIGNATURE_BYTES + block_bytes + INDEX_HEAD_MAX_BYTES + index_bytes + info->filter_bytes +
+		       (uint64_t)2 * SECTION_CHECKSUM_BYTES + TABLE_FOOTER_BYTES >=
+	       info->bytes;
+}
+
 /* With no index, the blocks are found by their ends. One begins where the last sound one, or the last seen, ended. */
 static int take_unindexed(struct reading *reading, struct env *env, const char *path, struct error *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
-	size_t start = SIGNATURE_BYTES, guess = start;
+	AUTO(buf_free) struct buf index = { 0 };
+	size_t start = SIGNATURE_BYTES, guess = start, block_bytes = 0;
 
 	if (mend_read_file(env, path, &content, err) < 0)
 		return -1;
@@ -115,11 +127,13 @@ static int take_unindexed(struct reading *reading, struct env *env, const char *
 			continue;
 		if (take_block(reading, slice_make(file.data + start, end - start), err) < 0)
 			return -1;
+		index_entry_encode(&index, buf_slice(&reading->last_key), end - start);
+		block_bytes += guess - start;
 		start = guess;
 	}
-	if (!reading->had_gap && reading->keys < reading->info->keys)
+	if (!explains_size(reading->info, block_bytes, index.len))
 		note_gap(reading);
-	return 0;
+	return buf_check(&index, err);
 }
 
 static int take_blocks(struct reading *reading, struct env *env, const char *path, struct error *err)

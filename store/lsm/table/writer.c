@@ -122,8 +122,7 @@ static int end_block(struct table_writer *writer, struct error *err)
 	block_builder_finish(block);
 	if (buf_check(&block->bytes, err) < 0 || write_section(writer, buf_slice(&block->bytes), err) < 0)
 		return -1;
-	encode_slice(&writer->index, buf_slice(&block->last_key));
-	encode_varint(&writer->index, block->bytes.len);
+	index_entry_encode(&writer->index, buf_slice(&block->last_key), block->bytes.len);
 	buf_clear(&block->bytes);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* What one flipped bit may cost. The damage rig has the other kinds of harm. */
+/* What one flipped bit or a cut may cost. The damage rig has the other kinds of harm. */
 #include "store/repair.h"
 #include "tests/store/lsm/bed.h"
 #include "tests/store/rigs/files.h"
@@ -68,6 +68,52 @@ static void test_a_vital_table_loses_nothing(void **state)
 	assert_int_equal(worst_loss(*state, ".table", 1), 0);
 }
 
+static size_t count_versions(struct store *store)
+{
+	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
+	AUTO(scan_close) struct scan *scan = NULL;
+	struct cell cell;
+	struct error err;
+	size_t count = 0;
+
+	assert_ok(snapshot_take(store, &snapshot, &err));
+	assert_ok(scan_open(snapshot, 0, &(struct scan_range){ .all_versions = true }, &scan, &err));
+	while (scan_next(scan, &cell, &err) > 0)
+		count++;
+	return count;
+}
+
+static void test_a_cut_table_reports_a_loss_just_when_a_version_is_lost(void **state)
+{
+	struct bed *whole = *state;
+	char path[PATH_MAX];
+	struct error err;
+	uint64_t lost, harmless_cuts = 0;
+
+	whole->families[0].versions = ROWS;
+	whole->families[0].block_size = 64;
+	bed_open(whole);
+	for (size_t i = 0; i < ROWS; i++)
+		bed_put(whole, 0, "the only key", "a value");
+	assert_ok(store_compact(whole->store, 0, &err));
+	store_close(&whole->store);
+	require(bed_count_files(whole, ".table", path) == 1);
+	for (uint64_t at = files_size(&(struct rig){ .sim = whole->sim }, path); at-- > 0;) {
+		struct bed bed = *whole;
+
+		bed.sim = sim_clone(whole->sim);
+		bed.env = sim_env(bed.sim);
+		files_truncate(bed.env, path, at);
+		assert_ok(repair(&bed, 0, &lost, &err));
+		bed_open(&bed);
+		assert_int_equal(lost, count_versions(bed.store) < ROWS);
+		harmless_cuts += !lost;
+		store_close(&bed.store);
+		sim_destroy(&bed.sim);
+	}
+	assert_true(harmless_cuts > 0);
+}
+
 static void test_a_wal_loses_one_record_at_most(void **state)
 {
 	struct bed *bed = *state;
@@ -118,6 +164,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		bed_test(test_a_table_loses_one_block_at_most),
 		bed_test(test_a_vital_table_loses_nothing),
+		bed_test(test_a_cut_table_reports_a_loss_just_when_a_version_is_lost),
 		bed_test(test_a_wal_loses_one_record_at_most),
 		bed_test(test_a_manifest_with_no_copy_loses_nothing),
 		bed_test(test_what_cannot_be_repaired_is_left_alone),
