@@ -20,6 +20,9 @@ enum spf_result {
 /* NULL for SPF_UNASKED. */
 const char *spf_result_name(enum spf_result result);
 
+/* How many matching addresses of the headers a verdict keeps besides its own. The audit record's format fixes it. */
+#define OTHER_HEADERS_MAX 2
+
 struct header_addresses {
 	const struct slice *items;
 	size_t count;

@@ -88,13 +88,15 @@ void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context
 			      span_in(&judge->texts, hits[i].entry));
 }
 
-void judge_other_headers(const struct judge *judge, struct slice from, struct slice deciding, struct slice others_r[2])
+void judge_other_headers(const struct judge *judge, struct slice from, struct slice deciding,
+			 struct slice others_r[OTHER_HEADERS_MAX])
 {
 	const struct hit *hits = (const struct hit *)judge->hits.data;
 	size_t count = 0;
 
 	others_r[0] = others_r[1] = slice_of("");
-	for (size_t i = 0; !judge->out_of_memory && count < 2 && i < judge->hits.len / sizeof(*hits); i++)
+	for (size_t i = 0; !judge->out_of_memory && count < OTHER_HEADERS_MAX && i < judge->hits.len / sizeof(*hits);
+	     i++)
 		if (role_is(hits[i].role, TRAIT_IN_HEADER) && !hits[i].failed && hits[i].action != ACTION_ACCEPT &&
 		    hits[i].action != ACTION_ALLOW && !slice_equal(hits[i].value, from) &&
 		    !slice_equal(hits[i].value, deciding) && !slice_equal(hits[i].value, others_r[0]))

@@ -90,7 +90,7 @@ static void keep_part(struct message *message, const struct view *view, enum par
 {
 	struct verdict verdict;
 	struct reply reply;
-	struct slice others[2];
+	struct slice others[OTHER_HEADERS_MAX];
 
 	buf_clear(&message->scratch);
 	judge_part(message->judge, part, &verdict, part == PART_SHADOW ? NULL : &message->scratch);

@@ -11,7 +11,7 @@ struct match {
 	bool by_hand, shadow;
 	bool prepends; /* its `tag` is a header of the entry's own */
 	char list[LIST_NAME_MAX + 1];
-	struct span entry, scope, header_address, other_headers[2];
+	struct span entry, scope, header_address, other_headers[OTHER_HEADERS_MAX];
 	struct span reply; /* the bytes of a struct reply, as far as its text goes */
 	struct span headers; /* that any entry prepends */
 

@@ -84,7 +84,8 @@ bool judge_find_ok(const struct judge *judge, struct verdict *verdict_r);
 typedef void hit_visitor(void *context, const char *list, struct slice scope, struct slice entry);
 void judge_each_hit(const struct judge *judge, hit_visitor *visit, void *context);
 /* The first two addresses in headers that a blocklist matched, other than those two. What is lacking is empty. */
-void judge_other_headers(const struct judge *judge, struct slice from, struct slice deciding, struct slice others_r[2]);
+void judge_other_headers(const struct judge *judge, struct slice from, struct slice deciding,
+			 struct slice others_r[OTHER_HEADERS_MAX]);
 
 /* For values of which nothing else is known, so no exemption applies but `allowed`. Hundreds at a time are fastest. */
 void judge_values(struct judge *judge, const struct view *view, const struct question *question,

@@ -49,7 +49,7 @@ struct audit_record {
 	struct slice from; /* the first address in the From header, if that was seen */
 	struct slice mailbox; /* to which the recipient leads, as an alias or by a route */
 	struct slice because_of; /* the reference of another recipient's verdict, which this one only shares */
-	struct slice other_headers[2]; /* further addresses in its headers that a blocklist matched */
+	struct slice other_headers[OTHER_HEADERS_MAX]; /* further addresses in its headers that a blocklist matched */
 };
 
 /* Where its texts are, in their stored order. */
@@ -62,7 +62,8 @@ struct audit_record {
 /* The value that matched; of a client, its address. */
 struct slice audit_record_matched(const struct audit_record *record);
 
-#define AUDIT_HEADERS_MAX 4
+/* With `from` and `header_address`. */
+#define AUDIT_HEADERS_MAX (2 + OTHER_HEADERS_MAX)
 
 /* The mail, to be judged again. Of its headers it has only the addresses that were kept, for which it needs room. */
 struct envelope audit_record_mail(const struct audit_record *record, struct slice addresses_r[AUDIT_HEADERS_MAX]);

@@ -4,12 +4,8 @@
  */
 #pragma once
 
-#include "blocklist/mail/classify.h"
-#include "blocklist/mail/role.h"
+#include "tools/loader/content/pieces.h"
 #include "tools/loader/content/sink.h"
-
-/* Only a list of clients has entries of this shape, which shape_of() does not know. */
-#define SHAPE_NETWORK SHAPES
 
 /* A HELO name or a login, which has no shape to know it by. */
 static inline bool takes_any_word(unsigned roles)
