@@ -74,6 +74,23 @@ def test_a_pause_for_all_reaches_a_new_host_and_can_be_undone(join):
     wait_for(lambda: not paused(late, "local"), "the pause ends")
 
 
+def test_a_delayed_resume_spares_a_later_pause_of_one_host(join):
+    first, away = join("mx0"), join("mx1")
+    for name in ("local", "other"):
+        first.run("add", name, "--create", ANN)
+    wait_for(lambda: away.run("show", "other", status=(0, 1, 2)).stdout, "the lists arrive")
+    away.stop()
+    away.run("pause", "other")
+    first.run("resume", "local", "--fleet")
+    first.run("resume", "other", "--fleet")
+    away.run("pause", "local")
+    away.start()
+    wait_for(lambda: not paused(away, "other"), "the earlier pause ends")
+    assert paused(away, "local")
+    first.run("resume", "local", "--fleet")
+    wait_for(lambda: not paused(away, "local"), "a later resume holds")
+
+
 def test_a_drop_for_all_spares_what_came_later(join):
     first, away = join("mx0"), join("mx1")
     first.run("add", "oops", "--create", ANN)

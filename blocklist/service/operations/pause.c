@@ -31,18 +31,37 @@ int pause_undo(struct transaction *transaction, const struct list *list, const s
 		       : 0;
 }
 
-/* The list may be yet to come. */
+struct later_pause {
+	const struct change_record *than;
+	bool found;
+};
+
+static int look_for_later_pause(void *context, const struct change_record *record, struct error *err)
+{
+	struct later_pause *later = context;
+
+	if (record->kind != CHANGE_PAUSE || !slice_equal(record->list, later->than->list))
+		return 1;
+	later->found = !record->from_fleet && record->time > later->than->time;
+	return 0;
+}
+
+/* The list may be yet to come. News that was delayed does not cut short a pause that was made here meanwhile. */
 static int plan_as_other_did(void *record, struct transaction *transaction, struct error *err)
 {
 	struct change_record change = shared_change(record, json_get_count(record, "until") ? "pause" : "resume");
 	const struct catalog_record *known = catalog_find(&transaction->view->catalog, change.list.data);
 	struct list list = view_find_or_default(transaction->view, change.list.data);
+	struct later_pause later = { &change };
 
 	if (known)
 		list.record = *known;
 	if (change.time <= list.record.dropped_at || change.after == list.record.paused_until)
 		return 0;
-	return pause_put(transaction, &list, &change, err);
+	if (change.after < list.record.paused_until &&
+	    change_log_each(transaction->view->store, UINT64_MAX, look_for_later_pause, &later, err) < 0)
+		return -1;
+	return later.found ? 0 : pause_put(transaction, &list, &change, err);
 }
 
 int pause_as_other_did(void *db, json_t *record, struct error *err)
