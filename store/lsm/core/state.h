@@ -79,7 +79,8 @@ struct store {
 
 	pthread_mutex_t writing;
 	struct wal *wal; /* NULL if the active WAL, if there is one, must not be appended to */
-	bool unsettled; /* some of what is in memory may not be on the disk, and nothing is written until it is */
+	atomic_bool
+		unsettled; /* some of what is in memory may not be on the disk, and nothing is written until it is */
 
 	pthread_mutex_t flushing;
 

@@ -49,7 +49,8 @@ static int trim(struct store *store, size_t family, uint64_t before, struct erro
 			 memstore_get_stats(tree->families[family].frozen).oldest_timestamp < before;
 
 	tree_release(&tree);
-	if (in_memory && lsm_flush_all(store, err) < 0)
+	/* A write that failed may be in the WAL alone, and would come back from there. */
+	if ((in_memory || store->unsettled) && lsm_flush_all(store, err) < 0)
 		return -1;
 	return trim_tables(store, family, before, before, err);
 }

@@ -56,6 +56,27 @@ static void test_a_trim_frees_room_and_rewrites_little(void **state)
 	assert_int_equal(count_keys(bed->store, 0), 1);
 }
 
+static void test_a_failed_write_does_not_come_back_after_a_trim(void **state)
+{
+	AUTO(batch_free) struct batch batch = { 0 };
+	struct bed *bed = *state;
+	struct error err;
+
+	bed_open(bed);
+	bed_put(bed, 1, "this", "makes the WAL");
+	batch_put(&batch, 0, slice_of("key"), slice_of("value"));
+	/* The record is written, and then can be neither synced nor cut off. */
+	sim_set_fault(bed->sim, (struct fault){ CALLS_THAT_CHANGE, EIO, .after = 1, true });
+	assert_fails_with(store_write(bed->store, &batch, true, &err), "cannot sync");
+	sim_set_fault(bed->sim, (struct fault){ 0 });
+	assert_ok(store_trim(bed->store, 0, env_now(bed->env) + 1, &err));
+
+	struct store *reader = bed_open_reader(bed, BED_DIR);
+
+	assert_holds(reader, 0, "key", NULL);
+	store_close(&reader);
+}
+
 static void test_expired_tables_are_dropped_unread(void **state)
 {
 	struct bed *bed = *state;
@@ -155,6 +176,7 @@ int main(void)
 		bed_test(test_a_backup_leaves_out_only_expendable_damage),
 		bed_test(test_compaction_leaves_no_trace_of_a_deleted_cell),
 		bed_test(test_a_trim_frees_room_and_rewrites_little),
+		bed_test(test_a_failed_write_does_not_come_back_after_a_trim),
 		bed_test(test_expired_tables_are_dropped_unread),
 		bed_test(test_a_damaged_table_does_not_stop_newer_ones_from_merging),
 		bed_test(test_a_backup_is_restored_only_where_nothing_was_written),
