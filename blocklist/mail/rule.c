@@ -85,7 +85,8 @@ const char *rule_parse(struct slice text, struct rule *rule_r)
 	*rule_r = (struct rule){ .text = slice_of(""), .verb = take_verb(&rest) };
 
 	struct slice word = rule_r->verb;
-	bool is_alone = !rest.len || starts_comment(rest);
+	/* What follows a reply code is its text, as in "550 #5.1.0 Address rejected". */
+	bool is_alone = !rest.len || (starts_comment(rest) && !is_code(word));
 
 	if (!text.len)
 		return "no action";

@@ -237,6 +237,7 @@ static const struct sample rules[] = {
 	{ "example.org REJECT\n" US " permit\n" ANN " 1700000000\n" BOB " 550\n",
 	  "example.org !" US " !" ANN " !" BOB },
 	{ ANN " 550\n" BOB " 554\n", BOTH },
+	{ ANN " REJECT\n" BOB " 550 #5.1.0 Address rejected\n", BOTH },
 	{ ANN "\n" ANN "\n" BOB " 3\n" US " OK\n", ANN " " BOTH " !" US },
 	{ "localhost REJECT\nxyz HOLD\n", ".localhost (@localhost) ?2 (!.xyz) (!@xyz)" },
 	{ "blacklist-from " ANN " " BOB "\nunblocklist_from ANN@spam.example\n", BOB },
