@@ -11,8 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct error err;
 
 		if (transcribe(slice_make(data, size), &(struct feed_options){ formats[i] }, &words, &err) < 0 &&
-		    !slice_starts_with_word(slice_of(err.text), "feed:") &&
-		    !slice_starts_with_word(slice_of(err.text), "feed has NUL bytes"))
+		    !slice_starts_with_word(slice_of(err.text), "feed:"))
 			abort();
 	}
 	return 0;

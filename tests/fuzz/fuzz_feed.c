@@ -22,8 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (data[0] & 128)
 		options.column = "a@b";
 	/* An error names the file, and so leads to its place. */
-	if (transcribe(feed, &options, &words, &err) < 0 && !slice_starts_with_word(slice_of(err.text), "feed:") &&
-	    !slice_starts_with_word(slice_of(err.text), "feed has NUL bytes"))
+	if (transcribe(feed, &options, &words, &err) < 0 && !slice_starts_with_word(slice_of(err.text), "feed:"))
 		abort();
 	json_field_text(feed, "a.b", &words, &err);
 	buf_free(&words);

@@ -78,7 +78,8 @@ static int look_at_start(struct records *records, struct slice start, struct err
 		return error_set(err, "%s is in %.6s; convert it with `iconv -f %s -t UTF-8`", records->name, marked,
 				 marked);
 	if (!marked && !records->encoding && records->reading != READ_ANYTHING && is_unmarked_utf16(start))
-		return error_set(err, "%s has NUL bytes, as UTF-16 without a byte-order mark has; if it is that, %s",
+		return error_set(err,
+				 "%s: it has NUL bytes, as UTF-16 without a byte-order mark has; if it is that, %s",
 				 records->name,
 				 records->reading == READ_BYTES ? "convert it with iconv"
 								: "give --encoding UTF-16LE or UTF-16BE");
