@@ -5,6 +5,8 @@
 #include <unicase.h>
 #include <unistr.h>
 
+#include "base/lanes.h"
+
 #define REPLACEMENT 0xfffd
 
 /* Takes one character off the text. A byte that starts none gives false and U+FFFD. */
@@ -19,55 +21,59 @@ static bool next_character(struct slice *text, struct slice *bytes_r, ucs4_t *ch
 	return len > 0;
 }
 
-typedef int8_t lanes __attribute__((vector_size(16)));
-
-/* Copies 16 bytes, and marks those that are not printable ASCII or are a stop character. */
-static inline lanes copy_lanes(char *to, const char *from, char stop, char other_stop)
+LANES_INLINE lanes is_unprintable(lanes bytes)
 {
-	lanes bytes;
+	return (lanes)((lanes)(bytes - ' ') > '~' - ' ');
+}
 
-	memcpy(&bytes, from, sizeof(bytes));
+LANES_INLINE lanes needs_escape_in_quotes(lanes bytes)
+{
+	return is_unprintable(bytes) | (lanes)((bytes == '"') | (bytes == '\\'));
+}
+
+LANES_INLINE lanes is_past_ascii(lanes bytes)
+{
+	return (lanes)(bytes > 0x7f);
+}
+
+/* Moves the text to the buffer, up to the first byte that passes the test. False if there is none. */
+LANES_INLINE bool copy_until(struct buf *out, struct slice *text, lanes_test *test)
+{
+	size_t len = lanes_find(*text, test);
+
+	buf_append(out, text->data, len);
+	if (len == text->len)
+		return false;
+	*text = slice_skip(*text, len);
+	return true;
+}
+
+LANES_INLINE lanes copy_lanes(char *to, const char *from, lanes_test *test)
+{
+	lanes bytes = lanes_load(from);
+
 	memcpy(to, &bytes, sizeof(bytes));
-	return (bytes < ' ') | (bytes == 0x7f) | (bytes == (int8_t)stop) | (bytes == (int8_t)other_stop);
+	return test(bytes);
 }
 
 /* Most texts are addresses that need no escape, and `check` prints millions. False if this one was not appended. */
-static inline __attribute__((always_inline)) bool append_if_plain(struct buf *out, struct slice text, char stop,
-								  char other_stop)
+LANES_INLINE bool append_if_plain(struct buf *out, struct slice text, lanes_test *test)
 {
 	char *to = text.len >= sizeof(lanes) ? buf_reserve(out, text.len) : NULL;
-	uint64_t halves[2];
 
 	if (!to)
 		return false;
 
 	size_t last = text.len - sizeof(lanes), second = smaller(last, sizeof(lanes));
-	lanes odd = copy_lanes(to, text.data, stop, other_stop) |
-		    copy_lanes(to + second, text.data + second, stop, other_stop) |
-		    copy_lanes(to + last, text.data + last, stop, other_stop);
+	lanes odd = copy_lanes(to, text.data, test) | copy_lanes(to + second, text.data + second, test) |
+		    copy_lanes(to + last, text.data + last, test);
 
 	for (size_t at = 2 * sizeof(lanes); at < last; at += sizeof(lanes))
-		odd |= copy_lanes(to + at, text.data + at, stop, other_stop);
-	memcpy(halves, &odd, sizeof(halves));
-	if (halves[0] | halves[1])
+		odd |= copy_lanes(to + at, text.data + at, test);
+	if (lanes_places(odd))
 		return false;
 	out->len += text.len;
 	return true;
-}
-
-/* Moves the leading printable ASCII, up to either stop character, from the text to the buffer. */
-static bool copy_plain(struct buf *out, struct slice *text, char stop, char other_stop)
-{
-	size_t len = 0;
-
-	if (!text->len)
-		return false; /* its pointer may be null */
-	while (len < text->len && (uint8_t)(text->data[len] - ' ') < 0x5f && text->data[len] != stop &&
-	       text->data[len] != other_stop)
-		len++;
-	buf_append(out, text->data, len);
-	*text = slice_skip(*text, len);
-	return text->len > 0;
 }
 
 static bool steers_a_terminal(ucs4_t c)
@@ -77,7 +83,7 @@ static bool steers_a_terminal(ucs4_t c)
 
 static void escape(struct buf *out, struct slice text, bool quoted)
 {
-	while (copy_plain(out, &text, quoted ? '"' : '\0', quoted ? '\\' : '\0')) {
+	while (quoted ? copy_until(out, &text, needs_escape_in_quotes) : copy_until(out, &text, is_unprintable)) {
 		struct slice bytes;
 		ucs4_t c;
 
@@ -94,7 +100,7 @@ static void escape(struct buf *out, struct slice text, bool quoted)
 
 void text_escape(struct buf *out, struct slice text)
 {
-	if (!append_if_plain(out, text, '\0', '\0'))
+	if (!append_if_plain(out, text, is_unprintable))
 		escape(out, text, false);
 }
 
@@ -126,9 +132,9 @@ void text_field(struct buf *out, const char *key, struct slice value)
 void text_json(struct buf *out, struct slice text)
 {
 	buf_append_char(out, '"');
-	if (append_if_plain(out, text, '"', '\\'))
+	if (append_if_plain(out, text, needs_escape_in_quotes))
 		text.len = 0;
-	while (copy_plain(out, &text, '"', '\\')) {
+	while (copy_until(out, &text, needs_escape_in_quotes)) {
 		struct slice bytes;
 		ucs4_t c;
 
@@ -145,7 +151,7 @@ void text_json(struct buf *out, struct slice text)
 
 void text_mend(struct buf *out, struct slice text)
 {
-	while (copy_plain(out, &text, '\0', '\0')) {
+	while (copy_until(out, &text, is_past_ascii)) {
 		struct slice bytes;
 		ucs4_t c;
 
