@@ -116,29 +116,21 @@ INLINE void add_new_keys(struct bloom bloom, const struct key128 *keys, size_t c
 	}
 }
 
-/* Only first lines are fetched ahead, since they turn most absent keys away. */
-INLINE void probe_keys(struct bloom bloom, const struct key128 *keys, size_t count, bool *maybe_r, test_line_fn *test)
-{
-	for (size_t i = 0; i < count && i < KEYS_AHEAD; i++)
-		__builtin_prefetch(line_at(&bloom, first_line(&bloom, keys[i])));
-	for (size_t i = 0; i < count; i++) {
-		if (i + KEYS_AHEAD < count)
-			__builtin_prefetch(line_at(&bloom, first_line(&bloom, keys[i + KEYS_AHEAD])));
-		maybe_r[i] = probe_key(&bloom, keys[i], test);
-	}
-}
-
-/* The second cache takes more fetches at once than the first, but a whole batch at once is slower than some. */
-INLINE void probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r,
-		       test_line_fn *test)
+/*
+ * Each key has its own filter if `step` is 1, and all have the first if it is 0. Only first lines are fetched ahead,
+ * since they turn most absent keys away. The second cache takes more fetches at once than the first, but a whole batch
+ * at once is slower than some.
+ */
+INLINE void probe_keys(const struct bloom *const *blooms, size_t step, const struct key128 *keys, size_t count,
+		       bool *restrict maybe_r, test_line_fn *test)
 {
 	const size_t ahead = smaller(count, 4 * KEYS_AHEAD);
 
 	for (size_t i = 0; i < count + ahead; i++) {
 		if (i < count)
-			__builtin_prefetch(line_at(blooms[i], first_line(blooms[i], keys[i])), 0, 2);
+			__builtin_prefetch(line_at(blooms[i * step], first_line(blooms[i * step], keys[i])), 0, 2);
 		if (i >= ahead)
-			maybe_r[i - ahead] = probe_key(blooms[i - ahead], keys[i - ahead], test);
+			maybe_r[i - ahead] = probe_key(blooms[(i - ahead) * step], keys[i - ahead], test);
 	}
 }
 
@@ -221,7 +213,7 @@ INLINE TARGET_AVX2 bool set_avx2(uint8_t *line, uint64_t pattern, unsigned bits)
 static TARGET_AVX2 void probe_each_avx2(const struct bloom *const *blooms, const struct key128 *keys, size_t count,
 					bool *maybe_r)
 {
-	probe_each(blooms, keys, count, maybe_r, test_avx2);
+	probe_keys(blooms, 1, keys, count, maybe_r, test_avx2);
 }
 
 static TARGET_AVX2 void add_key_avx2(const struct bloom *bloom, struct key128 key)
@@ -248,7 +240,7 @@ static TARGET_AVX2 void add_new_keys_avx2(const struct bloom *bloom, const struc
 static TARGET_AVX2 void probe_keys_avx2(const struct bloom *bloom, const struct key128 *keys, size_t count,
 					bool *maybe_r)
 {
-	probe_keys(*bloom, keys, count, maybe_r, test_avx2);
+	probe_keys(&bloom, 0, keys, count, maybe_r, test_avx2);
 }
 
 #define EITHER(bloom, fast, portable) ((bloom)->avx2 ? (fast) : (portable))
@@ -285,13 +277,13 @@ void bloom_add_unseen(struct bloom *bloom, const struct key128 *keys, size_t cou
 void bloom_probe_many(const struct bloom *bloom, const struct key128 *keys, size_t count, bool *maybe_r)
 {
 	EITHER(bloom, probe_keys_avx2(bloom, keys, count, maybe_r),
-	       probe_keys(*bloom, keys, count, maybe_r, test_portable));
+	       probe_keys(&bloom, 0, keys, count, maybe_r, test_portable));
 }
 
 void bloom_probe_each(const struct bloom *const *blooms, const struct key128 *keys, size_t count, bool *maybe_r)
 {
 	EITHER(*blooms, probe_each_avx2(blooms, keys, count, maybe_r),
-	       probe_each(blooms, keys, count, maybe_r, test_portable));
+	       probe_keys(blooms, 1, keys, count, maybe_r, test_portable));
 }
 
 struct key128 bloom_hash(struct slice bytes)
