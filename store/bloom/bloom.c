@@ -116,6 +116,11 @@ INLINE void add_new_keys(struct bloom bloom, const struct key128 *keys, size_t c
 	}
 }
 
+INLINE void prefetch_first_line(const struct bloom *bloom, struct key128 key)
+{
+	__builtin_prefetch(line_at(bloom, first_line(bloom, key)), 0, 2);
+}
+
 /*
  * Each key has its own filter if `step` is 1, and all have the first if it is 0. Only first lines are fetched ahead,
  * since they turn most absent keys away. The second cache takes more fetches at once than the first, but a whole batch
@@ -124,13 +129,14 @@ INLINE void add_new_keys(struct bloom bloom, const struct key128 *keys, size_t c
 INLINE void probe_keys(const struct bloom *const *blooms, size_t step, const struct key128 *keys, size_t count,
 		       bool *restrict maybe_r, test_line_fn *test)
 {
-	const size_t ahead = smaller(count, 4 * KEYS_AHEAD);
+	const size_t ahead = (size_t)4 * KEYS_AHEAD;
 
-	for (size_t i = 0; i < count + ahead; i++) {
-		if (i < count)
-			__builtin_prefetch(line_at(blooms[i * step], first_line(blooms[i * step], keys[i])), 0, 2);
-		if (i >= ahead)
-			maybe_r[i - ahead] = probe_key(blooms[(i - ahead) * step], keys[i - ahead], test);
+	for (size_t i = 0; i < count && i < ahead; i++)
+		prefetch_first_line(blooms[i * step], keys[i]);
+	for (size_t i = 0; i < count; i++) {
+		if (i + ahead < count)
+			prefetch_first_line(blooms[(i + ahead) * step], keys[i + ahead]);
+		maybe_r[i] = probe_key(blooms[i * step], keys[i], test);
 	}
 }
 
