@@ -159,6 +159,16 @@ void text_mend(struct buf *out, struct slice text)
 	}
 }
 
+size_t text_ascii_length(struct slice text)
+{
+	return lanes_find(text, is_past_ascii);
+}
+
+size_t text_json_plain_length(struct slice text)
+{
+	return lanes_find(text, needs_escape_in_quotes);
+}
+
 void text_shell_word(struct buf *out, struct slice word)
 {
 	if (is_plain_word(word, "@.-_+:/=,%")) {

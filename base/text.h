@@ -15,6 +15,10 @@ void text_json(struct buf *out, struct slice text);
 /* The text as UTF-8: bytes that are not become U+FFFD. */
 void text_mend(struct buf *out, struct slice text);
 
+/* How many bytes at its start are ASCII, and how many text_json() would copy as they are. */
+size_t text_ascii_length(struct slice text);
+size_t text_json_plain_length(struct slice text);
+
 /* One word for a POSIX shell, quoted if need be. */
 void text_shell_word(struct buf *out, struct slice word);
 

@@ -4,7 +4,7 @@
 #include <uniconv.h>
 #include <unistr.h>
 
-#include "base/coding.h"
+#include "base/text.h"
 #include "base/words.h"
 
 /* A longer line is judged in pieces of about this size, so that a file without line ends is not held in memory. */
@@ -26,19 +26,6 @@ const char *decode_marked(struct slice start)
 	return NULL;
 }
 
-/* u8_check() takes a byte at a time, which is slower than the rest of a load's reading, so ASCII is passed first. */
-static size_t ascii_length(struct slice text)
-{
-	size_t at = 0;
-
-	while (at + 16 <= text.len &&
-	       !((load_le64(text.data + at) | load_le64(text.data + at + 8)) & 0x8080808080808080))
-		at += 16;
-	while (at < text.len && !(text.data[at] & 0x80))
-		at++;
-	return at;
-}
-
 /* Up to the next CR or LF. */
 static struct slice rest_of_line(struct slice text)
 {
@@ -51,7 +38,9 @@ static struct slice rest_of_line(struct slice text)
 
 bool decode_is_needless(struct slice bytes)
 {
-	for (struct slice line; (bytes = slice_skip(bytes, ascii_length(bytes))).len;
+	/* u8_check() takes a byte at a time, which is slower than the rest of a load's reading, so ASCII is passed
+	 * first. */
+	for (struct slice line; (bytes = slice_skip(bytes, text_ascii_length(bytes))).len;
 	     bytes = slice_skip(bytes, line.len)) {
 		line = rest_of_line(bytes);
 		if (u8_check((const uint8_t *)line.data, line.len))
@@ -88,7 +77,7 @@ bool decoding_guessed_in(const struct decoding *decoding, struct slice text)
 static void convert_lines(struct decoding *decoding, struct slice *bytes, struct buf *text, bool ended)
 {
 	for (;;) {
-		size_t ascii = ascii_length(*bytes), len = 0;
+		size_t ascii = text_ascii_length(*bytes), len = 0;
 		struct slice line = rest_of_line(slice_skip(*bytes, ascii));
 
 		buf_append(text, bytes->data, ascii);
@@ -124,7 +113,7 @@ static bool is_settled(struct slice bytes, bool ended)
 {
 	struct slice last = after_last(bytes, '\n');
 
-	return (ended || ascii_length(last) == last.len) && decode_is_needless(bytes);
+	return (ended || text_ascii_length(last) == last.len) && decode_is_needless(bytes);
 }
 
 static int open_converter(const char *encoding, iconv_t *converter_r, struct error *err)

@@ -79,8 +79,8 @@ struct store {
 
 	pthread_mutex_t writing;
 	struct wal *wal; /* NULL if the active WAL, if there is one, must not be appended to */
-	atomic_bool
-		unsettled; /* some of what is in memory may not be on the disk, and nothing is written until it is */
+	/* Memory and the disk may differ, and nothing is written until they agree. A trim reads it without the lock. */
+	atomic_bool unsettled;
 
 	pthread_mutex_t flushing;
 

@@ -91,7 +91,7 @@ void assert_holds(struct store *store, unsigned family, const char *key, const c
 	buf_free(&found);
 }
 
-size_t count_keys(struct store *store, unsigned family)
+size_t count_cells(struct store *store, unsigned family, const struct scan_range *range)
 {
 	struct snapshot *snapshot;
 	struct scan *scan;
@@ -101,13 +101,18 @@ size_t count_keys(struct store *store, unsigned family)
 	int found;
 
 	assert_ok(snapshot_take(store, &snapshot, &err));
-	assert_ok(scan_open(snapshot, family, &(struct scan_range){ 0 }, &scan, &err));
+	assert_ok(scan_open(snapshot, family, range, &scan, &err));
 	snapshot_release(&snapshot);
 	while ((found = scan_next(scan, &cell, &err)) > 0)
 		count++;
 	assert_ok(found);
 	scan_close(&scan);
 	return count;
+}
+
+size_t count_keys(struct store *store, unsigned family)
+{
+	return count_cells(store, family, &(struct scan_range){ 0 });
 }
 
 struct family_stats bed_stats(struct bed *bed, unsigned family)

@@ -30,6 +30,7 @@ void bed_put(struct bed *bed, unsigned family, const char *key, const char *valu
 void bed_fill(struct bed *bed, unsigned family, size_t first, size_t count);
 /* NULL for an absent key. */
 void assert_holds(struct store *store, unsigned family, const char *key, const char *value);
+size_t count_cells(struct store *store, unsigned family, const struct scan_range *range);
 size_t count_keys(struct store *store, unsigned family);
 struct family_stats bed_stats(struct bed *bed, unsigned family);
 

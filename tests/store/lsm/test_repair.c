@@ -68,21 +68,6 @@ static void test_a_vital_table_loses_nothing(void **state)
 	assert_int_equal(worst_loss(*state, ".table", 1), 0);
 }
 
-static size_t count_versions(struct store *store)
-{
-	AUTO(snapshot_release) struct snapshot *snapshot = NULL;
-	AUTO(scan_close) struct scan *scan = NULL;
-	struct cell cell;
-	struct error err;
-	size_t count = 0;
-
-	assert_ok(snapshot_take(store, &snapshot, &err));
-	assert_ok(scan_open(snapshot, 0, &(struct scan_range){ .all_versions = true }, &scan, &err));
-	while (scan_next(scan, &cell, &err) > 0)
-		count++;
-	return count;
-}
-
 static void test_a_cut_table_reports_a_loss_just_when_a_version_is_lost(void **state)
 {
 	struct bed *whole = *state;
@@ -106,7 +91,7 @@ static void test_a_cut_table_reports_a_loss_just_when_a_version_is_lost(void **s
 		files_truncate(bed.env, path, at);
 		assert_ok(repair(&bed, 0, &lost, &err));
 		bed_open(&bed);
-		assert_int_equal(lost, count_versions(bed.store) < ROWS);
+		assert_int_equal(lost, count_cells(bed.store, 0, &(struct scan_range){ .all_versions = true }) < ROWS);
 		harmless_cuts += !lost;
 		store_close(&bed.store);
 		sim_destroy(&bed.sim);

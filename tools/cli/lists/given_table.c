@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/lanes.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "blocklist/service/core/request.h"
 #include "tools/input/field.h"
@@ -124,15 +124,10 @@ static int send_part(struct scoped_table *table, struct error *err)
 	return 0;
 }
 
-static lanes needs_escape(lanes bytes)
-{
-	return (lanes)((bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\'));
-}
-
 /* The most that JSON adds to the text, by spelling each byte as \u0000. */
 static size_t escape_bytes(struct slice text)
 {
-	return 5 * (text.len - lanes_find(text, needs_escape));
+	return 5 * (text.len - text_json_plain_length(text));
 }
 
 static int pass_entry(struct scoped_table *table, struct slice entry, struct slice scope, uint64_t line,

@@ -2,7 +2,6 @@
 
 #include "base/words.h"
 #include "tools/loader/content/rule_items.h"
-#include "tools/loader/content/vocabulary.h"
 
 #define NAME_WORDS_MAX 10
 
